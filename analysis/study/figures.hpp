@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <limits>
 #include <string>
 #include <vector>
 
@@ -25,6 +26,9 @@ enum class Figure : std::uint8_t {
   transfer_bytes,
   downtime_s
 };
+
+/// Stands for a figure that a run does not have, such as one that is newer than its journal.
+inline constexpr double no_figure = std::numeric_limits<double>::quiet_NaN();
 
 /// One of the numbers that a run leaves: a figure, the recoveries from a source, or the time in a phase.
 struct Column {

@@ -1,16 +1,74 @@
 #include "analysis/study/record_lines.hpp"
 
+#include <array>
+#include <cmath>
+
 #include <nlohmann/json.hpp>
 
 namespace elsim {
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Opening, infeasible, layout, microbatches, step_s, lossy, uses_memory,
-                                   grows, warnings, reference_layout, reference_step_s)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RunRecord, figures, stalled)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Story::Mark, at_s, text, planned)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Story::Stop, at_s, trigger, time_s, stopped_at, batch_share, source,
-                                   resumed_s, resumed_from, bytes, explanation, document)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Story, start_s, marks, stops, events)
+namespace {
+
+/// elsim 1.0.0 stored a run's figures as a list, in this order.
+constexpr std::array positional_figures{"elapsed_s",
+                                        "steps",
+                                        "tokens",
+                                        "goodput",
+                                        "paid_goodput",
+                                        "cost",
+                                        "failures",
+                                        "interruptions",
+                                        "resizes",
+                                        "checkpoints",
+                                        "optimizer_resets",
+                                        "transfer_bytes",
+                                        "downtime_s",
+                                        "recoveries.peer",
+                                        "recoveries.replica",
+                                        "recoveries.checkpoint",
+                                        "recoveries.scratch",
+                                        "time_s.useful",
+                                        "time_s.degraded",
+                                        "time_s.redundancy",
+                                        "time_s.checkpoint",
+                                        "time_s.lost_work",
+                                        "time_s.detect",
+                                        "time_s.waiting",
+                                        "time_s.regroup",
+                                        "time_s.restart",
+                                        "time_s.transfer",
+                                        "time_s.load"};
+
+nlohmann::json named_figures(const RunRecord& record) {
+  nlohmann::json figures;
+  for (std::size_t index = 0; index < Column::count; ++index) {
+    if (!std::isnan(record.figures[index])) figures[Column(index).name()] = record.figures[index];
+  }
+  return figures;
+}
+
+/// Every release has written the figures of 1.0.0. Later ones may be missing, and unknown ones are passed
+/// over.
+bool read_figures(RunRecord& record, const nlohmann::json& figures) {
+  if (figures.is_array() && figures.size() != positional_figures.size()) return false;
+  nlohmann::json named = figures.is_array() ? nlohmann::json() : figures;
+  for (std::size_t index = 0; figures.is_array() && index < figures.size(); ++index)
+    named[positional_figures[index]] = figures[index];
+  for (std::size_t index = 0; index < Column::count; ++index)
+    record.figures[index] = named.value(Column(index).name(), no_figure);
+  return std::ranges::all_of(positional_figures, [&](const char* name) { return named.contains(name); });
+}
+
+}  // namespace
+
+// A field that a journal lacks keeps its default.
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Opening, infeasible, layout, microbatches, step_s, lossy,
+                                                uses_memory, grows, warnings, reference_layout,
+                                                reference_step_s)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Story::Mark, at_s, text, planned)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Story::Stop, at_s, trigger, time_s, stopped_at, batch_share,
+                                                source, resumed_s, resumed_from, bytes, explanation, document)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Story, start_s, marks, stops, events)
 
 std::string opening_line(const std::string& key, const Opening& opening) {
   return nlohmann::json{{"case", key}, {"opening", opening}}.dump() + '\n';
@@ -18,9 +76,8 @@ std::string opening_line(const std::string& key, const Opening& opening) {
 
 std::string run_line(const std::string& key, int run, const RunRecord& record,
                      const std::optional<Story>& story) {
-  nlohmann::json line = record;
-  line["case"] = key;
-  line["run"] = run;
+  nlohmann::json line{
+      {"case", key}, {"run", run}, {"figures", named_figures(record)}, {"stalled", record.stalled}};
   if (story && run == 0) line["story"] = *story;
   return line.dump() + '\n';
 }
@@ -42,8 +99,9 @@ bool enter_line(Records& records, const std::string& line) {
       record.opening = json["opening"].get<Opening>();
       return true;
     }
-    if (json.at("figures").size() != Column::count) return false;
-    record.runs[json.at("run").get<int>()] = json.get<RunRecord>();
+    RunRecord run{.stalled = json.at("stalled")};
+    if (!read_figures(run, json.at("figures"))) return false;
+    record.runs[json.at("run").get<int>()] = std::move(run);
     if (json.contains("story")) record.story = json["story"].get<Story>();
     return true;
   } catch (const nlohmann::json::exception&) {
