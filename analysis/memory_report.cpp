@@ -1,6 +1,6 @@
 #include "analysis/memory_report.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "analysis/reconfig/judge.hpp"
 #include "sim/job/strategy.hpp"

@@ -1,6 +1,6 @@
 #include "analysis/preset_list.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "policies/policies.hpp"
 #include "sim/scenario/scenario.hpp"

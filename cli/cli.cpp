@@ -4,7 +4,7 @@
 #include <exception>
 #include <filesystem>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "cli/commands.hpp"
 #include "sim/scenario/input_error.hpp"

@@ -4,7 +4,7 @@
 #include <limits>
 
 #include <boost/program_options.hpp>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "analysis/results_folder.hpp"
 #include "sim/scenario/input_error.hpp"

@@ -1,6 +1,6 @@
 #include "cli/layout_arguments.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "sim/scenario/input_error.hpp"
 

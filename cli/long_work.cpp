@@ -1,6 +1,6 @@
 #include "cli/long_work.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "analysis/results_folder.hpp"
 #include "analysis/words.hpp"

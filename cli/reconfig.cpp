@@ -2,7 +2,7 @@
 #include <cstdlib>
 #include <sstream>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "analysis/documents/json.hpp"
 #include "analysis/reconfig/change_report.hpp"

@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "analysis/documents/study_documents.hpp"
 #include "analysis/results_folder.hpp"

@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "analysis/documents/documents.hpp"
 #include "analysis/tables/tables.hpp"

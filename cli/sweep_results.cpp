@@ -2,7 +2,7 @@
 
 #include <set>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "analysis/documents/study_documents.hpp"
 #include "analysis/tables/study_tables.hpp"

@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "analysis/results_folder.hpp"
 #include "analysis/trace/trace_report.hpp"

@@ -7,7 +7,7 @@
 #include <map>
 
 #include <Eigen/Cholesky>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "analysis/validation/measured.hpp"
 

@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "analysis/advice/advice_results.hpp"
 #include "analysis/plots/run_plots.hpp"

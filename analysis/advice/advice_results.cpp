@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "analysis/documents/study_documents.hpp"
 #include "analysis/results_folder.hpp"

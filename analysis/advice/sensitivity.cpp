@@ -4,6 +4,7 @@
 #include <set>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "sim/scenario/input_error.hpp"
 #include "sim/scenario/quantities.hpp"

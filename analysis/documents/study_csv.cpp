@@ -1,4 +1,5 @@
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "analysis/documents/csv_cell.hpp"
 #include "analysis/documents/study_documents.hpp"

@@ -1,6 +1,6 @@
 #include <map>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "analysis/documents/documents.hpp"
 #include "analysis/documents/json.hpp"

@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "analysis/plots/scales.hpp"
 #include "analysis/plots/sweep_plots.hpp"

@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <map>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "analysis/plots/run_plots.hpp"
 #include "analysis/plots/stacked_bars.hpp"

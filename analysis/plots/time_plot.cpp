@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "analysis/plots/run_plots.hpp"
 #include "analysis/plots/stacked_bars.hpp"

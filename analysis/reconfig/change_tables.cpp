@@ -1,4 +1,5 @@
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "analysis/reconfig/change_report.hpp"
 #include "analysis/tables/table.hpp"

@@ -5,7 +5,7 @@
 #include <fstream>
 #include <sstream>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "analysis/results_folder.hpp"
 #include "sim/scenario/write_yaml.hpp"

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "analysis/documents/study_documents.hpp"
 #include "analysis/plots/run_plots.hpp"

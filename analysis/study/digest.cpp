@@ -5,7 +5,7 @@
 #include <sstream>
 
 #include <boost/crc.hpp>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace elsim {
 namespace {

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "analysis/documents/csv_cell.hpp"
 #include "analysis/documents/json.hpp"

@@ -5,7 +5,7 @@
 #include <set>
 
 #include <boost/algorithm/string.hpp>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "sim/scenario/input_error.hpp"
 #include "sim/scenario/write_yaml.hpp"

@@ -2,6 +2,7 @@
 #include <cmath>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "analysis/tables/study_tables.hpp"
 #include "analysis/verdict.hpp"

@@ -1,4 +1,5 @@
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "analysis/tables/table.hpp"
 #include "analysis/tables/tables.hpp"

@@ -1,4 +1,5 @@
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "analysis/documents/json.hpp"
 #include "analysis/tables/table.hpp"

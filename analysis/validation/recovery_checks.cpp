@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "check_files.hpp"
 #include "policies/checkpoint/daly.hpp"

@@ -19,6 +19,8 @@
 #include <simgrid/s4u/Comm.hpp>
 #include <simgrid/s4u/Engine.hpp>
 #include <simgrid/s4u/Host.hpp>
+#include <simgrid/s4u/NetZone.hpp>
+#include <simgrid/version.h>
 #include <xbt/log.h>
 
 namespace elsim {
@@ -30,6 +32,9 @@ namespace s4u = simgrid::s4u;
 // A stream that yields gets one part in so many of what one beside it gets. SimGrid breaks on far more.
 constexpr double yielding_penalty = 1000;
 
+constexpr const char* precision_setting =
+    SIMGRID_VERSION >= 33400 ? "precision/work-amount:1e-9" : "maxmin/precision:1e-9";
+
 using LinkList = std::vector<resource::StandardLinkImpl*>;
 
 /// A flat zone in which a flow takes the links that were named for it.
@@ -37,6 +42,18 @@ class Zone final : public routing::NetZoneImpl {
  public:
   explicit Zone(const std::string& name) : NetZoneImpl(name) {}
   void route_next_over(const LinkList& links) { next_ = &links; }
+
+#if SIMGRID_VERSION >= 40000
+  /// SimGrid 4 makes a root zone of its own, and has renamed these functions.
+  void attach_to(s4u::Engine& engine) { set_parent(engine.get_netzone_root()->get_impl()); }
+  s4u::Host* new_host(const std::string& name) { return add_host(name, {1.0}); }
+  s4u::Link* new_link(const std::string& name) { return add_link(name, {1.0}); }
+#else
+  /// In SimGrid 3, the first zone becomes the root by itself.
+  void attach_to(s4u::Engine& /*engine*/) {}
+  s4u::Host* new_host(const std::string& name) { return create_host(name, {1.0}); }
+  s4u::Link* new_link(const std::string& name) { return create_link(name, {1.0}); }
+#endif
 
  private:
   void get_local_route(const routing::NetPoint* /*from*/, const routing::NetPoint* /*to*/,
@@ -60,7 +77,7 @@ class SimGrid {
   /// Links come from a pool that grows as needed and serves one Network after the other.
   resource::StandardLinkImpl* link(std::size_t index, Bandwidth bandwidth) {
     while (links_.size() <= index) {
-      links_.push_back(pool_->create_link(std::to_string(links_.size()), {1.0})->seal());
+      links_.push_back(pool_->new_link(std::to_string(links_.size()))->seal());
     }
     return links_[index]->set_bandwidth(bandwidth.value)->get_impl();
   }
@@ -83,15 +100,17 @@ class SimGrid {
     engine_ = std::make_unique<s4u::Engine>("elsim");
     std::signal(SIGINT, on_interrupt);
     std::signal(SIGSEGV, SIG_DFL);
+    std::signal(SIGBUS, SIG_DFL);
     for (const char* setting :
          {"network/model:CM02", "network/TCP-gamma:0", "network/crosstraffic:0", "network/optim:Full",
-          "network/maxmin-selective-update:yes", "maxmin/precision:1e-9"}) {
+          "network/maxmin-selective-update:yes", precision_setting}) {
       s4u::Engine::set_config(setting);
     }
 
-    zone_ = new Zone("cluster");  // SimGrid owns its root zone
-    from_ = zone_->create_host("from", {1.0});
-    to_ = zone_->create_host("to", {1.0});
+    zone_ = new Zone("cluster");  // SimGrid owns it
+    zone_->attach_to(*engine_);
+    from_ = zone_->new_host("from");
+    to_ = zone_->new_host("to");
     // The root zone is sealed by the first `collect`, so links are made in one that stands apart.
     pool_ = std::make_unique<Zone>("links");
     pool_->set_network_model(zone_->get_network_model());

@@ -1,6 +1,6 @@
 #include "sim/job/strategy.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "sim/reconfig/search.hpp"
 #include "sim/step/steady_state.hpp"

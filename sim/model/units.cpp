@@ -3,7 +3,7 @@
 #include <cmath>
 #include <initializer_list>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace elsim {
 namespace {

@@ -1,6 +1,6 @@
 #include "sim/scenario/calibration.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace elsim {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include <boost/algorithm/string/case_conv.hpp>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "sim/scenario/input_error.hpp"
 

@@ -1,6 +1,6 @@
 #include "sim/scenario/limits.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "sim/scenario/input_error.hpp"
 #include "sim/step/estimate.hpp"

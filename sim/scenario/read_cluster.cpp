@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "sim/scenario/presets.hpp"
 #include "sim/scenario/quantities.hpp"

@@ -1,6 +1,6 @@
 #include "sim/scenario/read_failures.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "sim/scenario/sections.hpp"
 #include "sim/scenario/trace/read_trace_spec.hpp"

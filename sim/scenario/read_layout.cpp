@@ -2,7 +2,7 @@
 #include <set>
 #include <string>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "sim/layout/placement.hpp"
 #include "sim/scenario/read_shape.hpp"

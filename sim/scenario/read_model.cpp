@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <string>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "sim/model/analytic.hpp"
 #include "sim/model/stated.hpp"

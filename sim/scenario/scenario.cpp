@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "sim/scenario/import/imports.hpp"
 #include "sim/scenario/input_error.hpp"

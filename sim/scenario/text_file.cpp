@@ -8,7 +8,7 @@
 #include <sstream>
 #include <utility>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "sim/scenario/input_error.hpp"
 

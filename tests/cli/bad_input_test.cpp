@@ -3,6 +3,7 @@
 #include <regex>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -145,14 +146,14 @@ TEST_CASE("A job that can never finish is given up, with the reason", "[bad-inpu
   const Reply reply = folder.call(
       "run", "", {"--set", "until={steps: 1e15}", "--set", "recovery.detect=1h", "--set", change});
   CHECK(reply.status == 0);
-  CHECK_THAT(reply.out, Contains(reason));
+  CHECK_THAT(reply.out, ContainsSubstring(reason));
 }
 
 TEST_CASE("Events after the end, and bursts beyond the cluster, get a warning", "[bad-input]") {
   CHECK_THAT(plain({"events=[{at: 2h, fail: [0]}]"}).notes,
-             Catch::VectorContains(std::string("the run ends at 60 min, before 1 of its events")));
+             VectorContains(std::string("the run ends at 60 min, before 1 of its events")));
   CHECK_THAT(plain({"failures.bursts={node_mtbf: 1h, size: 9}"}).notes,
-             Catch::VectorContains(std::string("a burst of 9 nodes takes the 4 that there are")));
+             VectorContains(std::string("a burst of 9 nodes takes the 4 that there are")));
 }
 
 TEST_CASE("A folder that cannot be written is found before anything is simulated", "[bad-input]") {
@@ -178,7 +179,7 @@ TEST_CASE("A file of the user's in the results folder is never touched", "[bad-i
   CHECK(folder.read("out/events.csv") == "mine");
 
   std::filesystem::rename(folder / "out/events.csv", folder / "out/log.csv");
-  CHECK_THAT(folder.call("run", "out", {"--fresh"}).err, Contains("time.gp is not elsim's own"));
+  CHECK_THAT(folder.call("run", "out", {"--fresh"}).err, ContainsSubstring("time.gp is not elsim's own"));
   CHECK(folder.call("sweep", "out", {"--vary", "seed=1,2"}).status == 0);
   // The sweep removed the run's events, so the name is free for the user again.
   std::filesystem::rename(folder / "out/log.csv", folder / "out/events.csv");

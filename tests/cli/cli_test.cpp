@@ -12,7 +12,6 @@
 
 namespace elsim::test {
 
-using Catch::Contains;
 using Json = nlohmann::json;
 
 TEST_CASE("Bad input exits with 2 and one line on stderr", "[cli]") {
@@ -38,7 +37,7 @@ TEST_CASE("Bad input exits with 2 and one line on stderr", "[cli]") {
   };
   for (const auto& [arguments, message] : cases) {
     const Reply reply = elsim(arguments);
-    CHECK_THAT(reply.err, Contains(message));
+    CHECK_THAT(reply.err, ContainsSubstring(message));
     CHECK(reply.status == 2);
     CHECK(reply.out.empty());
     CHECK(std::ranges::count(reply.err, '\n') == 1);
@@ -46,7 +45,7 @@ TEST_CASE("Bad input exits with 2 and one line on stderr", "[cli]") {
 }
 
 TEST_CASE("--version names SimGrid's too", "[cli]") {
-  CHECK_THAT(elsim({"--version"}).out, Catch::Matches(R"(elsim \d+\.\d+\.\d+ \(SimGrid \d+\.\d+.*\)\n)"));
+  CHECK_THAT(elsim({"--version"}).out, Matches(R"(elsim \d+\.\d+\.\d+ \(SimGrid \d+\.\d+.*\)\n)"));
 }
 
 TEST_CASE("A run writes its summary, its events and three plots with their data and scripts", "[cli]") {
@@ -63,13 +62,14 @@ TEST_CASE("A run writes its summary, its events and three plots with their data 
   CHECK(policy["cost"] == 10.0);
   CHECK(policy["goodput_ci95"].is_null());
   CHECK(policy["reconfigurations"][0]["time_s"]["waiting"] == 50.0);
-  CHECK_THAT(read_file(scratch / "out/events.csv"),
-             Contains("p,100.000000,fail,,2,,,\np,100.000000,stop,6,,,,failure\np,150.000000,join,,2,,,\n"
-                      "p,150.000000,resume,0,0 1 2 3,scratch,0,"));
+  CHECK_THAT(
+      read_file(scratch / "out/events.csv"),
+      ContainsSubstring("p,100.000000,fail,,2,,,\np,100.000000,stop,6,,,,failure\np,150.000000,join,,2,,,\n"
+                        "p,150.000000,resume,0,0 1 2 3,scratch,0,"));
   for (const std::string plot : {"progress", "time", "reconfigurations"}) {
     CHECK_THAT(read_file(scratch / ("out/plots/" + plot + ".svg")),
-               Contains("</svg>") && Contains("plain: "));
-    CHECK_THAT(read_file(scratch / ("out/plots/" + plot + ".gp")), Contains(plot + ".tsv"));
+               ContainsSubstring("</svg>") && ContainsSubstring("plain: "));
+    CHECK_THAT(read_file(scratch / ("out/plots/" + plot + ".gp")), ContainsSubstring(plot + ".tsv"));
   }
 }
 
@@ -89,7 +89,7 @@ TEST_CASE("Plots are drawn when nothing happens and when no policy fits", "[cli]
   const Reply reply = elsim({"run", scratch.write("a.yaml", plain_yaml), "--out", scratch / "out", "--set",
                              "cluster.gpu.memory=" + memory});
   CHECK(reply.status == 0);
-  CHECK_THAT(reply.err, !Contains("warning"));
+  CHECK_THAT(reply.err, !ContainsSubstring("warning"));
 }
 
 TEST_CASE("Without gnuplot everything else is written, with a message", "[cli]") {
@@ -100,7 +100,7 @@ TEST_CASE("Without gnuplot everything else is written, with a message", "[cli]")
   const Reply reply = elsim({"run", scratch.write("a.yaml", plain_yaml), "--out", scratch / "out"});
   setenv("PATH", saved.c_str(), 1);
   CHECK(reply.status == 0);
-  CHECK_THAT(reply.err, Contains("gnuplot is not installed"));
+  CHECK_THAT(reply.err, ContainsSubstring("gnuplot is not installed"));
   CHECK_FALSE(read_file(scratch / "out/plots/time.tsv").empty());
 }
 
@@ -109,11 +109,12 @@ TEST_CASE("Names stay text in plots, tables and paths", "[cli]") {
   const Reply reply = elsim(
       {"run", scratch.write("a.yaml", plain_yaml), "--out", scratch / "out", "--set",
        R"(policies=[{name: "`touch ran`"}, {name: "it's `touch ran`"}, {name: '=1+1,"x"'}, {name: "<b>@a#"}])"});
-  CHECK_THAT(reply.err, !Contains("warning"));
+  CHECK_THAT(reply.err, !ContainsSubstring("warning"));
   CHECK_FALSE(std::filesystem::exists(scratch / "out/plots/ran"));
   CHECK_THAT(read_file(scratch / "out/plots/progress.svg"),
-             Contains("it's `touch ran`") && Contains("&lt;b>@a#"));
-  CHECK_THAT(read_file(scratch / "out/events.csv"), Contains("\n\"'=1+1,\"\"x\"\"\",0.000000,start"));
+             ContainsSubstring("it's `touch ran`") && ContainsSubstring("&lt;b>@a#"));
+  CHECK_THAT(read_file(scratch / "out/events.csv"),
+             ContainsSubstring("\n\"'=1+1,\"\"x\"\"\",0.000000,start"));
   CHECK(default_folder("../x") == "results/_._x");
 }
 
@@ -182,8 +183,8 @@ TEST_CASE("The timeline has every pass and every redundant send, and no slices t
 }
 
 TEST_CASE("list shows every preset", "[cli]") {
-  CHECK_THAT(elsim({"list"}).out,
-             Contains("gpt-3-175b") && Contains("mi300x") && Contains("gb200-576") && Contains("double"));
+  CHECK_THAT(elsim({"list"}).out, ContainsSubstring("gpt-3-175b") && ContainsSubstring("mi300x") &&
+                                      ContainsSubstring("gb200-576") && ContainsSubstring("double"));
   CHECK(Json::parse(elsim({"list", "--json"}).out)["gpus"].size() == 10);
 }
 
@@ -198,7 +199,7 @@ TEST_CASE("Published runs are predicted within the stated errors", "[cli][accura
   CHECK(result["memory"]["count"] == 34);
   CHECK(result["memory"]["mean_error"] < 0.08);
   CHECK(std::abs(result["memory_formulas"]["worst_error"].get<double>()) < 0.02);
-  CHECK_THAT(read_file(scratch / "out/plots/step_time.svg"), Contains("korthikanti22"));
+  CHECK_THAT(read_file(scratch / "out/plots/step_time.svg"), ContainsSubstring("korthikanti22"));
 }
 
 TEST_CASE("validate says what it does not read of a user's runs, and assumes no batch", "[cli]") {
@@ -213,10 +214,10 @@ TEST_CASE("validate says what it does not read of a user's runs, and assumes no 
   };
   const Reply doubtful = validate("global_batch,dp,chunks", "8,4,2");
   CHECK(doubtful.status == 0);
-  CHECK_THAT(doubtful.err, Contains("these columns are not read: chunks") &&
-                               Contains("runs.csv:2: the layout uses 4 of the cluster's 8 GPUs") &&
-                               Contains("hopper"));
-  CHECK_THAT(validate("gbs,dp", "8,8").err, Contains("runs.csv:2: global_batch: missing"));
+  CHECK_THAT(doubtful.err, ContainsSubstring("these columns are not read: chunks") &&
+                               ContainsSubstring("runs.csv:2: the layout uses 4 of the cluster's 8 GPUs") &&
+                               ContainsSubstring("hopper"));
+  CHECK_THAT(validate("gbs,dp", "8,8").err, ContainsSubstring("runs.csv:2: global_batch: missing"));
 }
 
 }  // namespace elsim::test

@@ -35,8 +35,7 @@ TEST_CASE("Shards that version 1 wrote merge to its runs and to every key of its
   const Sets now = split_at(read_file(scratch / "out/runs.csv"), '\n');
   REQUIRE(then.size() == 1 + 2 * 2 * 2);  // the header, and two points, policies and runs
   REQUIRE(now.size() == then.size());
-  for (std::size_t row = 0; row < then.size(); ++row)
-    CHECK_THAT(now[row] + ',', Catch::StartsWith(then[row] + ','));
+  for (std::size_t row = 0; row < then.size(); ++row) CHECK_THAT(now[row] + ',', StartsWith(then[row] + ','));
 
   const Json summary = Json::parse(read_file(scratch / "out/summary.json")).flatten();
   const Json expected = Json::parse(read_file(of_version_1("results/summary.json"))).flatten();

@@ -72,7 +72,7 @@ TEST_CASE("Sending too often and too seldom both have a price", "[examples]") {
 
 TEST_CASE("The README shows the example's real output", "[examples]") {
   const Reply reply = elsim({"run", source_file("scenarios/failover_64gpu.yaml"), "--no-files"});
-  CHECK_THAT(read_file(source_file("README.md")), Catch::Contains(reply.out));
+  CHECK_THAT(read_file(source_file("README.md")), ContainsSubstring(reply.out));
 }
 
 TEST_CASE("Each command has an example in its help, and it and its flags are in the manual", "[examples]") {
@@ -83,12 +83,12 @@ TEST_CASE("Each command has an example in its help, and it and its flags are in 
   for (std::string line; std::getline(lines, line) && !line.empty(); ++commands) {
     const std::string command = line.substr(2, line.find(' ', 2) - 2);
     const std::string help = elsim({command, "--help"}).out;
-    CHECK_THAT(help, Catch::Contains("Example:\n  elsim " + command));
-    CHECK_THAT(page, Catch::Contains("`elsim " + command));
+    CHECK_THAT(help, ContainsSubstring("Example:\n  elsim " + command));
+    CHECK_THAT(page, ContainsSubstring("`elsim " + command));
     std::istringstream words(help);
     for (std::string word; words >> word;) {
       if (word.starts_with("--"))
-        CHECK_THAT(page, Catch::Contains('`' + word + ' ') || Catch::Contains('`' + word + '`'));
+        CHECK_THAT(page, ContainsSubstring('`' + word + ' ') || ContainsSubstring('`' + word + '`'));
     }
   }
   CHECK(commands >= 11);
@@ -96,7 +96,7 @@ TEST_CASE("Each command has an example in its help, and it and its flags are in 
 
 TEST_CASE("The accuracy page shows what validate prints", "[examples]") {
   CHECK_THAT(read_file(source_file("docs/accuracy.md")),
-             Catch::Contains(elsim({"validate", "--no-files"}).out));
+             ContainsSubstring(elsim({"validate", "--no-files"}).out));
 }
 
 }  // namespace elsim::test

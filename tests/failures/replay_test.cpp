@@ -28,7 +28,7 @@ TEST_CASE("A log of the cluster's own nodes is replayed as it is", "[replay]") {
   CHECK(played.all(&Changes::failed) == Moments{{100, 1}, {300, 3}});
   CHECK(played.all(&Changes::joined) == Moments{{200, 1}, {1000, 3}});
   CHECK_THAT(notes_of(scenario),
-             Catch::Contains("taken to be of 4 in all") && Catch::Contains("ends after 16.7 min"));
+             ContainsSubstring("taken to be of 4 in all") && ContainsSubstring("ends after 16.7 min"));
   CHECK(seconds(run_of(scenario).time[Phase::waiting]) == 800);
   const FailureRates rates = failure_rates(scenario.job).value();
   CHECK(rates.node_mtbf.value == (4000 - 800) / 2.0);
@@ -97,7 +97,7 @@ TEST_CASE("On a cluster of any size, each node fails as often as in the trace", 
       {{40, "replays 40 of its 400 nodes"}, {400, "take places"}, {1000, "laid 2.5 times over"}}));
   const Scenario scenario = plain({"layout.dp=1", "cluster.nodes=" + std::to_string(nodes), "until.time=349d",
                                    "failures={trace: " + *file + ", trace_nodes: 400}"});
-  CHECK_THAT(notes_of(scenario), Catch::Contains(how));
+  CHECK_THAT(notes_of(scenario), ContainsSubstring(how));
   const int runs = 8000 / nodes;
   double failures = 0;
   double stops = 0;
@@ -155,7 +155,7 @@ TEST_CASE("Failures that cannot be are refused", "[replay]") {
       {"events=[{at: 1s, slow: [1], speed: 0}]", "speed: expected a number from 0.001 to 1"},
       {"events=[{at: 1s, fail: [1], notice: 1s}]", "notice: goes only with preempt"},
   }));
-  CHECK_THROWS_WITH(replaying(two_outages, {set}), Catch::Contains(message));
+  CHECK_THROWS_WITH(replaying(two_outages, {set}), ContainsSubstring(message));
 }
 
 TEST_CASE("In the rack example, one copy survives a rack only if it is kept in another", "[replay]") {

@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
 #include "failures/support.hpp"
@@ -56,7 +56,7 @@ TEST_CASE("Bamboo's traces give their published figures", "[trace]") {
   const nlohmann::json gcp = trace_document(*folder + "/v100x1-east1c.txt");
   CHECK(gcp["nodes_up"] == nlohmann::json{{"fewest", 30}, {"most", 80}});
   CHECK(gcp["span_s"] == Approx(24 * 3600).epsilon(0.01));
-  CHECK_THAT(gcp["notes"][0], Catch::Contains("15 of its rows"));
+  CHECK_THAT(gcp["notes"][0], ContainsSubstring("15 of its rows"));
 }
 
 TEST_CASE("One log reads the same however it was saved", "[trace]") {
@@ -121,7 +121,7 @@ TEST_CASE("A window on a log with zones needs a zone too", "[trace]") {
   const Scratch scratch;
   const std::string log =
       scratch.write("log.csv", "node,start,end\na,2026-03-02T03:00+09:00,2026-03-03T03:00+09:00\n");
-  CHECK_THAT(trace_reply(log, {"--from", "2026-03-02"}).err, Catch::Contains("give this one too"));
+  CHECK_THAT(trace_reply(log, {"--from", "2026-03-02"}).err, ContainsSubstring("give this one too"));
   CHECK(trace_document(log, {"--from", "2026-03-02T00:00+09:00"})["failures"] == 1);
 }
 
@@ -205,7 +205,7 @@ TEST_CASE("A log that is wrong or ambiguous is refused, with the line and the ca
   const Scratch scratch;
   const Reply reply = trace_reply(scratch.write("log.csv", text), {});
   CHECK(reply.status == 2);
-  CHECK_THAT(reply.err, Catch::Contains(message));
+  CHECK_THAT(reply.err, ContainsSubstring(message));
 }
 
 TEST_CASE("Counts that make more than ten million events are refused", "[trace]") {
@@ -213,7 +213,7 @@ TEST_CASE("Counts that make more than ten million events are refused", "[trace]"
   for (int row = 0; row < 100; ++row) text += fmt::format("{},{}\n", row, row % 2 * 1'000'000);
   const Scratch scratch;
   CHECK_THAT(trace_reply(scratch.write("log.csv", text), {}).err,
-             Catch::Contains("more than ten million events"));
+             ContainsSubstring("more than ten million events"));
 }
 
 TEST_CASE("The fit finds the rates that made a trace", "[trace]") {
@@ -258,10 +258,10 @@ TEST_CASE("trace writes its document and draws its plots", "[trace]") {
   const Scratch scratch;
   const Reply reply = elsim({"trace", source_file("scenarios/incidents.csv"), "--nodes", "16", "--from",
                              "2026-03-01", "--to", "2026-03-15", "--out", scratch / "out"});
-  CHECK_THAT(read_file(source_file("docs/failures.md")), Catch::Contains(reply.out));
+  CHECK_THAT(read_file(source_file("docs/failures.md")), ContainsSubstring(reply.out));
   CHECK(nlohmann::json::parse(read_file(scratch / "out/trace.json"))["failures"] == 12);
   for (const std::string plot : {"nodes_up", "failures", "bursts", "repairs"})
-    CHECK_THAT(read_file(scratch / ("out/plots/" + plot + ".svg")), Catch::Contains("</svg>"));
+    CHECK_THAT(read_file(scratch / ("out/plots/" + plot + ".svg")), ContainsSubstring("</svg>"));
 }
 
 }  // namespace elsim::test

@@ -1,6 +1,6 @@
 #include <set>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "support/dice.hpp"
 #include "support/scenarios.hpp"
@@ -111,7 +111,7 @@ TEST_CASE("A job that never grows does not make up for a resize at a later failu
 
 TEST_CASE("Bursts that keep all nodes down end a run that has no set time", "[faults]") {
   const Outcome run = run_of(plain({"until={steps: 10}", "failures={bursts: {node_mtbf: 1ms, size: 2}}"}));
-  CHECK_THAT(run.stalled.value(), Catch::Contains("no further"));
+  CHECK_THAT(run.stalled.value(), ContainsSubstring("no further"));
 }
 
 TEST_CASE("In groups across racks each node has a holder in another, unless one has over half the nodes",
@@ -230,7 +230,7 @@ TEST_CASE("Pipelines that differ run their own batches, and then sum their gradi
   // The longer takes (2 + 2 - 1) x 6 s. Its first stage is done last, and exchanges 4 GB with the other
   // pipeline.
   CHECK(step_of(plain(sets)).profile.time.value == exactly(18 + 4.0 / 50));
-  CHECK_THROWS_WITH(plain(sets + Sets{"training.global_batch=4"}), Catch::Contains("add up to 3"));
+  CHECK_THROWS_WITH(plain(sets + Sets{"training.global_batch=4"}), ContainsSubstring("add up to 3"));
 }
 
 }  // namespace elsim::test

@@ -1,7 +1,7 @@
 #include <cstdlib>
 #include <numeric>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "support/dice.hpp"
 #include "support/random_scenario.hpp"

@@ -141,7 +141,7 @@ TEST_CASE("Outages that overlap are one failure, which ends with the last", "[re
 TEST_CASE("A job that nothing can revive ends and says why", "[recovery]") {
   const Sets dead{"events=[{at: 100s, fail: [2]}]"};
   const Outcome timed = run_of(plain(dead));
-  CHECK_THAT(timed.stalled.value(), Catch::Contains("3 of its 4 nodes"));
+  CHECK_THAT(timed.stalled.value(), ContainsSubstring("3 of its 4 nodes"));
   CHECK(seconds(timed.time[Phase::waiting]) == 3500);
   CHECK(seconds(run_of(plain(dead + Sets{"until={steps: 100}", "failures={node_mtbf: 1000d}"})).elapsed) ==
         100);
@@ -149,7 +149,7 @@ TEST_CASE("A job that nothing can revive ends and says why", "[recovery]") {
 
 TEST_CASE("A job that fails faster than it can finish is given up", "[recovery]") {
   const Outcome run = run_of(plain({"until={steps: 1000}", "failures={node_mtbf: 10s, repair: 0s}"}));
-  CHECK_THAT(run.stalled.value(), Catch::Contains("no further"));
+  CHECK_THAT(run.stalled.value(), ContainsSubstring("no further"));
 }
 
 TEST_CASE("What a failure destroys is lost even if the run ends before training resumes", "[recovery]") {

@@ -124,7 +124,7 @@ TEST_CASE("A job that is resized below any layout saves, and waits for a larger 
   const Sets tight{"cluster.gpu.memory=40GB", "policies.p.redundancy=peers"};
   const Outcome ended = run_of(plain(tight + Sets{"events=[{at: 140s, resize: 1}]"}));
   CHECK(ended.steps == 10);
-  CHECK_THAT(ended.stalled.value(), Catch::Contains("resized to 1, and no layout fits"));
+  CHECK_THAT(ended.stalled.value(), ContainsSubstring("resized to 1, and no layout fits"));
 
   const Outcome revived =
       run_of(plain(tight + Sets{"events=[{at: 140s, resize: 1}, {at: 500s, resize: 4}]"}));
@@ -213,7 +213,7 @@ TEST_CASE("With no layout stated, the job starts in the fastest that fits", "[re
 TEST_CASE("A policy that does not fit is marked infeasible, and the others run", "[reshape]") {
   const Study study =
       run_study(plain({"cluster.gpu.memory=21GB", "policies=[double, vanilla]"}), Fidelity::jump);
-  CHECK_THAT(study.policies[0].infeasible.value(), Catch::Contains("22 GB"));
+  CHECK_THAT(study.policies[0].infeasible.value(), ContainsSubstring("22 GB"));
   CHECK(study.policies[1].runs.at(0).steps > 0);
 }
 

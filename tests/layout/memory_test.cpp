@@ -89,9 +89,9 @@ TEST_CASE("The fullest stage decides whether a layout fits, and the answer says 
   const Sets sets{"model.layers=30"};  // 8 layers of 16 GB on the fullest
   CHECK_FALSE(step_of(plain(sets + Sets{"cluster.gpu.memory=128GB"})).shortage);
   CHECK_THAT(step_of(plain(sets + Sets{"cluster.gpu.memory=120GB"})).shortage.value(),
-             Catch::Contains("stage 1 needs 128 GB") && Catch::Contains("8 GB more"));
+             ContainsSubstring("stage 1 needs 128 GB") && ContainsSubstring("8 GB more"));
   CHECK_THAT(step_of(plain({"cluster.host.memory=20GB", "policies.p.redundancy=vanilla"})).shortage.value(),
-             Catch::Contains("28 GB of host memory"));
+             ContainsSubstring("28 GB of host memory"));
 }
 
 TEST_CASE("Llama 2 70B under ZeRO 3 in shard groups of 4 holds 4.31, 4.31 and 25.87 GB", "[memory]") {

@@ -98,8 +98,9 @@ TEST_CASE("fp8 is faster than bf16 but not twice as fast, and fp32 is slower", "
 TEST_CASE("A GPU or a precision that no measured run stands behind is noted", "[model]") {
   CHECK(scenario_from(llama_on_a_node).notes.empty());
   CHECK_THAT(scenario_from(llama_on_a_node, {"cluster.gpu=b200-180gb"}).notes.at(0),
-             Catch::Contains("inherits the constants of hopper"));
-  CHECK_THAT(scenario_from(llama_on_a_node, {"training.precision=fp8"}).notes.at(0), Catch::Contains("fp8"));
+             ContainsSubstring("inherits the constants of hopper"));
+  CHECK_THAT(scenario_from(llama_on_a_node, {"training.precision=fp8"}).notes.at(0),
+             ContainsSubstring("fp8"));
 }
 
 TEST_CASE("A measured step time is matched, and carries over to other layouts", "[model]") {
@@ -109,7 +110,7 @@ TEST_CASE("A measured step time is matched, and carries over to other layouts", 
                                     "events=[{at: 0s, resize: 1}]", "until={steps: 1}"}));
   CHECK(seconds(run.time[Phase::useful] + run.time[Phase::degraded]) == Approx(2 * 24).epsilon(1e-6));
   CHECK_THROWS_WITH(plain({"training.step_time=1s", "model.per_layer.output=50GB"}),
-                    Catch::Contains("traffic alone takes"));
+                    ContainsSubstring("traffic alone takes"));
 }
 
 }  // namespace elsim::test

@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "analysis/validation/recovery_checks.hpp"
 #include "sim/job/strategy.hpp"
@@ -143,7 +143,7 @@ TEST_CASE("Under ZeRO 1 the systems that lean on peers fall back, and say why", 
   const Scenario scenario = plain(sets);
   Catalog catalog(scenario.job, Fidelity::jump);
   CHECK_THAT(Strategy(catalog, scenario.policies[0]).warnings().at(0),
-             Catch::Contains("no second copy of the optimizer"));
+             ContainsSubstring("no second copy of the optimizer"));
   const Reconfiguration::Result result = run_of(scenario).reconfigurations.at(0).result.value();
   CHECK(result.source == Source::scratch);
   CHECK(result.weights_survive);
@@ -175,7 +175,7 @@ TEST_CASE("A combination that makes no sense is refused with the reason", "[publ
        {"{like: bamboo, redundancy: {payload: state}}", "always whole"},
        {"{like: gemini, redundancy: {payload: gradients}}", "idle time"},
        {"{like: checkfreq, checkpoint: never}", "never"}}));
-  CHECK_THROWS_WITH(plain({"policies=[" + policy + "]"}), Catch::Contains(reason));
+  CHECK_THROWS_WITH(plain({"policies=[" + policy + "]"}), ContainsSubstring(reason));
 }
 
 TEST_CASE("The counts and closed forms of validate hold, and the published experiments come out in order",

@@ -1,6 +1,6 @@
 #include <filesystem>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
 #include "analysis/words.hpp"
@@ -136,7 +136,7 @@ TEST_CASE("reconfig calls nodes by the cluster's numbers, and finds a spare wher
   const Outcome run = run_of(plain(sets + Sets{"events=[{at: 1000s, fail: [4]}]"}));
   CHECK(change["nodes"] == Answer(run.reconfigurations.at(0).result.value().nodes));
   CHECK(number(change["transfer_s"]) == exactly(seconds(run.time[Phase::transfer])));
-  CHECK_THAT(reconfig(sets, {"--lost", "2", "--no-files"}).err, Catch::Contains("node 2 is a spare"));
+  CHECK_THAT(reconfig(sets, {"--lost", "2", "--no-files"}).err, ContainsSubstring("node 2 is a spare"));
 }
 
 TEST_CASE("A change that cannot be made is an answer with its reason", "[reconfig]") {
@@ -145,7 +145,7 @@ TEST_CASE("A change that cannot be made is an answer with its reason", "[reconfi
   CHECK(lost["recoverable"] == false);
   CHECK(lost["possible"] == false);
   CHECK_THAT(lost["reason"].get<std::string>(),
-             Catch::Contains("layer 3") && Catch::Contains("no checkpoints"));
+             ContainsSubstring("layer 3") && ContainsSubstring("no checkpoints"));
 
   const Answer reloaded = answer(copies + Sets{"policies.p.checkpoint.every=1h"}, {"--lost", "1,2"});
   CHECK(reloaded["recoverable"] == false);
@@ -153,9 +153,9 @@ TEST_CASE("A change that cannot be made is an answer with its reason", "[reconfi
 
   const Sets small = copies + Sets{"cluster.gpu.memory=25GB"};
   CHECK_THAT(answer(small, {"--leave", "2,3"})["reason"].get<std::string>(),
-             Catch::Contains("no layout fits"));
-  CHECK_THAT(answer(small, {"--to", "pp=2"})["reason"].get<std::string>(), Catch::Contains("does not fit"));
-  CHECK_THAT(reconfig(copies, {"--lost", "0,1,2,3", "--no-files"}).out, Catch::Contains("no node is left"));
+             ContainsSubstring("no layout fits"));
+  CHECK_THAT(answer(small, {"--to", "pp=2"})["reason"].get<std::string>(), ContainsSubstring("does not fit"));
+  CHECK_THAT(reconfig(copies, {"--lost", "0,1,2,3", "--no-files"}).out, ContainsSubstring("no node is left"));
 }
 
 TEST_CASE("The matrix holds every pair of sizes", "[reconfig]") {
@@ -174,10 +174,10 @@ TEST_CASE("reconfig draws its three plots", "[reconfig]") {
   const Scratch results;
   const Sets sets = four_replicas + Sets{"cluster.gpu.memory=40GB"};
   for (const Sets& flags : {Sets{"--matrix", "1,3,4"}, Sets{"--lost", "0,1,2,3"}, Sets{"--leave", "3"}})
-    CHECK_THAT(reconfig(sets, flags + Sets{"--out", results / "out"}).err, !Catch::Contains("warning"));
-  CHECK_THAT(read_file(results / "out/plots/cost_matrix.svg"), Catch::Contains("no fit"));
-  CHECK_THAT(read_file(results / "out/plots/change_phases.svg"), Catch::Contains("regroup"));
-  CHECK_THAT(read_file(results / "out/plots/transfers.tsv"), Catch::Contains("3\t2\t12\n"));
+    CHECK_THAT(reconfig(sets, flags + Sets{"--out", results / "out"}).err, !ContainsSubstring("warning"));
+  CHECK_THAT(read_file(results / "out/plots/cost_matrix.svg"), ContainsSubstring("no fit"));
+  CHECK_THAT(read_file(results / "out/plots/change_phases.svg"), ContainsSubstring("regroup"));
+  CHECK_THAT(read_file(results / "out/plots/transfers.tsv"), ContainsSubstring("3\t2\t12\n"));
   CHECK(std::filesystem::exists(results / "out/plots/transfers.svg"));
 }
 
@@ -190,7 +190,7 @@ TEST_CASE("reconfig refuses what makes no sense, and names the flag", "[reconfig
     const Reply reply = reconfig({}, flags + Sets{"--no-files"});
     CAPTURE(flags);
     CHECK(reply.status == 2);
-    CHECK_THAT(reply.err, Catch::Contains(flags.front()));
+    CHECK_THAT(reply.err, ContainsSubstring(flags.front()));
   }
 }
 

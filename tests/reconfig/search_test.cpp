@@ -188,7 +188,8 @@ TEST_CASE("A policy's buffers count against the memory limit", "[search]") {
   const PlanReport protected_plan = plan_of(plain(tight + Sets{"policies.p.redundancy=vanilla"}));
   CHECK(protected_plan.layouts.empty());
   // 16 GB of state and two buffers of 2 GB.
-  CHECK_THAT(protected_plan.reason.value(), Catch::Contains("needs 20 GB") && Catch::Contains("1 GB more"));
+  CHECK_THAT(protected_plan.reason.value(),
+             ContainsSubstring("needs 20 GB") && ContainsSubstring("1 GB more"));
 }
 
 TEST_CASE("What is pinned holds in every layout, and what cannot be pinned is named", "[search]") {
@@ -201,8 +202,8 @@ TEST_CASE("What is pinned holds in every layout, and what cannot be pinned is na
     for (const Stage& stage : rated.layout.stages())
       CHECK((stage.tp == 4 && stage.recompute == Recompute::full));
   }
-  CHECK_THAT(plan_of(scenario, 1, {.tp = 16}).reason.value(), Catch::Contains("8 KV heads"));
-  CHECK_THAT(plan_of(scenario, 1, {.pp = 25}).reason.value(), Catch::Contains("24 GPUs"));
+  CHECK_THAT(plan_of(scenario, 1, {.tp = 16}).reason.value(), ContainsSubstring("8 KV heads"));
+  CHECK_THAT(plan_of(scenario, 1, {.pp = 25}).reason.value(), ContainsSubstring("24 GPUs"));
 }
 
 TEST_CASE("Near a layout are its stages with fewer replicas, and its replicas with fewer stages",
@@ -262,7 +263,7 @@ TEST_CASE("plan keeps what a layout without sizes states, and refuses a key that
   }
   const Reply reply = elsim({"plan", file, "--fix", "microbatch=2"});
   CHECK(reply.status == 2);
-  CHECK_THAT(reply.err, Catch::Contains("micro_batch"));
+  CHECK_THAT(reply.err, ContainsSubstring("micro_batch"));
 }
 
 }  // namespace elsim::test

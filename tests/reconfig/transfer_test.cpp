@@ -2,7 +2,7 @@
 #include <map>
 #include <numeric>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "reconfig/random_change.hpp"
 #include "reconfig/replay.hpp"

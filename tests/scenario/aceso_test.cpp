@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
 #include "support/console.hpp"
@@ -87,11 +87,11 @@ TEST_CASE("A profile entry that is missing or failed is an error that names it",
   scratch.write("tiny_mbs2_tp1_algo0.csv", tiny_profile("10000000"));
   const Sets sets{"model={layers: 2, profile: {dir: " + scratch / "" + ", name: tiny}}", "layout.dp=1"};
   CHECK_THROWS_WITH(scenario_from(v100_yaml, sets + Sets{"layout.tp=2"}),
-                    Catch::Contains("tiny_mbs1_tp2_algo0.csv is missing"));
+                    ContainsSubstring("tiny_mbs1_tp2_algo0.csv is missing"));
   CHECK_THROWS_WITH(scenario_from(v100_yaml, sets + Sets{"layout.micro_batch=2"}),
-                    Catch::Contains("enc-second failed") && Catch::Contains("tiny_mbs2_tp1_algo0.csv:4"));
+                    ContainsSubstring("enc-second failed") && ContainsSubstring("tiny_mbs2_tp1_algo0.csv:4"));
   CHECK_THROWS_WITH(scenario_from(v100_yaml, sets + Sets{"model.profile.name=tinny"}),
-                    Catch::Contains("did you mean 'tiny'?"));
+                    ContainsSubstring("did you mean 'tiny'?"));
   CHECK(step_of(scenario_from(v100_yaml, sets + Sets{"layout=null", "training.global_batch=8"}))
             .layout.micro_batch == 1);
 }

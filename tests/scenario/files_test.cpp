@@ -20,9 +20,9 @@ TEST_CASE("Characters and line ends survive the cuts between a file's pieces", "
   const std::string line("\xE9\x00\x3D\xD8\x00\xDE\r\0\n\0", 10);
   CHECK((read_text(scratch.write("a", "\xFF\xFE" + repeated(line, 40'000))) ==
          repeated("\u00E9\U0001F600\n", 40'000)));
-  CHECK_THROWS_WITH(read_text(scratch.write("b", "\xFF\xFEx")), Catch::Contains("begins as UTF-16"));
+  CHECK_THROWS_WITH(read_text(scratch.write("b", "\xFF\xFEx")), ContainsSubstring("begins as UTF-16"));
   CHECK_THROWS_WITH(read_text(scratch.write("c", std::string(4'000'001, ' '))),
-                    Catch::Contains("larger than 4 MB"));
+                    ContainsSubstring("larger than 4 MB"));
 }
 
 TEST_CASE("A value that is left empty is refused, and null gives the default", "[files]") {
@@ -36,15 +36,15 @@ TEST_CASE("A value that is left empty is refused, and null gives the default", "
       {"training: {global_batch: 1,024}", "a comma ends a value"},
       {"training:\n  global_batch: 1,024", "a comma could mark decimals or thousands"},
   }));
-  CHECK_THROWS_WITH(scenario_from(start + rest), Catch::Contains(message));
+  CHECK_THROWS_WITH(scenario_from(start + rest), ContainsSubstring(message));
   CHECK(scenario_from(start + "runs: null\nseed: ~\nuntil: {time: 1h, steps: null}").runs == 1);
   CHECK(scenario_from(start + "runs: 3", {"runs=null"}).runs == 1);
-  CHECK_THROWS_WITH(scenario_from(start, {"runs="}), Catch::Contains("--set runs=: runs: has no value"));
+  CHECK_THROWS_WITH(scenario_from(start, {"runs="}), ContainsSubstring("--set runs=: runs: has no value"));
 }
 
 TEST_CASE("A unit that could be bits or bytes is refused as that", "[files]") {
-  CHECK_THROWS_WITH(plain({"cluster.host.memory=80gb"}), Catch::Contains("GB is bytes and Gb is bits"));
-  CHECK_THROWS_WITH(plain({"cluster.storage.read=2gb/s"}), Catch::Contains("GB is bytes and Gb is bits"));
+  CHECK_THROWS_WITH(plain({"cluster.host.memory=80gb"}), ContainsSubstring("GB is bytes and Gb is bits"));
+  CHECK_THROWS_WITH(plain({"cluster.storage.read=2gb/s"}), ContainsSubstring("GB is bytes and Gb is bits"));
 }
 
 TEST_CASE("Words and units of time are read in any letter case", "[files]") {
@@ -53,7 +53,7 @@ TEST_CASE("Words and units of time are read in any letter case", "[files]") {
   CHECK(training.precision == Precision::fp16);
   CHECK(training.optimizer.orthogonalizes);
   CHECK(plain({"until.time=1H 30Min"}).job.until.time == std::chrono::minutes(90));
-  CHECK_THROWS_WITH(plain({"until.time=3M"}), Catch::Contains("expected a time"));
+  CHECK_THROWS_WITH(plain({"until.time=3M"}), ContainsSubstring("expected a time"));
 }
 
 TEST_CASE("A config may escape any character, and may not spell an option twice", "[files]") {
@@ -62,15 +62,15 @@ TEST_CASE("A config may escape any character, and may not spell an option twice"
   CHECK(Value(config)["name"].text() == "\U0001F600 \u00E9");
   const std::string file = scratch.write("pretrain.yaml", "num_layers: 2\n--num-layers: 4\n");
   CHECK_THROWS_WITH(plain({"model={megatron_config: " + file + "}"}),
-                    Catch::Contains("pretrain.yaml:2: num_layers: given twice"));
+                    ContainsSubstring("pretrain.yaml:2: num_layers: given twice"));
 }
 
 TEST_CASE("YAML that would expand beyond the limits is refused", "[files]") {
   const std::string long_text = "[&a " + std::string(100'000, 'x') + repeated(", *a", 1000) + "]";
-  CHECK_THROWS_WITH(parse_yaml(long_text, "y"), Catch::Contains("with aliases expanded"));
+  CHECK_THROWS_WITH(parse_yaml(long_text, "y"), ContainsSubstring("with aliases expanded"));
   const std::string many = "[&a [" + repeated("1, ", 1000) + "]" + repeated(", *a", 1000) + "]";
-  CHECK_THROWS_WITH(parse_yaml(many, "y"), Catch::Contains("with aliases expanded"));
-  CHECK_THROWS_WITH(parse_yaml(repeated("[", 10'000), "y"), Catch::Contains("nested more than 32 deep"));
+  CHECK_THROWS_WITH(parse_yaml(many, "y"), ContainsSubstring("with aliases expanded"));
+  CHECK_THROWS_WITH(parse_yaml(repeated("[", 10'000), "y"), ContainsSubstring("nested more than 32 deep"));
 }
 
 TEST_CASE("A table reads the same with a title, semicolons and decimal commas", "[files]") {

@@ -47,18 +47,19 @@ TEST_CASE("An unknown architecture is read from its common keys, with a warning"
       scratch.write("config.json", R"({"model_type": "novel", "hidden_act": "silu", "hidden_size": 4096,
       "intermediate_size": 11008, "num_attention_heads": 32, "num_hidden_layers": 32, "vocab_size": 32000})");
   CHECK(from_config(file).job.workload.model->params() == 6'738'415'616);
-  CHECK_THAT(from_config(file).notes.at(0), Catch::Contains("'novel' is unknown"));
+  CHECK_THAT(from_config(file).notes.at(0), ContainsSubstring("'novel' is unknown"));
   CHECK(from_config(file, {"model.layers=2"}).job.workload.model->layers() == 2);
 }
 
 TEST_CASE("A config that is missing or lacks a key is named in the error", "[import]") {
   const Scratch scratch;
-  CHECK_THROWS_WITH(from_config(scratch / "none.json"), Catch::Contains("model.hf_config: there is no file"));
+  CHECK_THROWS_WITH(from_config(scratch / "none.json"),
+                    ContainsSubstring("model.hf_config: there is no file"));
   CHECK_THROWS_WITH(from_config(scratch.write("config.json", R"({"model_type": "llama"})")),
-                    Catch::Contains("config.json:1: num_hidden_layers: missing"));
+                    ContainsSubstring("config.json:1: num_hidden_layers: missing"));
   CHECK_THROWS_WITH(
       from_config(scratch.write("config.json", R"({"model_type": "qwen3_moe", "num_experts": 8})")),
-      Catch::Contains("moe_intermediate_size: missing"));
+      ContainsSubstring("moe_intermediate_size: missing"));
 }
 
 }  // namespace elsim::test

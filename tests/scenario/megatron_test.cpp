@@ -105,9 +105,9 @@ TEST_CASE("A Primus file takes its model's bases, then its overrides, with varia
 
 TEST_CASE("Bases that are missing or go round in a circle are an error", "[import]") {
   const Scratch scratch;
-  CHECK_THROWS_WITH(from_megatron(scratch.write("a.yaml", "bases: [a.yaml]")), Catch::Contains("circle"));
+  CHECK_THROWS_WITH(from_megatron(scratch.write("a.yaml", "bases: [a.yaml]")), ContainsSubstring("circle"));
   CHECK_THROWS_WITH(from_megatron(scratch.write("b.yaml", "bases: [c.yaml]")),
-                    Catch::Contains("b.yaml:1: bases.0: c.yaml is neither"));
+                    ContainsSubstring("b.yaml:1: bases.0: c.yaml is neither"));
 }
 
 }  // namespace elsim::test

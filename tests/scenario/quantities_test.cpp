@@ -1,6 +1,6 @@
 #include "sim/scenario/quantities.hpp"
 
-#include <catch2/catch.hpp>
+#include "support/catch.hpp"
 
 namespace elsim::test {
 

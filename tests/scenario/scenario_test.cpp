@@ -68,22 +68,22 @@ TEST_CASE("An error names the file, the line, the key and what would be right", 
       {"model: llama-2-7b", "model: given twice, first at test.yaml:1"},
       {"layout: {tp: 2", "not valid YAML"},
   }));
-  CHECK_THAT(error_of(minimal + third_line), Catch::StartsWith("test.yaml:3: " + message));
+  CHECK_THAT(error_of(minimal + third_line), StartsWith("test.yaml:3: " + message));
 }
 
 TEST_CASE("tp 8 with 4 KV heads is refused, naming both numbers", "[scenario]") {
   CHECK_THAT(
       error_of(minimal, {"model={layers: 2, hidden: 256, heads: 8, kv_heads: 4, vocab: 100}", "layout.tp=8"}),
-      Catch::Contains("tp 8 does not divide the 4 KV heads"));
+      ContainsSubstring("tp 8 does not divide the 4 KV heads"));
 }
 
 TEST_CASE("What is not one scenario is refused", "[scenario]") {
-  CHECK_THAT(error_of(""), Catch::Contains("expected a scenario"));
-  CHECK_THAT(error_of(minimal + "layout:\n\ttp: 2"), Catch::Contains("line 4 is indented with a tab"));
-  CHECK_THAT(error_of(","), Catch::Contains("test.yaml:1"));
-  CHECK_THAT(error_of("cluster: {nodes: 1}"), Catch::Contains("model: missing"));
-  CHECK_THAT(error_of(minimal + "---\nseed: 2\n"), Catch::StartsWith("test.yaml:4: a second YAML document"));
-  CHECK_THAT(error_of(minimal + "events: &a [*a]"), Catch::Contains("nested more than"));
+  CHECK_THAT(error_of(""), ContainsSubstring("expected a scenario"));
+  CHECK_THAT(error_of(minimal + "layout:\n\ttp: 2"), ContainsSubstring("line 4 is indented with a tab"));
+  CHECK_THAT(error_of(","), ContainsSubstring("test.yaml:1"));
+  CHECK_THAT(error_of("cluster: {nodes: 1}"), ContainsSubstring("model: missing"));
+  CHECK_THAT(error_of(minimal + "---\nseed: 2\n"), StartsWith("test.yaml:4: a second YAML document"));
+  CHECK_THAT(error_of(minimal + "events: &a [*a]"), ContainsSubstring("nested more than"));
 }
 
 TEST_CASE("Anchors and merge keys are expanded", "[scenario]") {
@@ -118,9 +118,9 @@ TEST_CASE("--set reaches policies by name and list items by index, and its error
         6);
   CHECK(error_of(minimal, {"cluster.node=4"}) ==
         "--set cluster.node=4: cluster.node: unknown key; did you mean 'nodes'?");
-  CHECK_THAT(error_of(minimal, {"policies.vanila.grow=never"}), Catch::Contains("did you mean 'vanilla'?"));
-  CHECK_THAT(error_of(minimal, {"cluster.nodes"}), Catch::Contains("expected KEY=VALUE"));
-  CHECK_THAT(error_of(minimal + "seed: 1", {"seed.low=3"}), Catch::Contains("set it as a whole"));
+  CHECK_THAT(error_of(minimal, {"policies.vanila.grow=never"}), ContainsSubstring("did you mean 'vanilla'?"));
+  CHECK_THAT(error_of(minimal, {"cluster.nodes"}), ContainsSubstring("expected KEY=VALUE"));
+  CHECK_THAT(error_of(minimal + "seed: 1", {"seed.low=3"}), ContainsSubstring("set it as a whole"));
 }
 
 }  // namespace elsim::test

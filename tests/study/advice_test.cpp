@@ -26,11 +26,11 @@ TEST_CASE("The advice can be pasted, and gains on other seeds what it says", "[a
   const StudyFolder folder;
   const Sets sets = tight_memory + Sets{"--set", "recovery.restart=10min", "--set", "until.time=6h"};
   const Reply reply = folder.call("advise", "out", sets + Sets{"--runs", "8", "--spares", "0"});
-  CHECK_THAT(reply.err, !Contains("warning"));
+  CHECK_THAT(reply.err, !ContainsSubstring("warning"));
   const Json advice = Json::parse(folder.read("out/summary.json"));
-  CHECK_THAT(reply.out, Catch::EndsWith(advice["yaml"]) && Contains("confirmed on fresh seeds"));
+  CHECK_THAT(reply.out, EndsWith(advice["yaml"]) && ContainsSubstring("confirmed on fresh seeds"));
   CHECK(advice["setting"]["redundancy.kind"] != "none");
-  CHECK_THAT(folder.read("out/candidates.csv"), !Contains("weights") && !Contains("drop"));
+  CHECK_THAT(folder.read("out/candidates.csv"), !ContainsSubstring("weights") && !ContainsSubstring("drop"));
 
   std::string pasted = plain_yaml;
   pasted.replace(
@@ -60,11 +60,11 @@ TEST_CASE("A spare is advised when it earns its price, and lossy settings only o
   };
   const Json slow = Json::parse(advise("30min", {}).out);
   CHECK(slow["setting"]["cluster.spares"] == 1);
-  CHECK_THAT(slow["yaml"], Contains("spares: 1"));
+  CHECK_THAT(slow["yaml"], ContainsSubstring("spares: 1"));
   CHECK(slow["confirmed"] == false);
   CHECK(slow["policies"][1]["spares"] == 1);  // plain checkpointing gets its own best number
   CHECK(Json::parse(advise("5min", {"--lossy"}).out)["setting"]["cluster.spares"] == 0);
-  CHECK_THAT(folder.read("out/candidates.csv"), Contains("weights"));
+  CHECK_THAT(folder.read("out/candidates.csv"), ContainsSubstring("weights"));
 }
 
 TEST_CASE("Advice on one replayed log claims no confirmation, and keeps the log's rate", "[advise]") {
@@ -75,7 +75,7 @@ TEST_CASE("Advice on one replayed log claims no confirmation, and keeps the log'
   CHECK(advice["confirmed"] == false);
   CHECK(advice["runs"] == 1);
   CHECK(advice["within_1_percent"]["cluster.spares"] == Json{0});
-  CHECK_THAT(folder.read("out/advised.yaml"), Contains("trace_nodes: 4"));
+  CHECK_THAT(folder.read("out/advised.yaml"), ContainsSubstring("trace_nodes: 4"));
 }
 
 TEST_CASE("Advice varies a log-normal repair as a whole, and warns of a policy's own recovery times",
@@ -85,8 +85,8 @@ TEST_CASE("Advice varies a log-normal repair as a whole, and warns of a policy's
   const Reply reply = folder.call("advise", "",
                                   tight_memory + Sets{"--json", "--runs", "2", "--spares", "0", "--set",
                                                       "policies.p.recovery.detect=9min"});
-  CHECK_THAT(reply.out, Contains("failures.repair.mean"));
-  CHECK_THAT(reply.err, Contains("policy p has recovery times of its own"));
+  CHECK_THAT(reply.out, ContainsSubstring("failures.repair.mean"));
+  CHECK_THAT(reply.err, ContainsSubstring("policy p has recovery times of its own"));
 }
 
 TEST_CASE("There is no advice for a job that cannot run", "[advise]") {

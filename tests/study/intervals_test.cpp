@@ -74,7 +74,7 @@ TEST_CASE("The summary's statistics are those of runs.csv", "[study]") {
   CHECK(summary["differences"][0]["goodput"] ==
         exactly(300 * 15 / mean_of(times).value -
                 300 * 15 / mean_of(csv_column(csv, "elapsed_s", "checkpoint")).value));
-  CHECK_THAT(folder.read("out/plots/finish.svg"), Contains("</svg>"));
+  CHECK_THAT(folder.read("out/plots/finish.svg"), ContainsSubstring("</svg>"));
 }
 
 TEST_CASE("Differences between policies are taken run by run", "[study]") {
@@ -103,7 +103,7 @@ TEST_CASE("Policies meet the same failures, and those that the runs cannot tell 
 
   const Json one = folder.json("run", three_policies);
   CHECK(one["winner"].is_null());
-  CHECK_THAT(one["verdict"], Contains("one history"));
+  CHECK_THAT(one["verdict"], ContainsSubstring("one history"));
 }
 
 TEST_CASE("The share of recoveries that fell back is counted, and the report says why each did", "[study]") {
@@ -118,8 +118,9 @@ TEST_CASE("The share of recoveries that fell back is counted, and the report say
   CHECK(policies[1]["fallback_rate"] == 0.5);
   CHECK(policies[2]["fallback_rate"] == 0);
   CHECK_THAT(folder.read("out/report.html"),
-             Contains("At 40 min, nodes 1, 2 fail.") && Contains("came from the checkpoint") &&
-                 Contains("live memory lacks the newest state within layer 3"));
+             ContainsSubstring("At 40 min, nodes 1, 2 fail.") &&
+                 ContainsSubstring("came from the checkpoint") &&
+                 ContainsSubstring("live memory lacks the newest state within layer 3"));
 }
 
 TEST_CASE("A job that mostly never finishes has no median finish time", "[study]") {
@@ -137,7 +138,7 @@ TEST_CASE("A tolerance adds runs until the intervals are that tight", "[study]")
   CHECK(tight["runs"] > 4 * loose["runs"].get<int>());
   CHECK(tight == folder.json("run", three_policies + Sets{"--runs", tight["runs"].dump()} + waiting));
   CHECK_THAT(folder.call("run", "", {"--tolerance", "0.01%", "--max-runs", "12"}).err,
-             Contains("after 12 runs"));
+             ContainsSubstring("after 12 runs"));
 }
 
 TEST_CASE("Runs that agree only because none met a failure do not satisfy a tolerance", "[study]") {

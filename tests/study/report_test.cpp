@@ -29,7 +29,7 @@ TEST_CASE("A policy keeps its colour when one before it has no results", "[repor
   folder.call("run", "run", sets);
   folder.call("sweep", "sweep", sets + Sets{"--vary", "seed=1,2"});
   const std::string colour = policy_colour(1);
-  CHECK_THAT(folder.read("run/report.html"), Contains(colour + "\"></i>vanilla"));
+  CHECK_THAT(folder.read("run/report.html"), ContainsSubstring(colour + "\"></i>vanilla"));
   for (const std::string plot : {"run/plots/progress.gp", "sweep/plots/sweep-goodput.gp"}) {
     const std::string script = folder.read(plot);
     CHECK(script.substr(script.rfind("linecolor '", script.find("title 'vanilla'")) + 11, 7) == colour);
@@ -66,12 +66,13 @@ TEST_CASE("Plots come as PNG or PDF on request", "[report]") {
 TEST_CASE("A long title is set smaller, and then loses its middle between two letters", "[report]") {
   CHECK(plot_title("short: progress") == "'short: progress' font ',14'");
   const std::string line(80, 'n');
-  CHECK_THAT(plot_title(line), Contains(line) && !Contains(",14'"));
+  CHECK_THAT(plot_title(line), ContainsSubstring(line) && !ContainsSubstring(",14'"));
   // Letters of two bytes begin at even places in one name and at odd places in the other.
   std::string name = GENERATE("", "x");
   for (int letter = 0; letter < 200; ++letter) name += "ü";
   const std::string title = plot_title(name + ": progress" + GENERATE("", "!"));
-  CHECK_THAT(title, Contains("ü…ü") && Contains("ü: progress") && Contains("font ',9'"));
+  CHECK_THAT(title,
+             ContainsSubstring("ü…ü") && ContainsSubstring("ü: progress") && ContainsSubstring("font ',9'"));
   // The narrowest canvas, a heat map's, is 700 wide.
   CHECK(text_width(split_at(title, '\'').at(1)) * 9 / 11 <= 700);
 }
@@ -92,7 +93,7 @@ TEST_CASE("Names and values stay text in the report, the CSV, file names and gnu
        {folder.call("run", "a/run", names), folder.call("sweep", "a/curves", without_name + values),
         folder.call("sweep", "a/maps", without_name + values + both)}) {
     CHECK(reply.status == 0);
-    CHECK_THAT(reply.err, !Contains("gnuplot"));
+    CHECK_THAT(reply.err, !ContainsSubstring("gnuplot"));
   }
   for (const auto& [name, text] : folder.files("a")) {
     CAPTURE(name);
@@ -100,12 +101,13 @@ TEST_CASE("Names and values stay text in the report, the CSV, file names and gnu
     CHECK_FALSE(name.ends_with("/ran"));
     if (name.ends_with(".html") || name.ends_with(".svg")) CHECK(text.find("<script") == std::string::npos);
     if (name.ends_with(".csv"))
-      CHECK_THAT(text, Contains("'=1+1,") && !Contains("\n=") && !Contains(",=") && !Contains("\n\"@"));
+      CHECK_THAT(text, ContainsSubstring("'=1+1,") && !ContainsSubstring("\n=") && !ContainsSubstring(",=") &&
+                           !ContainsSubstring("\n\"@"));
   }
-  CHECK_THAT(folder.read("a/run/report.html"), Contains("&#60;script&#62;"));
-  CHECK_THAT(folder.read("a/curves/plots/sweep-goodput.svg"), Contains("'`touch ran`%s%n"));
-  CHECK_THAT(folder.read("a/curves/plots/sweep-goodput.svg"), Contains("@a\"`touch ran`"));
-  CHECK_THAT(gnuplot_string("]]>&#x"), !Contains("]]>") && !Contains("&#x"));
+  CHECK_THAT(folder.read("a/run/report.html"), ContainsSubstring("&#60;script&#62;"));
+  CHECK_THAT(folder.read("a/curves/plots/sweep-goodput.svg"), ContainsSubstring("'`touch ran`%s%n"));
+  CHECK_THAT(folder.read("a/curves/plots/sweep-goodput.svg"), ContainsSubstring("@a\"`touch ran`"));
+  CHECK_THAT(gnuplot_string("]]>&#x"), !ContainsSubstring("]]>") && !ContainsSubstring("&#x"));
   CHECK(gnuplot_string("a\n!touch ran") == "'a !touch ran'");
 }
 

@@ -3,7 +3,7 @@
 #include <fstream>
 #include <thread>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -88,7 +88,7 @@ void check_resumes(const StudyFolder& folder) {
   check_refused(elsim({"merge", folder / "out"}), "is unfinished");
   CHECK(folder.read("out/journal.jsonl") == journal);
   CHECK_THAT(folder.call("sweep", "out", long_sweep).err,
-             Contains(fmt::format("Resuming with {} finished runs", runs)));
+             ContainsSubstring(fmt::format("Resuming with {} finished runs", runs)));
   CHECK((folder.files("out") == undisturbed_files()));
 }
 
@@ -103,7 +103,7 @@ TEST_CASE("After Ctrl-C or a kill the same command resumes", "[resume]") {
   kill(sweep.id(), signal);
   CHECK(sweep.finish() == (signal == SIGINT ? 1 : -1));
   if (signal == SIGINT) {
-    CHECK_THAT(folder.read("err"), Contains("interrupted. The journal keeps"));
+    CHECK_THAT(folder.read("err"), ContainsSubstring("interrupted. The journal keeps"));
   } else {
     std::ofstream(folder / "out/journal.jsonl", std::ios::app) << R"({"case":"12)";
   }
@@ -113,7 +113,7 @@ TEST_CASE("After Ctrl-C or a kill the same command resumes", "[resume]") {
 TEST_CASE("A disk that fills up leaves whole runs, and the same command resumes", "[resume]") {
   const StudyFolder folder;
   CHECK(RunningSweep(folder, 20'000).finish() == 1);
-  CHECK_THAT(folder.read("err"), Contains("journal.jsonl: cannot be written"));
+  CHECK_THAT(folder.read("err"), ContainsSubstring("journal.jsonl: cannot be written"));
   CHECK(folder.read("out/journal.jsonl").back() == '\n');
   check_resumes(folder);
 }
@@ -149,7 +149,7 @@ TEST_CASE("A change to a file that the scenario names makes it a different scena
   CHECK_THAT(
       folder.call("sweep", "out", grid + Sets{"--set", "failures.trace=" + folder.write("copy.csv", trace)})
           .err,
-      Contains("Resuming"));
+      ContainsSubstring("Resuming"));
   folder.write("faults.csv", trace + "0,3000,3100\n");
   check_refused(folder.call("sweep", "out", grid), "a different scenario");
 }
@@ -166,7 +166,7 @@ TEST_CASE("A finished run makes way for other work, and a finished sweep only wh
   CHECK(folder.files("out").contains("plots/mine.gp"));
 
   CHECK_THAT(folder.call("sweep", "out", {"--vary", "seed=1,2,3"}).err,
-             Contains("Resuming with 2 finished runs"));
+             ContainsSubstring("Resuming with 2 finished runs"));
   check_refused(folder.call("sweep", "out", {"--vary", "seed=4,5"}),
                 "holds a finished sweep of a different scenario");
   check_refused(folder.call("run", "out", {}), "--fresh");

@@ -12,7 +12,6 @@
 
 namespace elsim::test {
 
-using Catch::Contains;
 using Json = nlohmann::json;
 
 /// The plain scenario in a folder of its own, with a failure about every half hour.
@@ -75,7 +74,7 @@ inline std::vector<double> csv_column(const std::string& csv, const std::string&
 
 /// Exit 2, nothing on stdout, and the message.
 inline void check_refused(const Reply& reply, const std::string& message) {
-  CHECK_THAT(reply.err, Contains(message));
+  CHECK_THAT(reply.err, ContainsSubstring(message));
   CHECK(reply.status == 2);
   CHECK(reply.out.empty());
 }

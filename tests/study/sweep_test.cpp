@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "study/support.hpp"
 
@@ -36,23 +36,25 @@ TEST_CASE("runs.csv has a row for each point, policy and run, also where a polic
           .status == 0);
   const std::vector<std::string> lines = split_at(folder.read("out/runs.csv"), '\n');
   REQUIRE(lines.size() == 1 + 2 * 3 * 2);
-  CHECK_THAT(lines[0], Catch::StartsWith("cluster.gpu.memory,policy,run,") && Contains(",goodput,") &&
-                           Contains(",time_s.useful,"));
-  CHECK_THAT(lines[6], Catch::StartsWith("21GB,double,1,true,false,false,,"));
-  CHECK_THAT(lines[12], Catch::StartsWith("1TB,double,1,false,false,false,3600,"));
+  CHECK_THAT(lines[0], StartsWith("cluster.gpu.memory,policy,run,") && ContainsSubstring(",goodput,") &&
+                           ContainsSubstring(",time_s.useful,"));
+  CHECK_THAT(lines[6], StartsWith("21GB,double,1,true,false,false,,"));
+  CHECK_THAT(lines[12], StartsWith("1TB,double,1,false,false,false,3600,"));
   for (const std::string& line : lines)
     CHECK(std::ranges::count(line, ',') == std::ranges::count(lines[0], ','));
-  CHECK_THAT(folder.read("out/plots/sweep-goodput.svg"), Contains("goodput (%)") && Contains("21GB"));
+  CHECK_THAT(folder.read("out/plots/sweep-goodput.svg"),
+             ContainsSubstring("goodput (%)") && ContainsSubstring("21GB"));
 }
 
 TEST_CASE("Two keys give heat maps and a map of winners, in the same bytes whatever the number of jobs",
           "[sweep]") {
   const StudyFolder folder;
-  CHECK_THAT(folder.call("sweep", "one", small_grid + Sets{"--jobs", "1"}).err, !Contains("gnuplot"));
+  CHECK_THAT(folder.call("sweep", "one", small_grid + Sets{"--jobs", "1"}).err,
+             !ContainsSubstring("gnuplot"));
   folder.call("sweep", "five", small_grid + Sets{"--jobs", "5"});
   CHECK(folder.files("one") == folder.files("five"));
-  CHECK_THAT(folder.read("one/plots/sweep-winner.svg"), Contains("failures.node_mtbf (h)"));
-  CHECK_THAT(folder.read("one/plots/sweep-paid_goodput-2.svg"), Contains("of double"));
+  CHECK_THAT(folder.read("one/plots/sweep-winner.svg"), ContainsSubstring("failures.node_mtbf (h)"));
+  CHECK_THAT(folder.read("one/plots/sweep-paid_goodput-2.svg"), ContainsSubstring("of double"));
 }
 
 TEST_CASE("Flags replace, pin and add to the keys of a sweep block, which other commands pass over",
@@ -81,22 +83,23 @@ TEST_CASE("Layouts are ranked by their tokens, since each has its own reference 
   // Steps of 24 s and of 15 s, both with a goodput of 1, for two sequences of 1,000 tokens.
   const StudyFolder folder("");
   CHECK_THAT(folder.json("sweep", {"--vary", "layout={pp: 1, dp: 1},{pp: 4}"})["verdict"],
-             Contains("the most tokens a second is 133, of p at layout={pp: 4}"));
+             ContainsSubstring("the most tokens a second is 133, of p at layout={pp: 4}"));
 }
 
 TEST_CASE("A run that never finishes is no point of a curve", "[sweep]") {
   const StudyFolder folder("events: [{at: 1min, fail: 1}]\n");
   folder.call("sweep", "out", {"--vary", "cluster.spares=0,1", "--set", "until={steps: 100}"});
-  CHECK_THAT(folder.read("out/plots/sweep-goodput.tsv"), Contains("\n1\t") && !Contains("\n0\t"));
+  CHECK_THAT(folder.read("out/plots/sweep-goodput.tsv"),
+             ContainsSubstring("\n1\t") && !ContainsSubstring("\n0\t"));
 }
 
 TEST_CASE("A sweep that would spread one log over clusters of several sizes says so", "[sweep]") {
   const StudyFolder folder("failures: {trace: log.csv}\n");
   folder.write("log.csv", "node,start,end\nn1,1min,1h\n");
   const Sets spares{"--vary", "cluster.spares=0,4"};
-  CHECK_THAT(folder.call("sweep", "", spares).err, Contains("larger points see rarer failures"));
+  CHECK_THAT(folder.call("sweep", "", spares).err, ContainsSubstring("larger points see rarer failures"));
   CHECK_THAT(folder.call("sweep", "", spares + Sets{"--set", "failures.trace_nodes=4"}).err,
-             !Contains("rarer"));
+             !ContainsSubstring("rarer"));
 }
 
 TEST_CASE("A key that every policy overrides gets a warning", "[sweep]") {
@@ -104,7 +107,7 @@ TEST_CASE("A key that every policy overrides gets a warning", "[sweep]") {
   CHECK_THAT(
       folder.call("sweep", "", {"--set", "policies.p.recovery.detect=5s", "--vary", "recovery.detect=1s,2s"})
           .err,
-      Contains("recovery.detect makes no difference"));
+      ContainsSubstring("recovery.detect makes no difference"));
 }
 
 TEST_CASE("A bad sweep is refused before anything is written", "[sweep]") {
@@ -179,7 +182,8 @@ TEST_CASE("The shipped studies run", "[sweep]") {
       {"reconfiguration_cost", {"--vary", "cluster.nodes=6", "--vary", "model=llama-2-7b"}}};
   for (const auto& entry : std::filesystem::directory_iterator(source_file("scenarios/studies"))) {
     const Reply reply = elsim(Sets{"sweep", entry.path(), "--no-files"} + corners.at(entry.path().stem()));
-    CHECK_THAT(reply.out, Contains("Verdict: of ") && !Contains("infeasible") && !Contains("stalled"));
+    CHECK_THAT(reply.out, ContainsSubstring("Verdict: of ") && !ContainsSubstring("infeasible") &&
+                              !ContainsSubstring("stalled"));
   }
 }
 

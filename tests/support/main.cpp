@@ -1,15 +1,20 @@
 #define CATCH_CONFIG_RUNNER
 #include <iostream>
 
-#include <catch2/catch.hpp>
-
+#include "support/catch.hpp"
 #include "support/shared_data.hpp"
 
 namespace {
 
+#ifdef ELSIM_CATCH2_V3
+using Listener = Catch::EventListenerBase;
+#else
+using Listener = Catch::TestEventListenerBase;
+#endif
+
 /// Closes the run with one plain line of totals.
-struct TotalsListener : Catch::TestEventListenerBase {
-  using TestEventListenerBase::TestEventListenerBase;
+struct TotalsListener : Listener {
+  using Listener::Listener;
   void testRunEnded(const Catch::TestRunStats& stats) override { totals = stats.totals.testCases; }
 
   static inline Catch::Counts totals;

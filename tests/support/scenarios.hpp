@@ -3,9 +3,8 @@
 #include <string>
 #include <vector>
 
-#include <catch2/catch.hpp>
-
 #include "analysis/step_report.hpp"
+#include "support/catch.hpp"
 #include "support/study.hpp"
 
 namespace elsim::test {

@@ -6,7 +6,7 @@
 #include <tuple>
 #include <utility>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "sim/reconfig/search/families.hpp"
 #include "sim/reconfig/search/memory.hpp"

@@ -3,7 +3,7 @@
 #include <regex>
 #include <utility>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace elsim {
 

@@ -2,6 +2,7 @@
 
 #include <boost/algorithm/string/predicate.hpp>
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "sim/scenario/import/imports.hpp"
 #include "sim/scenario/import/megatron_options.hpp"

@@ -3,6 +3,7 @@
 #include <regex>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "sim/scenario/import/megatron_options.hpp"
 #include "sim/scenario/quantities.hpp"

@@ -5,7 +5,7 @@
 #include <optional>
 #include <set>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "sim/scenario/import/fragment.hpp"
 #include "sim/scenario/input_error.hpp"

@@ -4,7 +4,7 @@
 #include <regex>
 
 #include <boost/algorithm/string.hpp>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "sim/scenario/input_error.hpp"
 

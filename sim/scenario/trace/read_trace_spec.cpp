@@ -1,6 +1,6 @@
 #include "sim/scenario/trace/read_trace_spec.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "sim/scenario/trace/trace_file.hpp"
 

@@ -4,7 +4,7 @@
 #include <cctype>
 
 #include <boost/algorithm/string/predicate.hpp>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace elsim {
 namespace {

@@ -1,6 +1,6 @@
 #include "sim/scenario/trace/trace_file.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "sim/scenario/input_error.hpp"
 #include "sim/scenario/trace/node_numbers.hpp"
