@@ -4,6 +4,7 @@
 
 #include "analysis/reconfig/judge.hpp"
 #include "sim/job/strategy.hpp"
+#include "sim/layout/nvlink_groups.hpp"
 #include "sim/scenario/input_error.hpp"
 #include "sim/scenario/sections.hpp"
 
@@ -141,10 +142,13 @@ MemoryReport report_memory(Catalog& catalog, const Policy* policy) {
 
 std::vector<Rank> ranks_of(const Placement& placement) {
   std::vector<Rank> ranks(placement.layout().gpus());
+  const std::vector<int> nodes = starting_nodes(placement.workload(), placement.layout());
   for (const Worker& worker : placement.workers()) {
     for (int i = 0; i < std::ssize(worker.gpus); ++i) {
       const int rank = rank_of(placement.workload().cluster, worker.gpus[i]);
-      ranks[rank] = {rank, worker.gpus[i], worker.stage, worker.replica, i / worker.tp, i % worker.tp};
+      ranks[rank] = {rank,          {nodes[worker.gpus[i].node], worker.gpus[i].gpu},
+                     worker.stage,  worker.replica,
+                     i / worker.tp, i % worker.tp};
     }
   }
   return ranks;

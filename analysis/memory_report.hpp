@@ -31,7 +31,7 @@ MemoryReport report_memory(Catalog& catalog, const Policy* policy);
 /// What one GPU does.
 struct Rank {
   int rank = 0;
-  Place place;
+  Place place;  // its node has the cluster's number
   int stage = 0;
   int dp = 0;
   int cp = 0;

@@ -17,6 +17,7 @@ Mean mean_of(std::span<const double> sample) {
   const double centre = sample.front() + offsets / count;
   double squares = 0;
   for (const double value : sample) squares += (value - centre) * (value - centre);
+  if (std::isnan(centre)) return {centre};
   if (squares == 0) return {centre, 0};
   return {centre,
           quantile(boost::math::students_t(count - 1), 0.975) * std::sqrt(squares / (count - 1) / count)};
@@ -43,6 +44,19 @@ double quantile_of(std::vector<double> sample, double share) {
   const double below = sample[static_cast<std::size_t>(std::floor(place))];
   const double above = sample[static_cast<std::size_t>(std::ceil(place))];
   return below == above ? below : below + (above - below) * (place - std::floor(place));
+}
+
+std::optional<int> runs_to_resolve(Mean mean, int runs) {
+  constexpr int most_runs = 100'000;
+  constexpr double power = 0.8;
+  if (!mean.margin || mean.value == 0) return std::nullopt;
+  const auto t = [](int count, double share) { return quantile(boost::math::students_t(count - 1), share); };
+  const double deviation = *mean.margin / t(runs, 0.975) * std::sqrt(runs);
+  for (int count = runs + 1; count <= most_runs; count += std::max(count / 20, 1)) {
+    if ((t(count, 0.975) + t(count, power)) * deviation / std::sqrt(count) <= std::abs(mean.value))
+      return count;
+  }
+  return std::nullopt;
 }
 
 }  // namespace elsim

@@ -25,4 +25,8 @@ std::vector<double> weighted(std::vector<double> sample, std::span<const double>
 /// Interpolated between the two nearest values, as NumPy and R do.
 double quantile_of(std::vector<double> sample, double share);
 
+/// About how many runs give an interval without 0 four times in five, if the mean and the spread of these
+/// runs are the true ones. Nothing if that is over 100,000.
+std::optional<int> runs_to_resolve(Mean mean, int runs);
+
 }  // namespace elsim

@@ -11,6 +11,7 @@ struct StepReport {
   Seconds estimate;
   double tokens_per_second = 0;
   double mfu = 0;
+  std::vector<std::string> warnings;
 };
 
 StepReport report_step(Catalog& catalog, const MemoryReport& memory);

@@ -4,6 +4,9 @@
 
 #include <fmt/format.h>
 
+#include "analysis/caveats.hpp"
+#include "analysis/words.hpp"
+
 namespace elsim {
 namespace {
 
@@ -12,24 +15,61 @@ std::string ahead_of(const Series& best, const Series& other) {
   return fmt::format("{} points ahead of {}", points_text(lead).substr(1), other.name);
 }
 
-std::string verdict_text(const Comparison& comparison, const Verdict& verdict,
-                         const std::vector<const Series*>& ranked, const Series* baseline) {
+std::string goodput_text(const Series& policy) {
+  return fmt::format("{:.2f}% goodput", 100 * policy.goodput());
+}
+
+/// Policies tie where their runs are the same, or so close that no study could part them. Any other tie is
+/// for want of runs.
+void word_tie(Verdict& verdict, const Comparison& comparison) {
+  constexpr double negligible = 0.0001;
   const Series& best = *verdict.best;
-  const std::string goodput = fmt::format("{:.2f}% goodput", 100 * best.goodput());
-  if (ranked.size() == 1) return fmt::format("{} reaches {}", best.name, goodput);
-  if (comparison.random && comparison.runs == 1) {
-    return fmt::format("{} leads with {}, but one history of failures cannot tell; try --runs 20", best.name,
-                       goodput);
+  std::vector<std::string> names{best.name};
+  std::vector<std::string> open;
+  std::optional<int> enough = 0;
+  for (const Series* other : verdict.tied) {
+    names.push_back(other->name);
+    const Mean lead = best.lead_over(*other);
+    if (lead.high() < negligible) continue;
+    open.push_back(fmt::format("{} ({:.2f}%)", other->name, 100 * other->goodput()));
+    const std::optional<int> runs = runs_to_resolve(lead, comparison.runs);
+    enough = enough && runs ? std::max(enough, runs) : std::nullopt;
   }
-  if (!verdict.tied.empty()) {
-    std::string names = best.name;
-    for (const Series* other : verdict.tied)
-      names += (other == verdict.tied.back() ? " and " : ", ") + other->name;
-    return fmt::format("{} tie at about {}", names, goodput);
+  if (open.empty()) {
+    verdict.text = fmt::format("{} tie at about {}", list_text(names), goodput_text(best));
+    return;
   }
-  std::string text = fmt::format("{} wins with {}, {}", best.name, goodput, ahead_of(best, *ranked[1]));
-  if (baseline != &best && baseline != ranked[1]) text += " and " + ahead_of(best, *baseline);
-  return text;
+  verdict.rests_on.emplace_back("few_runs");
+  verdict.text = fmt::format("{} leads with {}, but {} runs cannot tell it apart from {}; {}", best.name,
+                             goodput_text(best), comparison.runs, list_text(open),
+                             enough ? fmt::format("about {} runs would", *enough) : "nor would 100,000");
+}
+
+/// `rivals` are the runner-up and the scenario's first policy.
+void word_lead(Verdict& verdict, const Comparison& comparison, const std::vector<const Series*>& rivals) {
+  const Series& best = *verdict.best;
+  if (rivals.empty()) {
+    verdict.text = fmt::format("{} reaches {}", best.name, goodput_text(best));
+  } else if (comparison.random && comparison.runs == 1) {
+    verdict.rests_on.emplace_back("few_runs");
+    verdict.text = fmt::format("{} leads with {}, but one history of failures cannot tell; try --runs 20",
+                               best.name, goodput_text(best));
+  } else if (!verdict.tied.empty()) {
+    word_tie(verdict, comparison);
+  } else {
+    std::vector<std::string> leads;
+    leads.reserve(rivals.size());
+    for (const Series* rival : rivals) leads.push_back(ahead_of(best, *rival));
+    const bool lucky = best.goodput() - rivals.front()->goodput() < luck_of_timing(best, *rivals.front());
+    verdict.text = fmt::format("{} {} with {}, {}", best.name, lucky ? "leads" : "wins", goodput_text(best),
+                               list_text(leads));
+  }
+}
+
+/// Whether the best policy is faster for its losses on the whole, or gained as much from them as it leads by.
+bool owes_place_to_losses(const Series& best, const std::vector<const Series*>& rivals) {
+  return rivals.empty() || best.mean(Phase::degraded).value < 0 ||
+         best.layout_gain() >= best.goodput() - rivals.front()->goodput();
 }
 
 }  // namespace
@@ -53,7 +93,24 @@ Verdict judge(const Comparison& comparison) {
   for (const Series* other : std::span(ranked).subspan(1)) {
     if (is_tie(comparison, verdict.best->lead_over(*other))) verdict.tied.push_back(other);
   }
-  verdict.text = verdict_text(comparison, verdict, ranked, baseline);
+  const Series& best = *verdict.best;
+  std::vector<const Series*> rivals;
+  if (ranked.size() > 1) rivals.push_back(ranked[1]);
+  if (baseline != &best && baseline != ranked[1]) rivals.push_back(baseline);
+
+  if (const std::optional<std::string> gain = best.gain_by_losing();
+      gain && owes_place_to_losses(best, rivals)) {
+    return {.best = &best,
+            .text = fmt::format("no winner: {} reaches {}, but {}", best.name, goodput_text(best), *gain),
+            .rests_on = {"slow_first_layout"},
+            .is_void = true};
+  }
+  word_lead(verdict, comparison, rivals);
+  std::erase_if(rivals, [&](const Series* rival) { return std::ranges::count(verdict.tied, rival) > 0; });
+  for (const Caveat& caveat : caveats_of(comparison, best, rivals)) {
+    verdict.rests_on.push_back(caveat.kind);
+    verdict.text += ". " + caveat.text;
+  }
   return verdict;
 }
 

@@ -27,6 +27,11 @@ std::string counted(double count, const std::string& noun) {
   return fmt::format("{:.10g} {}{}", count, noun, count == 1 ? "" : "s");
 }
 
+std::string list_text(const std::vector<std::string>& names) {
+  if (names.size() == 1) return names.front();
+  return fmt::format("{} and {}", fmt::join(names.begin(), names.end() - 1, ", "), names.back());
+}
+
 std::string protection_text(const std::optional<std::string>& policy) {
   return policy ? "under " + *policy : "unprotected";
 }

@@ -33,6 +33,8 @@ inline constexpr std::array reconfiguration_phases{Phase::lost_work, Phase::chec
 std::string counted(double count, const std::string& noun);
 /// "node 3 fails", "nodes 3, 4 fail", "9 nodes fail"
 std::string nodes_that(const std::vector<int>& nodes, const char* verb, const char* of_one);
+/// "a", "a and b", "a, b and c"
+std::string list_text(const std::vector<std::string>& names);
 /// "under vanilla", "unprotected"
 std::string protection_text(const std::optional<std::string>& policy);
 /// "6.738 billion"

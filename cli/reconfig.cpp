@@ -41,7 +41,8 @@ std::vector<int> nodes_named(const Arguments& arguments, const std::string& flag
   std::vector<int> nodes = numbers_of(arguments, flag, own.front(), own.back());
   for (const int node : nodes) {
     if (!std::ranges::binary_search(own, node))
-      arguments.typed(flag).fail(fmt::format("node {} is a spare; name one of layout.placement", node));
+      arguments.typed(flag).fail(fmt::format(
+          "node {} is a spare; name one that the job starts on, as 'elsim step' lists them", node));
   }
   return nodes;
 }
@@ -120,7 +121,8 @@ class Reconfig {
   }
 
   void one_change() {
-    const NodeChange change = change_of(arguments_, scenario_.job.workload.cluster);
+    const NodeChange change =
+        change_of(arguments_, chosen_->cluster_for(scenario_.job.workload.cluster.nodes));
     const std::optional<Layout> target = target_of(arguments_, scenario_, change, *chosen_);
     const std::optional<std::filesystem::path> folder = arguments_.results_folder(scenario_.name);
     const ChangeReport report = report_change(*chosen_, change, target);

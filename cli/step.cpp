@@ -16,6 +16,7 @@ void step(const Arguments& arguments, const Console& console) {
   Catalog catalog(scenario.job, Fidelity::jump);
   const MemoryReport memory = report_memory(catalog, named_policy(arguments, scenario));
   const StepReport report = report_step(catalog, memory);
+  for (const std::string& warning : report.warnings) console.warn(warning);
   console.out << (arguments.has("json") ? step_json(scenario, memory, report)
                                         : step_tables(scenario, memory, report))
               << std::flush;

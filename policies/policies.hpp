@@ -18,6 +18,7 @@ std::shared_ptr<const Redundancy> compute_redundancy(const Value& options);
 
 std::shared_ptr<const Checkpointing> blocking_checkpoints(const Value& options);
 std::shared_ptr<const Checkpointing> async_checkpoints(const Value& options);
+std::shared_ptr<const Checkpointing> lazy_checkpoints(const Value& options);
 
 std::shared_ptr<const Response> wait_response();
 std::shared_ptr<const Response> shrink_response();

@@ -1,6 +1,7 @@
 # The makers' figures for the SXM and OAM parts (dense TFLOP/s), with the links of their usual servers.
 # `nics` and the inter-node bandwidth are for 8 GPUs, and scale with `gpus_per_node`. Latencies and the hosts'
-# usable bandwidths are round figures of our own. The links' efficiencies are in constants.yaml.
+# usable bandwidths are round figures of our own. The links' efficiencies are in constants.yaml. `memory` is what
+# the driver reports; from H100 on it differs from the data sheet, and is taken from users' reports.
 v100-16gb: &v100
   gpu: &v100_chip
     {generation: volta, memory: 16GiB, tflops: 125, fp32_tflops: 15.7, fp8_tflops: 0, memory_bandwidth: 900GB/s,
@@ -24,32 +25,32 @@ a100-80gb:
   host: {memory: 2TB, memory_bandwidth: 200GB/s, pcie: 25GB/s}
 h100-80gb: &h100
   gpu: &h100_chip
-    {generation: hopper, memory: 80GiB, tflops: 989, fp32_tflops: 495, fp8_tflops: 1979, memory_bandwidth: 3350GB/s,
+    {generation: hopper, memory: 81559MiB, tflops: 989, fp32_tflops: 495, fp8_tflops: 1979, memory_bandwidth: 3350GB/s,
      multiprocessors: 132}
   intra_node: {bandwidth: 450GB/s, latency: 2us}
   inter_node: {bandwidth: 3200Gbps, nics: 8, latency: 5us}
   host: {memory: 2TB, memory_bandwidth: 200GB/s, pcie: 50GB/s}
 h200-141gb:
   <<: *h100
-  gpu: {<<: *h100_chip, memory: 141GB, memory_bandwidth: 4800GB/s}
+  gpu: {<<: *h100_chip, memory: 143771MiB, memory_bandwidth: 4800GB/s}
 b200-180gb: &b200
   <<: *h100
   gpu: &b200_chip
-    {generation: blackwell, memory: 180GB, tflops: 2250, fp32_tflops: 1100, fp8_tflops: 4500,
+    {generation: blackwell, memory: 183359MiB, tflops: 2250, fp32_tflops: 1100, fp8_tflops: 4500,
      memory_bandwidth: 7700GB/s, multiprocessors: 148}
   intra_node: {bandwidth: 900GB/s, latency: 2us}
 gb200: # a node is a tray of four, whose Grace CPUs reach them over NVLink-C2C
   <<: *b200
-  gpu: {<<: *b200_chip, memory: 186GB, tflops: 2500, fp32_tflops: 1250, fp8_tflops: 5000, memory_bandwidth: 8TB/s}
+  gpu: {<<: *b200_chip, memory: 189471MiB, tflops: 2500, fp32_tflops: 1250, fp8_tflops: 5000, memory_bandwidth: 8TB/s}
   host: {memory: 960GB, memory_bandwidth: 800GB/s, pcie: 200GB/s}
 b300: # as in HGX B300
   <<: *b200
-  gpu: {<<: *b200_chip, memory: 270GB}
+  gpu: {<<: *b200_chip, memory: 275040MiB}
   inter_node: {bandwidth: 6400Gbps, nics: 8, latency: 5us}
   host: {memory: 2TB, memory_bandwidth: 200GB/s, pcie: 100GB/s}
 mi300x:
   <<: *h100
   gpu:
-    {generation: cdna3, memory: 192GB, tflops: 1307, fp32_tflops: 654, fp8_tflops: 2615, memory_bandwidth: 5300GB/s,
+    {generation: cdna3, memory: 196592MiB, tflops: 1307, fp32_tflops: 654, fp8_tflops: 2615, memory_bandwidth: 5300GB/s,
      multiprocessors: 304}
   intra_node: {bandwidth: 448GB/s, latency: 2us}

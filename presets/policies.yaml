@@ -33,7 +33,7 @@ torchft:
   on_failure: drop
 checkfreq:
   <<: *checkpoint
-  checkpoint: {every: auto, mode: async, max_overhead: 3.5%}
+  checkpoint: {every: auto, mode: lazy, max_overhead: 3.5%}
   on_failure: wait
 varuna:
   <<: *checkpoint

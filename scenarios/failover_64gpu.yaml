@@ -1,8 +1,9 @@
 # One bad day for Llama 2 70B on 64 H100s, under five recovery policies.
 #
 # The day is scripted. At real on-premises rates (about 4 failures in 1,000 node-days) 64 GPUs fail once a
-# month, so a random day would show nothing. Read the result as what each kind of incident costs, not as a
-# forecast: for that, replace `events` with `failures` and run for months.
+# month, so a random day would show nothing. Read the table of what each incident costs: it does not depend on
+# where a failure happens to fall between two checkpoints, as the day's goodput does. For a forecast, replace
+# `events` with `failures` and run for months.
 version: 1
 name: failover_64gpu
 model: llama-2-70b

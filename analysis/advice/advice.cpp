@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include "analysis/advice/sensitivity.hpp"
+#include "analysis/caveats.hpp"
 #include "analysis/verdict.hpp"
 #include "analysis/words.hpp"
 #include "sim/scenario/input_error.hpp"
@@ -98,6 +99,11 @@ std::string reservations(const Advice& advice) {
   if (ahead != nullptr)
     text += fmt::format("; but {} did better still ({} points)", ahead->name,
                         points_text(ahead->lead_over(advice.advised(), advice_score)));
+  if (const std::optional<std::string> gain = advice.advised().gain_by_losing()) text += "; but " + *gain;
+  std::vector<const Series*> rivals;
+  if (advice.has_baseline) rivals.push_back(&advice.plain());
+  for (const Caveat& caveat : caveats_of({{advice.advised()}}, advice.advised(), rivals))
+    text += ". " + caveat.text;
   return text;
 }
 

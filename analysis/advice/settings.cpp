@@ -59,7 +59,7 @@ SettingSpace::SettingSpace(const Scenario& scenario, AdviceOptions options)
   options_.spares.erase(std::ranges::unique(options_.spares).begin(), options_.spares.end());
   if (scenario.job.trace) trace_nodes_ = scenario.job.trace->trace->nodes;
   // These describe the user's storage and software, and are no choice.
-  for (const std::string key : {"mode", "write_time", "read_time"}) {
+  for (const std::string key : {"mode", "load", "write_time", "read_time"}) {
     if (const auto value = scenario.resolved.text_of("policies.#0.checkpoint." + key))
       checkpoint_facts_ += fmt::format(", {}: {}", key, *value);
   }

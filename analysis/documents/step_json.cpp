@@ -69,11 +69,9 @@ Json layout_report_json(const Scenario& scenario, const MemoryReport& report) {
 }  // namespace
 
 std::string step_json(const Scenario& scenario, const MemoryReport& memory, const StepReport& step) {
-  Json body{{"step_s", step.profile.time.value},
-            {"estimate_s", step.estimate.value},
-            {"tokens_per_s", step.tokens_per_second},
-            {"mfu", step.mfu},
-            {"bubble", step.profile.bubble}};
+  Json body{{"step_s", step.profile.time.value},      {"estimate_s", step.estimate.value},
+            {"tokens_per_s", step.tokens_per_second}, {"mfu", step.mfu},
+            {"bubble", step.profile.bubble},          {"warnings", step.warnings}};
   for (const Traffic kind : traffic_kinds) {
     const TrafficProfile& traffic = step.profile.traffic[static_cast<std::size_t>(kind)];
     body["traffic"][word(kind)] = {{"bytes", whole(traffic.bytes)},

@@ -1,3 +1,5 @@
+#include <cmath>
+
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
@@ -19,8 +21,11 @@ void add_run_rows(std::string& text, const std::string& front, const Comparison&
       const RunRecord* record = policy.runs.empty() ? nullptr : policy.runs[run];
       text += fmt::format("{}{},{},{},{},{}", front, name, first + run, record == nullptr,
                           record != nullptr && !record->stalled.empty(), policy.opening->lossy);
-      text += record != nullptr ? fmt::format(",{}\n", fmt::join(record->figures, ","))
-                                : std::string(Column::count, ',') + '\n';
+      for (std::size_t index = 0; index < Column::count; ++index) {
+        const double figure = record != nullptr ? record->figures[index] : no_figure;
+        text += std::isnan(figure) ? "," : fmt::format(",{}", figure);
+      }
+      text += '\n';
     }
   }
 }

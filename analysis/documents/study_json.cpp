@@ -1,6 +1,7 @@
 #include "analysis/documents/study_json.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "analysis/verdict.hpp"
 
@@ -16,10 +17,12 @@ void add_figures(Json& json, const Series& policy) {
     const Mean mean = policy.mean(column);
     std::string path = "/" + column.name();
     std::ranges::replace(path, '.', '/');
-    const bool is_count = !column.is_share() && !column.is_time() && column != Figure::cost;
+    const bool is_count =
+        !column.is_share() && !column.is_time() && column != Figure::cost && column != Figure::gpu_hours;
     json[Json::json_pointer(path)] =
         is_count ? amount(column == Figure::transfer_bytes ? std::round(mean.value) : mean.value)
                  : Json(mean.value);
+    if (std::isnan(mean.value)) json[Json::json_pointer(path)] = nullptr;
     if (index <= Column(Figure::cost).index) json[column.name() + "_ci95"] = interval_json(mean);
   }
   json["finish_s"] = {{"median", seconds_or_null(policy.finish(0.5))},
@@ -70,6 +73,8 @@ Json comparison_json(const Comparison& comparison) {
   Json json{{"verdict", verdict.text},
             {"winner", or_null(verdict.winner())},
             {"tied", Json::array()},
+            {"rests_on", verdict.rests_on},
+            {"warnings", warnings_of(comparison)},
             {"runs", comparison.runs},
             {"reference_step_s", opening.reference_layout.empty() ? Json() : Json(opening.reference_step_s)}};
   if (!verdict.tied.empty()) json["tied"].push_back(verdict.best->name);

@@ -103,6 +103,7 @@ ColumnScale scale_for(Column column, double largest) {
   if (column.is_share()) return {column.name() + " (%)", 100};
   if (column == Figure::transfer_bytes) return {"state moved (GB)", 1e-9};
   if (column == Figure::cost) return {"cost (in the currency of price_per_gpu_hour)"};
+  if (column == Figure::gpu_hours) return {"GPU-hours paid for"};
   if (!column.is_time()) return {column.name() + " (count per run)"};
   std::string name = column.name();
   name =

@@ -95,8 +95,8 @@ Plot winner_map(const PlotName& name, const Plane& plane, const std::vector<cons
   std::string labels;
   for (std::size_t cell = 0; cell < cells.size(); ++cell) {
     const Verdict verdict = judge(*cells[cell]);
-    if (verdict.best == nullptr) {
-      labels += cell_label(plane, cell, "no result", false);
+    if (verdict.best == nullptr || verdict.is_void) {
+      labels += cell_label(plane, cell, verdict.is_void ? "no winner" : "no result", false);
       continue;
     }
     const std::size_t index =

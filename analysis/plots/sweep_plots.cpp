@@ -1,6 +1,7 @@
 #include "analysis/plots/sweep_plots.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include <fmt/format.h>
 
@@ -25,7 +26,8 @@ std::vector<PolicyCurve> curves_of(const Sheet& sheet, const std::vector<std::st
     PolicyCurve curve{names[index], index};
     for (const Comparison* cell : sheet.cells) {
       const Series* policy = find_series(*cell, names[index]);
-      const bool counts = policy != nullptr && (sheet.timed || !policy->stalled());
+      const bool counts =
+          policy != nullptr && (sheet.timed || !policy->stalled()) && !std::isnan(policy->mean(column).value);
       curve.values.push_back(counts ? std::optional(policy->mean(column)) : std::nullopt);
     }
     if (has_values(curve)) curves.push_back(std::move(curve));

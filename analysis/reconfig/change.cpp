@@ -5,8 +5,10 @@
 #include <numeric>
 #include <utility>
 
+#include "sim/layout/nvlink_groups.hpp"
 #include "sim/reconfig/assignment.hpp"
 #include "sim/reconfig/cells.hpp"
+#include "sim/reconfig/group_assignment.hpp"
 #include "sim/step/background.hpp"
 
 namespace elsim {
@@ -62,6 +64,14 @@ const Ranking& Changer::fastest_on(int nodes) {
   return entry->second;
 }
 
+Cluster Changer::cluster_for(int nodes) {
+  Cluster cluster = spec_->workload.cluster;
+  if (!cluster.racks.nvlink || !cluster.pinned.empty()) return cluster;
+  if (const Ranking& ranking = layout_on(nodes); !ranking.leaders.empty())
+    cluster.pinned = starting_nodes(spec_->workload, ranking.leaders.front().layout);
+  return cluster;
+}
+
 const Ranking& Changer::layout_on(int nodes) {
   const std::optional<Layout>& stated = spec_->layout;
   if (!stated || nodes < nodes_of(spec_->workload, *stated) || nodes > spec_->workload.cluster.nodes)
@@ -106,11 +116,13 @@ Passage Changer::passage(const NodeChange& change, const Layout& from, const Lay
       to == from ? in_their_places(change.remaining(), count) : change.remaining();
   // Where racks matter, a place would lose more by moving to another than its state costs.
   const bool stays = to == from && workload.cluster.racks.scatter();
+  const Fabric fabric = fabric_for(workload.cluster, change, mirror);
+  const Load load = policy_->checkpointing->saving().load;
   Passage passage{stays ? std::vector(candidates.begin(), candidates.begin() + count)
-                        : assign_nodes(workload, held, slots, count, candidates),
+                        : assign_in_groups(workload, to, held, slots, candidates, fabric.racks()),
                   std::move(held), mirror};
-  passage.move = plan_move(workload, fabric_for(workload.cluster, change, mirror), passage.held,
-                           on_nodes(slots, passage.nodes));
+  passage.move =
+      plan_move(workload, fabric, passage.held, on_nodes(slots, passage.nodes), Fidelity::jump, load);
   for (TransferPlan* plan : {&passage.move.plan, &passage.move.staging.parking})
     *plan = unmirrored(*plan, mirror);
 
@@ -181,12 +193,15 @@ Appraisal Changer::appraise(const NodeChange& change, const Layout& from, const 
   const Fabric fabric = fabric_for(workload.cluster, change, passage.mirror);
   const Holdings slots = live_holdings(Placement(workload, to), passage.mirror);
   Appraisal appraisal{least_bytes(workload, passage.held, slots, nodes_of(workload, to), change.remaining()),
-                      least_move_time(workload, fabric, passage.held, on_nodes(slots, passage.nodes)),
+                      least_move_time(workload, fabric, passage.held, on_nodes(slots, passage.nodes),
+                                      policy_->checkpointing->saving().load),
                       bottleneck_of(workload.cluster, fabric, passage.move),
                       this->passage(change, from, to, whole_state(workload, Place::storage()),
                                     mirror_of(workload, to), false),
                       judge_.step(from),
-                      judge_.step(to)};
+                      workload.cluster.racks.scatter()
+                          ? judge_.step(to, workload.cluster.racks_of(change.numbers_of(passage.nodes)))
+                          : judge_.step(to)};
   if (Bottleneck& link = appraisal.bottleneck; of_rack(link)) {
     int node = 0;
     while (fabric.rack(node) != link.owner) ++node;

@@ -62,7 +62,8 @@ class Changer {
   /// Both must outlive it.
   Changer(const JobSpec& spec, const Policy& policy) : spec_(&spec), policy_(&policy), judge_(spec, policy) {}
 
-  const Cluster& cluster() const { return spec_->workload.cluster; }
+  /// The cluster, with the nodes pinned that a job on that many would start on.
+  Cluster cluster_for(int nodes);
   const Policy& policy() const { return *policy_; }
   /// The layout that the job has on so many nodes: the stated one at full size, else the fastest.
   const Ranking& layout_on(int nodes);

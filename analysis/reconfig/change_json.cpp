@@ -22,7 +22,7 @@ Json change_phases_json(const TimeByPhase& time) {
 
 Json transfers_json(const TransferPlan& plan, const NodeChange& change) {
   Json list = Json::array();
-  for (const auto& [slice, from, to, bytes, relay] : plan.transfers) {
+  for (const auto& [slice, from, to, bytes, relay, hops] : plan.transfers) {
     Json& item = list.emplace_back();
     item["state"] = state_words[static_cast<std::size_t>(slice.kind)];
     item["part"] = slice.part == Part::dense ? "dense" : "experts";
@@ -35,6 +35,7 @@ Json transfers_json(const TransferPlan& plan, const NodeChange& change) {
     item["to_gpu"] = number_or_null(to.gpu);
     item["on_to_gpus"] = plan.relays[relay];
     item["bytes"] = whole(bytes);
+    item["passed_on"] = hops > 0;
   }
   return list;
 }

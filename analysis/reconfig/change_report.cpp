@@ -9,7 +9,7 @@
 namespace elsim {
 
 Volumes::Volumes(const Move& move) {
-  for (const auto& [slice, from, to, bytes, relay] : move.plan.transfers) {
+  for (const auto& [slice, from, to, bytes, relay, hops] : move.plan.transfers) {
     from_own_gpus += bytes * static_cast<double>(move.plan.relays[relay].size());
     by_nodes[{from.node, to.node}] += bytes;
     if (from.node != to.node) {
@@ -76,7 +76,7 @@ CostMatrix report_matrix(Changer& changer, const std::vector<int>& sizes) {
         continue;
       }
       const Outlook outlook =
-          changer.outlook(resize(changer.cluster(), from.nodes, to.nodes), to.leader->layout);
+          changer.outlook(resize(changer.cluster_for(from.nodes), from.nodes, to.nodes), to.leader->layout);
       cell.reason = outlook.reason;
       if (const std::optional<Passage>& passage = outlook.passage)
         cell = {passage->time, passage->moving(), passage->total(), passage->move.bytes};

@@ -21,28 +21,31 @@ Judge::Finding& Judge::finding(const Layout& layout) {
   if (added) {
     const Placement placement(*workload_, layout);
     const std::vector<Memory> stages = memory_by_stage(placement, protect(placement), stages_checkpoints());
-    entry->second = {memory_shortage(workload_->cluster, stages),
-                     std::ranges::max(stages, {}, &Memory::total).total()};
+    entry->second = {memory_shortage(workload_->cluster, stages), peak_of(stages)};
   }
   return entry->second;
 }
 
 Seconds Judge::step(const Layout& layout) {
-  std::optional<Seconds>& step = finding(layout).step;
-  if (!step) {
-    const Placement placement =
-        spec_ != nullptr ? place_in_racks(*spec_, layout) : Placement(*workload_, layout);
-    StepSimulator simulator(placement, protect(placement), Fidelity::jump);
-    step = checked_step(send_cycle(simulator).per_step());
-  }
-  return *step;
+  std::optional<Seconds>& time = finding(layout).step;
+  if (!time) time = step(spec_ != nullptr ? place_in_racks(*spec_, layout) : Placement(*workload_, layout));
+  return *time;
+}
+
+Seconds Judge::step(const Layout& layout, const std::vector<int>& racks) const {
+  return step(Placement(*workload_, layout, racks));
+}
+
+Seconds Judge::step(const Placement& placement) const {
+  StepSimulator simulator(placement, protect(placement), Fidelity::jump);
+  return checked_step(send_cycle(simulator).per_step());
 }
 
 Ranking Judge::rank(SearchSpace space) {
   space.protect = [this](const Placement& placement) { return protect(placement); };
   space.stages_checkpoints = stages_checkpoints();
-  return rank_layouts(*workload_, space, [this](const Layout& layout) {
-    return shortage(layout) ? std::nullopt : std::optional(step(layout));
+  return rank_layouts(*workload_, space, [this](const Layout& layout, Bytes room) {
+    return shortage(layout) || peak(layout) > room ? std::nullopt : std::optional(step(layout));
   });
 }
 

@@ -28,6 +28,8 @@ class Judge {
   /// Simulated, whether it fits or not.
   Seconds step(const Layout& layout);
 
+  /// The same where the layout's nodes stand in these racks.
+  Seconds step(const Layout& layout, const std::vector<int>& racks) const;
   /// Searches the space with the policy's memory and sends.
   Ranking rank(SearchSpace space);
 
@@ -38,6 +40,7 @@ class Judge {
     std::optional<Seconds> step;
   };
 
+  Seconds step(const Placement& placement) const;
   Finding& finding(const Layout& layout);
   bool stages_checkpoints() const;
 

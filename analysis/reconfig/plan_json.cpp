@@ -25,9 +25,13 @@ Json placed_layout_json(const Workload& workload, const Layout& layout) {
 
 std::string plan_json(const Scenario& scenario, const PlanReport& report) {
   const Workload& workload = scenario.job.workload;
-  Json body{{"name", scenario.name},    {"policy", or_null(report.policy)},
-            {"nodes", report.nodes},    {"reason", or_null(report.reason)},
-            {"layouts", Json::array()}, {"stated", nullptr}};
+  Json body{{"name", scenario.name},
+            {"policy", or_null(report.policy)},
+            {"nodes", report.nodes},
+            {"reason", or_null(report.reason)},
+            {"headroom", workload.cluster.headroom},
+            {"layouts", Json::array()},
+            {"stated", nullptr}};
   for (const RatedLayout& rated : report.layouts) body["layouts"].push_back(rated_json(workload, rated));
   if (report.stated) {
     body["stated"] = rated_json(workload, *report.stated);

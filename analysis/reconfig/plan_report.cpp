@@ -46,7 +46,11 @@ PlanReport report_plan(const Scenario& scenario, const Policy* policy, int nodes
   if (job.layout && nodes_of(job.workload, *job.layout) <= nodes) {
     const RatedLayout& stated = report.stated.emplace(rate(judge, *job.layout));
     const bool wins = layouts.empty() || stated.step < layouts.front().step;
-    if (wins && !stated.shortage && pins == Pins{}) layouts.insert(layouts.begin(), stated);
+    const bool roomy = layouts.empty() ||
+                       stated.peak <= std::max(job.workload.cluster.plannable_memory(), layouts.front().peak);
+    const bool listed = std::ranges::count(layouts, stated.layout, &RatedLayout::layout) > 0;
+    if (wins && roomy && !listed && !stated.shortage && pins == Pins{})
+      layouts.insert(layouts.begin(), stated);
     if (std::ssize(layouts) > count) layouts.pop_back();
   }
   if (layouts.empty()) report.reason = ranking.shortage;

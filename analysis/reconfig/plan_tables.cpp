@@ -64,6 +64,11 @@ std::string plan_tables(const Scenario& scenario, const PlanReport& report) {
     rows.push_back(rated_row(workload, std::to_string(rows.size()), rated));
   if (report.stated) rows.push_back(rated_row(workload, "stated", *report.stated));
   text += format_table(rows);
+  const Cluster& cluster = workload.cluster;
+  const bool roomy = report.layouts.front().peak <= cluster.plannable_memory();
+  text += fmt::format("\n{} {:g}% of a GPU's {} free, as cluster.headroom asks.\n",
+                      roomy ? "The search leaves" : "No layout leaves", 100 * cluster.headroom,
+                      to_text(cluster.gpu.memory));
   if (report.stated && report.stated->shortage)
     text += fmt::format("\nThe stated layout does not fit: {}.\n", *report.stated->shortage);
   const Json first{{"layout", placed_layout_json(workload, report.layouts.front().layout)}};

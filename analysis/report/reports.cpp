@@ -75,7 +75,12 @@ std::optional<std::string> write_run(const ReportTarget& target, const About& ab
   page.aside(
       "All policies meet the same failures, so they are compared run by run; a tie is a difference whose "
       "interval includes 0. "
-      "Cost charges every GPU, spare or idle. A recovery fell back if live memory was not enough.");
+      "Cost charges spare and idle GPUs too. A recovery fell back if live memory was not enough.");
+  if (const std::vector<TableRow> incidents = incident_rows(comparison); !incidents.empty()) {
+    page.heading("What each incident costs");
+    page.table(incidents);
+    page.aside(fmt::format("{}. Training more slowly on fewer nodes comes on top.", incident_legend));
+  }
   page.paragraphs(policy_notes(comparison));
   page.heading("Plots");
   page.plots(target.folder, plots);

@@ -54,7 +54,7 @@ void Bench::simulate(const std::string& request, const Process::Send& send) {
     const Outcome outcome = run_job(*strategy_, run, told);
     std::optional<Story> story;
     if (told) story = story_of(*strategy_, outcome);
-    send(run_line(key, run, record_of(spec_.workload, outcome), story));
+    send(run_line(key, run, record_of(*strategy_, outcome), story));
   }
 }
 

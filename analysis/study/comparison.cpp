@@ -7,16 +7,6 @@
 #include <fmt/format.h>
 
 namespace elsim {
-namespace {
-
-/// Resizes may take a job beyond its first size, where it is faster with good reason.
-bool gains_by_losing(const Series& policy) {
-  constexpr double noticeable_gain = 0.001;
-  return !policy.runs.empty() && !policy.opening->grows &&
-         policy.mean(Phase::degraded).value < policy.mean(Figure::elapsed_s).value * -noticeable_gain;
-}
-
-}  // namespace
 
 std::vector<double> Series::sample(Column column) const {
   std::vector<double> values;
@@ -51,6 +41,37 @@ std::optional<double> Series::fallback_rate() const {
   return opening->uses_memory && all > 0 ? std::optional(stored / all) : std::nullopt;
 }
 
+double Series::share_in(std::initializer_list<Column> columns) const {
+  double time = 0;
+  for (const Column column : columns) time += mean(column).value;
+  return time == 0 ? 0 : time / mean(Figure::elapsed_s).value;
+}
+
+double Series::layout_gain() const {
+  double gain = 0;
+  double elapsed = 0;
+  for (const RunRecord* run : runs) {
+    // Without the evidence only the net gain is known, and growth may explain that.
+    const double net = opening->grows ? 0 : std::max(-(*run)[Phase::degraded], 0.0);
+    gain += run->evidence ? run->evidence->layout_gain_s : net;
+    elapsed += (*run)[Figure::elapsed_s];
+  }
+  return gain == 0 ? 0 : gain / elapsed;
+}
+
+std::optional<std::string> Series::gain_by_losing() const {
+  constexpr double noticeable_gain = 0.001;
+  if (layout_gain() < noticeable_gain) return std::nullopt;
+  std::string keys;
+  for (const RunRecord* run : runs) {
+    if (keys.empty() && run->evidence) keys = run->evidence->faster_keys;
+  }
+  return fmt::format(
+      "losing nodes looks like a gain, since only then does it leave its first layout for a faster one{}; "
+      "start from such a layout, which 'elsim plan' helps to find",
+      keys.empty() ? "" : " (" + keys + ")");
+}
+
 std::optional<double> Series::cost_per_billion_tokens() const {
   const double tokens = mean(Figure::tokens).value;
   return tokens > 0 ? std::optional(mean(Figure::cost).value / tokens * 1e9) : std::nullopt;
@@ -80,11 +101,8 @@ std::vector<std::string> warnings_of(const Comparison& comparison) {
   std::vector<std::string> all;
   for (const Series& policy : comparison.policies) {
     std::vector<std::string> own = policy.opening->warnings;
-    if (gains_by_losing(policy)) {
-      own.emplace_back(
-          "a layout on fewer nodes beats the stated one, so losing nodes looks like a gain; start from a "
-          "faster layout, or leave tp, pp and dp to the search");
-    }
+    if (!policy.opening->overload.empty()) own.push_back(policy.opening->overload);
+    if (const std::optional<std::string> gain = policy.gain_by_losing()) own.push_back(*gain);
     for (const std::string& warning : own) all.push_back(fmt::format("policy {}: {}", policy.name, warning));
   }
   return all;

@@ -28,6 +28,12 @@ struct Series {
   std::optional<Seconds> finish(double share) const;
   /// The share of its recoveries that live memory could not serve; nothing if it had none, or never tries.
   std::optional<double> fallback_rate() const;
+  /// The mean share of its time in these columns together.
+  double share_in(std::initializer_list<Column> columns) const;
+  /// The share of its time that it gained in layouts which beat its first one on no more nodes.
+  double layout_gain() const;
+  /// Says so, and which keys to change, if that gain is noticeable.
+  std::optional<std::string> gain_by_losing() const;
   /// Nothing without tokens.
   std::optional<double> cost_per_billion_tokens() const;
 };

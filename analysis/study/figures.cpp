@@ -30,6 +30,7 @@ const std::vector<std::string>& column_names() {
                                  "downtime_s"};
     for (const Source source : sources) all.push_back(fmt::format("recoveries.{}", word(source)));
     for (const char* phase : phase_words) all.push_back(fmt::format("time_s.{}", phase));
+    all.insert(all.end(), {"checkpoint_every_s", "unprotected_s", "reduced_batch_s", "gpu_hours"});
     return all;
   }();
   return names;
@@ -38,6 +39,7 @@ const std::vector<std::string>& column_names() {
 const std::string& Column::name() const { return column_names().at(index); }
 
 std::string to_text(Column column, Mean mean) {
+  if (std::isnan(mean.value)) return "-";
   if (column.is_share()) return fmt::format("{:.2f}%{}", 100 * mean.value, points_margin(mean));
   const double margin = mean.margin.value_or(0);
   if (margin == 0) return value_text(column, mean.value);

@@ -24,7 +24,12 @@ enum class Figure : std::uint8_t {
   checkpoints,
   optimizer_resets,
   transfer_bytes,
-  downtime_s
+  downtime_s,
+  // The figures from here on have their columns after the phases, so that no older column moves.
+  checkpoint_every_s,
+  unprotected_s,
+  reduced_batch_s,
+  gpu_hours
 };
 
 /// Stands for a figure that a run does not have, such as one that is newer than its journal.
@@ -34,10 +39,14 @@ inline constexpr double no_figure = std::numeric_limits<double>::quiet_NaN();
 struct Column {
   static constexpr std::size_t first_source = static_cast<std::size_t>(Figure::downtime_s) + 1;
   static constexpr std::size_t first_phase = first_source + sources.size();
-  static constexpr std::size_t count = first_phase + phase_count;
+  static constexpr std::size_t end_of_phases = first_phase + phase_count;
+  static constexpr std::size_t count =
+      end_of_phases + static_cast<std::size_t>(Figure::gpu_hours) + 1 - first_source;
 
   explicit Column(std::size_t place) : index(place) {}
-  Column(Figure figure) : index(static_cast<std::size_t>(figure)) {}
+  Column(Figure figure)
+      : index(static_cast<std::size_t>(figure) +
+              (figure > Figure::downtime_s ? end_of_phases - first_source : 0)) {}
   Column(Source source) : index(first_source + static_cast<std::size_t>(source)) {}
   Column(Phase phase) : index(first_phase + static_cast<std::size_t>(phase)) {}
   bool operator==(const Column&) const = default;
@@ -45,7 +54,7 @@ struct Column {
   /// As in runs.csv: "goodput", "time_s.useful".
   const std::string& name() const;
   bool is_share() const { return *this == Figure::goodput || *this == Figure::paid_goodput; }
-  bool is_time() const { return name().ends_with("_s") || index >= first_phase; }
+  bool is_time() const { return name().ends_with("_s") || name().starts_with("time_s."); }
 
   std::size_t index;
 };

@@ -1,6 +1,7 @@
 #include "analysis/study/point.hpp"
 
 #include <algorithm>
+#include <map>
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -20,9 +21,20 @@ std::string line_of(const Resolved::Entry& entry, std::size_t skipped) {
                      contents.empty() ? entry.text : contents);
 }
 
-bool shapes_steps(const std::vector<std::string>& path) {
+/// A key that is newer than 1.0.0 leaves the digests alone while it has its default, so that shards which
+/// different releases made of one sweep still merge.
+bool is_new_default(const Resolved::Entry& entry) {
+  static const std::map<std::string, std::string> defaults{
+      {"billing", "reserved"}, {"headroom", "2%"}, {"load", "once"}};
+  const auto found = defaults.find(entry.path.back());
+  return found != defaults.end() && found->second == entry.text;
+}
+
+bool shapes_steps(const std::vector<std::string>& path, const Cluster& cluster) {
   const std::string& section = path.front();
-  if (section == "cluster") return path.back() != "spares" && path.back() != "price_per_gpu_hour";
+  // Spares let the job keep its groups inside NVLink racks.
+  if (section == "cluster" && path.back() == "spares") return cluster.racks.nvlink;
+  if (section == "cluster") return path.back() != "billing" && path.back() != "price_per_gpu_hour";
   return section != "until" && section != "failures" && section != "events" && section != "seed";
 }
 
@@ -48,11 +60,12 @@ Point point_of(const Scenario& scenario, std::vector<Override> changes, Fidelity
     const std::string& section = entry.path.front();
     if (entry.path.back() == "name" && (section == "name" || section == "policies")) continue;
     if (section == "runs" || section == "recovery") continue;  // each policy has its own `recovery`
+    if (is_new_default(entry)) continue;
     if (section == "policies") {
       (entry.path.at(2) == "redundancy" ? copies : decisions).at(std::stoul(entry.path[1].substr(1))) +=
           line_of(entry, 2);
     } else {
-      (shapes_steps(entry.path) ? machines : timeline) += line_of(entry, 0);
+      (shapes_steps(entry.path, scenario.job.workload.cluster) ? machines : timeline) += line_of(entry, 0);
     }
   }
   const std::string family = digest(machines);

@@ -64,10 +64,13 @@ bool read_figures(RunRecord& record, const nlohmann::json& figures) {
 // A field that a journal lacks keeps its default.
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Opening, infeasible, layout, microbatches, step_s, lossy,
                                                 uses_memory, grows, warnings, reference_layout,
-                                                reference_step_s)
+                                                reference_step_s, global_batch, overload)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Evidence, smallest_batch, lost_work_variance, layout_gain_s,
+                                                faster_keys)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Story::Mark, at_s, text, planned)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Story::Stop, at_s, trigger, time_s, stopped_at, batch_share,
-                                                source, resumed_s, resumed_from, bytes, explanation, document)
+                                                source, resumed_s, resumed_from, bytes, unprotected,
+                                                mean_lost_work_s, explanation, document)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Story, start_s, marks, stops, events)
 
 std::string opening_line(const std::string& key, const Opening& opening) {
@@ -78,6 +81,7 @@ std::string run_line(const std::string& key, int run, const RunRecord& record,
                      const std::optional<Story>& story) {
   nlohmann::json line{
       {"case", key}, {"run", run}, {"figures", named_figures(record)}, {"stalled", record.stalled}};
+  if (record.evidence) line["evidence"] = *record.evidence;
   if (story && run == 0) line["story"] = *story;
   return line.dump() + '\n';
 }
@@ -101,6 +105,7 @@ bool enter_line(Records& records, const std::string& line) {
     }
     RunRecord run{.stalled = json.at("stalled")};
     if (!read_figures(run, json.at("figures"))) return false;
+    if (json.contains("evidence")) run.evidence = json["evidence"].get<Evidence>();
     record.runs[json.at("run").get<int>()] = std::move(run);
     if (json.contains("story")) record.story = json["story"].get<Story>();
     return true;

@@ -23,11 +23,22 @@ struct Opening {
   std::vector<std::string> warnings;
   std::string reference_layout;  // in words; empty if none fits
   double reference_step_s = 0;
+  int global_batch = 0;
+  std::string overload;  // how its sends overload the links, if they do
+};
+
+/// What a verdict needs to know of a run, besides its figures. `Outcome` explains each.
+struct Evidence {
+  int smallest_batch = 0;  // 0 if every step had the global batch
+  double lost_work_variance = 0;
+  double layout_gain_s = 0;
+  std::string faster_keys;  // in which the faster layout differs from the first
 };
 
 struct RunRecord {
   std::array<double, Column::count> figures{};
-  std::string stalled;  // why it could not reach its end, if so
+  std::string stalled;               // why it could not reach its end, if so
+  std::optional<Evidence> evidence;  // journals of elsim 1.0.0 have none
 
   double& operator[](Column column) { return figures[column.index]; }
   double operator[](Column column) const { return figures[column.index]; }
@@ -52,6 +63,8 @@ struct Story {
     double resumed_s = 0;
     Version resumed_from = 0;
     double bytes = 0;
+    bool unprotected = false;
+    double mean_lost_work_s = -1;  // negative unless it went back to a periodic checkpoint at a set time
     std::string explanation;
     std::string document;  // as JSON
   };
@@ -72,7 +85,7 @@ struct CaseRecord {
 };
 
 Opening opening_of(Strategy& strategy);
-RunRecord record_of(const Workload& workload, const Outcome& run);
+RunRecord record_of(Strategy& strategy, const Outcome& run);
 Story story_of(Strategy& strategy, const Outcome& run);
 
 }  // namespace elsim

@@ -60,15 +60,19 @@ Json reconfiguration_json(const Workload& workload, const Reconfiguration& chang
   Json json{{"at_s", to_seconds(change.at).value},
             {"cause", word(change.cause)},
             {"from", layout_json(workload, change.from)}};
-  for (const char* key : {"to", "nodes", "added", "source", "bytes", "steps_lost"}) json[key] = nullptr;
+  for (const char* key : {"to", "nodes", "added", "source", "bytes", "storage_bytes", "steps_lost"})
+    json[key] = nullptr;
   if (const std::optional<Reconfiguration::Result>& result = change.result) {
     json["to"] = layout_json(workload, result->to);
     if (!result->nodes.empty()) json["nodes"] = result->nodes;
     json["added"] = result->added;
     json["source"] = word(result->source);
     json["bytes"] = whole(result->bytes);
+    json["storage_bytes"] = whole(result->storage_bytes);
     json["steps_lost"] = change.stopped_at - result->version;
   }
+  json["unprotected"] = change.unprotected;
+  json["mean_lost_work_s"] = change.mean_lost_work ? Json(change.mean_lost_work->value) : Json();
   for (const Phase phase : reconfiguration_phases)
     json["time_s"][word(phase)] = to_seconds(change.time[phase]).value;
   return json;
@@ -101,10 +105,16 @@ std::string explanation_of(const Reconfiguration& change, const Model& model, bo
     text += " (" + counted(static_cast<double>(change.stopped_at - result.version), "step") + ")";
 
   constexpr std::array places{"live GPUs", "copies in host memory", "the checkpoint"};
+  const bool passed_on = result.source == Source::checkpoint && result.bytes > result.storage_bytes * 1.001;
+  const std::string moved =
+      passed_on ? fmt::format("{} read, and {} passed on between nodes", to_text(result.storage_bytes),
+                              to_text(result.bytes - result.storage_bytes))
+                : to_text(result.bytes) + " moved";
   text += result.source == Source::scratch
               ? ". The job started over, as there was no checkpoint yet"
-              : fmt::format(". The state came from {} ({} moved)",
-                            places.at(static_cast<std::size_t>(result.source)), to_text(result.bytes));
+              : fmt::format(". The state came from {} ({})",
+                            places.at(static_cast<std::size_t>(result.source)), moved);
+  if (change.unprotected && !result.in_memory()) text += "; a copy was missing when training stopped";
   if (!uses_memory) text += "; this policy recovers from storage alone";
   return fmt::format("{}. After {} it went on in {}.", text, to_text(to_seconds(result.at - change.at)),
                      describe(result, model));
@@ -116,6 +126,8 @@ Story::Stop stop_of(const Workload& workload, const Outcome& run, const Reconfig
                    .trigger = trigger_of(run, change),
                    .stopped_at = change.stopped_at,
                    .batch_share = static_cast<double>(change.from.batch()) / workload.training.global_batch,
+                   .unprotected = change.unprotected,
+                   .mean_lost_work_s = change.mean_lost_work.value_or(Seconds{-1}).value,
                    .explanation = explanation_of(change, *workload.model, uses_memory),
                    .document = reconfiguration_json(workload, change).dump()};
   for (std::size_t phase = 0; phase < phase_count; ++phase)

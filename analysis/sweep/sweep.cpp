@@ -28,8 +28,9 @@ std::string highest_of(const Sweep& sweep, const std::vector<Comparison>& compar
   std::string text;
   double highest = -1;
   for (std::size_t point = 0; point < comparisons.size(); ++point) {
-    const Series* best = judge(comparisons[point]).best;
-    if (best == nullptr) continue;
+    const Verdict verdict = judge(comparisons[point]);
+    const Series* best = verdict.best;
+    if (best == nullptr || verdict.is_void) continue;
     const Mean share = best->mean(column);
     const double pace = best->mean(Figure::tokens).value / best->mean(Figure::elapsed_s).value;
     const double score =
@@ -40,6 +41,25 @@ std::string highest_of(const Sweep& sweep, const std::vector<Comparison>& compar
                          : fmt::format("the most tokens a second{} is {:.0f}",
                                        paid ? ", with spares charged," : "", score);
     text += fmt::format(", of {} at {}", best->name, sweep.name_of(point));
+  }
+  return text;
+}
+
+/// What the verdicts of the single points rest on, and at how many.
+std::string caveats_over(const std::vector<Comparison>& comparisons) {
+  const std::vector<std::pair<std::string, std::string>> phrases{
+      {"smaller_batch", "the best policy trains on a smaller batch"},
+      {"timing", "a lead is smaller than the luck of the timing"},
+      {"recovery_times", "most of a lead comes from the regroup and restart times, which are inputs"},
+      {"overloaded_links", "a policy's sends overload the links"},
+      {"slow_first_layout", "losing nodes looks like a gain, since the first layout is slow"}};
+  std::map<std::string, int> counts;
+  for (const Comparison& comparison : comparisons) {
+    for (const std::string& kind : judge(comparison).rests_on) ++counts[kind];
+  }
+  std::string text;
+  for (const auto& [kind, phrase] : phrases) {
+    if (counts[kind] > 0) text += fmt::format(". At {}, {}", counted(counts[kind], "point"), phrase);
   }
   return text;
 }
@@ -106,12 +126,13 @@ std::string sweep_verdict(const Sweep& sweep, const std::vector<Comparison>& com
     if (const std::optional<std::string> winner = verdict.winner()) {
       ++wins[*winner];
     } else {
-      ++(verdict.best != nullptr ? ties : void_points);
+      ++(verdict.best != nullptr && !verdict.is_void ? ties : void_points);
     }
   }
-  if (void_points == std::ssize(comparisons)) return "no policy qualifies at any point";
+  const std::string caveats = caveats_over(comparisons);
+  if (void_points == std::ssize(comparisons)) return "no policy qualifies at any point" + caveats;
   std::vector<std::string> names = sweep.policy_names();
-  if (names.size() == 1) return highest_of(sweep, comparisons);
+  if (names.size() == 1) return highest_of(sweep, comparisons) + caveats;
 
   std::ranges::stable_sort(names, std::greater{}, [&](const std::string& name) { return wins[name]; });
   std::vector<std::string> clauses;
@@ -126,8 +147,8 @@ std::string sweep_verdict(const Sweep& sweep, const std::vector<Comparison>& com
   const std::string text = fmt::format("of {}, {}", counted(static_cast<double>(comparisons.size()), "point"),
                                        fmt::join(clauses, ", "));
   // That rare failures or fast links are best is no news.
-  return std::ranges::all_of(sweep.dimensions, is_a_choice) ? text + "; " + highest_of(sweep, comparisons)
-                                                            : text;
+  const bool choices = std::ranges::all_of(sweep.dimensions, is_a_choice);
+  return text + (choices ? "; " + highest_of(sweep, comparisons) : "") + caveats;
 }
 
 }  // namespace elsim

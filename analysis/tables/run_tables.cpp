@@ -49,6 +49,41 @@ std::string against_best(const Comparison& comparison, const Series& policy, con
   return (is_tie(comparison, lead) ? "tie: " : "") + points_text(lead);
 }
 
+/// Of the first failure in the first run that memory could not serve while a copy was missing.
+std::optional<std::string> unprotected_note(const Series& policy) {
+  if (policy.story == nullptr) return std::nullopt;
+  for (const Story::Stop& stop : policy.story->stops) {
+    if (!stop.unprotected ||
+        (stop.source != word(Source::checkpoint) && stop.source != word(Source::scratch)))
+      continue;
+    return fmt::format(
+        "{} trained unprotected for {}{}: a copy was missing, and the failure at {} could not be recovered "
+        "from memory.",
+        policy.name, to_text(Seconds{(*policy.runs.front())[Figure::unprotected_s]}),
+        policy.runs.size() > 1 ? " of its first run" : "", to_text(Seconds{stop.at_s}));
+  }
+  return std::nullopt;
+}
+
+/// "A checkpoint is written every 30 min (a, b) or 2 h (c)."
+std::string checkpoint_intervals_text(const Comparison& comparison) {
+  std::vector<std::pair<std::string, std::vector<std::string>>> groups;
+  for (const Series& policy : comparison.policies) {
+    if (policy.runs.empty() || std::isnan(policy.mean(Figure::checkpoint_every_s).value)) continue;
+    const std::string every = mean_time(policy, Figure::checkpoint_every_s);
+    auto group = std::ranges::find(groups, every, [](const auto& entry) { return entry.first; });
+    if (group == groups.end()) group = groups.insert(group, {every, {}});
+    group->second.push_back(policy.name);
+  }
+  std::vector<std::string> parts;
+  parts.reserve(groups.size());
+  for (const auto& [every, names] : groups)
+    parts.push_back(names.size() == comparison.policies.size()
+                        ? every
+                        : fmt::format("{} ({})", every, fmt::join(names, ", ")));
+  return parts.empty() ? "" : fmt::format("A checkpoint is written every {}.", fmt::join(parts, " or "));
+}
+
 /// Finish times differ in their third or fourth digit.
 std::string finish_text(std::optional<Seconds> time) {
   if (!time) return "never";
@@ -67,6 +102,8 @@ std::vector<std::string> run_heading(const About& about, const Comparison& compa
   if (!opening.reference_layout.empty())
     lines.push_back(fmt::format("An unprotected step takes {} ({}).",
                                 to_text(Seconds{opening.reference_step_s}), opening.reference_layout));
+  if (const std::string intervals = checkpoint_intervals_text(comparison); !intervals.empty())
+    lines.push_back(intervals);
   return lines;
 }
 
@@ -98,6 +135,7 @@ std::vector<TableRow> decision_rows(const About& about, const Comparison& compar
       row.insert(row.end(), {to_text(Figure::cost, policy.mean(Figure::cost)),
                              rate ? fmt::format("{:.2f}", *rate) : "-"});
     }
+
     const std::optional<double> fallbacks = policy.fallback_rate();
     row.push_back(fallbacks ? fmt::format("{:.3g}%", 100 * *fallbacks) : "-");
     rows.push_back(row);
@@ -112,6 +150,7 @@ std::vector<std::string> policy_notes(const Comparison& comparison) {
       notes.push_back(fmt::format("{} is infeasible: {}.", policy.name, policy.opening->infeasible));
     if (const auto reason = policy.stalled())
       notes.push_back(fmt::format("{} stalled: {}.", policy.name, *reason));
+    if (const std::optional<std::string> note = unprotected_note(policy)) notes.push_back(*note);
     if (!policy.opening->lossy) continue;
     notes.push_back(fmt::format(
         "{} is lossy, so it cannot win: it does not copy the optimizer's state ({}).", policy.name,
@@ -126,6 +165,8 @@ std::string run_tables(const About& about, const Comparison& comparison) {
                   format_table(time_rows(about, comparison)));
   const std::vector<TableRow> decisions = decision_rows(about, comparison);
   if (decisions.size() > 1 && (comparison.runs > 1 || !about.timed)) text += format_table(decisions) + '\n';
+  if (const std::vector<TableRow> incidents = incident_rows(comparison); !incidents.empty())
+    text += fmt::format("{}:\n{}\n", incident_legend, format_table(incidents));
   for (const std::string& note : policy_notes(comparison)) text += note + '\n';
   return fmt::format("{}Verdict: {}.\n", text, judge(comparison).text);
 }

@@ -75,7 +75,7 @@ std::string gpu_map(const Placement& placement) {
   const bool has_cp = placement.layout().conventions.cp > 1;
   std::vector<TableRow> rows;
   for (const Rank& rank : ranks_of(placement)) {
-    if (rank.place.node == most_nodes) break;
+    if (rank.place.gpu == 0 && std::ssize(rows) == most_nodes) break;
     if (rank.place.gpu == 0) rows.push_back({fmt::format("node {}", rank.place.node)});
     rows.back().push_back(
         fmt::format("s{}d{}{}t{}", rank.stage, rank.dp, has_cp ? fmt::format("c{}", rank.cp) : "", rank.tp));

@@ -27,4 +27,11 @@ std::vector<TableRow> sweep_rows(const Sweep& sweep, const std::vector<Compariso
 std::vector<std::string> sweep_notes(const Sweep& sweep, const std::vector<Comparison>& comparisons);
 std::string sweep_tables(const Sweep& sweep, const std::vector<Comparison>& comparisons);
 
+/// A row for each incident, and a column for each policy. There are none for random failures, or over 20
+/// incidents.
+std::vector<TableRow> incident_rows(const Comparison& comparison);
+inline constexpr const char* incident_legend =
+    "Each incident's stop + the work that it loses (~ is the mean over where it may fall between "
+    "checkpoints)";
+
 }  // namespace elsim

@@ -42,7 +42,7 @@ std::vector<TableRow> sweep_rows(const Sweep& sweep, const std::vector<Compariso
     for (const std::string& name : names) row.push_back(sweep_cell(comparisons[point], name, column));
     if (!judged) continue;
     const Verdict verdict = judge(comparisons[point]);
-    row.push_back(verdict.winner().value_or(verdict.best != nullptr ? "tie" : "-"));
+    row.push_back(verdict.winner().value_or(verdict.best != nullptr && !verdict.is_void ? "tie" : "-"));
   }
   return rows;
 }

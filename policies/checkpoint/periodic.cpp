@@ -1,5 +1,4 @@
-// `blocking` stops training while a checkpoint is written. `async` snapshots it to host memory and writes it
-// from there, beside the training.
+// Periodic checkpoints, in each of the modes that `CheckpointMode` describes.
 
 #include <algorithm>
 
@@ -14,25 +13,16 @@ namespace {
 constexpr Seconds interval_without_mtbf{30 * 60};
 constexpr double most_steps = 1e15;
 
-/// "3.5%" or "0.035"
-double read_share(const Value& value) {
-  const std::string text = value.text();
-  const bool percent = text.ends_with('%');
-  const double share =
-      parse_number(text.substr(0, text.size() - (percent ? 1 : 0))).value_or(0) / (percent ? 100 : 1);
-  if (share < 1e-6 || share >= 1)
-    value.fail("expected a share of the time, such as 3.5% or 0.035, not '" + text + "'");
-  return share;
-}
-
 class Periodic final : public Checkpointing {
  public:
-  Periodic(const Value& options, bool blocking) : saving_{.blocking = blocking} {
-    options.allow({"every", "mode", "write_time", "read_time", "max_overhead", "on_notice"});
+  Periodic(const Value& options, CheckpointMode mode) : saving_{.mode = mode} {
+    options.allow({"every", "mode", "write_time", "read_time", "max_overhead", "on_notice", "load"});
     read_every(options["every"]);
     if (options["write_time"]) saving_.write_time = options["write_time"].time();
     if (options["read_time"]) saving_.read_time = options["read_time"].time();
-    if (options["max_overhead"]) max_overhead_ = read_share(options["max_overhead"]);
+    if (options["max_overhead"]) max_overhead_ = options["max_overhead"].share(Zero::refused);
+    saving_.load =
+        options["load"].otherwise("once").choice<Load>({{"once", Load::once}, {"each", Load::each}});
     saving_.on_notice = options["on_notice"].otherwise("false").boolean();
     if (max_overhead_ && !saving_.periodic)
       options["max_overhead"].fail("sets how often to write, and `every` is never; keep one of the two");
@@ -45,13 +35,14 @@ class Periodic final : public Checkpointing {
       // As in CheckFreq (Mohan et al., FAST 2021): as often as the overhead allows.
       const CheckpointCost each = cost();
       Interval interval = stated_.value_or(Interval{});
-      interval.time = std::max(interval.time, each.delay / *max_overhead_ - each.write);
+      interval.time = std::max(interval.time, each.delay / *max_overhead_ - each.stall);
       return interval;
     }
     if (stated_) return *stated_;
     if (!mtbf) return {.time = interval_without_mtbf};
     const CheckpointCost each = cost();
-    return {.time = std::max(daly_interval(each.delay, *mtbf), each.write)};
+    // However little a checkpoint delays training, the store is left idle for half of the time.
+    return {.time = std::max(daly_interval(each.delay, *mtbf), 2 * each.write - each.stall)};
   }
 
  private:
@@ -79,11 +70,15 @@ class Periodic final : public Checkpointing {
 }  // namespace
 
 std::shared_ptr<const Checkpointing> blocking_checkpoints(const Value& options) {
-  return std::make_shared<Periodic>(options, true);
+  return std::make_shared<Periodic>(options, CheckpointMode::blocking);
 }
 
 std::shared_ptr<const Checkpointing> async_checkpoints(const Value& options) {
-  return std::make_shared<Periodic>(options, false);
+  return std::make_shared<Periodic>(options, CheckpointMode::async);
+}
+
+std::shared_ptr<const Checkpointing> lazy_checkpoints(const Value& options) {
+  return std::make_shared<Periodic>(options, CheckpointMode::lazy);
 }
 
 }  // namespace elsim

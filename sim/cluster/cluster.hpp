@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <map>
 #include <span>
 #include <vector>
@@ -52,6 +53,11 @@ using SlowNodes = std::map<int, Pace>;
 /// The same groups, numbered from 0 as they first appear.
 std::vector<int> in_order_of_appearance(std::vector<int> groups);
 
+enum class Billing : std::uint8_t {
+  reserved,  // every node is paid for, all the time
+  while_up   // no node is paid for while it is down or released
+};
+
 struct Cluster {
   Gpu gpu;
   int nodes = 1;
@@ -64,9 +70,12 @@ struct Cluster {
   Host host;
   Storage storage;
   double price_per_gpu_hour = 0;
+  Billing billing = Billing::reserved;
+  double headroom = 0;      // the share of a GPU's memory that the layout search leaves free
   std::vector<int> pinned;  // the nodes that the job starts on, in rank order, if not the first
 
   int all_nodes() const { return nodes + spares; }
+  Bytes plannable_memory() const { return gpu.memory * (1 - headroom); }
   /// That reach each other over the intra-node links.
   int gpus_per_island() const { return gpus_per_node * (racks.nvlink ? racks.nodes : 1); }
   int nodes_for(int gpus) const { return (gpus + gpus_per_node - 1) / gpus_per_node; }
@@ -74,7 +83,7 @@ struct Cluster {
   /// The rack of each of these nodes, numbered in order of appearance. Two lists of nodes with the same
   /// answer are interchangeable.
   std::vector<int> racks_of(std::span<const int> node_ids) const;
-  /// The nodes that a job of that many starts on.
+  /// That many nodes: the pinned ones, and then the lowest of the others.
   std::vector<int> first_nodes(int count) const;
   /// Their racks.
   std::vector<int> racks_of_first(int count) const;

@@ -29,11 +29,13 @@ void Books::enter(const Stretch& stretch, Time elapsed, const Configuration& con
                 [&](const auto& entry) { return !std::ranges::binary_search(held, entry.first); });
 }
 
-Time Books::lost_work() const {
-  const Overhead& overhead = live_.overhead;
-  return in_steps_ - reference_step_ * live_.version + overhead.forgone - overhead.degraded -
-         overhead.redundancy - overhead.checkpoint;
+Time Books::time_to(const Mark& mark) const {
+  const Overhead& overhead = mark.overhead;
+  return reference_step_ * mark.version - overhead.forgone + overhead.degraded + overhead.redundancy +
+         overhead.checkpoint;
 }
+
+Time Books::lost_work() const { return in_steps_ - time_to(live_); }
 
 void Books::add_to(TimeByPhase& time) const {
   time[Phase::useful] += reference_step_ * live_.version - live_.overhead.forgone;

@@ -21,12 +21,17 @@ class Books {
   /// All steps after that version are lost.
   void go_back_to(Version version) { live_ = {version, overheads_.at(version)}; }
 
+  /// The time spent in the steps after that version which are kept.
+  Time trained_since(Version version) const {
+    return time_to(live_) - time_to({version, overheads_.at(version)});
+  }
   /// All time spent in steps that are not kept.
   Time lost_work() const;
   /// Adds the time in steps, kept or not, and in blocking checkpoints.
   void add_to(TimeByPhase& time) const;
 
  private:
+  Time time_to(const Mark& mark) const;
   Time reference_step_;
   Ledger ledger_;
   Mark live_;

@@ -43,9 +43,10 @@ const std::optional<Layout>& Catalog::reference_layout() {
   if (spec_->layout) return spec_->layout;
   if (std::exchange(searched_, true)) return reference_layout_;
   const Workload& workload = spec_->workload;
-  const Trial trial = [&](const Layout& layout) -> std::optional<Seconds> {
+  const Trial trial = [&](const Layout& layout, Bytes room) -> std::optional<Seconds> {
     const Placement placement(workload, layout);
-    if (memory_shortage(workload.cluster, memory_by_stage(placement, {}, false))) return std::nullopt;
+    const std::vector<Memory> stages = memory_by_stage(placement, {}, false);
+    if (memory_shortage(workload.cluster, stages) || peak_of(stages) > room) return std::nullopt;
     return to_seconds(simulator(placement, {}).step().duration);
   };
   reference_layout_ = fastest_layout(

@@ -3,6 +3,7 @@
 #include "sim/job/strategy.hpp"
 #include "sim/reconfig/assignment.hpp"
 #include "sim/reconfig/cells.hpp"
+#include "sim/reconfig/group_assignment.hpp"
 #include "sim/reconfig/move.hpp"
 
 namespace elsim {
@@ -19,8 +20,8 @@ std::vector<int> choose_places(Strategy& strategy, const ChangeRequest& request,
   const Workload& workload = strategy.workload();
   const SharedHoldings needed = strategy.minds_racks() ? share_live(Placement(workload, request.to))
                                                        : strategy.configuration(request.to, {}).live;
-  return assign_nodes(workload, held, in_mirror(needed, mirror), nodes_of(workload, request.to),
-                      offer.candidates);
+  return assign_in_groups(workload, request.to, held, in_mirror(needed, mirror), offer.candidates,
+                          offer.racks);
 }
 
 std::vector<int> racks_at(const Offer& offer, const std::vector<int>& places) {
@@ -46,10 +47,12 @@ void add_move(Change& change, Strategy& strategy, const ChangeRequest& request, 
   }
   Fabric fabric(workload.cluster, std::move(racks));
   fabric.set_width(mirror.width);
-  Move move = plan_move(workload, fabric, held, needed, strategy.catalog().fidelity());
+  Move move =
+      plan_move(workload, fabric, held, needed, strategy.catalog().fidelity(), request.from->saving.load);
   change.senders = std::move(move.senders);
   std::erase(change.senders, Place::storage().node);
   change.bytes = move.bytes;
+  change.storage_bytes = move.storage_bytes;
   change.frees_early = move.staging.frees_early;
   change.move = to_time(move.time);
 }

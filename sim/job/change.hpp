@@ -37,6 +37,7 @@ struct Change {
   std::vector<int> senders;  // nodes that it reads from
   Time move{};               // of the state, from memory or from storage
   Bytes bytes;
+  Bytes storage_bytes;
   bool frees_early = false;      // GPUs let go of the old state while it moves
   std::optional<Ledger> ledger;  // afterwards; nothing if in place
   InFlight refill;

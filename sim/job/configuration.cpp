@@ -8,9 +8,26 @@
 namespace elsim {
 namespace {
 
-InFlight begin_checkpoint(StepSimulator& steps, const Saving& saving, bool through_host) {
-  return steps.begin(saving.write_time ? timed_transfer(*saving.write_time)
-                                       : checkpoint_transfer(steps.placement(), through_host));
+Time stall_of(StepSimulator& steps, const InFlight& checkpoint) {
+  Backlog backlog;
+  backlog[checkpoint_channel] = checkpoint;
+  return steps.wait(backlog, checkpoint_channel).duration;
+}
+
+InFlight begin_checkpoint(StepSimulator& steps, CheckpointMode mode, std::optional<Seconds> stated) {
+  const bool stalls = mode != CheckpointMode::lazy;
+  Background transfer;
+  if (!stated) {
+    transfer = checkpoint_transfer(steps.placement(), mode != CheckpointMode::blocking);
+  } else if (mode == CheckpointMode::async) {
+    // A stated time runs from the start to the commit, and the snapshot is its first part.
+    const Time snapshot = std::min(stall_of(steps, begin_checkpoint(steps, mode, {})), to_time(*stated));
+    transfer = timed_transfer({snapshot, to_time(*stated) - snapshot});
+  } else {
+    transfer = timed_transfer({to_time(*stated)});
+  }
+  transfer.stalls = stalls;
+  return steps.begin(transfer);
 }
 
 /// Pipelines that the step folds can change places, if they share no node and keep their copies to
@@ -62,22 +79,27 @@ Configuration::Configuration(Catalog& catalog, const Policy& policy, const Place
       live(share_live(placement)),
       copies(share_copies(placement, protection)),
       first_alike(first_alike_nodes(*steps, protection, catalog.fidelity())),
+      lacks_holders(policy.redundancy->traits().keeps_copies &&
+                    (protection.copies.empty() || !placement.layout().vacant.empty())),
       checkpointing_(policy.checkpointing.get()) {
   if (protection.takes_snapshots())
     snapshot = steps->begin(copy_transfer(placement, protection, all_copies(placement, protection)));
   if (saving.periodic || saving.on_notice)
-    checkpoint = begin_checkpoint(*steps, saving, saving.through_host());
+    checkpoint = begin_checkpoint(*steps, saving.mode, saving.write_time);
   if (const std::optional<FailureRates> failures = failure_rates(catalog.spec()))
     mtbf_ = failures->node_mtbf / placement.fabric().nodes();
 }
 
+const CheckpointCost& Configuration::checkpoint_cost() const {
+  if (checkpoint_cost_) return *checkpoint_cost_;
+  const Overlap overlap = overlap_with_steps(*steps, checkpoint);
+  return checkpoint_cost_.emplace(
+      CheckpointCost{to_seconds(overlap.duration), to_seconds(overlap.delay), to_seconds(overlap.stall)});
+}
+
 const std::optional<Interval>& Configuration::interval() const {
   if (interval_ || !saving.periodic) return interval_;
-  return interval_ = checkpointing_->interval(mtbf_, [&]() -> CheckpointCost {
-    if (saving.blocking) return {to_seconds(save_time()), to_seconds(save_time())};
-    const Overlap overlap = overlap_with_steps(*steps, checkpoint);
-    return {to_seconds(overlap.duration), to_seconds(overlap.delay)};
-  });
+  return interval_ = checkpointing_->interval(mtbf_, [&] { return checkpoint_cost(); });
 }
 
 InFlight Configuration::refill(std::optional<Holdings> lacking) const {
@@ -118,9 +140,7 @@ InFlight Configuration::refill(std::optional<Holdings> lacking) const {
 }
 
 Time Configuration::save_time() const {
-  Backlog backlog;
-  backlog[checkpoint_channel] = begin_checkpoint(*steps, saving, false);
-  return steps->wait(backlog, checkpoint_channel).duration;
+  return stall_of(*steps, begin_checkpoint(*steps, CheckpointMode::blocking, saving.write_time));
 }
 
 }  // namespace elsim

@@ -18,7 +18,8 @@ struct Configuration {
   InFlight refill(std::optional<Holdings> lacking) const;
   /// How long the GPUs stand still for a checkpoint that has to be written at once.
   Time save_time() const;
-  /// Between periodic checkpoints. It is simulated when first asked for, since many layouts are only weighed.
+  /// These two are simulated when first asked for, since many layouts are only weighed.
+  const CheckpointCost& checkpoint_cost() const;
   const std::optional<Interval>& interval() const;
 
   Protection protection;
@@ -31,10 +32,12 @@ struct Configuration {
   InFlight checkpoint;
   /// For each node, the first that is just like it: losing either costs the same.
   std::vector<int> first_alike;
+  bool lacks_holders = false;  // the policy keeps copies, and nodes that would hold some are missing
 
  private:
   const Checkpointing* checkpointing_;
   std::optional<Seconds> mtbf_;
+  mutable std::optional<CheckpointCost> checkpoint_cost_;
   mutable std::optional<Interval> interval_;
   mutable std::optional<InFlight> full_refill_;
 };

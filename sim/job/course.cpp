@@ -24,6 +24,7 @@ Course chart_course(Strategy& strategy, const Roster& roster, const Configuratio
                 .fallback = change.fallback,
                 .move = change.move,
                 .bytes = change.bytes,
+                .storage_bytes = change.storage_bytes,
                 .frees_early = change.frees_early,
                 .ledger = change.ledger ? change.ledger->relabelled(ranks, versions) : ledger,
                 .refill = change.refill};

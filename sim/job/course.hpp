@@ -12,6 +12,7 @@ struct Course {
   std::vector<int> senders;
   Time move{};
   Bytes bytes;
+  Bytes storage_bytes;
   bool frees_early = false;
   Ledger ledger;  // afterwards
   InFlight refill;

@@ -2,6 +2,7 @@
 
 #include "sim/job/navigator.hpp"
 #include "sim/job/timeline.hpp"
+#include "sim/layout/nvlink_groups.hpp"
 
 namespace elsim {
 
@@ -38,7 +39,7 @@ struct Ground {
       std::vector<int> nodes = draft.offer.in_place() ? draft.nodes : draft.offer.candidates;
       if (!draft.offer.in_place())
         std::ranges::transform(nodes, nodes.begin(), [&](int place) { return draft.nodes[place]; });
-      nodes.resize(nodes_of(spec.workload, *layout));
+      nodes = take_in_groups(spec.workload, *layout, nodes);
       roster.move_to(*layout, std::move(nodes));
       timeline.take_losses();
     }

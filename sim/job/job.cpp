@@ -23,6 +23,7 @@ class Job {
         books_(*configuration_, reference_step_) {}
 
   void run() {
+    outcome_.checkpoint_every = checkpoint_every();
     while (const std::optional<Cause> cause = train()) {
       if (!reconfigure(*cause)) break;
     }
@@ -42,16 +43,58 @@ class Job {
     resumption_.now = began;
     resumption_.live = books_.live();
     resumption_.slow = roster_.slow_places();
+    resumption_.saved = books_.ledger().checkpoint().value_or(0);
+    resumption_.unsaved = books_.trained_since(resumption_.saved);
     Trainer trainer(*configuration_, reference_step_, ground_.strategy.catalog().fidelity(),
                     std::move(resumption_));
     if (configuration_->saving.on_notice && roster_.has_warned() && !is_saved())
       trainer.checkpoint_early(began);
     const std::optional<Cause> cause = drive(trainer, last_version());
     stretch_ = trainer.stop(timeline_.now());
+    note_conditions(timeline_.now() - began - stretch_.blocked);
     books_.enter(stretch_, timeline_.now() - began, *configuration_);
     outcome_.checkpoints += stretch_.checkpoints;
     credit(stretch_.regained);
     return cause;
+  }
+
+  /// Notes what sets the last stretch apart from ordinary training, before it is entered in the books.
+  void note_conditions(Time trained) {
+    const Layout& layout = roster_.layout();
+    outcome_.unprotected += stretch_.unprotected;
+    if (layout.batch() < spec_.workload.training.global_batch && trained > Time{}) {
+      outcome_.reduced_batch += trained;
+      outcome_.smallest_batch = std::min(outcome_.smallest_batch.value_or(layout.batch()), layout.batch());
+    }
+    const Time gain = books_.live().overhead.degraded - stretch_.live.overhead.degraded;
+    const std::optional<Layout>& first = ground_.strategy.first_layout();
+    if (gain <= Time{} || !first || layout == first ||
+        nodes_of(spec_.workload, layout) > nodes_of(spec_.workload, *first))
+      return;
+    outcome_.layout_gain += gain;
+    if (!outcome_.faster_layout) outcome_.faster_layout = layout;
+  }
+
+  std::optional<Seconds> checkpoint_every() const {
+    const std::optional<Interval>& interval = configuration_->interval();
+    if (!interval) return std::nullopt;
+    return std::max(interval->time, ground_.strategy.send_cycle(*configuration_).per_step() *
+                                        static_cast<double>(interval->steps));
+  }
+
+  /// A failure at a set time could as well have come anywhere between two of the versions that it goes back
+  /// to.
+  void note_luck(const Fallback& fallback) {
+    if (spec_.is_random() || !timeline_.struck()) return;
+    Seconds window = to_seconds(ground_.strategy.send_cycle(*configuration_).duration);
+    if (!fallback.in_memory()) {
+      const std::optional<Seconds> every = checkpoint_every();
+      if (!every) return;
+      const CheckpointCost& cost = configuration_->checkpoint_cost();
+      window = std::max(*every, cost.write - cost.stall);
+      outcome_.reconfigurations.back().mean_lost_work = window / 2 + cost.write - cost.stall;
+    }
+    outcome_.lost_work_variance += window.value * window.value / 12;  // that of a uniform draw
   }
 
   /// What a step kept of its work before it was cut short was not lost after all, by the stops that cut it.
@@ -117,6 +160,7 @@ class Job {
   /// Returns whether training can go on.
   bool reconfigure(Cause cause) {
     timeline_.begin_reconfiguration(cause, books_.live().version);
+    outcome_.reconfigurations.back().unprotected = stretch_.ends_unprotected;
     incidents_at_stop_ = timeline_.incidents();
     bool done = false;
     while (!done && !timeline_.over()) done = attempt();
@@ -139,6 +183,7 @@ class Job {
     Course course = chart_course(ground_.strategy, roster_, *configuration_, what_survives(), *layout);
     timeline_.watch(course.nodes, course.senders);
     if (!carry_out(course)) return false;
+    note_luck(course.fallback);
     resumption_ = resume_step(course);
     books_.go_back_to(course.fallback.version);
     books_.ledger() = course.ledger;
@@ -228,6 +273,7 @@ class Job {
                          [&](int node) { return roster_.place_of(node) < 0; });
     result.microbatch = resumption_.start.microbatch;
     result.bytes = course.bytes;
+    result.storage_bytes = course.storage_bytes;
     outcome_.reconfigurations.back().result = std::move(result);
   }
 
@@ -253,6 +299,7 @@ Outcome run_job(Strategy& strategy, int run, bool told) {
   if (!layout) throw std::logic_error("a job cannot run without a layout");
   Ground ground(strategy, *layout, run, told);
   if (ground.start()) Job(ground).run();
+  ground.timeline.count_held_nodes();
   ground.outcome.elapsed = ground.timeline.now();
   return std::move(ground.outcome);
 }

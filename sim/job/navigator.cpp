@@ -63,32 +63,34 @@ class Navigator::View final : public Situation {
                                        bearings_.ledger != nullptr ? *bearings_.ledger : intact, layout);
     return steps_after(
         stop + (course.fallback.in_memory() ? times.regroup : times.restart) + to_seconds(course.move),
-        layout);
+        layout, strategy_.send_cycle(*course.to).per_step());
   }
 
   double most_steps_ahead(const Layout& layout) const override {
     const RecoveryTimes& times = strategy_.policy().recovery;
-    return steps_after(std::min(times.regroup, times.restart), layout);
+    return steps_after(std::min(times.regroup, times.restart), layout, strategy_.step_time(layout));
   }
 
-  /// From the end of the stop until the next change, which comes at a constant rate, or the end of the run.
-  double steps_after(Seconds stop, const Layout& layout) const {
-    const double rate = changes_per_second_;
-    const double rest = std::max(left(stop, layout) - stop, Seconds{}).value;
-    const double time = rate > 0 ? std::exp(-rate * stop.value) * -std::expm1(-rate * rest) / rate : rest;
-    return time / strategy_.step_time(layout).value * layout.batch() / workload().training.global_batch;
-  }
+  double steps_if_staying() const { return steps_after({}, roster_.layout(), present_step()); }
 
  private:
+  Seconds present_step() const { return strategy_.send_cycle(*bearings_.configuration).per_step(); }
+
+  /// From the end of the stop until the next change, which comes at a constant rate, or the end of the run.
+  double steps_after(Seconds stop, const Layout& layout, Seconds step) const {
+    const double rate = changes_per_second_;
+    const double rest = std::max(left(stop, step) - stop, Seconds{}).value;
+    const double time = rate > 0 ? std::exp(-rate * stop.value) * -std::expm1(-rate * rest) / rate : rest;
+    return time / step.value * layout.batch() / workload().training.global_batch;
+  }
   /// A run with no set time is taken to end when the first layout that is weighed would finish it. One that
   /// has more steps ahead by then finishes sooner.
-  Seconds left(Seconds stop, const Layout& layout) const {
+  Seconds left(Seconds stop, Seconds step) const {
     if (!left_) {
       const Version kept = bearings_.ledger != nullptr
                                ? bearings_.ledger->fall_back(bearings_.configuration->protection).version
                                : bearings_.reached;
-      left_ = stop +
-              strategy_.step_time(layout) * static_cast<double>(std::max<Version>(bearings_.last - kept, 1));
+      left_ = stop + step * static_cast<double>(std::max<Version>(bearings_.last - kept, 1));
     }
     return *left_;
   }
@@ -97,8 +99,8 @@ class Navigator::View final : public Situation {
   bool is_futile(const Layout& layout) const {
     const bool may_stay = bearings_.configuration != nullptr && bearings_.ledger == nullptr &&
                           !roster_.resized() && !roster_.has_warned();
-    const auto per_sequence = [&](const Layout& of) { return strategy_.step_time(of) / of.batch(); };
-    return may_stay && per_sequence(layout) >= per_sequence(roster_.layout());
+    return may_stay &&
+           strategy_.step_time(layout) / layout.batch() >= present_step() / roster_.layout().batch();
   }
 
   Strategy& strategy_;
@@ -157,7 +159,7 @@ bool Navigator::pays(const Layout& layout, const Bearings& bearings, int before)
   if (strategy_->policy().growth != Growth::when_it_pays && nodes_of(strategy_->workload(), layout) > before)
     return true;
   const View view(*this, bearings, layout, roster_->available());
-  const double staying = view.steps_after({}, roster_->layout());
+  const double staying = view.steps_if_staying();
   return view.steps_ahead(layout) > staying;
 }
 

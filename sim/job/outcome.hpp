@@ -44,7 +44,11 @@ struct Reconfiguration {
   Cause cause = Cause::failure;
   Layout from;
   Version stopped_at = 0;
-  TimeByPhase time;  // `lost_work` is the training that it threw away
+  TimeByPhase time;          // `lost_work` is the training that it threw away
+  bool unprotected = false;  // training stopped while a copy that the policy wants was missing
+  /// The work lost on average over where the failure may fall between two checkpoints. Only a failure that is
+  /// not random and goes back to a periodic checkpoint has it.
+  std::optional<Seconds> mean_lost_work;
 
   /// How it ended, unless the run ended first.
   struct Result : Fallback {
@@ -54,6 +58,7 @@ struct Reconfiguration {
     std::vector<int> added;  // those that were not in the job before
     int microbatch = 0;      // that the next step goes on from
     Bytes bytes;
+    Bytes storage_bytes;  // the part of `bytes` that was read from storage
   };
   static constexpr std::size_t most_listed = 256;
   std::optional<Result> result;
@@ -78,6 +83,18 @@ struct Outcome {
   std::int64_t optimizer_resets = 0;
   std::array<std::int64_t, sources.size()> recoveries{};
   Bytes transfer_bytes;
+  std::optional<Seconds> checkpoint_every;  // in the layout that it starts in
+  Time unprotected{};                       // training while a copy that the policy wants was missing
+  Time reduced_batch{};                     // training at less than the global batch
+  std::optional<int> smallest_batch;        // of that training
+  Seconds held;                             // the time that nodes were up and not released, summed over them
+  /// In square seconds, over where failures that are not random may fall between checkpoints, snapshots or
+  /// steps.
+  double lost_work_variance = 0;
+  /// What it gained over the reference step in layouts on no more nodes than it began with, and the first of
+  /// them.
+  Time layout_gain{};
+  std::optional<Layout> faster_layout;
   std::optional<std::string> stalled;  // why the job could not reach its end
   /// It differs from the policy's first layout where nodes are down from the outset.
   struct Start {

@@ -11,6 +11,7 @@
 
 #include "sim/layout/placement.hpp"
 #include "sim/layout/protection.hpp"
+#include "sim/reconfig/transfer_plan.hpp"
 
 namespace elsim {
 
@@ -30,23 +31,33 @@ class Redundancy {
   virtual Protection protect(const Placement& placement) const = 0;
 };
 
+enum class CheckpointMode : std::uint8_t {
+  blocking,  // training stops for the whole write
+  async,     // it stops for a snapshot to host memory, which is then written beside it
+  lazy       // the snapshot too runs beside the next passes, and only the update waits for it
+};
+
 /// How checkpoints are written and read.
 struct Saving {
   bool periodic = true;
-  bool blocking = true;
+  CheckpointMode mode = CheckpointMode::blocking;
+  Load load = Load::once;
   std::optional<Seconds> write_time;  // these replace the simulated times
   std::optional<Seconds> read_time;
   bool on_notice = false;  // one more is written when a node is given notice
 
-  bool through_host() const { return (periodic || on_notice) && !blocking && !write_time; }
+  bool through_host() const {
+    return (periodic || on_notice) && mode != CheckpointMode::blocking && !write_time;
+  }
 };
 
 struct CheckpointCost {
   Seconds write;  // from its start to its commit
   Seconds delay;  // what training loses by it
+  Seconds stall;  // the part of both for which training stands still
 };
 
-/// A checkpoint starts once both have passed since the last one ended or training resumed.
+/// A checkpoint starts once the training that the last one does not cover has reached both amounts.
 struct Interval {
   std::int64_t steps = 1;
   Seconds time;

@@ -3,6 +3,7 @@
 #include <numeric>
 #include <set>
 
+#include "sim/layout/nvlink_groups.hpp"
 #include "sim/reconfig/assignment.hpp"
 
 namespace elsim {
@@ -22,12 +23,15 @@ Roster::Roster(Strategy& strategy, const History& history, Layout layout)
     : strategy_(&strategy),
       history_(&history),
       layout_(std::move(layout)),
-      nodes_(strategy.workload().cluster.first_nodes(nodes_of(strategy.workload(), layout_))),
+      first_nodes_(starting_nodes(strategy.workload(), layout_)),
+      nodes_(first_nodes_),
       places_(strategy.workload().cluster.all_nodes(), -1),
       wanted_(strategy.workload().cluster.nodes),
       ceiling_(wanted_) {
   for (int place = 0; place < std::ssize(nodes_); ++place) places_[nodes_[place]] = place;
 }
+
+int Roster::spares() const { return strategy_->workload().cluster.spares; }
 
 SlowNodes Roster::slow_places() const {
   SlowNodes slow;
@@ -51,9 +55,11 @@ bool Roster::has_warned() const {
          std::ranges::any_of(nodes_, [&](int node) { return history_->is_warned(node); });
 }
 
-int Roster::available() const {
-  return within_limit(history_->nodes_up() - (shuns_warned_ ? history_->nodes_warned() : 0));
+int Roster::usable_nodes() const {
+  return history_->nodes_up() - (shuns_warned_ ? history_->nodes_warned() : 0);
 }
+
+int Roster::available() const { return within_limit(usable_nodes()); }
 
 Layout Roster::damaged(int available) const {
   Layout layout = layout_.whole();
@@ -87,12 +93,11 @@ std::map<int, int> Roster::reliefs() const {
   if (!strategy_->minds_racks() || layout_ != strategy_->first_layout()) return {};
   const Cluster& cluster = strategy_->workload().cluster;
   const int size = cluster.racks.nodes;
-  const std::vector<int> first = cluster.first_nodes(static_cast<int>(nodes_.size()));
   const bool has_gaps = !std::ranges::all_of(nodes_, [&](int node) { return usable(node); });
   std::map<int, int> found;
   std::set<int> taken;
   for (int place = 0; place < std::ssize(nodes_); ++place) {
-    const int rack = first[place] / size;
+    const int rack = first_nodes_[place] / size;
     if (usable(nodes_[place]) && (nodes_[place] / size == rack || has_gaps || !cluster.racks.scatter()))
       continue;
     for (int node = rack * size; node < std::min((rack + 1) * size, cluster.all_nodes()); ++node) {
@@ -100,6 +105,8 @@ std::map<int, int> Roster::reliefs() const {
       found[place] = node;
       break;
     }
+    // Moving only some of an NVLink group's nodes would split it.
+    if (cluster.racks.nvlink && !has_gaps && !found.contains(place)) return {};
   }
   return found;
 }
@@ -112,6 +119,8 @@ Roster::Draft Roster::draft(const Layout& layout) const {
   Draft draft{.offer = {staying()}, .nodes = nodes_};
   std::vector<int>& candidates = draft.offer.candidates;
 
+  const auto dropped = static_cast<int>(
+      std::ranges::count_if(nodes_, [&](int node) { return usable(node); }) - std::ssize(candidates));
   std::set<int> taken;
   // A node that leaves in good order keeps its number, since it is still read from.
   const auto take = [&](int node, int number) {
@@ -128,7 +137,11 @@ Roster::Draft Roster::draft(const Layout& layout) const {
       take(node, place);
     }
   }
-  const int needed = nodes_of(strategy_->workload(), layout);
+  // A new layout whose NVLink groups span nodes may need particular racks, so it is offered every free node.
+  const Workload& workload = strategy_->workload();
+  const bool chooses =
+      layout != layout_ && workload.cluster.racks.scatter() && has_wide_nvlink_groups(workload, layout);
+  const int needed = chooses ? usable_nodes() - dropped : nodes_of(workload, layout);
   for (int node = 0, gap = 0; std::ssize(candidates) < needed; ++node) {
     if (places_[node] >= 0 || !usable(node) || taken.contains(node)) continue;
     while (gap < std::ssize(nodes_) && history_->is_up(draft.nodes[gap])) ++gap;
@@ -159,7 +172,7 @@ std::vector<int> Roster::fixed_places(const Layout& layout, const Draft& draft) 
   if (layout != strategy_->first_layout() || (spec.events.empty() && !strategy_->minds_racks())) return {};
   std::map<int, int> numbers;
   for (const int candidate : candidates) numbers[draft.nodes[candidate]] = candidate;
-  std::vector<int> places = spec.workload.cluster.first_nodes(nodes_of(spec.workload, layout));
+  std::vector<int> places = first_nodes_;
   for (int& node : places) {
     if (!numbers.contains(node)) return {};
     node = numbers[node];

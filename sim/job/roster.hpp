@@ -21,6 +21,7 @@ class Roster {
   std::vector<int> racks() const { return racks_of(nodes_); }
 
   int wanted() const { return wanted_; }
+  int spares() const;
   bool has_too_many() const { return std::ssize(nodes_) > wanted_; }
   void resize(int wanted);
   /// Whether a resize has come since the last call.
@@ -52,6 +53,7 @@ class Roster {
 
  private:
   void lower_ceiling();
+  int usable_nodes() const;
   bool usable(int node) const {
     return history_->is_up(node) && !(shuns_warned_ && history_->is_warned(node));
   }
@@ -63,6 +65,7 @@ class Roster {
   Strategy* strategy_;
   const History* history_;
   Layout layout_;
+  std::vector<int> first_nodes_;  // of the layout that it began in
   std::vector<int> nodes_;
   std::vector<int> places_;  // by node of the cluster
   int wanted_;

@@ -29,11 +29,13 @@ std::vector<Memory> Strategy::memory(const Layout& layout) const {
                          policy_->checkpointing->saving().through_host());
 }
 
-bool Strategy::fits(const Layout& layout) {
-  const auto [entry, added] = fits_.try_emplace(layout);
-  if (added)
-    entry->second = !object_to(*workload_, layout) && !memory_shortage(workload_->cluster, memory(layout));
-  return entry->second;
+bool Strategy::fits_within(const Layout& layout, Bytes room) {
+  const auto [entry, added] = peaks_.try_emplace(layout);
+  if (added && !object_to(*workload_, layout)) {
+    const std::vector<Memory> stages = memory(layout);
+    if (!memory_shortage(workload_->cluster, stages)) entry->second = peak_of(stages);
+  }
+  return entry->second && entry->second <= room;
 }
 
 std::vector<std::string> Strategy::warnings() {
@@ -62,8 +64,13 @@ Seconds Strategy::step_time(const Layout& layout) {
   const auto [entry, added] = step_times_.try_emplace(layout);
   if (!added) return entry->second;
   const Placement placement = place_in_racks(catalog_->spec(), layout);
-  StepSimulator& steps = catalog_->simulator(placement, policy_->protect(placement));
-  entry->second = send_cycle(steps).per_step();
+  return entry->second = cycle_of(catalog_->simulator(placement, policy_->protect(placement))).per_step();
+}
+
+const SendCycle& Strategy::cycle_of(StepSimulator& steps) {
+  const auto [entry, added] = cycles_.try_emplace(&steps);
+  if (!added) return entry->second;
+  entry->second = elsim::send_cycle(steps);
   steps.rest();
   return entry->second;
 }
@@ -78,8 +85,9 @@ SearchSpace Strategy::space(int nodes) const {
 }
 
 Trial Strategy::trial() {
-  return
-      [this](const Layout& layout) { return fits(layout) ? std::optional(step_time(layout)) : std::nullopt; };
+  return [this](const Layout& layout, Bytes room) {
+    return fits_within(layout, room) ? std::optional(step_time(layout)) : std::nullopt;
+  };
 }
 
 const std::optional<Layout>& Strategy::fastest(int nodes) {

@@ -6,6 +6,7 @@
 #include "sim/job/change.hpp"
 #include "sim/layout/memory.hpp"
 #include "sim/reconfig/search.hpp"
+#include "sim/step/steady_state.hpp"
 
 namespace elsim {
 
@@ -28,9 +29,11 @@ class Strategy {
   std::vector<std::string> warnings();
 
   std::vector<Memory> memory(const Layout& layout) const;
-  bool fits(const Layout& layout);
-  /// An undisturbed step, with the policy's sends.
+  bool fits(const Layout& layout) { return fits_within(layout, workload_->cluster.gpu.memory); }
+  /// An undisturbed step with the policy's sends, on the racks that the layout would usually stand in.
   Seconds step_time(const Layout& layout);
+  /// Undisturbed steps of the placement that really runs.
+  const SendCycle& send_cycle(const Configuration& configuration) { return cycle_of(*configuration.steps); }
   const std::optional<Layout>& fastest(int nodes);
   /// Layouts on so many nodes that are near the given one, fastest first.
   const std::vector<Layout>& nearby(int nodes, const Layout& layout);
@@ -42,6 +45,8 @@ class Strategy {
   const Change& change(const ChangeRequest& request);
 
  private:
+  bool fits_within(const Layout& layout, Bytes room);
+  const SendCycle& cycle_of(StepSimulator& steps);
   SearchSpace space(int nodes) const;
   Trial trial();
 
@@ -49,7 +54,8 @@ class Strategy {
   const Policy* policy_;
   const Workload* workload_;
   std::shared_ptr<SearchMemory> searched_;
-  std::map<Layout, bool> fits_;
+  std::map<Layout, std::optional<Bytes>> peaks_;  // on any GPU; nothing if the layout cannot run
+  std::map<const StepSimulator*, SendCycle> cycles_;
   std::map<Layout, Seconds> step_times_;
   std::map<int, std::optional<Layout>> fastest_;
   std::map<std::pair<int, Layout>, std::vector<Layout>> nearby_;

@@ -28,9 +28,18 @@ Timeline::Timeline(const Until& until, History& history, Roster& roster, Outcome
 Time Timeline::next_time() const { return std::min(history_->next_time(), horizon_); }
 
 void Timeline::watch(const std::vector<int>& nodes, const std::vector<int>& more) {
+  count_held_nodes();
   watched_.assign(roster_->cluster_size(), 0);
   for (const int node : nodes) watched_[node] = 1;
-  for (const int node : more) watched_[node] = 1;
+  watched_count_ = static_cast<int>(nodes.size());
+  for (const int node : more) watched_count_ += std::exchange(watched_[node], 1) == 0 ? 1 : 0;
+}
+
+/// A resize releases the nodes beyond those that the job wants and its spares, once the job has left them.
+void Timeline::count_held_nodes() {
+  const int held =
+      std::min(history_->nodes_up(), std::max(roster_->wanted(), watched_count_) + roster_->spares());
+  outcome_->held += to_seconds(now_ - std::exchange(counted_until_, now_)) * held;
 }
 
 void Timeline::resume(const std::vector<int>& nodes) {
@@ -93,6 +102,7 @@ bool Timeline::happen() {
     if (!timed_) outcome_->stalled = "it had not finished after ten years";
     return false;
   }
+  count_held_nodes();
   Changes changes = history_->pop();
   if (changes.resize) roster_->resize(*changes.resize);
   bool hit = false;

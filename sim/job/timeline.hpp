@@ -48,6 +48,8 @@ class Timeline {
   /// Lets happen what is due at this very moment. Returns false if a watched node fails.
   bool end_instant();
   void wait_for_next();
+  /// Enters in the outcome how long nodes have been held until now.
+  void count_held_nodes();
   /// The job will never go on.
   void stall(std::string reason);
 
@@ -63,6 +65,8 @@ class Timeline {
   Time horizon_;
   Time now_{};
   std::vector<char> watched_;  // by node
+  int watched_count_ = 0;      // when the watch began
+  Time counted_until_{};
   bool struck_ = false;
   std::int64_t instants_since_furthest_ = 0;
   std::size_t incidents_ = 0;

@@ -27,8 +27,10 @@ Trainer::Trainer(const Configuration& configuration, Time reference_step, Fideli
       start_(std::move(resumption.start)),
       spent_(resumption.spent),
       last_snapshot_(version()),
-      version_at_checkpoint_(version()),
-      time_at_checkpoint_(now()) {
+      version_at_checkpoint_(resumption.saved),
+      time_at_checkpoint_(now() - resumption.unsaved),
+      began_(now()) {
+  if (resumption.refill.idle()) protected_at_ = now();
   backlog_[copy_channel] = std::move(resumption.refill);
   in_flight_[copy_channel] = totals_.live;
   const int whole = configuration.placement().workload().training.global_batch;
@@ -92,6 +94,9 @@ Stretch Trainer::stop(Time at) {
   stretch.checkpoints = totals_.checkpoints;
   stretch.blocked = totals_.blocked;
   stretch.regained = regained_;
+  const Time end = at - totals_.blocked;
+  stretch.ends_unprotected = configuration_->lacks_holders || !protected_at_;
+  stretch.unprotected = (configuration_->lacks_holders ? end : protected_at_.value_or(end)) - began_;
   return stretch;
 }
 
@@ -99,15 +104,15 @@ Stretch Trainer::stop(Time at) {
 /// Calling it again changes nothing.
 std::optional<Channel> Trainer::prepare(const std::optional<Limit>& jump_limit) {
   take_news();
-  const bool blocking = configuration_->saving.blocking;
+  const bool lazy = configuration_->saving.mode == CheckpointMode::lazy;
   const auto checkpoint_due = [&] { return periods_to_checkpoint(Time{1}, 1) == 0; };
-  if (blocking && checkpoint_due()) start_checkpoint(jump_limit);
-  if (blocking && !backlog_[checkpoint_channel].idle()) return checkpoint_channel;
+  if (!lazy && checkpoint_due()) start_checkpoint(jump_limit);
+  if (configuration_->steps->stalls(backlog_[checkpoint_channel])) return checkpoint_channel;
   if (steps_to_snapshot() == 0) {
     if (!backlog_[copy_channel].idle()) return copy_channel;
     start_snapshot(jump_limit);
   }
-  if (!blocking && checkpoint_due()) start_checkpoint(jump_limit);
+  if (lazy && checkpoint_due()) start_checkpoint(jump_limit);
   return std::nullopt;
 }
 
@@ -122,8 +127,9 @@ std::int64_t Trainer::steps_to_snapshot() const {
 std::int64_t Trainer::periods_to_checkpoint(Time period, std::int64_t steps) const {
   const std::optional<Interval>& interval = configuration_->interval();
   if (!interval || !backlog_[checkpoint_channel].idle()) return unlimited;
-  return std::max(divide_up((time_at_checkpoint_ + to_time(interval->time) - now()).count(), period.count()),
-                  divide_up(version_at_checkpoint_ + interval->steps - version(), steps));
+  return std::max(
+      divide_up((time_at_checkpoint_ + to_time(interval->time) - training_clock()).count(), period.count()),
+      divide_up(version_at_checkpoint_ + interval->steps - version(), steps));
 }
 
 Episode Trainer::simulate(const Backlog& backlog, std::optional<Channel> awaited) const {
@@ -181,10 +187,12 @@ void Trainer::commit(const Episode& episode, Time up_to) {
     const Time at = episode.commits[channel].value_or(never + Time{1});
     if (at > up_to) continue;
     committed_[channel] = in_flight_[channel];
-    if (channel != checkpoint_channel) continue;
-    ++totals_.checkpoints;
-    time_at_checkpoint_ = now() + at;
-    version_at_checkpoint_ = version();
+    if (channel == checkpoint_channel) {
+      ++totals_.checkpoints;
+    } else if (!protected_at_) {
+      const bool stalled = configuration_->steps->stalls(backlog_[checkpoint_channel]);
+      protected_at_ = training_clock() + (stalled ? Time{} : at);
+    }
   }
 }
 
@@ -207,6 +215,8 @@ void Trainer::start_checkpoint(const std::optional<Limit>& jump_limit) {
     checkpoint_landmark_ = landmark();
   }
   in_flight_[checkpoint_channel] = totals_.live;
+  version_at_checkpoint_ = version();
+  time_at_checkpoint_ = training_clock();
 }
 
 Trainer::Landmark Trainer::landmark() const {

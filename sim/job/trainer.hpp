@@ -40,6 +40,8 @@ struct Resumption {
   StepStart start;
   Time spent{};  // on that step, before it was cut short
   SlowNodes slow;
+  Version saved = 0;  // by the last checkpoint
+  Time unsaved{};     // the training since then that has been kept
 };
 
 /// What a stretch of training has achieved.
@@ -48,8 +50,10 @@ struct Stretch {
   std::optional<Mark> copies;  // the last that committed
   std::optional<Mark> checkpoint;
   std::int64_t checkpoints = 0;
-  Time blocked{};   // by checkpoints
-  Time regained{};  // that its first step kept of an earlier stretch
+  Time blocked{};      // by checkpoints
+  Time regained{};     // that its first step kept of an earlier stretch
+  Time unprotected{};  // the training while a copy was missing
+  bool ends_unprotected = false;
   /// Of a step that was cut short, where gradients are sent.
   std::shared_ptr<const Coverage> coverage;
   Time moment{};  // of it, when it stopped
@@ -98,6 +102,8 @@ class Trainer {
     Version last = 0;
   };
 
+  /// The clock, less the time that this stretch stood still for checkpoints.
+  Time training_clock() const { return now() - totals_.blocked; }
   void take_news();
   bool has_news() const { return next_slow_ || early_checkpoint_; }
   std::optional<Channel> prepare(const std::optional<Limit>& jump_limit);
@@ -132,8 +138,10 @@ class Trainer {
   Time spent_;
   Time regained_{};
   Version last_snapshot_;
-  Version version_at_checkpoint_;  // when the last one ended
-  Time time_at_checkpoint_;
+  Version version_at_checkpoint_;  // that the last one holds
+  Time time_at_checkpoint_;        // on the training clock, when it began
+  Time began_;
+  std::optional<Time> protected_at_;  // on the training clock, once all copies are in place
 
   std::optional<Landmark> snapshot_landmark_;
   std::optional<Landmark> checkpoint_landmark_;

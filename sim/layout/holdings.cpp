@@ -45,11 +45,8 @@ void append(Holdings& into, const Placement& placement, const Worker& worker, Se
   }
 }
 
-Holdings in_hosts(const Placement& placement, Payload payload, const Worker& worker, bool embeddings,
-                  const std::vector<Place>& gpus, Mirror mirror) {
-  // A holder of gradients runs the optimizer for its source's shard, and can give that shard's weights too.
-  const Selection selection{mirror.width, embeddings, payload == Payload::weights,
-                            payload == Payload::gradients};
+Holdings in_hosts(const Placement& placement, const Worker& worker, Selection selection,
+                  const std::vector<Place>& gpus) {
   Holdings holdings;
   append(holdings, placement, worker, selection, hosts_for(worker, gpus));
   return holdings;
@@ -95,15 +92,18 @@ Holdings copy_holdings(const Placement& placement, const Protection& protection,
     append(holdings, placement, source, {mirror.width}, gpus);
     return holdings;
   }
-  return in_hosts(placement, protection.payload, placement.workers()[copy.worker], protection.embeddings,
-                  copy.holders, mirror);
+  // A recovery needs every shard of the optimizer, so a copy that has one needs only that shard's weights.
+  const bool weights_only = protection.payload == Payload::weights;
+  return in_hosts(placement, placement.workers()[copy.worker],
+                  {mirror.width, protection.embeddings, weights_only, !weights_only}, copy.holders);
 }
 
 Holdings snapshot_holdings(const Placement& placement, const Protection& protection, const Worker& worker,
                            Mirror mirror) {
   // A survivor goes back to its own snapshot, so that must be whole even where less is sent.
-  const bool embeddings = protection.embeddings || protection.takes_snapshots();
-  return in_hosts(placement, protection.payload, worker, embeddings, worker.gpus, mirror);
+  const Selection whole{.width = mirror.width, .weights_only = protection.payload == Payload::weights};
+  const Selection sent{.width = mirror.width, .embeddings = protection.embeddings, .optimizer_shard = true};
+  return in_hosts(placement, worker, protection.payload == Payload::gradients ? sent : whole, worker.gpus);
 }
 
 Holdings protected_holdings(const Placement& placement, const Protection& protection, Mirror mirror) {
@@ -145,10 +145,12 @@ Holdings unmirrored(const Holdings& holdings, Mirror mirror) {
   return all;
 }
 
-Bytes gradient_send_bytes(const Placement& placement, const Protection& protection, int stage) {
+GradientSends gradient_sends(const Placement& placement, const Protection& protection, int stage) {
   const Workload& workload = placement.workload();
-  return workload.training.bytes_per_param.weights *
-         held_shares(*workload.model, placement.layout(), stage, protection.embeddings).gradients;
+  const Bytes each = workload.training.bytes_per_param.weights;
+  const Shares shares = held_shares(*workload.model, placement.layout(), stage, protection.embeddings);
+  // A holder that repeats the forward passes must keep all of its source's weights up to date.
+  return {each * shares.gradients, each * (protection.runs_forward ? shares.weights : shares.moments)};
 }
 
 Bytes checkpoint_bytes(const Placement& placement, int stage) {

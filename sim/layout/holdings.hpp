@@ -55,8 +55,16 @@ Place unmirrored(Place place, int offset);
 /// Holding i becomes those from i x width on.
 Holdings unmirrored(const Holdings& holdings, Mirror mirror);
 
-/// What each GPU of the stage sends in one send of gradients.
-Bytes gradient_send_bytes(const Placement& placement, const Protection& protection, int stage);
+/// What each GPU of a stage sends in one send of gradients.
+struct GradientSends {
+  Bytes sum;      // before the dp reduction: all of the gradient sum that it keeps
+  Bytes reduced;  // in a step's last send: the shard that its holder updates
+
+  Bytes largest(const Copy& copy, int microbatches) const {
+    return copy.every < microbatches ? sum : reduced;
+  }
+};
+GradientSends gradient_sends(const Placement& placement, const Protection& protection, int stage);
 /// What each GPU of the stage writes to a checkpoint: peers split what they have in common.
 Bytes checkpoint_bytes(const Placement& placement, int stage);
 

@@ -62,19 +62,27 @@ std::vector<Bytes> gradient_buffers(const Placement& placement, const Protection
   std::vector<Bytes> totals(static_cast<std::size_t>(placement.fabric().nodes()) * cluster.gpus_per_node);
   if (!protection.sends_gradients()) return totals;
   std::vector<Shares> shares(placement.stages());
-  for (int stage = 0; stage < placement.stages(); ++stage)
+  std::vector<GradientSends> sends(placement.stages());
+  for (int stage = 0; stage < placement.stages(); ++stage) {
     shares[stage] = held_shares(*workload.model, placement.layout(), stage, protection.embeddings);
+    sends[stage] = gradient_sends(placement, protection, stage);
+  }
+  const int microbatches = placement.layout().microbatches();
   constexpr int send_buffer = 2;
   std::vector<std::array<Bytes, 3>> each(totals.size());
   for (const Copy& copy : protection.copies) {
     const Worker& source = placement.workers()[copy.worker];
     const BytesPerParam& per = workload.training.bytes_per_param;
     const Shares& held = shares[source.stage];
-    Bytes size = per.weights * held.weights;
+    Bytes size = sends[source.stage].largest(copy, microbatches);
     if (protection.runs_forward) {
-      size += per.weights * held.gradients + per.master * held.master + per.moments * held.moments;
+      size = per.weights * (held.weights + held.gradients) + per.master * held.master +
+             per.moments * held.moments;
     } else {
-      for (const Place gpu : source.gpus) each[rank_of(cluster, gpu)][send_buffer] = size;
+      for (const Place gpu : source.gpus) {
+        Bytes& buffer = each[rank_of(cluster, gpu)][send_buffer];
+        buffer = std::max(buffer, size);
+      }
     }
     const double split = static_cast<double>(source.gpus.size()) / static_cast<double>(copy.holders.size());
     for (const Place holder : copy.holders) {
@@ -94,17 +102,18 @@ std::vector<Bytes> hosted_copies(const Placement& placement, const Protection& p
   const bool rebuilds_weights =
       protection.sends_gradients() && workload.training.bytes_per_param.master > Bytes{};
   // All workers of a stage hold as much, so the first stands for them.
-  std::map<std::pair<int, bool>, Bytes> known;
+  std::map<std::pair<int, int>, Bytes> known;  // by stage and send interval, which is 0 for the own snapshot
   const auto add = [&](const Worker& worker, const Copy* copy) {
-    const auto [entry, added] = known.try_emplace({worker.stage, copy != nullptr});
+    const auto [entry, added] = known.try_emplace({worker.stage, copy != nullptr ? copy->every : 0});
     if (added) {
       Holdings held = copy != nullptr ? copy_holdings(placement, protection, *copy)
                                       : snapshot_holdings(placement, protection, worker);
       if (rebuilds_weights)
         std::erase_if(held, [](const Holding& each) { return each.slice.kind == StateKind::weights; });
       entry->second = size_of(workload, held) / static_cast<double>(worker.gpus.size());
-      if (protection.sends_gradients())
-        entry->second += gradient_send_bytes(placement, protection, worker.stage);
+      if (protection.sends_gradients() && copy != nullptr)
+        entry->second += gradient_sends(placement, protection, worker.stage)
+                             .largest(*copy, placement.layout().microbatches());
     }
     for (const Place host : hosts_for(worker, copy != nullptr ? copy->holders : worker.gpus))
       hosts[host.node] += versions_held * entry->second;

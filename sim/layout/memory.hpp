@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <optional>
 #include <string>
 #include <vector>
@@ -35,6 +36,10 @@ std::vector<Memory> memory_by_stage(const Placement& placement, const Protection
                                     bool stages_checkpoints);
 
 inline int rank_of(const Cluster& cluster, Place gpu) { return gpu.node * cluster.gpus_per_node + gpu.gpu; }
+
+inline Bytes peak_of(const std::vector<Memory>& stages) {
+  return std::ranges::max(stages, {}, &Memory::total).total();
+}
 
 /// What does not fit and by how much, if anything.
 std::optional<std::string> memory_shortage(const Cluster& cluster, const std::vector<Memory>& stages);

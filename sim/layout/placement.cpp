@@ -4,6 +4,8 @@
 #include <array>
 #include <utility>
 
+#include "sim/layout/nvlink_groups.hpp"
+
 namespace elsim {
 
 Placement::Placement(const Workload& workload, Layout layout, std::vector<int> racks)
@@ -35,7 +37,7 @@ Placement::Placement(const Workload& workload, Layout layout, std::vector<int> r
 }
 
 Placement::Placement(const Workload& workload, const Layout& layout)
-    : Placement(workload, layout, workload.cluster.racks_of_first(nodes_of(workload, layout))) {}
+    : Placement(workload, layout, workload.cluster.racks_of(starting_nodes(workload, layout))) {}
 
 void Placement::assign_gpus() {
   std::vector<std::pair<std::array<int, 5>, Place*>> ranks;

@@ -26,7 +26,7 @@ class Placement {
  public:
   /// `racks` is from `Cluster::racks_of`. The workload must outlive the placement.
   Placement(const Workload& workload, Layout layout, std::vector<int> racks);
-  /// On the first nodes of the cluster.
+  /// On the nodes that a job in this layout starts on.
   Placement(const Workload& workload, const Layout& layout);
 
   Placement with_slow(const SlowNodes& slow) const;

@@ -14,7 +14,8 @@ std::vector<BlockRange> held_blocks(const Model& model, const Layout& layout, in
   std::vector<BlockRange> ranges = layout.stage(stage).chunks;
   if (borrows_embedding(model, layout, stage)) ranges.push_back({0, 1});
   if (!embeddings) {
-    const BlockRange layers = model.layer_blocks(0, model.layers());
+    BlockRange layers = model.layer_blocks(0, model.layers());
+    if (model.tied()) layers.end = model.blocks();
     for (BlockRange& range : ranges)
       range = {std::max(range.first, layers.first), std::min(range.end, layers.end)};
   }

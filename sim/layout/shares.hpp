@@ -9,7 +9,8 @@ namespace elsim {
 /// Whether the stage runs a tied head away from the embedding, and so holds block 0 as well.
 bool borrows_embedding(const Model& model, const Layout& layout, int stage);
 
-/// The blocks whose weights a stage holds. `embeddings` counts the embedding and the head in.
+/// The blocks whose weights a stage holds. `embeddings` counts the embedding and the head in. The last block
+/// of a tied model is only the final norm, and always counts.
 std::vector<BlockRange> held_blocks(const Model& model, const Layout& layout, int stage,
                                     bool embeddings = true);
 Params held_params(const Model& model, const Layout& layout, int stage, bool embeddings = true);

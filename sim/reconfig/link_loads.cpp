@@ -88,13 +88,17 @@ class LinkLoads {
   std::map<std::pair<LinkKind, int>, Bytes> outer_;
 };
 
-void add_order(LinkLoads& loads, const Order& order) {
+/// Where several nodes need a slice, its senders need give it only once, and the nodes may get most of it
+/// from each other.
+void add_order(LinkLoads& loads, const Cluster& cluster, const Order& order, Load load) {
   const Place sender = order.senders.front();
+  const bool shared = order.receivers.front().node != order.receivers.back().node &&
+                      (!sender.is_storage() || load == Load::once);
   Bytes sent;
   for_each_node(order.receivers, [&](std::span<const Place> gpus) {
-    sent += order.size;
-    if (!order.nearby) loads.add(LinkKind::nic_in, gpus, order.size);
-    if (!sender.is_gpu()) loads.add(LinkKind::pcie_in, gpus, order.size);
+    sent = shared ? order.size : sent + order.size;
+    if (!order.nearby && !(shared && cluster.racks.nvlink)) loads.add(LinkKind::nic_in, gpus, order.size);
+    if (!sender.is_gpu() && !shared) loads.add(LinkKind::pcie_in, gpus, order.size);
     if (!sender.is_gpu() || !order.nearby) return;
     for (const Place gpu : gpus) loads.add(LinkKind::intra_node_in, gpu, order.size);
   });
@@ -107,7 +111,7 @@ void add_order(LinkLoads& loads, const Order& order) {
 
 void add_network_hop(LinkLoads& loads, const Cluster& cluster, const Fabric& fabric,
                      const Transfer& transfer) {
-  const auto& [slice, from, to, bytes, relay] = transfer;
+  const auto& [slice, from, to, bytes, relay, hops] = transfer;
   const bool crosses_uplinks =
       cluster.racks.oversubscription > 1 &&
       (from.is_storage() || to.is_storage() || fabric.rack(from.node) != fabric.rack(to.node));
@@ -126,12 +130,12 @@ void add_network_hop(LinkLoads& loads, const Cluster& cluster, const Fabric& fab
 }  // namespace
 
 Seconds least_move_time(const Workload& workload, const Fabric& fabric, const Holdings& held,
-                        const Holdings& needed) {
+                        const Holdings& needed, Load load) {
   LinkLoads loads(workload.cluster, fabric);
   for_each_order(workload, fabric, held, needed, [&](Order order) {
     order.size = order.size / fabric.width();
     for (int offset = 0; offset < fabric.width(); ++offset) {
-      add_order(loads, order);
+      add_order(loads, workload.cluster, order, load);
       for (std::vector<Place>* places : {&order.senders, &order.receivers})
         std::ranges::transform(*places, places->begin(), [](Place place) { return unmirrored(place, 1); });
     }
@@ -150,7 +154,7 @@ Bottleneck bottleneck_of(const Cluster& cluster, const Fabric& fabric, const Mov
     if (transfer.to.is_storage()) add_network_hop(loads, cluster, fabric, transfer);
   }
   for (const Transfer& transfer : move.plan.transfers) {
-    const auto& [slice, from, to, bytes, relay] = transfer;
+    const auto& [slice, from, to, bytes, relay, hops] = transfer;
     for (const int gpu : move.plan.relays[relay]) hand_over(to, {to.node, gpu}, bytes);
     if (!from.is_gpu()) loads.add(LinkKind::pcie_in, to, bytes);
     if (from.is_gpu() && fabric.island(from.node) == fabric.island(to.node)) {

@@ -14,18 +14,19 @@ struct Move {
   Staging staging;
   Seconds time;              // simulated on an otherwise idle cluster, staging included
   Bytes bytes;               // that enter nodes from outside
+  Bytes storage_bytes;       // the part of them that is read from storage
   std::vector<int> senders;  // the nodes that it reads from, sorted
 };
 
 /// Places are in the fabric's node numbers. `needed` may be that of a few empty nodes alone, and `held` only
 /// the slices that overlap it. Where both are mirrored, the fabric has the mirror's width, and so has the
-/// plan.
+/// plan. Receivers pass on what comes from live memory if that is faster than having it sent to each.
 Move plan_move(const Workload& workload, const Fabric& fabric, const Holdings& held, const Holdings& needed,
-               Fidelity fidelity = Fidelity::jump);
+               Fidelity fidelity = Fidelity::jump, Load load = Load::once);
 
 /// No plan that reads from the same kinds of source is faster. It is the longest that the bytes take which
 /// must pass a receiver's links, those of a sole sender, PCIe or storage. Nothing is planned or simulated.
 Seconds least_move_time(const Workload& workload, const Fabric& fabric, const Holdings& held,
-                        const Holdings& needed);
+                        const Holdings& needed, Load load = Load::once);
 
 }  // namespace elsim

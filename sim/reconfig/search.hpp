@@ -11,8 +11,9 @@
 
 namespace elsim {
 
-/// A layout's simulated step time under the policy at hand, or nothing if it does not fit.
-using Trial = std::function<std::optional<Seconds>(const Layout&)>;
+/// A layout's simulated step time under the policy at hand, or nothing if it does not fit with that much
+/// memory on each GPU.
+using Trial = std::function<std::optional<Seconds>(const Layout&, Bytes room)>;
 
 /// What is given here holds for every stage, and the search chooses the rest.
 struct Pins {
@@ -64,7 +65,7 @@ struct Leader {
 };
 
 struct Ranking {
-  std::vector<Leader> leaders;  // fastest first; no two have the same tp, cp, ep, pp and batch per replica
+  std::vector<Leader> leaders;  // fastest first
   // If there are none: what is short, and the layout that comes nearest to fitting.
   std::string shortage;
   std::optional<Layout> nearest;
@@ -72,7 +73,7 @@ struct Ranking {
 
 /// Ranks layouts by a forecast of their step and memory, and puts the best to the trial. tp reaches beyond
 /// the intra-node links only if it is pinned so, or nothing else fits. Nor does a policy with copies get one
-/// node of several otherwise.
+/// node of several otherwise. Layouts leave the cluster's headroom free, unless none can.
 Ranking rank_layouts(const Workload& workload, const SearchSpace& space, const Trial& trial);
 std::optional<Layout> fastest_layout(const Workload& workload, const SearchSpace& space, const Trial& trial);
 

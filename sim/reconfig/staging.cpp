@@ -99,14 +99,16 @@ class Stager {
     if (!gpu.parks) staging_.waves = std::max(staging_.waves, static_cast<int>(waves));
   }
 
-  /// A GPU that parks puts away all that it sends, kept or not, and so takes no further part.
+  /// A GPU that parks puts away all that it has and sends, kept or not.
   void park(const Holdings& leaving) {
     if (std::ranges::none_of(leaving, [&](const Holding& holding) { return at(holding.place).parks; }))
       return;
-    const auto parks = [&](Place sender) { return sender.is_gpu() && at(sender).parks; };
+    const auto parks = [&](const Transfer& transfer) {
+      return transfer.from.is_gpu() && transfer.hops == 0 && at(transfer.from).parks;
+    };
     Holdings parked;
     for (const Transfer& transfer : plan_.transfers) {
-      if (parks(transfer.from)) parked.push_back({transfer.slice, transfer.from});
+      if (parks(transfer)) parked.push_back({transfer.slice, transfer.from});
     }
     std::vector<Transfer>& parking = staging_.parking.transfers;
     for_each_cell(workload_, {}, parked, [&](const Cell& cell) {
@@ -119,7 +121,7 @@ class Stager {
     };
     for (Transfer& transfer : parking) transfer.to = lot_of(transfer.from);
     for (Transfer& transfer : plan_.transfers) {
-      if (parks(transfer.from)) transfer.from = lot_of(transfer.from);
+      if (parks(transfer)) transfer.from = lot_of(transfer.from);
     }
   }
 

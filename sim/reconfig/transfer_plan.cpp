@@ -8,6 +8,7 @@
 
 #include "sim/reconfig/by_node.hpp"
 #include "sim/reconfig/orders.hpp"
+#include "sim/reconfig/rings.hpp"
 
 namespace elsim {
 namespace {
@@ -19,16 +20,22 @@ constexpr double sliver = 1e-6;
 
 class Planner {
  public:
-  Planner(const Cluster& cluster, const Fabric& fabric)
+  Planner(const Cluster& cluster, const Fabric& fabric, Forwarding forwarding)
       : cluster_(cluster),
         fabric_(fabric),
+        forwarding_(forwarding),
         nics_each_(fabric.width() == 1 ? 1
                                        : std::max(fabric.width() * cluster.nics / cluster.gpus_per_node, 1)),
         nics_(cluster.nics / nics_each_),
         loads_(fabric.nodes(), nics_ + cluster.gpus_per_node) {}
 
   void fill(const Order& order) {
-    split_among_receivers(order);
+    shares_.clear();
+    if (goes_around(order)) {
+      pass_around(order);
+    } else {
+      split_among_receivers(order);
+    }
     choose_quotas(order);
     if (!order.nearby && quotas_.size() > 1 && cluster_.racks.oversubscription > 1) pour_within_racks(order);
     auto quota = quotas_.begin();
@@ -63,8 +70,42 @@ class Planner {
     bool far = false;  // no receiver is in its rack
   };
 
+  bool goes_around(const Order& order) {
+    if (order.receivers.front().node == order.receivers.back().node) return false;
+    if (order.senders.front().is_storage()) return forwarding_.load == Load::once;
+    int surplus = 0;
+    for_each_node(order.senders, [&](std::span<const Place>) { ++surplus; });
+    for_each_node(order.receivers, [&](std::span<const Place>) { --surplus; });
+    plan.has_fan_out |= surplus <= 0 && !forwarding_.from_memory;
+    return surplus <= 0 && forwarding_.from_memory;
+  }
+
+  /// Each node has a part of the slice to fetch, and gets the rest from the node before it, as in an
+  /// all-gather.
+  void pass_around(const Order& order) {
+    const double width = order.slice.to - order.slice.from;
+    for_each_ring(order.receivers, fabric_, [&](std::span<const RingSeat> ring, double first, double end) {
+      const int nodes = static_cast<int>(ring.size());
+      const auto bound = [&](int part) {
+        const double at = part == nodes ? end : first + (end - first) * part / nodes;
+        return at == 1 ? order.slice.to : order.slice.from + width * at;
+      };
+      const Bytes each = order.size * (end - first) / nodes;
+      for (int node = 0; node < nodes; ++node) {
+        const Place sender = ring[(node + nodes - 1) % nodes].gpu();
+        const Place receiver = ring[node].gpu();
+        const int relay = relay_to(ring[node].gpus, ring[node].index);
+        shares_.push_back({receiver, relay, bound(node), bound(node + 1), each, each * sliver});
+        for (const auto& [from, to] : {std::pair(0, node), std::pair(node + 1, nodes)}) {
+          Slice slice = order.slice;
+          std::tie(slice.from, slice.to) = std::pair(bound(from), bound(to));
+          if (from < to) send({slice, sender, receiver, each * (to - from), relay, nodes}, order.nearby);
+        }
+      }
+    });
+  }
+
   void split_among_receivers(const Order& order) {
-    shares_.clear();
     const Slice& slice = order.slice;
     for_each_node(order.receivers, [&](std::span<const Place> gpus) {
       const auto count = static_cast<double>(gpus.size());
@@ -158,13 +199,18 @@ class Planner {
     slice.to = share.from = all ? share.to : share.from + (share.to - share.from) * (bytes / share.left);
     share.left = share.left - bytes;
     quota.left = quota.left - bytes;
-    plan.transfers.push_back({slice, quota.sender, share.receiver, bytes, share.relay});
-    const std::span<Bytes> links = links_of(quota.sender, order.nearby);
-    for (Bytes& load : links) load += bytes / static_cast<double>(links.size());
+    send({slice, quota.sender, share.receiver, bytes, share.relay}, order.nearby);
+  }
+
+  void send(const Transfer& transfer, bool nearby) {
+    plan.transfers.push_back(transfer);
+    const std::span<Bytes> links = links_of(transfer.from, nearby);
+    for (Bytes& load : links) load += transfer.bytes / static_cast<double>(links.size());
   }
 
   const Cluster& cluster_;
   const Fabric& fabric_;
+  Forwarding forwarding_;
   int nics_each_;  // the NICs under one sender count as one
   int nics_;
   ByNode<Bytes> loads_;  // what leaves by each NIC, then by each GPU's intra-node link
@@ -191,19 +237,19 @@ TransferPlan unmirrored(const TransferPlan& plan, Mirror mirror) {
       for (int& gpu : all.relays.emplace_back(gpus)) gpu += offset;
     }
   }
-  for (const auto& [slice, from, to, bytes, relay] : plan.transfers) {
+  for (const auto& [slice, from, to, bytes, relay, hops] : plan.transfers) {
     for (int offset = 0; offset < mirror.width; ++offset) {
       all.transfers.push_back({unmirrored(slice, mirror, offset), unmirrored(from, offset),
                                unmirrored(to, offset), bytes / mirror.width,
-                               relay == 0 ? 0 : (relay - 1) * mirror.width + 1 + offset});
+                               relay == 0 ? 0 : (relay - 1) * mirror.width + 1 + offset, hops});
     }
   }
   return all;
 }
 
 TransferPlan plan_transfer(const Workload& workload, const Fabric& fabric, const Holdings& held,
-                           const Holdings& needed) {
-  Planner planner(workload.cluster, fabric);
+                           const Holdings& needed, Forwarding forwarding) {
+  Planner planner(workload.cluster, fabric, forwarding);
   // Those with the least choice go first, so that the others can keep off their links.
   std::map<std::size_t, std::vector<Order>> by_choice;
   for_each_order(workload, fabric, held, needed, [&](const Order& order) {

@@ -70,7 +70,7 @@ Cluster read_cluster(const Value& given, Calibration& calibration) {
     given.fail("missing; expected a preset such as h100-64, or a map such as {gpu: h100-80gb, nodes: 8}");
   const Value section = with_preset(Presets::clusters, given);
   section.allow({"like", "gpu", "nodes", "gpus_per_node", "spares", "intra_node", "inter_node", "racks",
-                 "host", "storage", "price_per_gpu_hour"});
+                 "host", "storage", "price_per_gpu_hour", "billing", "headroom"});
   Cluster cluster;
   const Value gpu = section["gpu"].otherwise("h100-80gb");
   // A GPU of the user's own gets the links and the host of the default one.
@@ -103,6 +103,10 @@ Cluster read_cluster(const Value& given, Calibration& calibration) {
   cluster.storage = {storage["write"].otherwise("10GB/s").bandwidth(),
                      storage["read"].otherwise("20GB/s").bandwidth()};
   cluster.price_per_gpu_hour = section["price_per_gpu_hour"].otherwise("0").number(0, 1e9);
+  cluster.billing = section["billing"]
+                        .otherwise("reserved")
+                        .choice<Billing>({{"reserved", Billing::reserved}, {"while_up", Billing::while_up}});
+  cluster.headroom = section["headroom"].otherwise("2%").share();
   return cluster;
 }
 

@@ -166,6 +166,16 @@ double Value::number(double least, double most) const {
   return *value;
 }
 
+double Value::share(Zero zero) const {
+  const std::string written = text();
+  const bool percent = written.ends_with('%');
+  const double share =
+      parse_number(written.substr(0, written.size() - (percent ? 1 : 0))).value_or(-1) / (percent ? 100 : 1);
+  if (share < (zero == Zero::allowed ? 0 : 1e-6) || share >= 1)
+    reject("a share below 100%, such as 3.5% or 0.035");
+  return share;
+}
+
 Seconds Value::time(Zero zero) const {
   const Seconds value = long_time(zero);
   if (value > to_seconds(longest_run)) reject("at most ten years (3653d)");

@@ -71,6 +71,8 @@ class Value {
   std::int64_t integer(std::int64_t least, std::int64_t most) const;
   int count(int most) const { return static_cast<int>(integer(1, most)); }
   double number(double least, double most) const;
+  /// "3.5%" or "0.035", below 1.
+  double share(Zero zero = Zero::allowed) const;
   /// At most ten years.
   Seconds time(Zero zero = Zero::allowed) const;
   /// One that may outlast any run, such as an MTBF or a repair.

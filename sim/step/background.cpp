@@ -125,6 +125,10 @@ Background checkpoint_transfer(const Placement& placement, bool through_host) {
   return {{std::move(from_gpus).list(), volumes.legs(placement.fabric())}, true};
 }
 
-Background timed_transfer(Seconds time) { return {{{Leg{{}, to_time(time).count()}}}, false}; }
+Background timed_transfer(std::initializer_list<Time> phases) {
+  Background transfer;
+  for (const Time time : phases) transfer.phases.push_back({Leg{{}, time.count()}});
+  return transfer;
+}
 
 }  // namespace elsim

@@ -7,6 +7,7 @@
 
 #include "sim/layout/placement.hpp"
 #include "sim/layout/protection.hpp"
+#include "sim/step/time.hpp"
 
 namespace elsim {
 
@@ -27,6 +28,8 @@ struct Background {
   std::vector<std::vector<Leg>> phases;
   bool snapshots = false;  // the first phase reads GPU state, so the next update waits for it
 
+  bool stalls = false;  // training stands still during the first phase, and a wait for the transfer ends with
+                        // that phase
   friend bool operator==(const Background&, const Background&) = default;
 };
 
@@ -60,7 +63,7 @@ Background copy_transfer(const Placement& placement, const Protection& protectio
 
 /// From the GPUs straight to storage, or by way of a snapshot in host memory.
 Background checkpoint_transfer(const Placement& placement, bool through_host);
-/// One that takes a stated time and touches no link.
-Background timed_transfer(Seconds time);
+/// A transfer whose phases take these times and touch no link.
+Background timed_transfer(std::initializer_list<Time> phases);
 
 }  // namespace elsim

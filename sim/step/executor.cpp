@@ -88,8 +88,7 @@ class Executor {
     for (const Channel channel : channels) {
       if (!result_.backlog[channel].idle()) start_phase(channel);
     }
-    const std::optional<Channel> awaited = surroundings_.awaited;
-    for (int left = tasks_; left > 0 || (awaited && !result_.backlog[*awaited].idle());) {
+    for (int left = tasks_; left > 0 || is_waiting();) {
       const std::optional<int> tag = engine_.next();
       if (!tag) throw std::logic_error("the tasks of a step wait for each other");
       if (*tag < tasks_) {
@@ -158,6 +157,12 @@ class Executor {
 
   void release(TaskId task) {
     if (--waiting_for_[task] == 0) start(task);
+  }
+
+  bool is_waiting() const {
+    const std::optional<Channel> awaited = surroundings_.awaited;
+    if (!awaited || result_.backlog[*awaited].idle()) return false;
+    return !surroundings_.transfers[*awaited]->stalls || result_.backlog[*awaited].phase == 0;
   }
 
   bool holds_update(Channel channel) const {

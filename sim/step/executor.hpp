@@ -15,7 +15,7 @@ struct Surroundings {
   std::array<const Background*, channels.size()> transfers{};  // what the backlog refers to
   Backlog backlog;
   TaskId update = no_task;              // waits for snapshots in flight
-  std::optional<Channel> awaited;       // go on until this channel is idle
+  std::optional<Channel> awaited;       // go on until this channel is idle, or past the phase that stalls
   std::optional<Traffic> free_traffic;  // takes no time, which shows what it costs
 };
 

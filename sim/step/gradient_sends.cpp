@@ -20,10 +20,11 @@ void add_send_route(Route& route, const SendContext& context, const Worker& sour
 }
 
 /// One send of all the crew's GPUs, on a route of the graph.
-Bytes per_stream(const TaskGraph& graph, const SendContext& context, const Crew& crew, int route) {
+Bytes per_stream(const TaskGraph& graph, const SendContext& context, const Crew& crew, int route,
+                 bool reduced) {
+  const GradientSends sends = gradient_sends(context.placement, context.protection, crew.lead().stage);
   const auto gpus = static_cast<double>(crew.workers.size() * crew.lead().gpus.size());
-  return gradient_send_bytes(context.placement, context.protection, crew.lead().stage) * gpus /
-         graph.routes[route].streams;
+  return (reduced ? sends.reduced : sends.sum) * gpus / graph.routes[route].streams;
 }
 
 /// A replaced worker fetches its sum while it computes, and needs it before the gradient is next used.
@@ -35,7 +36,7 @@ TaskId add_refetches(TaskGraph& graph, const SendContext& context) {
     const Worker& worker = placement.workers()[copy.worker];
     const Crew& crew = context.stages[worker.stage].crew_of(worker);
     const int route = graph.wires.at({RouteName::Role::refetch, {index}}).route;
-    graph.order(graph.send(Traffic::redundancy, route, per_stream(graph, context, crew, route)), all);
+    graph.order(graph.send(Traffic::redundancy, route, per_stream(graph, context, crew, route, false)), all);
     const int last = placement.layout().microbatches() - 1;
     graph.order(
         all, crew.passes.at({Pass::Kind::backward, last, placement.layout().conventions.chunks - 1}).start);
@@ -85,7 +86,7 @@ void add_sends(StepGraph& step, const SendContext& context, const Crew& crew,
     std::vector<TaskId> sends;
     for (const auto& [route, every, curve] : destinations) {
       if (!last && done % every != 0) continue;
-      sends.push_back(graph.send(Traffic::redundancy, route, per_stream(graph, context, crew, route),
+      sends.push_back(graph.send(Traffic::redundancy, route, per_stream(graph, context, crew, route, last),
                                  {ready, refetched}));
       step.on_holders[curve].push_back({sends.back(), done});
     }

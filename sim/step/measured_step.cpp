@@ -16,8 +16,14 @@ ScaledStep scale_to_step_time(Workload workload, const Layout& layout, Seconds t
         true};
   };
   ScaledStep low = at(0);
-  if (low.time >= target) return {0, low.time, false};
   ScaledStep high = at(1);
+  // Where the computation hardly shows in the step, the rounding of a printed time would scale it wildly.
+  constexpr double rounding = 0.005;
+  constexpr double wild = 0.1;
+  const double off = std::abs(target / high.time - 1);
+  const double shown = 1 - low.time / high.time;
+  if (off <= tolerance || (off <= rounding && off > wild * shown)) return high;
+  if (low.time >= target) return {0, low.time, false};
   for (int tries = 0; high.time < target && tries < most_tries; ++tries)
     high = at(high.scale * 2 * (target / high.time));
 

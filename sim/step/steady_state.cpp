@@ -45,8 +45,15 @@ SendCycle send_cycle(StepSimulator& simulator) {
 Overlap overlap_with_steps(StepSimulator& simulator, const InFlight& checkpoint) {
   Walk walk{checkpoint_channel};
   walk.backlog[checkpoint_channel] = checkpoint;
+  Time stall{};
+  if (simulator.stalls(checkpoint)) {
+    const Episode wait = simulator.wait(walk.backlog, checkpoint_channel);
+    if (wait.backlog[checkpoint_channel].idle()) return {wait.duration, wait.duration, wait.duration};
+    walk.backlog = wait.backlog;
+    walk.now = stall = wait.duration;
+  }
   walk.go(simulator, 0);
-  return {walk.committed, std::max(walk.now - simulator.step().duration * walk.steps, Time{})};
+  return {walk.committed, std::max(walk.now - simulator.step().duration * walk.steps, stall), stall};
 }
 
 }  // namespace elsim

@@ -16,7 +16,8 @@ SendCycle send_cycle(StepSimulator& simulator);
 /// A checkpoint written beside otherwise plain steps.
 struct Overlap {
   Time duration{};  // until it commits
-  Time delay{};     // what it adds to those steps
+  Time delay{};     // what it adds to those steps, the stall included
+  Time stall{};     // for which training stands still
 };
 Overlap overlap_with_steps(StepSimulator& simulator, const InFlight& checkpoint);
 

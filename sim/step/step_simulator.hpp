@@ -50,7 +50,11 @@ class StepSimulator {
   /// The transfer, about to start.
   InFlight begin(const Background& transfer);
   Episode step(const Backlog& backlog = {}, const StepStart& start = {}, const SlowNodes& slow = {});
-  /// The GPUs stand still until the channel is idle.
+  /// Whether training has to stand still for the transfer's present phase.
+  bool stalls(const InFlight& flight) const {
+    return !flight.idle() && flight.phase == 0 && transfers_[flight.transfer].stalls;
+  }
+  /// The GPUs stand still until the channel is idle or, if its transfer stalls, until the stall ends.
   Episode wait(const Backlog& backlog, Channel channel, const SlowNodes& slow = {});
 
  private:

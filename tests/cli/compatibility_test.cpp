@@ -10,8 +10,8 @@ std::string of_version_1(const std::string& name) { return source_file("tests/fi
 }  // namespace
 
 TEST_CASE("The scenarios of version 1 run to their end under every policy", "[compatibility]") {
-  const std::string name =
-      GENERATE("scenario", "presets", "rates", "trace", "hugging_face", "megatron", "aceso", "operators");
+  const std::string name = GENERATE("scenario", "presets", "rates", "trace", "hugging_face", "megatron",
+                                    "aceso", "operators", "billing");
   const Reply reply = elsim({"run", of_version_1(name + ".yaml"), "--no-files", "--json"});
   INFO(name << ": " << reply.err);
   REQUIRE(reply.status == 0);
@@ -44,6 +44,26 @@ TEST_CASE("Shards that version 1 wrote merge to its runs and to every key of its
     REQUIRE(summary.contains(entry.key()));
     if (entry.value().is_number()) CHECK(summary[entry.key()].get<double>() == exactly(entry.value()));
   }
+}
+
+TEST_CASE("A figure that an old shard lacks is empty, also beside a new shard that has it",
+          "[compatibility]") {
+  const Scratch scratch;
+  // The fitted efficiencies are part of a scenario, so they are set to those of the old shard.
+  REQUIRE(elsim({"sweep", of_version_1("rates.yaml"), "--shard", "1/2", "--out", scratch / "new", "--set",
+                 "cluster.intra_node.efficiency=0.778", "--set", "cluster.inter_node.efficiency=0.821"})
+              .status == 0);
+  const Reply reply =
+      elsim({"merge", of_version_1("results/shard-0-of-2"), scratch / "new", "--out", scratch / "out"});
+  INFO(reply.err);
+  REQUIRE(reply.status == 0);
+  const Sets rows = split_at(read_file(scratch / "out/runs.csv"), '\n');
+  const Sets header = split_at(rows.at(0), ',');
+  const auto column = std::ranges::find(header, "gpu_hours") - header.begin();
+  REQUIRE(rows.size() == 1 + 8);
+  CHECK(std::ranges::count_if(rows, [&](const std::string& row) {
+          return split_at(row + ",end", ',').at(column).empty();
+        }) == 4);
 }
 
 }  // namespace elsim::test

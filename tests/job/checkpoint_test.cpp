@@ -32,13 +32,14 @@ TEST_CASE("A target in tokens is reached with the step that passes it", "[job]")
 }
 
 TEST_CASE("A checkpoint counts only once it is fully written", "[checkpoint]") {
-  // Written from 100 s to 130 s, and from 230 s to 260 s.
+  // The first is written from 100 s to 130 s. The second begins after 100 more steps: at 230 s where the
+  // first stopped training, and at 200 s where it did not.
   const std::string mode = GENERATE("blocking", "async");
   const Sets sets{"policies.p.checkpoint={every: 100s, write_time: 30s, mode: " + mode + "}"};
   CHECK(resumed_from(sets, "120s") == 0);
   CHECK(resumed_from(sets, "131s") == 100);
-  CHECK(resumed_from(sets, "259s") == 100);
-  CHECK(resumed_from(sets, "261s") == (mode == "blocking" ? 200 : 230));
+  CHECK(resumed_from(sets, mode == "blocking" ? "259s" : "229s") == 100);
+  CHECK(resumed_from(sets, mode == "blocking" ? "261s" : "231s") == 200);
 }
 
 TEST_CASE("Checkpoints are written and read at the speed of storage", "[checkpoint]") {
@@ -60,11 +61,30 @@ TEST_CASE("Replicas write their common state once", "[checkpoint]") {
   CHECK(seconds(run.time[Phase::checkpoint]) == exactly(56));
 }
 
-TEST_CASE("An async checkpoint costs only the time by which its snapshot delays the update", "[checkpoint]") {
-  const Sets sets{"policies.p.checkpoint={every: 10 steps, mode: async}", "until={steps: 20}"};
+TEST_CASE("An async checkpoint stops training for its snapshot, with a stated write time too",
+          "[checkpoint]") {
+  // Each GPU copies 14 GB at 0.7 GB/s.
+  const std::string write_time = GENERATE("null", "100s");
+  const Outcome run =
+      run_of(plain({"policies.p.checkpoint={every: 10 steps, mode: async}", "until={steps: 20}",
+                    "policies.p.checkpoint.write_time=" + write_time, "cluster.host.pcie=0.7GB/s"}));
+  CHECK(seconds(run.time[Phase::checkpoint]) == exactly(20));
+}
+
+TEST_CASE("A lazy checkpoint costs only the time by which its snapshot delays the update", "[checkpoint]") {
+  const Sets sets{"policies.p.checkpoint={every: 10 steps, mode: lazy}", "until={steps: 20}"};
   CHECK(seconds(run_of(plain(sets)).time[Phase::checkpoint]) == exactly(0));
   CHECK(seconds(run_of(plain(sets + Sets{"cluster.host.pcie=0.7GB/s"})).time[Phase::checkpoint]) ==
         exactly(20 - 15));
+}
+
+TEST_CASE("A planned change from live memory does not start the checkpoint interval again", "[checkpoint]") {
+  // No stretch of training lasts an hour.
+  const Outcome run = run_of(plain(
+      {"policies.p={name: p, redundancy: peers, on_failure: replan, checkpoint: 1h}", "until.time=150min",
+       "events=[{at: 40min, resize: 2}, {at: 80min, resize: 4}, {at: 120min, resize: 2}]"}));
+  CHECK(run.resizes == 3);
+  CHECK(run.checkpoints == 2);
 }
 
 TEST_CASE("With only scripted events, automatic checkpoints come every 30 minutes", "[checkpoint]") {

@@ -95,7 +95,7 @@ TEST_CASE("Without redundancy a resize is save, restart and load", "[reshape]") 
   const TimeByPhase& time = run.reconfigurations.at(0).time;
   CHECK(seconds(time[Phase::checkpoint]) == exactly(56));
   CHECK(seconds(time[Phase::restart]) == 300);
-  CHECK(seconds(time[Phase::load]) == exactly(2 * 28));  // each node reads its own replica
+  CHECK(seconds(time[Phase::load]) == exactly(28));
   CHECK(result_of(run, 0).version == 2);
 }
 
@@ -174,7 +174,7 @@ TEST_CASE("Replan weighs the time to load a checkpoint, too", "[reshape]") {
   const Sets sets{"model.layers=12",
                   "training.global_batch=48",
                   "policies.p.on_failure=replan",
-                  "policies.p.checkpoint={every: 5 steps, write_time: 1s}",
+                  "policies.p.checkpoint={every: 5 steps, write_time: 1s, load: each}",
                   "until.time=12000s",
                   "events=[{at: 4000s, fail: [3]}]"};
   CHECK(result_of(run_of(plain(sets + Sets{"cluster.storage.read=100GB/s"})), 0).to.lanes() == 3);

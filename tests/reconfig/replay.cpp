@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <set>
+#include <utility>
 
 namespace elsim::test {
 namespace {
@@ -66,12 +67,25 @@ void Replay::free_before(int wave) {
 
 void Replay::play(const TransferPlan& plan, int wave) {
   Contents before = has_;
+  // What is passed on must come, hop by hop, from a place that had it.
+  for (bool more = true; std::exchange(more, false);) {
+    for (const Transfer& transfer : plan.transfers) {
+      for (const Grain& grain : grains_of(transfer.slice)) {
+        const bool had =
+            has_[transfer.from][grain][wave] || (transfer.hops > 0 && before[transfer.from][grain][wave]);
+        if (!had || before[transfer.to][grain][wave]) continue;
+        before[transfer.to][grain].set(wave);
+        more = true;
+      }
+    }
+  }
+  Contents at_start = has_;
   std::set<Place> receivers;
   for (const Transfer& transfer : plan.transfers) {
     std::vector<int> gpus = plan.relays[transfer.relay];
     gpus.push_back(transfer.to.gpu);
     for (const Grain& grain : grains_of(transfer.slice)) {
-      faults += before[transfer.from][grain][wave] ? 0 : 1;
+      faults += (transfer.hops > 0 ? before : at_start)[transfer.from][grain][wave] ? 0 : 1;
       for (const int gpu : gpus) {
         const Place to = *receivers.insert({transfer.to.node, gpu}).first;
         faults += wants_[to].contains(grain) && !has_[to][grain][wave] ? 0 : 1;

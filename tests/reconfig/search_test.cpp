@@ -215,7 +215,7 @@ TEST_CASE("Near a layout are its stages with fewer replicas, and its replicas wi
   std::vector<std::string> found;
   for (const Leader& near :
        layouts_near(job.workload, space_within(7, job.conventions, false), job.layout.value(),
-                    [&](const Layout& layout) { return judge.step(layout); })) {
+                    [&](const Layout& layout, Bytes) { return judge.step(layout); })) {
     CHECK(near.layout.conventions.zero == 1);
     found.push_back(to_text(near.layout));
   }

@@ -81,12 +81,12 @@ TEST_CASE("A slice enters a node once, and goes on to the other GPUs as it arriv
   CHECK(grow({"cluster.intra_node.bandwidth=10GB/s"}).time.value == exactly(42e9 / 10e9));
 }
 
-TEST_CASE("Two holders share the sending to three new replicas evenly", "[transfer]") {
+TEST_CASE("Three new replicas are filled from two in the time that each needs to receive", "[transfer]") {
   const Scenario scenario = plain({"cluster.nodes=5", "training.global_batch=5"});
   const Workload& workload = scenario.job.workload;
   const Move move =
       move_between(workload, holdings_of(workload, {1, 1, 2}, 0), holdings_of(workload, {1, 1, 5}, 0));
-  CHECK(move.time.value == exactly(1.5 * 56e9 / 50e9));
+  CHECK(move.time.value == exactly(56e9 / 50e9));
 }
 
 TEST_CASE("A sender that alone holds something is spared what others can send", "[transfer]") {
@@ -125,7 +125,7 @@ TEST_CASE("Replicas are fed from their own rack where the uplinks are narrow", "
   CHECK(plan_move(workload, crossed, two, on_nodes(two, {2, 3})).time.value == exactly(56e9 / 50e9));
 
   const Move across = move_between(workload, two, on_nodes(two, {2, 3}));
-  CHECK(across.time.value == exactly(2 * 56e9 / 12.5e9));
+  CHECK(across.time.value == exactly(56e9 / 12.5e9));  // the state crosses the uplinks once
   CHECK(bottleneck_of(workload.cluster, fabric_of(workload), across).kind == LinkKind::uplink_out);
 }
 

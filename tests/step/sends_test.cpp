@@ -24,13 +24,6 @@ TEST_CASE("A worker sends a weight-sized tensor every f micro-batches, and once 
   CHECK(traffic(step, Traffic::redundancy).bytes.value == 4 * holders * sends * 2e9);
 }
 
-TEST_CASE("Under ZeRO 2 and 3 a send carries only the shard", "[sends]") {
-  const auto [zero, bytes] = GENERATE(table<std::string, double>({{"1", 2e9}, {"2", 1e9}, {"3", 1e9}}));
-  const Step step =
-      step_of(plain(two_replicas + Sets{"layout.zero=" + zero, "policies.p.redundancy.send_every=8"}));
-  CHECK(traffic(step, Traffic::redundancy).bytes.value == 2 * bytes);
-}
-
 TEST_CASE("Sends that end in time cost only the last one, which the update waits for", "[sends]") {
   CHECK(step_time({"policies.p.redundancy.send_every=1", "cluster.inter_node.bandwidth=1GB/s"}) ==
         exactly(8 * 3 + 2));

@@ -93,7 +93,8 @@ TEST_CASE("Differences between policies are taken run by run", "[study]") {
 TEST_CASE("Policies meet the same failures, and those that the runs cannot tell apart tie", "[study]") {
   const StudyFolder folder;
   const Sets policies{
-      "--set", "policies=[{name: a, like: vanilla}, {name: b, like: vanilla}, {name: c, checkpoint: never}]"};
+      "--set", "policies=[{name: a, like: vanilla}, {name: b, like: vanilla}, {name: c, checkpoint: never}]",
+      "--set", "policies.*.on_failure=wait"};
   const Json many = folder.json("run", policies + Sets{"--runs", "20"});
   CHECK(many["policies"][0]["failures"] == many["policies"][2]["failures"]);
   CHECK(many["winner"].is_null());
@@ -101,7 +102,7 @@ TEST_CASE("Policies meet the same failures, and those that the runs cannot tell 
   CHECK(many["differences"][0]["tie"] == true);
   CHECK(many["differences"][1]["tie"] == false);
 
-  const Json one = folder.json("run", three_policies);
+  const Json one = folder.json("run", policies);
   CHECK(one["winner"].is_null());
   CHECK_THAT(one["verdict"], ContainsSubstring("one history"));
 }

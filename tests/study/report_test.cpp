@@ -5,9 +5,12 @@ namespace elsim::test {
 
 TEST_CASE("The report is one file that begins with the verdict and ends with the scenario", "[report]") {
   const StudyFolder folder;
-  const Json summary = Json::parse(
-      folder.call("run", "out", three_policies + Sets{"--json", "--runs", "3", "--set", "until.time=6h"})
-          .out);
+  const Json summary =
+      Json::parse(folder
+                      .call("run", "out",
+                            three_policies + Sets{"--json", "--runs", "3", "--set", "until.time=6h", "--set",
+                                                  "policies.*.on_failure=wait"})
+                      .out);
   const std::string html = folder.read("out/report.html");
   std::size_t at = 0;
   for (const std::string& piece :

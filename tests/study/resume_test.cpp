@@ -131,7 +131,8 @@ TEST_CASE("Runs that are in the journal are not made again", "[resume]") {
   const StudyFolder folder;
   folder.call("run", "out", {"--runs", "2"});
   std::string journal = folder.read("out/journal.jsonl");
-  journal.replace(journal.find("[3600.0,"), 8, "[1234.0,");
+  const std::string figure = R"("elapsed_s":)";
+  journal.replace(journal.find(figure + "3600") + figure.size(), 4, "1234");
   folder.write("out/journal.jsonl", journal);
   folder.call("run", "out", {"--runs", "3"});
   CHECK(csv_column(folder.read("out/runs.csv"), "elapsed_s", "p") == std::vector<double>{1234, 3600, 3600});

@@ -74,7 +74,7 @@ Sets random_scenario(int seed) {
       dice.among({"none", "peers", "vanilla", "vanilla", "double", "double", "group", "compute"});
   set("policies.p.redundancy", random_redundancy(dice, kind));
   set("policies.p.checkpoint.every", dice.among({"auto", "auto", "2min", "7 steps", "never"}));
-  set("policies.p.checkpoint.mode", dice.among({"blocking", "async"}));
+  set("policies.p.checkpoint.mode", dice.among({"blocking", "async", "lazy"}));
   const std::array responses{"wait", "shrink", "replan", "templates", "reroute", "drop", "takeover"};
   const int choices = kind == "none" ? 4 : 6;
   set("policies.p.on_failure",
@@ -82,6 +82,8 @@ Sets random_scenario(int seed) {
   set("policies.p.grow", dice.among({"always", "always", "never", "when_it_pays"}));
   set("policies.p.checkpoint.on_notice", dice.one_in(3));
   set("cluster.racks.repack", dice.one_in(2));
+  set("policies.p.checkpoint.load", dice.among({"once", "once", "each"}));
+  set("cluster.racks.nvlink", dice.one_in(5));
   return sets;
 }
 

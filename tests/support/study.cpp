@@ -25,7 +25,7 @@ Study run_study(const Scenario& scenario, Fidelity fidelity) {
     result.record.opening = opening_of(strategy);
     for (int run = 0; run < scenario.runs && !result.infeasible; ++run) {
       const Outcome& outcome = result.runs.emplace_back(run_job(strategy, run));
-      result.record.runs[run] = record_of(scenario.job.workload, outcome);
+      result.record.runs[run] = record_of(strategy, outcome);
       if (run == 0) result.record.story = story_of(strategy, outcome);
     }
   }

@@ -6,7 +6,7 @@ namespace elsim {
 
 Bytes Burden::buffers(const BytesPerParam& per, const Shares& own, const Shares& other, double count) const {
   if (count == 0 || payload != Payload::gradients) return {};
-  if (!runs_forward) return per.weights * (own.weights + other.weights * count);
+  if (!runs_forward) return per.weights * (own.gradients + other.gradients * count);
   return (per.weights * (other.weights + other.gradients) + per.master * other.master +
           per.moments * other.moments) *
          count;

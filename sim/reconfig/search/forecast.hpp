@@ -18,6 +18,7 @@ struct SearchContext {
   const SearchSpace& space;
   CostBook& book;
   CriticalPath& path;
+  Bytes room;  // that a layout may fill on each GPU
   Burden burden;
   std::map<std::array<int, 4>, std::vector<const LayerCosts*>> known_choices;
 

@@ -101,7 +101,7 @@ bool Forecaster::holds(int stage, int layers, const LayerCosts& costs) const {
         burden.buffers(workload_.training.bytes_per_param,
                        model.shares(burden.embeddings ? load.params : inner), model.shares(inner), copies_);
   }
-  return memory.total() <= workload_.cluster.gpu.memory;
+  return memory.total() <= context_.room;
 }
 
 void Forecaster::deal(const Sketch& sketch) {
@@ -154,8 +154,7 @@ Bytes Forecaster::excess_of(int stage, const LayerCosts& costs, Bytes buffers) {
            model_.footprint(costs.shape, blocks_of_units(model_, units.first, units.end), costs.blocks),
            in_flight(times_.conventions, family_.pp, stage, chunk, times_.microbatches));
   }
-  return std::max(seats_[stage].model.memory(filled.load).total() + buffers - workload_.cluster.gpu.memory,
-                  Bytes{});
+  return std::max(seats_[stage].model.memory(filled.load).total() + buffers - context_.room, Bytes{});
 }
 
 /// Of the average host, which the fullest cannot be below.
@@ -165,7 +164,7 @@ Bytes Forecaster::host_excess(const Sketch& sketch) const {
   Bytes total = burden.stages_checkpoints ? per.state() * model_.params() : Bytes{};
   for (int stage = 0; stage < family_.pp; ++stage) {
     const Shares& sent = filled_[stage].sent;
-    Bytes copy = per.weights * (burden.payload == Payload::gradients ? sent.gradients : sent.weights);
+    Bytes copy = per.weights * (burden.payload == Payload::weights ? sent.weights : sent.moments);
     if (burden.payload != Payload::weights) copy += (per.master + per.moments) * sent.moments;
     const int snapshots = copies_ > 0 && burden.payload != Payload::gradients ? 1 : 0;
     const int holders = burden.runs_forward ? 0 : copies_ + snapshots;

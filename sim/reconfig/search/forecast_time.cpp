@@ -103,15 +103,15 @@ Seconds Forecaster::after_passes(const Sketch& sketch, int stage, Seconds end) c
       std::min({cluster.inter_node.rate() / std::max(cluster.nics, cluster.gpus_per_node), cluster.host.pcie,
                 line_between(cluster, 0, sketch.gpus(), crossing, crossing).rate});
   if (burden.payload != Payload::gradients) {
-    const Bytes optimizer =
-        burden.payload == Payload::state ? per.master * sent.master + per.moments * sent.moments : Bytes{};
-    return std::max(end,
-                    (per.weights * sent.weights + optimizer) * copies_ * burden.snapshots_per_step / rate);
+    const Bytes copy =
+        burden.payload == Payload::state ? per.state() * sent.moments : per.weights * sent.weights;
+    return std::max(end, copy * copies_ * burden.snapshots_per_step / rate);
   }
   const int tp = sketch.stages[stage].tp;
   const int holders =
       ring_of_stages ? std::min(tp, sketch.stages[(stage + family_.pp - 1) % family_.pp].tp) : tp;
   const Seconds send = per.weights * sent.gradients / rate * tp / holders;
+  const Seconds last_sends = per.weights * sent.moments / rate * tp / holders * copies_;
   const Seconds filling =
       (times_.chunks[stage].pass[0] + times_.chunks[stage].pass[1]) * (family_.pp - stage);
   const double sends = std::max<double>(
@@ -119,7 +119,7 @@ Seconds Forecaster::after_passes(const Sketch& sketch, int stage, Seconds end) c
       std::floor(burden.sends_per_microbatch * times_.microbatches * copies_ / burden.copies));
   const Bytes on_cpu = (per.weights + 2 * (per.master + per.moments)) * sent.moments * copies_;
   return std::max(
-      {end + send * copies_, filling + send * sends,
+      {end + last_sends, filling + send * std::max(sends - copies_, 0.0) + last_sends,
        on_cpu * std::min(cluster.gpus_per_node, sketch.gpus_of(stage)) / cluster.host.memory_bandwidth});
 }
 

@@ -23,7 +23,7 @@ struct SearchMemory {
 
   CostBook book;
   CriticalPath path;
-  std::map<std::tuple<Family, std::optional<Recompute>, Burden>, Drafts> drafts;
+  std::map<std::tuple<Family, std::optional<Recompute>, Burden, Bytes>, Drafts> drafts;
 };
 
 }  // namespace elsim

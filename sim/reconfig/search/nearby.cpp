@@ -28,9 +28,11 @@ std::vector<Leader> layouts_near(const Workload& workload, const SearchSpace& sp
   const auto is_new = [&](const Layout& layout) {
     return std::ranges::count(near, layout, &Leader::layout) == 0;
   };
+  const Cluster& cluster = workload.cluster;
   const auto offer = [&](const Layout& layout) {
     if (!is_new(layout)) return;
-    if (const std::optional<Seconds> step = trial(layout)) near.push_back({layout, *step});
+    const Bytes room = layout == current ? cluster.gpu.memory : cluster.plannable_memory();
+    if (const std::optional<Seconds> step = trial(layout, room)) near.push_back({layout, *step});
   };
   const int gpus = space.nodes * workload.cluster.gpus_per_node;
   if (current.gpus() <= gpus) offer(current);

@@ -81,21 +81,31 @@ class Search {
     return std::ssize(confirmed_) < space_.leaders ||
            bound < confirmed_[space_.leaders - 1].leader.step * (1 - negligible_gain);
   }
-  std::vector<Confirmed>::iterator confirmed_like(const Family& family) {
+  /// The fastest confirmed layout with the same sizes and batch for each replica.
+  std::vector<Confirmed>::iterator confirmed_like(const Family& family, bool same_settings = false) {
     const auto sizes = [&](const Family& of) {
       const int sequences = (context_.workload.training.global_batch - 1) / of.dp;
       return std::tuple(of.tp, of.cp, of.ep, of.pp, sequences, of.narrowing.tp_of(of.tp), of.narrowing.dp_by,
                         of.narrowing.in_front);
     };
-    return std::ranges::find_if(confirmed_,
-                                [&](const Confirmed& other) { return sizes(other.family) == sizes(family); });
+    const auto settings = [](const Family& of) { return std::pair(of.zero, of.micro_batch); };
+    return std::ranges::find_if(confirmed_, [&](const Confirmed& other) {
+      return sizes(other.family) == sizes(family) &&
+             (!same_settings || settings(other.family) == settings(family));
+    });
+  }
+
+  /// The entry of the list that a layout of the family would take. Another ZeRO stage or micro-batch trades
+  /// time for memory, and so is an entry of its own.
+  std::vector<Confirmed>::iterator entry_for(const Family& family) {
+    return confirmed_like(family, space_.leaders > 1);
   }
 
   void advance(const Entry& entry) {
     const Family family =
         entry.level < Level::draft ? listed_[entry.index] : drafts_[entry.index].sketch.family;
     // Once a shape is on the list, another of its kind matters only if it might come first.
-    if (entry.level > Level::grid && !could_lead(entry.bound) && confirmed_like(family) != confirmed_.end())
+    if (entry.level > Level::grid && !could_lead(entry.bound) && entry_for(family) != confirmed_.end())
       return;
     switch (entry.level) {
       case Level::grid:
@@ -119,7 +129,8 @@ class Search {
   }
 
   Drafts& drafts_of(const Family& family) {
-    const auto [entry, added] = memory_.drafts.try_emplace({family, space_.pins.recompute, context_.burden});
+    const auto [entry, added] =
+        memory_.drafts.try_emplace({family, space_.pins.recompute, context_.burden, context_.room});
     Drafts& drafts = entry->second;
     if (!added) return drafts;
     Forecaster forecaster(context_, family);
@@ -185,17 +196,17 @@ class Search {
   void confirm(const Entry& entry) {
     const Draft& draft = drafts_[entry.index];
     const Family& family = draft.sketch.family;
-    const auto known = confirmed_like(family);
-    if (known != confirmed_.end()) {
-      // Its forecast is likely to be off as that of a sibling with the same traffic was, and the list has
-      // first call on the trials.
-      if (entry.level == Level::ready) {
-        const double optimism = known->family.zero == family.zero ? known->optimism : 1;
-        open_.push({entry.bound * std::max(1 + (optimism - 1) * 0.7, 1.0), Level::deferred, entry.index});
-        return;
-      }
-      if (space_.trials - trials_ <= space_.leaders - std::ssize(confirmed_)) return;
+    // Its forecast is likely to be off as that of a sibling with the same traffic was.
+    if (const auto sibling = confirmed_like(family);
+        sibling != confirmed_.end() && entry.level == Level::ready) {
+      const double optimism = sibling->family.zero == family.zero ? sibling->optimism : 1;
+      open_.push({entry.bound * std::max(1 + (optimism - 1) * 0.7, 1.0), Level::deferred, entry.index});
+      return;
     }
+    // Filling the list has first call on the trials.
+    const auto known = entry_for(family);
+    if (known != confirmed_.end() && space_.trials - trials_ <= space_.leaders - std::ssize(confirmed_))
+      return;
     Layout layout = to_layout(context_.workload, draft.sketch, space_.conventions);
     if (std::ranges::count(tried_, layout) > 0) return;
     const double passes = passes_in(layout, family);
@@ -204,7 +215,7 @@ class Search {
       return;
     }
     tried_.push_back(layout);
-    const std::optional<Seconds> step = trial_(layout);
+    const std::optional<Seconds> step = trial_(layout, context_.room);
     if (!step) return;
     ++trials_;
     passes_ += passes;
@@ -292,13 +303,17 @@ Ranking rank_layouts(const Workload& workload, const SearchSpace& space, const T
       space.memory ? space.memory : new_search_memory(workload, space.conventions);
   SearchContext context{workload, space, memory->book, memory->path};
   Ranking ranking;
-  for (const bool last_resort : {false, true}) {
+  const Bytes plannable = workload.cluster.plannable_memory();
+  const Bytes all = workload.cluster.gpu.memory;
+  for (const auto& [last_resort, room] :
+       {std::pair(false, plannable), std::pair(true, plannable), std::pair(true, all)}) {
+    context.room = room;
     Families families(context, last_resort);
     if (const std::optional<PassShape> shape = families.any_shape())
       context.burden = burden_of(workload, space, *shape);
     ranking.leaders = Search(context, *memory, families, trial).run();
     if (!ranking.leaders.empty()) break;
-    if (last_resort) ranking = shortage_of(context, families);
+    if (last_resort && room == all) return shortage_of(context, families);
   }
   return ranking;
 }
