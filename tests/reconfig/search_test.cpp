@@ -219,8 +219,8 @@ TEST_CASE("Near a layout are its stages with fewer replicas, and its replicas wi
     CHECK(near.layout.conventions.zero == 1);
     found.push_back(to_text(near.layout));
   }
-  CHECK_THAT(found, Catch::VectorContains<std::string>("tp 1 x pp 4 x dp 1"));
-  CHECK_THAT(found, Catch::VectorContains<std::string>("tp 1 x pp 3 x dp 2"));
+  CHECK_THAT(found, Catch::Matchers::VectorContains<std::string>("tp 1 x pp 4 x dp 1"));
+  CHECK_THAT(found, Catch::Matchers::VectorContains<std::string>("tp 1 x pp 3 x dp 2"));
 }
 
 TEST_CASE("Each layout that plan prints is valid in a scenario, and gives the same step and memory there",
