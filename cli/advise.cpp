@@ -1,45 +1,48 @@
 #include <fmt/format.h>
 
-#include "analysis/advice/advice_results.hpp"
-#include "analysis/results_folder.hpp"
+#include "analysis/advise/advice_results.hpp"
+#include "analysis/output/results_folder.hpp"
 #include "analysis/study/digest.hpp"
 #include "cli/commands.hpp"
 #include "cli/long_work.hpp"
 #include "sim/scenario/sections.hpp"
 
-namespace elsim {
+namespace elsim::cli {
 namespace {
 
-AdviceOptions read_advice_options(const Arguments& arguments, const Scenario& scenario) {
-  AdviceOptions options{.lossy = arguments.has("lossy")};
+advise::AdviceOptions read_advice_options(const Arguments& arguments, const scenario::Scenario& scenario) {
+  advise::AdviceOptions options{.lossy = arguments.has("lossy")};
   if (arguments.has(runs_flag.name)) options.runs = scenario.runs;
   if (const std::optional<std::string> counts = arguments.value("spares")) {
-    const Value list(with_origin(parse_yaml("[" + *counts + "]", "--spares"), "--spares " + *counts));
+    const scenario::Value list(
+        scenario::with_origin(scenario::parse_yaml("[" + *counts + "]", "--spares"), "--spares " + *counts));
     const Cluster& cluster = scenario.job.workload.cluster;
-    for (const Value& item : list.items())
+    for (const scenario::Value& item : list.items())
       options.spares.push_back(
-          static_cast<int>(item.integer(0, most_gpus / cluster.gpus_per_node - cluster.nodes)));
+          static_cast<int>(item.integer(0, scenario::most_gpus / cluster.gpus_per_node - cluster.nodes)));
     if (options.spares.empty()) list.fail("expected counts such as 0,1,2");
   }
   return options;
 }
 
 void give_advice(const Arguments& arguments, const Console& console) {
-  const ScenarioSource source = arguments.source();
-  const Scenario scenario = source.read();
-  const AdviceOptions options = read_advice_options(arguments, scenario);
+  const study::ScenarioSource source = arguments.source();
+  const scenario::Scenario scenario = source.read();
+  const advise::AdviceOptions options = read_advice_options(arguments, scenario);
   for (const std::string& note : scenario.notes) console.warn(note);
   std::string keys;
-  for (const Case& each : point_of(scenario, {}, Fidelity::jump, Detail::figures).cases) keys += each.key;
+  for (const study::Case& each : study::point_of(scenario, {}, Fidelity::jump, study::Detail::figures).cases)
+    keys += each.key;
 
-  LongWork work(arguments, console, source, default_folder(scenario.name),
-                {.work = "search for advice", .scenario = digest(keys), .replaceable = true});
-  const Advice advice = advise(work.runner(), scenario, options);
-  const About subject = about(scenario);
-  const std::optional<ReportTarget> target = work.conclude(
-      arguments.has("json") ? advice_json(subject, advice) : advice_tables(subject, advice), advice.warnings);
+  LongWork work(arguments, console, source, output::default_folder(scenario.name),
+                {.work = "search for advice", .scenario = study::digest(keys), .replaceable = true});
+  const advise::Advice advice = advise::advise(work.runner(), scenario, options);
+  const study::ScenarioInfo subject = study::about(scenario);
+  const std::optional<run::ReportTarget> target = work.conclude(
+      arguments.has("json") ? advise::advice_json(subject, advice) : advise::advice_tables(subject, advice),
+      advice.warnings);
   if (!target) return;
-  console.warn(write_advice(*target, subject, advice));
+  console.warn(advise::write_advice(*target, subject, advice));
   console.err << fmt::format(
       "Wrote report.html, advised.yaml, summary.json, candidates.csv, runs.csv and plots/ to {}\n",
       target->folder.string());
@@ -63,6 +66,6 @@ const Command advise_command{
      fresh_flag,
      set_flag},
     give_advice,
-    {journal_file, "summary.json", "runs.csv", "candidates.csv", "advised.yaml", "report.html"}};
+    {study::journal_file, "summary.json", "runs.csv", "candidates.csv", "advised.yaml", "report.html"}};
 
-}  // namespace elsim
+}  // namespace elsim::cli

@@ -7,9 +7,9 @@
 #include <fmt/format.h>
 
 #include "cli/commands.hpp"
-#include "sim/scenario/input_error.hpp"
+#include "sim/base/input_error.hpp"
 
-namespace elsim {
+namespace elsim::cli {
 namespace {
 
 constexpr int exit_failure = 1;
@@ -86,4 +86,4 @@ int run_cli(const std::vector<std::string>& arguments, std::ostream& out, std::o
   }
 }
 
-}  // namespace elsim
+}  // namespace elsim::cli

@@ -4,9 +4,9 @@
 #include <string>
 #include <vector>
 
-namespace elsim {
+namespace elsim::cli {
 
 /// Runs the command that the arguments name. Returns 0 when done, 2 for bad input and 1 for anything else.
 int run_cli(const std::vector<std::string>& arguments, std::ostream& out, std::ostream& err);
 
-}  // namespace elsim
+}  // namespace elsim::cli

@@ -6,10 +6,10 @@
 #include <boost/program_options.hpp>
 #include <fmt/format.h>
 
-#include "analysis/results_folder.hpp"
-#include "sim/scenario/input_error.hpp"
+#include "analysis/output/results_folder.hpp"
+#include "sim/base/input_error.hpp"
 
-namespace elsim {
+namespace elsim::cli {
 namespace {
 
 namespace po = boost::program_options;
@@ -88,9 +88,10 @@ std::optional<Arguments> Arguments::parse(const Command& command, const std::vec
     throw InputError(fmt::format("unexpected argument '{}'; usage: elsim {} [options] {}", files.back(),
                                  command.name, command.operand));
   }
-  arguments.plot_format_ = static_cast<PlotFormat>(arguments.typed(plot_format_flag.name)
-                                                       .otherwise("svg")
-                                                       .word({plot_formats.begin(), plot_formats.end()}));
+  arguments.plot_format_ =
+      static_cast<output::PlotFormat>(arguments.typed(plot_format_flag.name)
+                                          .otherwise("svg")
+                                          .word({output::plot_formats.begin(), output::plot_formats.end()}));
   if (arguments.has(jobs_flag.name)) arguments.jobs_ = arguments.typed(jobs_flag.name).count(most_jobs);
   for (const Flag& flag : flags) {
     const std::optional<std::string> value = arguments.value(flag.name);
@@ -114,36 +115,38 @@ std::optional<std::string> Arguments::file() const {
   return files_.empty() ? std::nullopt : std::optional(files_.front());
 }
 
-Value Arguments::typed(const std::string& flag) const {
+scenario::Value Arguments::typed(const std::string& flag) const {
   const std::optional<std::string> text = value(flag);
-  return Value({.kind = text ? Node::Kind::scalar : Node::Kind::null,
-                .text = text.value_or(""),
-                .origin = "--" + flag});
+  return scenario::Value({.kind = text ? scenario::Node::Kind::scalar : scenario::Node::Kind::null,
+                          .text = text.value_or(""),
+                          .origin = "--" + flag});
 }
 
-ScenarioSource Arguments::source() const {
+study::ScenarioSource Arguments::source() const {
   if (files_.empty())
     throw InputError(fmt::format("{0} takes one scenario file; see 'elsim {0} --help'", command_->name));
-  return {load_yaml(files_.front()), files_.front(), overrides_};
+  return {scenario::load_yaml(files_.front()), files_.front(), overrides_};
 }
 
-Scenario Arguments::scenario(const std::vector<Override>& changes) const { return source().read(changes); }
+scenario::Scenario Arguments::scenario(const std::vector<scenario::Override>& changes) const {
+  return source().read(changes);
+}
 
-Scenario Arguments::scenario(const Console& console) const {
-  Scenario scenario = source().read();
+scenario::Scenario Arguments::scenario(const Console& console) const {
+  scenario::Scenario scenario = source().read();
   for (const std::string& note : scenario.notes) console.warn(note);
   return scenario;
 }
 
 std::optional<std::filesystem::path> Arguments::results_folder(const std::string& name) const {
-  return results_folder_or(default_folder(name));
+  return results_folder_or(output::default_folder(name));
 }
 
 std::optional<std::filesystem::path> Arguments::results_folder_or(const std::filesystem::path& usual) const {
   if (has(no_files_flag.name)) return std::nullopt;
   std::filesystem::path folder = value(out_flag.name).value_or(usual);
-  prepare_folder(folder, command_->files);
+  output::prepare_folder(folder, command_->files);
   return folder;
 }
 
-}  // namespace elsim
+}  // namespace elsim::cli

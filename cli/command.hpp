@@ -6,11 +6,11 @@
 #include <string>
 #include <vector>
 
-#include "analysis/plots/plot.hpp"
+#include "analysis/output/plot.hpp"
 #include "analysis/study/point.hpp"
 #include "sim/scenario/scenario.hpp"
 
-namespace elsim {
+namespace elsim::cli {
 
 struct Command;
 
@@ -58,16 +58,16 @@ class Arguments {
   /// Of a repeatable flag, in the order given.
   std::vector<std::string> values(const std::string& flag) const;
   /// The flag's value, to be read and checked like a key of the scenario.
-  Value typed(const std::string& flag) const;
+  scenario::Value typed(const std::string& flag) const;
   std::optional<std::string> file() const;
   const std::vector<std::string>& files() const { return files_; }
   /// Reads the file, and warns of what had to be assumed.
-  Scenario scenario(const Console& console) const;
+  scenario::Scenario scenario(const Console& console) const;
   /// Reads it with more changes, made after those of the command line, and warns of nothing.
-  Scenario scenario(const std::vector<Override>& changes) const;
+  scenario::Scenario scenario(const std::vector<scenario::Override>& changes) const;
   /// The file and the changes, for a command that reads many variants.
-  ScenarioSource source() const;
-  PlotFormat plot_format() const { return plot_format_; }
+  study::ScenarioSource source() const;
+  output::PlotFormat plot_format() const { return plot_format_; }
   std::optional<int> jobs() const { return jobs_; }
   /// The folder for the results, ready to be written; nothing with `--no-files`.
   std::optional<std::filesystem::path> results_folder(const std::string& name) const;
@@ -77,9 +77,9 @@ class Arguments {
   const Command* command_ = nullptr;
   std::vector<std::string> files_;
   std::map<std::string, std::vector<std::string>> flags_;
-  PlotFormat plot_format_ = PlotFormat::svg;
+  output::PlotFormat plot_format_ = output::PlotFormat::svg;
   std::optional<int> jobs_;
-  std::vector<Override> overrides_;
+  std::vector<scenario::Override> overrides_;
 };
 
 struct Command {
@@ -92,4 +92,4 @@ struct Command {
   std::vector<std::string> files;  // that it may write into a results folder, besides plots
 };
 
-}  // namespace elsim
+}  // namespace elsim::cli

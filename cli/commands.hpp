@@ -2,7 +2,7 @@
 
 #include "cli/command.hpp"
 
-namespace elsim {
+namespace elsim::cli {
 
 extern const Command run_command;
 extern const Command sweep_command;
@@ -16,4 +16,4 @@ extern const Command trace_command;
 extern const Command validate_command;
 extern const Command list_command;
 
-}  // namespace elsim
+}  // namespace elsim::cli

@@ -2,14 +2,14 @@
 
 #include <fmt/format.h>
 
-#include "sim/scenario/input_error.hpp"
+#include "sim/base/input_error.hpp"
 
-namespace elsim {
+namespace elsim::cli {
 namespace {
 
-const Policy& find_policy(const Scenario& scenario, const std::string& name) {
+const policy::Policy& find_policy(const scenario::Scenario& scenario, const std::string& name) {
   std::vector<std::string> names;
-  for (const Policy& policy : scenario.policies) {
+  for (const policy::Policy& policy : scenario.policies) {
     if (policy.name == name) return policy;
     names.push_back(policy.name);
   }
@@ -19,9 +19,9 @@ const Policy& find_policy(const Scenario& scenario, const std::string& name) {
 
 }  // namespace
 
-const Policy* named_policy(const Arguments& arguments, const Scenario& scenario) {
+const policy::Policy* named_policy(const Arguments& arguments, const scenario::Scenario& scenario) {
   const std::optional<std::string> name = arguments.value(policy_flag.name);
   return name ? &find_policy(scenario, *name) : nullptr;
 }
 
-}  // namespace elsim
+}  // namespace elsim::cli

@@ -1,12 +1,11 @@
-#include "analysis/documents/documents.hpp"
-#include "analysis/tables/tables.hpp"
+#include "analysis/list/preset_list.hpp"
 #include "cli/commands.hpp"
 
-namespace elsim {
+namespace elsim::cli {
 namespace {
 
 void list(const Arguments& arguments, const Console& console) {
-  console.out << (arguments.has("json") ? presets_json() : preset_tables());
+  console.out << (arguments.has("json") ? list::presets_json() : list::preset_tables());
 }
 
 }  // namespace
@@ -14,4 +13,4 @@ void list(const Arguments& arguments, const Console& console) {
 const Command list_command{"list",       "", "List the presets: models, GPUs, clusters and policies",
                            "elsim list", {}, list};
 
-}  // namespace elsim
+}  // namespace elsim::cli

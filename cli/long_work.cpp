@@ -2,19 +2,19 @@
 
 #include <fmt/format.h>
 
-#include "analysis/results_folder.hpp"
-#include "analysis/words.hpp"
-#include "sim/scenario/input_error.hpp"
+#include "analysis/output/results_folder.hpp"
+#include "analysis/output/words.hpp"
+#include "sim/base/input_error.hpp"
 #include "sim/scenario/quantities.hpp"
 
-namespace elsim {
+namespace elsim::cli {
 namespace {
 
 constexpr int most_runs_asked = 1'000'000;
 
 }  // namespace
 
-Tolerance read_tolerance(const Arguments& arguments) {
+study::Tolerance read_tolerance(const Arguments& arguments) {
   const std::optional<std::string> text = arguments.value(tolerance_flag.name);
   if (!text) {
     if (arguments.has(max_runs_flag.name))
@@ -23,7 +23,8 @@ Tolerance read_tolerance(const Arguments& arguments) {
   }
   const bool percent = text->ends_with('%');
   const double margin =
-      parse_number(text->substr(0, text->size() - (percent ? 1 : 0))).value_or(0) / (percent ? 100 : 1);
+      scenario::parse_number(text->substr(0, text->size() - (percent ? 1 : 0))).value_or(0) /
+      (percent ? 100 : 1);
   if (margin <= 0 || margin >= 1)
     throw InputError(
         fmt::format("--tolerance {}: expected half the width of the interval of goodput, above 0 and below "
@@ -36,22 +37,23 @@ Tolerance read_tolerance(const Arguments& arguments) {
               arguments.typed(max_runs_flag.name).otherwise("10000").integer(least, most_runs_asked))};
 }
 
-std::optional<std::string> looseness(const Comparison& comparison, Tolerance tolerance) {
-  if (tolerance.margin == 0 || is_tight(comparison, tolerance.margin)) return std::nullopt;
+std::optional<std::string> looseness(const study::Comparison& comparison, study::Tolerance tolerance) {
+  if (tolerance.margin == 0 || study::is_tight(comparison, tolerance.margin)) return std::nullopt;
   return fmt::format(
       "after {} runs the intervals are wider than the tolerance, or rest on too few failures; raise "
       "--max-runs",
       comparison.runs);
 }
 
-LongWork::LongWork(const Arguments& arguments, const Console& console, ScenarioSource source,
-                   const std::filesystem::path& usual_folder, const Purpose& purpose)
+LongWork::LongWork(const Arguments& arguments, const Console& console, study::ScenarioSource source,
+                   const std::filesystem::path& usual_folder, const study::Purpose& purpose)
     : console_(&console),
-      jobs_(arguments.jobs().value_or(usable_cores())),
+      jobs_(arguments.jobs().value_or(study::usable_cores())),
       format_(arguments.plot_format()),
       folder_(arguments.results_folder_or(usual_folder)),
       source_(std::move(source)),
-      journal_(folder_ ? Journal(*folder_, purpose, arguments.has(fresh_flag.name)) : Journal()),
+      journal_(folder_ ? study::Journal(*folder_, purpose, arguments.has(fresh_flag.name))
+                       : study::Journal()),
       bar_(console.err),
       runner_(source_, journal_,
               {jobs_, [this](std::size_t done, std::size_t all) { bar_.show(done, all); },
@@ -61,18 +63,18 @@ LongWork::LongWork(const Arguments& arguments, const Console& console, ScenarioS
                }}) {
   if (folder_ && journal_.runs() > 0)
     console.err << fmt::format("Resuming with {} from {}\n",
-                               counted(static_cast<double>(journal_.runs()), "finished run"),
+                               output::counted(static_cast<double>(journal_.runs()), "finished run"),
                                folder_->string());
 }
 
-std::optional<ReportTarget> LongWork::conclude(const std::string& result,
-                                               const std::vector<std::string>& warnings,
-                                               const std::string& outline) {
+std::optional<run::ReportTarget> LongWork::conclude(const std::string& result,
+                                                    const std::vector<std::string>& warnings,
+                                                    const std::string& outline) {
   bar_.erase();
   for (const std::string& warning : warnings) console_->warn(warning);
   console_->out << result << std::flush;
   journal_.finish(outline);
-  return folder_ ? std::optional(ReportTarget{*folder_, format_, warnings}) : std::nullopt;
+  return folder_ ? std::optional(run::ReportTarget{*folder_, format_, warnings}) : std::nullopt;
 }
 
-}  // namespace elsim
+}  // namespace elsim::cli

@@ -2,12 +2,12 @@
 
 #include <optional>
 
-#include "analysis/report/reports.hpp"
+#include "analysis/run/run_report.hpp"
 #include "analysis/study/tolerance.hpp"
 #include "cli/command.hpp"
 #include "cli/progress_bar.hpp"
 
-namespace elsim {
+namespace elsim::cli {
 
 inline constexpr Flag runs_flag{"runs", "N", "simulate N failure histories and report means", "runs"};
 inline constexpr Flag seed_flag{"seed", "K", "seed of the random failures", "seed"};
@@ -18,35 +18,36 @@ inline constexpr Flag exact_flag{"exact", nullptr, "simulate every step instead 
 inline constexpr Flag fresh_flag{"fresh", nullptr,
                                  "discard the runs that the folder holds, instead of going on from them"};
 
-Tolerance read_tolerance(const Arguments& arguments);
+study::Tolerance read_tolerance(const Arguments& arguments);
 inline Fidelity read_fidelity(const Arguments& arguments) {
   return arguments.has(exact_flag.name) ? Fidelity::exact : Fidelity::jump;
 }
 /// Says that the runs ran out first, if they did.
-std::optional<std::string> looseness(const Comparison& comparison, Tolerance tolerance);
+std::optional<std::string> looseness(const study::Comparison& comparison, study::Tolerance tolerance);
 
 /// The folder, the journal, the workers and the progress bar of a command that makes many runs.
 class LongWork {
  public:
-  LongWork(const Arguments& arguments, const Console& console, ScenarioSource source,
-           const std::filesystem::path& usual_folder, const Purpose& purpose);
+  LongWork(const Arguments& arguments, const Console& console, study::ScenarioSource source,
+           const std::filesystem::path& usual_folder, const study::Purpose& purpose);
 
-  Runner& runner() { return runner_; }
-  const Records& records() const { return journal_.records(); }
+  study::Runner& runner() { return runner_; }
+  const study::Records& records() const { return journal_.records(); }
 
   /// Ends the runs, and prints the warnings and the result. Returns where its files go, if anywhere.
-  std::optional<ReportTarget> conclude(const std::string& result, const std::vector<std::string>& warnings,
-                                       const std::string& outline = "");
+  std::optional<run::ReportTarget> conclude(const std::string& result,
+                                            const std::vector<std::string>& warnings,
+                                            const std::string& outline = "");
 
  private:
   const Console* console_;
   int jobs_;
-  PlotFormat format_;
+  output::PlotFormat format_;
   std::optional<std::filesystem::path> folder_;
-  ScenarioSource source_;
-  Journal journal_;
+  study::ScenarioSource source_;
+  study::Journal journal_;
   ProgressBar bar_;
-  Runner runner_;
+  study::Runner runner_;
 };
 
-}  // namespace elsim
+}  // namespace elsim::cli

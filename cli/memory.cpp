@@ -1,11 +1,10 @@
-#include "analysis/documents/documents.hpp"
-#include "analysis/tables/tables.hpp"
+#include "analysis/inspect/step_report.hpp"
 #include "cli/commands.hpp"
 #include "cli/layout_arguments.hpp"
-#include "sim/scenario/input_error.hpp"
+#include "sim/base/input_error.hpp"
 #include "sim/scenario/sections.hpp"
 
-namespace elsim {
+namespace elsim::cli {
 namespace {
 
 void compare_zero_stages(const Arguments& arguments, const Console& console) {
@@ -13,10 +12,11 @@ void compare_zero_stages(const Arguments& arguments, const Console& console) {
     throw InputError("--params, --dp and --optimizer-bytes stand in for a scenario; give one or the other");
   }
   const double params = arguments.typed("params").number(1, 1e16);
-  const int dp = arguments.typed("dp").count(most_gpus);
-  const auto table =
-      zero_table(params, dp, Bytes{arguments.typed("optimizer-bytes").otherwise("12").number(0, 64)});
-  console.out << (arguments.has("json") ? zero_json(params, dp, table) : zero_tables(params, dp, table));
+  const int dp = arguments.typed("dp").count(scenario::most_gpus);
+  const auto table = inspect::zero_table(
+      params, dp, Bytes{arguments.typed("optimizer-bytes").otherwise("12").number(0, 64)});
+  console.out << (arguments.has("json") ? inspect::zero_json(params, dp, table)
+                                        : inspect::zero_tables(params, dp, table));
 }
 
 void memory(const Arguments& arguments, const Console& console) {
@@ -24,14 +24,14 @@ void memory(const Arguments& arguments, const Console& console) {
     compare_zero_stages(arguments, console);
     return;
   }
-  const Scenario scenario = arguments.scenario(console);
-  Catalog catalog(scenario.job, Fidelity::jump);
-  const MemoryReport report = report_memory(catalog, named_policy(arguments, scenario));
+  const scenario::Scenario scenario = arguments.scenario(console);
+  planner::StepCache step_cache(scenario.job, Fidelity::jump);
+  const inspect::MemoryReport report = inspect::report_memory(step_cache, named_policy(arguments, scenario));
   std::optional<int> rank;
   if (arguments.has("rank"))
     rank = static_cast<int>(arguments.typed("rank").integer(0, report.layout().gpus() - 1));
-  console.out << (arguments.has("json") ? memory_json(scenario, report, rank)
-                                        : memory_tables(scenario, report, rank));
+  console.out << (arguments.has("json") ? inspect::memory_json(scenario, report, rank)
+                                        : inspect::memory_tables(scenario, report, rank));
 }
 
 }  // namespace
@@ -49,4 +49,4 @@ const Command memory_command{
      set_flag},
     memory};
 
-}  // namespace elsim
+}  // namespace elsim::cli

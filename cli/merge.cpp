@@ -2,25 +2,28 @@
 #include "cli/commands.hpp"
 #include "cli/long_work.hpp"
 #include "cli/sweep_results.hpp"
-#include "sim/scenario/input_error.hpp"
+#include "sim/base/input_error.hpp"
 
-namespace elsim {
+namespace elsim::cli {
 namespace {
 
 void merge_folders(const Arguments& arguments, const Console& console) {
   if (arguments.files().empty())
     throw InputError("merge takes the folders of a sweep's shards; see 'elsim merge --help'");
-  const auto [sweep, records, warning] = merge_shards({arguments.files().begin(), arguments.files().end()});
+  const auto [sweep, records, warning] =
+      sweep::merge_shards({arguments.files().begin(), arguments.files().end()});
   const std::optional<std::filesystem::path> folder = arguments.results_folder(sweep.about.name);
-  Journal journal = folder ? Journal(*folder, purpose_of(sweep), arguments.has(fresh_flag.name)) : Journal();
-  const std::vector<Comparison> comparisons = compare_points(sweep, records);
+  study::Journal journal =
+      folder ? study::Journal(*folder, sweep::purpose_of(sweep), arguments.has(fresh_flag.name))
+             : study::Journal();
+  const std::vector<study::Comparison> comparisons = sweep::compare_points(sweep, records);
   std::vector<std::string> warnings = sweep_warnings(sweep, comparisons);
   if (warning) warnings.push_back(*warning);
   for (const std::string& each : warnings) console.warn(each);
   console.out << sweep_result(arguments, sweep, comparisons) << std::flush;
   if (!folder) return;
-  journal.enter(record_lines(records));
-  journal.finish(outline_of(sweep));
+  journal.enter(study::record_lines(records));
+  journal.finish(sweep::outline_of(sweep));
   write_sweep_files(console, {*folder, arguments.plot_format(), warnings}, sweep, records);
 }
 
@@ -32,6 +35,6 @@ const Command merge_command{"merge",
                             "elsim merge results/spares/shard-*",
                             {jobs_flag, out_flag, plot_format_flag, no_files_flag, fresh_flag},
                             merge_folders,
-                            {journal_file, "summary.json", "runs.csv", "report.html"}};
+                            {study::journal_file, "summary.json", "runs.csv", "report.html"}};
 
-}  // namespace elsim
+}  // namespace elsim::cli

@@ -1,66 +1,68 @@
-#include "analysis/reconfig/plan_report.hpp"
+#include "analysis/plan/plan_report.hpp"
 #include "cli/commands.hpp"
 #include "cli/layout_arguments.hpp"
-#include "sim/scenario/input_error.hpp"
+#include "sim/base/input_error.hpp"
 #include "sim/scenario/sections.hpp"
 
-namespace elsim {
+namespace elsim::cli {
 namespace {
 
 constexpr int most_listed = 1000;
 
 /// A `layout` that gives no sizes says what the planner is to keep.
-Pins pins_in_file(const Arguments& arguments, const JobSpec& job) {
-  Pins pins;
+planner::Pins pins_in_file(const Arguments& arguments, const planner::JobSpec& job) {
+  planner::Pins pins;
   if (job.layout) return pins;
-  Node document = load_yaml(arguments.files().front());
-  for (const std::string& change : arguments.values(set_flag.name)) apply({change, change}, document);
-  const Value root(std::move(document));
-  const Value section = root["layout"];
-  const Conventions& conventions = job.conventions;
-  if (!job.any_zero) pins.zero = conventions.zero;
-  if (section["cp"] || conventions.cp > 1) pins.cp = conventions.cp;
-  if (section["chunks"] || (section["schedule"] && conventions.schedule != Schedule::interleaved))
-    pins.chunks = conventions.chunks;
+  scenario::Node document = scenario::load_yaml(arguments.files().front());
+  for (const std::string& change : arguments.values(set_flag.name))
+    scenario::apply({change, change}, document);
+  const scenario::Value root(std::move(document));
+  const scenario::Value section = root["layout"];
+  const ParallelOptions& options = job.options;
+  if (!job.any_zero) pins.zero = options.zero;
+  if (section["cp"] || options.cp > 1) pins.cp = options.cp;
+  if (section["chunks"] || (section["schedule"] && options.schedule != Schedule::interleaved))
+    pins.chunks = options.chunks;
   return pins;
 }
 
-void add_pin(const std::string& assignment, const Conventions& conventions, Pins& pins) {
+void add_pin(const std::string& assignment, const ParallelOptions& options, planner::Pins& pins) {
   const std::string origin = "--fix " + assignment;
   if (assignment.find('=') == std::string::npos)
     throw InputError(origin + ": expected KEY=VALUE, such as tp=8");
-  Node node{.kind = Node::Kind::map, .origin = origin};
-  apply({assignment, origin}, node);
-  const Value given(std::move(node));
+  scenario::Node node{.kind = scenario::Node::Kind::map, .origin = origin};
+  scenario::apply({assignment, origin}, node);
+  const scenario::Value given(std::move(node));
   given.allow({"tp", "cp", "pp", "dp", "ep", "zero", "micro_batch", "chunks", "recompute"});
-  for (const auto& [key, pin] :
-       {std::pair("tp", &Pins::tp), std::pair("pp", &Pins::pp), std::pair("dp", &Pins::dp),
-        std::pair("ep", &Pins::ep), std::pair("micro_batch", &Pins::micro_batch)}) {
-    if (given[key]) pins.*pin = given[key].count(most_gpus);
+  for (const auto& [key, pin] : {std::pair("tp", &planner::Pins::tp), std::pair("pp", &planner::Pins::pp),
+                                 std::pair("dp", &planner::Pins::dp), std::pair("ep", &planner::Pins::ep),
+                                 std::pair("micro_batch", &planner::Pins::micro_batch)}) {
+    if (given[key]) pins.*pin = given[key].count(scenario::most_gpus);
   }
   if (given["cp"]) pins.cp = given["cp"].count(1024);
   if (given["zero"]) pins.zero = static_cast<int>(given["zero"].integer(0, 3));
-  if (given["recompute"]) pins.recompute = given["recompute"].choice(recompute_words);
+  if (given["recompute"]) pins.recompute = given["recompute"].choice(scenario::recompute_words);
   if (!given["chunks"]) return;
-  pins.chunks = given["chunks"].count(most_layers);
-  if (pins.chunks > 1 &&
-      (conventions.schedule == Schedule::gpipe || conventions.schedule == Schedule::zero_bubble))
+  pins.chunks = given["chunks"].count(scenario::most_layers);
+  if (pins.chunks > 1 && (options.schedule == Schedule::gpipe || options.schedule == Schedule::zero_bubble))
     given["chunks"].fail("needs the interleaved schedule; leave layout.schedule out");
 }
 
 void plan(const Arguments& arguments, const Console& console) {
-  const Scenario scenario = arguments.scenario(console);
+  const scenario::Scenario scenario = arguments.scenario(console);
   const Cluster& cluster = scenario.job.workload.cluster;
   const int nodes = arguments.typed("nodes")
                         .otherwise(std::to_string(cluster.nodes))
-                        .count(most_gpus / cluster.gpus_per_node);
+                        .count(scenario::most_gpus / cluster.gpus_per_node);
   std::optional<int> count;
   if (arguments.has("top")) count = arguments.typed("top").count(most_listed);
-  Pins pins = pins_in_file(arguments, scenario.job);
+  planner::Pins pins = pins_in_file(arguments, scenario.job);
   for (const std::string& assignment : arguments.values("fix"))
-    add_pin(assignment, scenario.job.conventions, pins);
-  const PlanReport report = report_plan(scenario, named_policy(arguments, scenario), nodes, pins, count);
-  console.out << (arguments.has("json") ? plan_json(scenario, report) : plan_tables(scenario, report));
+    add_pin(assignment, scenario.job.options, pins);
+  const plan::PlanReport report =
+      plan::report_plan(scenario, named_policy(arguments, scenario), nodes, pins, count);
+  console.out << (arguments.has("json") ? plan::plan_json(scenario, report)
+                                        : plan::plan_tables(scenario, report));
 }
 
 }  // namespace
@@ -79,4 +81,4 @@ const Command plan_command{
      set_flag},
     plan};
 
-}  // namespace elsim
+}  // namespace elsim::cli

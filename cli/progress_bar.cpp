@@ -8,7 +8,7 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
-namespace elsim {
+namespace elsim::cli {
 namespace {
 
 constexpr const char* erase_line = "\r\033[K";
@@ -42,4 +42,4 @@ void ProgressBar::erase() {
   if (std::exchange(shown_, false)) *err_ << erase_line << std::flush;
 }
 
-}  // namespace elsim
+}  // namespace elsim::cli

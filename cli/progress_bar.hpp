@@ -4,9 +4,9 @@
 #include <ostream>
 #include <string>
 
-#include "sim/model/units.hpp"
+#include "sim/base/units.hpp"
 
-namespace elsim {
+namespace elsim::cli {
 
 /// "[######........]  42%  420/1000 runs, 12 s left"
 std::string progress_line(std::size_t done, std::size_t all, Seconds spent);
@@ -32,4 +32,4 @@ class ProgressBar {
   Clock::time_point drawn_ = began_;
 };
 
-}  // namespace elsim
+}  // namespace elsim::cli

@@ -4,16 +4,16 @@
 
 #include <fmt/format.h>
 
-#include "analysis/documents/json.hpp"
+#include "analysis/output/json.hpp"
+#include "analysis/output/results_folder.hpp"
+#include "analysis/output/words.hpp"
 #include "analysis/reconfig/change_report.hpp"
-#include "analysis/results_folder.hpp"
-#include "analysis/words.hpp"
 #include "cli/commands.hpp"
 #include "cli/layout_arguments.hpp"
-#include "sim/scenario/input_error.hpp"
+#include "sim/base/input_error.hpp"
 #include "sim/scenario/sections.hpp"
 
-namespace elsim {
+namespace elsim::cli {
 namespace {
 
 constexpr std::size_t most_sizes = 64;
@@ -26,7 +26,7 @@ std::vector<int> numbers_of(const Arguments& arguments, const std::string& flag,
   if (!text) return numbers;
   std::istringstream stream(*text + ",");
   for (std::string item; std::getline(stream, item, ',');) {
-    const Value value({.kind = Node::Kind::scalar, .text = item, .origin = "--" + flag});
+    const scenario::Value value({.kind = scenario::Node::Kind::scalar, .text = item, .origin = "--" + flag});
     numbers.push_back(static_cast<int>(value.integer(least, most)));
     if (std::ranges::count(numbers, numbers.back()) > 1) value.fail(item + " is given twice");
   }
@@ -47,7 +47,7 @@ std::vector<int> nodes_named(const Arguments& arguments, const std::string& flag
   return nodes;
 }
 
-NodeChange change_of(const Arguments& arguments, const Cluster& cluster) {
+reconfig::NodeChange change_of(const Arguments& arguments, const Cluster& cluster) {
   const std::vector<int> leaving = nodes_named(arguments, "leave", cluster);
   const std::vector<int> lost = nodes_named(arguments, "lost", cluster);
   for (const int node : lost) {
@@ -56,26 +56,28 @@ NodeChange change_of(const Arguments& arguments, const Cluster& cluster) {
   }
   // As in a run, free spares stand in for lost nodes.
   const int spares = std::min(cluster.spares, static_cast<int>(lost.size()));
-  const Value added = arguments.typed("add").otherwise(std::to_string(spares));
-  return change_in(cluster, leaving, lost,
-                   static_cast<int>(added.integer(0, most_gpus / cluster.gpus_per_node - cluster.nodes)));
+  const scenario::Value added = arguments.typed("add").otherwise(std::to_string(spares));
+  return reconfig::change_in(
+      cluster, leaving, lost,
+      static_cast<int>(added.integer(0, scenario::most_gpus / cluster.gpus_per_node - cluster.nodes)));
 }
 
 /// The starting layout with the edits of `--to`, read as on a cluster of the nodes that remain.
-std::optional<Layout> target_of(const Arguments& arguments, const Scenario& scenario,
-                                const NodeChange& change, Changer& changer) {
+std::optional<Layout> target_of(const Arguments& arguments, const scenario::Scenario& scenario,
+                                const reconfig::NodeChange& change, reconfig::Changer& changer) {
   const int nodes = static_cast<int>(change.remaining().size());
   if (!arguments.has("to") || nodes == 0) return std::nullopt;
-  std::vector<Override> edits;
+  std::vector<scenario::Override> edits;
   for (const char* unused :
        {"events=null", "failures=null", "training.step_time=null", "layout.placement=null"})
     edits.push_back({unused, "--to"});
   edits.push_back({fmt::format("cluster.nodes={}", nodes), "--to"});
   if (!scenario.job.layout) {
-    const Ranking& start = changer.layout_on(change.nodes);
+    const planner::Ranking& start = changer.layout_on(change.nodes);
     if (start.leaders.empty()) return std::nullopt;
     edits.push_back(
-        {"layout=" + layout_json(scenario.job.workload, start.leaders.front().layout).dump(), "--to"});
+        {"layout=" + output::layout_json(scenario.job.workload, start.leaders.front().layout).dump(),
+         "--to"});
   }
   for (const std::string& edit : arguments.values("to")) {
     if (edit.find('=') == std::string::npos)
@@ -91,12 +93,13 @@ std::optional<Layout> target_of(const Arguments& arguments, const Scenario& scen
   } catch (const InputError& error) {
     if (std::string_view(error.what()).starts_with("--to")) throw;
     throw InputError(
-        fmt::format("with --to, on the {} that remain: {}", counted(nodes, "node"), error.what()));
+        fmt::format("with --to, on the {} that remain: {}", output::counted(nodes, "node"), error.what()));
   }
 }
 
 /// From the cluster's own size, or else the largest, to the others and back, as many as one picture holds.
-std::vector<NodeChange> changes_to_show(const Scenario& scenario, const std::vector<int>& sizes) {
+std::vector<reconfig::NodeChange> changes_to_show(const scenario::Scenario& scenario,
+                                                  const std::vector<int>& sizes) {
   const Cluster& cluster = scenario.job.workload.cluster;
   const int home = std::ranges::binary_search(sizes, cluster.nodes) ? cluster.nodes : sizes.back();
   std::vector<int> others = sizes;
@@ -104,9 +107,10 @@ std::vector<NodeChange> changes_to_show(const Scenario& scenario, const std::vec
   std::ranges::stable_sort(others, {}, [&](int nodes) { return std::abs(nodes - home); });
   others.resize(
       std::min(others.size(), std::max<std::size_t>(most_bars / 2 / (scenario.policies.size() + 1), 1)));
-  std::vector<NodeChange> changes;
+  std::vector<reconfig::NodeChange> changes;
   for (const int nodes : others)
-    changes.insert(changes.end(), {resize(cluster, home, nodes), resize(cluster, nodes, home)});
+    changes.insert(changes.end(),
+                   {reconfig::resize(cluster, home, nodes), reconfig::resize(cluster, nodes, home)});
   return changes;
 }
 
@@ -115,25 +119,25 @@ class Reconfig {
   Reconfig(const Arguments& arguments, const Console& console)
       : arguments_(arguments), console_(console), scenario_(arguments.scenario(console)) {
     changers_.reserve(scenario_.policies.size());
-    for (const Policy& policy : scenario_.policies) changers_.emplace_back(scenario_.job, policy);
-    const Policy* named = named_policy(arguments, scenario_);
+    for (const policy::Policy& policy : scenario_.policies) changers_.emplace_back(scenario_.job, policy);
+    const policy::Policy* named = named_policy(arguments, scenario_);
     chosen_ = &changers_[named == nullptr ? 0 : named - scenario_.policies.data()];
   }
 
   void one_change() {
-    const NodeChange change =
+    const reconfig::NodeChange change =
         change_of(arguments_, chosen_->cluster_for(scenario_.job.workload.cluster.nodes));
     const std::optional<Layout> target = target_of(arguments_, scenario_, change, *chosen_);
     const std::optional<std::filesystem::path> folder = arguments_.results_folder(scenario_.name);
-    const ChangeReport report = report_change(*chosen_, change, target);
+    const reconfig::ChangeReport report = reconfig::report_change(*chosen_, change, target);
     const bool json = arguments_.has("json");
-    const std::string document = json || folder ? change_json(scenario_, report) : "";
-    console_.out << (json ? document : change_tables(scenario_, report)) << std::flush;
+    const std::string document = json || folder ? reconfig::change_json(scenario_, report) : "";
+    console_.out << (json ? document : reconfig::change_tables(scenario_, report)) << std::flush;
     if (!folder) return;
-    const std::optional<Passage>& passage = report.outlook.passage;
+    const std::optional<reconfig::Passage>& passage = report.outlook.passage;
     write(*folder, "reconfig.json", document,
-          {phases_plot(scenario_, changers_, {change}, target),
-           transfers_plot(scenario_, report, passage ? passage->move : Move{})});
+          {reconfig::phases_plot(scenario_, changers_, {change}, target),
+           reconfig::transfers_plot(scenario_, report, passage ? passage->move : transfer::Move{})});
   }
 
   void matrix() {
@@ -141,33 +145,34 @@ class Reconfig {
       if (arguments_.has(flag))
         throw InputError(fmt::format("--matrix chooses its own changes; leave --{} out", flag));
     }
-    const std::vector<int> sizes =
-        numbers_of(arguments_, "matrix", 1, most_gpus / scenario_.job.workload.cluster.gpus_per_node);
+    const std::vector<int> sizes = numbers_of(
+        arguments_, "matrix", 1, scenario::most_gpus / scenario_.job.workload.cluster.gpus_per_node);
     if (sizes.size() < 2 || sizes.size() > most_sizes)
       throw InputError(fmt::format("--matrix: expected 2 to {} node counts, such as 4,6,8", most_sizes));
     const std::optional<std::filesystem::path> folder = arguments_.results_folder(scenario_.name);
-    const CostMatrix costs = report_matrix(*chosen_, sizes);
-    const std::string document = matrix_json(scenario_, costs);
-    console_.out << (arguments_.has("json") ? document : matrix_tables(scenario_, costs)) << std::flush;
+    const reconfig::CostMatrix costs = reconfig::report_matrix(*chosen_, sizes);
+    const std::string document = reconfig::matrix_json(scenario_, costs);
+    console_.out << (arguments_.has("json") ? document : reconfig::matrix_tables(scenario_, costs))
+                 << std::flush;
     if (!folder) return;
     write(*folder, "matrix.json", document,
-          {cost_matrix_plot(scenario_, costs),
-           phases_plot(scenario_, changers_, changes_to_show(scenario_, sizes), std::nullopt)});
+          {reconfig::cost_matrix_plot(scenario_, costs),
+           reconfig::phases_plot(scenario_, changers_, changes_to_show(scenario_, sizes), std::nullopt)});
   }
 
  private:
   void write(const std::filesystem::path& folder, const char* name, const std::string& document,
-             const std::vector<Plot>& plots) const {
-    write_result(folder, name, document);
-    console_.warn(write_plots(folder, plots, arguments_.plot_format()));
+             const std::vector<output::Plot>& plots) const {
+    output::write_result(folder, name, document);
+    console_.warn(output::write_plots(folder, plots, arguments_.plot_format()));
     console_.err << fmt::format("Wrote {} and plots/ to {}\n", name, folder.string());
   }
 
   const Arguments& arguments_;
   const Console& console_;
-  Scenario scenario_;
-  std::vector<Changer> changers_;
-  Changer* chosen_ = nullptr;
+  scenario::Scenario scenario_;
+  std::vector<reconfig::Changer> changers_;
+  reconfig::Changer* chosen_ = nullptr;
 };
 
 void reconfig(const Arguments& arguments, const Console& console) {
@@ -202,4 +207,4 @@ const Command reconfig_command{
     reconfig,
     {"reconfig.json", "matrix.json"}};
 
-}  // namespace elsim
+}  // namespace elsim::cli

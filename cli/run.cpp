@@ -1,39 +1,40 @@
 #include <fmt/format.h>
 
-#include "analysis/documents/study_documents.hpp"
-#include "analysis/results_folder.hpp"
-#include "analysis/tables/study_tables.hpp"
+#include "analysis/output/results_folder.hpp"
+#include "analysis/run/run_json.hpp"
+#include "analysis/run/run_tables.hpp"
 #include "cli/commands.hpp"
 #include "cli/long_work.hpp"
 
-namespace elsim {
+namespace elsim::cli {
 namespace {
 
 void run(const Arguments& arguments, const Console& console) {
-  const Tolerance tolerance = read_tolerance(arguments);
-  const ScenarioSource source = arguments.source();
-  Scenario scenario = source.read();
+  const study::Tolerance tolerance = read_tolerance(arguments);
+  const study::ScenarioSource source = arguments.source();
+  scenario::Scenario scenario = source.read();
   for (const std::string& note : scenario.notes) console.warn(note);
-  const std::vector points{point_of(scenario, {}, read_fidelity(arguments), Detail::story)};
-  Purpose purpose{.work = "run", .replaceable = true};
-  for (const Case& each : points.front().cases) purpose.cases.insert(each.key);
+  const std::vector points{study::point_of(scenario, {}, read_fidelity(arguments), study::Detail::run_log)};
+  study::Purpose purpose{.work = "run", .replaceable = true};
+  for (const study::Case& each : points.front().cases) purpose.cases.insert(each.key);
 
-  LongWork work(arguments, console, source, default_folder(scenario.name), purpose);
-  std::vector<RunRange> ranges{{0, 0, scenario.runs}};
-  run_until_tight(work.runner(), points, ranges, tolerance);
-  const Comparison comparison = compare(points.front(), work.records(), ranges.front().end);
+  LongWork work(arguments, console, source, output::default_folder(scenario.name), purpose);
+  std::vector<study::RunRange> ranges{{0, 0, scenario.runs}};
+  study::run_until_tight(work.runner(), points, ranges, tolerance);
+  const study::Comparison comparison = study::compare(points.front(), work.records(), ranges.front().end);
   // The resolved scenario has the runs that were made.
   if (comparison.runs != scenario.runs)
     scenario = source.read({{fmt::format("runs={}", comparison.runs), "--tolerance"}});
-  const About subject = about(scenario);
+  const study::ScenarioInfo subject = study::about(scenario);
 
-  std::vector<std::string> warnings = warnings_of(comparison);
+  std::vector<std::string> warnings = study::warnings_of(comparison);
   if (const std::optional<std::string> warning = looseness(comparison, tolerance))
     warnings.push_back(*warning);
-  const std::optional<ReportTarget> target = work.conclude(
-      arguments.has("json") ? summary_json(subject, comparison) : run_tables(subject, comparison), warnings);
+  const std::optional<run::ReportTarget> target = work.conclude(
+      arguments.has("json") ? run::summary_json(subject, comparison) : run::run_tables(subject, comparison),
+      warnings);
   if (!target) return;
-  console.warn(write_run(*target, subject, comparison));
+  console.warn(run::write_run(*target, subject, comparison));
   console.err << fmt::format("Wrote report.html, summary.json, runs.csv, events.csv and plots/ to {}\n",
                              target->folder.string());
 }
@@ -47,6 +48,6 @@ const Command run_command{"run",
                           {runs_flag, tolerance_flag, max_runs_flag, seed_flag, exact_flag, jobs_flag,
                            out_flag, plot_format_flag, no_files_flag, fresh_flag, set_flag},
                           run,
-                          {journal_file, "summary.json", "runs.csv", "events.csv", "report.html"}};
+                          {study::journal_file, "summary.json", "runs.csv", "events.csv", "report.html"}};
 
-}  // namespace elsim
+}  // namespace elsim::cli

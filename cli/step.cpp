@@ -1,27 +1,27 @@
 #include <fmt/format.h>
 
-#include "analysis/documents/documents.hpp"
-#include "analysis/tables/tables.hpp"
-#include "analysis/whole_file.hpp"
+#include "analysis/inspect/step_report.hpp"
+#include "analysis/output/whole_file.hpp"
 #include "cli/commands.hpp"
 #include "cli/layout_arguments.hpp"
 
-namespace elsim {
+namespace elsim::cli {
 namespace {
 
 void step(const Arguments& arguments, const Console& console) {
-  const Scenario scenario = arguments.scenario(console);
+  const scenario::Scenario scenario = arguments.scenario(console);
   const std::optional<std::string> timeline = arguments.value("timeline");
-  if (timeline) prepare_file(*timeline);
-  Catalog catalog(scenario.job, Fidelity::jump);
-  const MemoryReport memory = report_memory(catalog, named_policy(arguments, scenario));
-  const StepReport report = report_step(catalog, memory);
+  if (timeline) output::prepare_file(*timeline);
+  planner::StepCache step_cache(scenario.job, Fidelity::jump);
+  const inspect::MemoryReport memory = inspect::report_memory(step_cache, named_policy(arguments, scenario));
+  const inspect::StepReport report = inspect::report_step(step_cache, memory);
   for (const std::string& warning : report.warnings) console.warn(warning);
-  console.out << (arguments.has("json") ? step_json(scenario, memory, report)
-                                        : step_tables(scenario, memory, report))
+  console.out << (arguments.has("json") ? inspect::step_json(scenario, memory, report)
+                                        : inspect::step_tables(scenario, memory, report))
               << std::flush;
   if (!timeline) return;
-  write_file(*timeline, timeline_json(catalog.simulator(memory.placement, memory.protection)));
+  output::write_file(*timeline,
+                     inspect::timeline_json(step_cache.simulator(memory.placement, memory.replication)));
   console.err << fmt::format("Wrote {}, which Perfetto opens\n", *timeline);
 }
 
@@ -34,4 +34,4 @@ const Command step_command{"step",
                            {policy_flag, {"timeline", "FILE", "write the step as a Chrome trace"}, set_flag},
                            step};
 
-}  // namespace elsim
+}  // namespace elsim::cli

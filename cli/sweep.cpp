@@ -1,60 +1,61 @@
 #include <fmt/format.h>
 
-#include "analysis/documents/study_documents.hpp"
-#include "analysis/results_folder.hpp"
+#include "analysis/output/results_folder.hpp"
+#include "analysis/output/words.hpp"
 #include "analysis/sweep/read_sweep.hpp"
 #include "analysis/sweep/shards.hpp"
-#include "analysis/words.hpp"
+#include "analysis/sweep/sweep_report.hpp"
 #include "cli/commands.hpp"
 #include "cli/long_work.hpp"
 #include "cli/sweep_results.hpp"
-#include "sim/scenario/input_error.hpp"
+#include "sim/base/input_error.hpp"
 
-namespace elsim {
+namespace elsim::cli {
 namespace {
 
-void conclude_shard(const Arguments& arguments, const Console& console, const Sweep& sweep, LongWork& work) {
+void conclude_shard(const Arguments& arguments, const Console& console, const sweep::Sweep& sweep,
+                    LongWork& work) {
   double runs = 0;
-  for (const RunRange& range : sweep.ranges)
+  for (const study::RunRange& range : sweep.ranges)
     runs += (range.end - range.first) * static_cast<double>(sweep.points[range.point].cases.size());
   const std::string line =
       fmt::format("{}: shard {}/{} is done, with {} at {} of {}\n", sweep.about.name, sweep.shard.index,
-                  sweep.shard.count, counted(runs, "run"), sweep.ranges.size(),
-                  counted(static_cast<double>(sweep.points.size()), "point"));
-  const std::optional<ReportTarget> target =
-      work.conclude(arguments.has("json") ? shard_json(sweep) : line, {}, outline_of(sweep));
+                  sweep.shard.count, output::counted(runs, "run"), sweep.ranges.size(),
+                  output::counted(static_cast<double>(sweep.points.size()), "point"));
+  const std::optional<run::ReportTarget> target =
+      work.conclude(arguments.has("json") ? sweep::shard_json(sweep) : line, {}, sweep::outline_of(sweep));
   if (!target) return;
-  write_result(target->folder, "runs.csv", runs_csv(sweep, work.records()));
+  output::write_result(target->folder, "runs.csv", runs_csv(sweep, work.records()));
   console.err << fmt::format("Wrote {}, for 'elsim merge'\n", target->folder.string());
 }
 
 void sweep_grid(const Arguments& arguments, const Console& console) {
-  const Tolerance tolerance = read_tolerance(arguments);
+  const study::Tolerance tolerance = read_tolerance(arguments);
   const std::optional<std::string> shard = arguments.value("shard");
-  const ShardNumber number = shard ? read_shard_number(*shard) : ShardNumber{};
+  const sweep::ShardNumber number = shard ? sweep::read_shard_number(*shard) : sweep::ShardNumber{};
   if (shard && arguments.has(no_files_flag.name))
     throw InputError("--shard leaves its runs in a folder, for merge; drop --no-files");
-  const ScenarioSource source = arguments.source();
-  Sweep sweep =
-      read_sweep(source, {arguments.values("vary"), arguments.values("show"), read_fidelity(arguments)});
+  const study::ScenarioSource source = arguments.source();
+  sweep::Sweep sweep = sweep::read_sweep(
+      source, {arguments.values("vary"), arguments.values("show"), read_fidelity(arguments)});
   for (const std::string& note : sweep.about.notes) console.warn(note);
-  for (const std::string& key : idle_keys(sweep))
+  for (const std::string& key : sweep::idle_keys(sweep))
     console.warn(key + " makes no difference to any policy; do they set it themselves?");
   sweep.tolerance = tolerance;
   sweep.shard = number;
-  sweep.ranges = ranges_of_shard(sweep);
+  sweep.ranges = sweep::ranges_of_shard(sweep);
 
-  std::filesystem::path folder = default_folder(sweep.about.name);
+  std::filesystem::path folder = output::default_folder(sweep.about.name);
   if (shard) folder /= fmt::format("shard-{}-of-{}", number.index, number.count);
-  LongWork work(arguments, console, source, folder, purpose_of(sweep));
-  run_until_tight(work.runner(), sweep.points, sweep.ranges, tolerance);
+  LongWork work(arguments, console, source, folder, sweep::purpose_of(sweep));
+  study::run_until_tight(work.runner(), sweep.points, sweep.ranges, tolerance);
   if (number.count > 1) {
     conclude_shard(arguments, console, sweep, work);
     return;
   }
-  const std::vector<Comparison> comparisons = compare_points(sweep, work.records());
+  const std::vector<study::Comparison> comparisons = sweep::compare_points(sweep, work.records());
   if (const auto target = work.conclude(sweep_result(arguments, sweep, comparisons),
-                                        sweep_warnings(sweep, comparisons), outline_of(sweep)))
+                                        sweep_warnings(sweep, comparisons), sweep::outline_of(sweep)))
     write_sweep_files(console, *target, sweep, work.records());
 }
 
@@ -81,6 +82,6 @@ const Command sweep_command{
      fresh_flag,
      set_flag},
     sweep_grid,
-    {journal_file, "summary.json", "runs.csv", "report.html"}};
+    {study::journal_file, "summary.json", "runs.csv", "report.html"}};
 
-}  // namespace elsim
+}  // namespace elsim::cli

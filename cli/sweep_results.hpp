@@ -5,17 +5,18 @@
 #include <string>
 #include <vector>
 
-#include "analysis/report/reports.hpp"
+#include "analysis/run/run_report.hpp"
 #include "analysis/sweep/sweep.hpp"
 #include "cli/command.hpp"
 
-namespace elsim {
+namespace elsim::cli {
 
 /// Each once, with the first point that it holds for.
-std::vector<std::string> sweep_warnings(const Sweep& sweep, const std::vector<Comparison>& comparisons);
-std::string sweep_result(const Arguments& arguments, const Sweep& sweep,
-                         const std::vector<Comparison>& comparisons);
-void write_sweep_files(const Console& console, const ReportTarget& target, const Sweep& sweep,
-                       const Records& records);
+std::vector<std::string> sweep_warnings(const sweep::Sweep& sweep,
+                                        const std::vector<study::Comparison>& comparisons);
+std::string sweep_result(const Arguments& arguments, const sweep::Sweep& sweep,
+                         const std::vector<study::Comparison>& comparisons);
+void write_sweep_files(const Console& console, const run::ReportTarget& target, const sweep::Sweep& sweep,
+                       const study::Records& records);
 
-}  // namespace elsim
+}  // namespace elsim::cli

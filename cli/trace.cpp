@@ -1,30 +1,30 @@
 #include <fmt/format.h>
 
-#include "analysis/results_folder.hpp"
+#include "analysis/output/results_folder.hpp"
 #include "analysis/trace/trace_report.hpp"
 #include "cli/commands.hpp"
-#include "sim/scenario/input_error.hpp"
+#include "sim/base/input_error.hpp"
 
-namespace elsim {
+namespace elsim::cli {
 namespace {
 
 void describe_trace(const Arguments& arguments, const Console& console) {
   const std::optional<std::filesystem::path> file = arguments.file();
   if (!file) throw InputError("trace takes one file of failures; see 'elsim trace --help'");
-  TraceFile trace = read_trace(
+  scenario::TraceFile trace = scenario::read_trace(
       *file, {arguments.typed("nodes"), arguments.typed("from"), arguments.typed("to"),
               arguments.typed("time-unit"), arguments.typed("date-order"), arguments.typed("repair")});
   if (arguments.has("repair") && !trace.took_repair)
     arguments.typed("repair").fail(trace.name + " has repair times of its own; leave this out");
   const std::optional<std::filesystem::path> folder = arguments.results_folder(file->stem().string());
   for (const std::string& note : trace.notes) console.warn(note);
-  const TraceReport report = report_trace(std::move(trace));
-  const std::string document = trace_json(report);
-  console.out << (arguments.has("json") ? document : trace_tables(report)) << std::flush;
+  const trace::TraceReport report = trace::report_trace(std::move(trace));
+  const std::string document = trace::trace_json(report);
+  console.out << (arguments.has("json") ? document : trace::trace_tables(report)) << std::flush;
   if (!folder) return;
 
-  write_result(*folder, "trace.json", document);
-  console.warn(write_plots(*folder, trace_plots(report), arguments.plot_format()));
+  output::write_result(*folder, "trace.json", document);
+  console.warn(output::write_plots(*folder, trace::trace_plots(report), arguments.plot_format()));
   console.err << fmt::format("Wrote trace.json and plots/ to {}\n", folder->string());
 }
 
@@ -48,4 +48,4 @@ const Command trace_command{
     describe_trace,
     {"trace.json"}};
 
-}  // namespace elsim
+}  // namespace elsim::cli

@@ -1,33 +1,35 @@
 #include <fmt/format.h>
 
-#include "analysis/documents/documents.hpp"
-#include "analysis/plots/validation_plot.hpp"
-#include "analysis/results_folder.hpp"
-#include "analysis/tables/tables.hpp"
+#include "analysis/output/results_folder.hpp"
+#include "analysis/validate/validation.hpp"
+#include "analysis/validate/validation_plot.hpp"
 #include "cli/commands.hpp"
 
-namespace elsim {
+namespace elsim::cli {
 namespace {
 
 void compare_with_measurements(const Arguments& arguments, const Console& console) {
   const std::optional<std::string>& file = arguments.file();
   std::vector<std::string> notes;
-  const std::vector<Measurement> measurements =
-      file ? read_measurements(read_text(*file), *file, notes) : published_measurements();
+  const std::vector<validate::Measurement> measurements =
+      file ? validate::read_measurements(scenario::read_text(*file), *file, notes)
+           : validate::published_measurements();
   for (const std::string& note : notes) console.warn(note);
   const std::optional<std::filesystem::path> folder = arguments.results_folder("validate");
-  Validation validation = validate(measurements, !file);
+  validate::Validation validation = validate::validate(measurements, !file);
   validation.notes = std::move(notes);
-  if (!file) validation.recovery = check_recoveries();
-  const std::string document = validation_json(validation);
-  console.out << (arguments.has("json") ? document : validation_tables(validation)) << std::flush;
+  if (!file) validation.recovery = validate::check_recoveries();
+  const std::string document = validate::validation_json(validation);
+  console.out << (arguments.has("json") ? document : validate::validation_tables(validation)) << std::flush;
   if (!folder) return;
 
-  std::vector<Plot> plots;
-  if (validation.step_time.all.count > 0) plots.push_back(validation_plot("step_time", validation.step_time));
-  if (validation.memory.all.count > 0) plots.push_back(validation_plot("memory", validation.memory));
-  write_result(*folder, "validation.json", document);
-  console.warn(write_plots(*folder, plots, arguments.plot_format()));
+  std::vector<output::Plot> plots;
+  if (validation.step_time.all.count > 0)
+    plots.push_back(validate::validation_plot("step_time", validation.step_time));
+  if (validation.memory.all.count > 0)
+    plots.push_back(validate::validation_plot("memory", validation.memory));
+  output::write_result(*folder, "validation.json", document);
+  console.warn(output::write_plots(*folder, plots, arguments.plot_format()));
   console.err << fmt::format("Wrote validation.json and plots/ to {}\n", folder->string());
 }
 
@@ -42,4 +44,4 @@ const Command validate_command{
     compare_with_measurements,
     {"validation.json"}};
 
-}  // namespace elsim
+}  // namespace elsim::cli

@@ -1,9 +1,9 @@
 #include "policies/policies.hpp"
 
-namespace elsim {
+namespace elsim::policies {
 
-const Registry& policy_registry() {
-  static const Registry registry{
+const scenario::Registry& policy_registry() {
+  static const scenario::Registry registry{
       .redundancy_kinds = {{"none", no_redundancy},
                            {"peers", peer_redundancy},
                            {"vanilla", vanilla_redundancy},
@@ -24,4 +24,4 @@ const Registry& policy_registry() {
   return registry;
 }
 
-}  // namespace elsim
+}  // namespace elsim::policies

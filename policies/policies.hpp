@@ -4,28 +4,28 @@
 
 #include "sim/scenario/registry.hpp"
 
-namespace elsim {
+namespace elsim::policies {
 
 /// Every part that elsim offers.
-const Registry& policy_registry();
+const scenario::Registry& policy_registry();
 
-std::shared_ptr<const Redundancy> no_redundancy(const Value& options);
-std::shared_ptr<const Redundancy> peer_redundancy(const Value& options);
-std::shared_ptr<const Redundancy> vanilla_redundancy(const Value& options);
-std::shared_ptr<const Redundancy> double_redundancy(const Value& options);
-std::shared_ptr<const Redundancy> group_redundancy(const Value& options);
-std::shared_ptr<const Redundancy> compute_redundancy(const Value& options);
+std::shared_ptr<const policy::Redundancy> no_redundancy(const scenario::Value& options);
+std::shared_ptr<const policy::Redundancy> peer_redundancy(const scenario::Value& options);
+std::shared_ptr<const policy::Redundancy> vanilla_redundancy(const scenario::Value& options);
+std::shared_ptr<const policy::Redundancy> double_redundancy(const scenario::Value& options);
+std::shared_ptr<const policy::Redundancy> group_redundancy(const scenario::Value& options);
+std::shared_ptr<const policy::Redundancy> compute_redundancy(const scenario::Value& options);
 
-std::shared_ptr<const Checkpointing> blocking_checkpoints(const Value& options);
-std::shared_ptr<const Checkpointing> async_checkpoints(const Value& options);
-std::shared_ptr<const Checkpointing> lazy_checkpoints(const Value& options);
+std::shared_ptr<const policy::Checkpointing> blocking_checkpoints(const scenario::Value& options);
+std::shared_ptr<const policy::Checkpointing> async_checkpoints(const scenario::Value& options);
+std::shared_ptr<const policy::Checkpointing> lazy_checkpoints(const scenario::Value& options);
 
-std::shared_ptr<const Response> wait_response();
-std::shared_ptr<const Response> shrink_response();
-std::shared_ptr<const Response> replan_response();
-std::shared_ptr<const Response> takeover_response();
-std::shared_ptr<const Response> templates_response();
-std::shared_ptr<const Response> reroute_response();
-std::shared_ptr<const Response> drop_response();
+std::shared_ptr<const policy::Response> wait_response();
+std::shared_ptr<const policy::Response> shrink_response();
+std::shared_ptr<const policy::Response> replan_response();
+std::shared_ptr<const policy::Response> takeover_response();
+std::shared_ptr<const policy::Response> templates_response();
+std::shared_ptr<const policy::Response> reroute_response();
+std::shared_ptr<const policy::Response> drop_response();
 
-}  // namespace elsim
+}  // namespace elsim::policies

@@ -9,7 +9,7 @@
 #include <Eigen/Cholesky>
 #include <fmt/format.h>
 
-#include "analysis/validation/measured.hpp"
+#include "analysis/validate/measured.hpp"
 
 namespace elsim {
 namespace {
@@ -65,8 +65,8 @@ constexpr double difference_step = 0.05;
 const Index unknowns = std::ssize(constants);
 
 /// The fit moves freely on a logistic scale, on which 0 is the prior.
-Constants decode(const Vector& point) {
-  Constants values;
+scenario::Constants decode(const Vector& point) {
+  scenario::Constants values;
   for (Index i = 0; i < unknowns; ++i) {
     const Constant& c = constants[i];
     const double odds = (c.prior - c.least) / (c.most - c.prior) * std::exp(point[i]);
@@ -77,9 +77,11 @@ Constants decode(const Vector& point) {
 
 class Fit {
  public:
-  Fit() : rows_(published_measurements()), slopes_(Eigen::MatrixXd::Ones(std::ssize(rows_), unknowns)) {}
+  Fit()
+      : rows_(validate::published_measurements()),
+        slopes_(Eigen::MatrixXd::Ones(std::ssize(rows_), unknowns)) {}
 
-  const std::vector<Measurement>& rows() const { return rows_; }
+  const std::vector<validate::Measurement>& rows() const { return rows_; }
 
   Vector errors(const Vector& point) const {
     Vector all(slopes_.rows());
@@ -116,19 +118,20 @@ class Fit {
 
  private:
   /// Runs of one source share their errors, so n of them count as the square root of n.
-  double weight(const Measurement& row) const {
+  double weight(const validate::Measurement& row) const {
     constexpr double usual_count = 10;
-    const auto alike = std::ranges::count_if(
-        rows_, [&](const Measurement& other) { return other.source == row.source && other.of == row.of; });
+    const auto alike = std::ranges::count_if(rows_, [&](const validate::Measurement& other) {
+      return other.source == row.source && other.of == row.of;
+    });
     return std::sqrt(usual_count / static_cast<double>(alike)) *
            (row.source == "korthikanti22" ? best_documented_weight : 1);
   }
 
   double error(Index row, const Vector& point) const {
-    return std::log(predict(rows_[row], decode(point)) / rows_[row].value);
+    return std::log(validate::predict(rows_[row], decode(point)) / rows_[row].value);
   }
 
-  std::vector<Measurement> rows_;
+  std::vector<validate::Measurement> rows_;
   Eigen::MatrixXd slopes_;
 };
 
@@ -143,7 +146,8 @@ Vector refit(const Fit& fit, const std::string& left_out) {
 void print_held_out(const Fit& fit) {
   std::map<std::string, std::vector<Index>> by_source;
   for (Index row = 0; row < std::ssize(fit.rows()); ++row) {
-    if (fit.rows()[row].of == Measurement::Of::step_time) by_source[fit.rows()[row].source].push_back(row);
+    if (fit.rows()[row].of == validate::Measurement::Of::step_time)
+      by_source[fit.rows()[row].source].push_back(row);
   }
   std::cout
       << "\n# Mean absolute error of step time on each source, with constants fitted without that source.\n";
@@ -170,7 +174,7 @@ void run() {
   }
   std::cout << "# Written by scripts/fit from the runs in measured/. Each belongs to a GPU generation or a "
                "framework.\n";
-  Constants values = decode(point);
+  scenario::Constants values = decode(point);
   for (const Constant& c : constants) {
     std::cout << fmt::format("{}: {:.3g}{}{}\n", c.name, values[c.name], *c.meaning != '\0' ? " # " : "",
                              c.meaning)

@@ -5,21 +5,21 @@
 #include <string>
 #include <vector>
 
-#include "analysis/reconfig/judge.hpp"
 #include "analysis/reconfig/node_change.hpp"
-#include "sim/job/job_spec.hpp"
 #include "sim/job/outcome.hpp"
-#include "sim/reconfig/link_loads.hpp"
+#include "sim/planner/job_spec.hpp"
+#include "sim/planner/layout_evaluator.hpp"
+#include "sim/transfer/link_loads.hpp"
 
-namespace elsim {
+namespace elsim::reconfig {
 
 /// One way through a change.
 struct Passage {
   std::vector<int> nodes;  // that take the new layout's places
-  Holdings held;
-  Mirror mirror;  // of those, but not of the move
-  Move move;
-  TimeByPhase time;
+  ShardMap held;
+  TpSymmetry symmetry;  // of those, but not of the move
+  transfer::Move move;
+  job::TimeByPhase time;
 
   Seconds total() const;
   /// Saving, moving and loading: the part that depends on the layouts.
@@ -30,26 +30,26 @@ struct Passage {
 struct Outlook {
   std::optional<Layout> from;
   std::optional<Layout> to;
-  Source source = Source::scratch;
+  state::Source source = state::Source::scratch;
   bool resets_optimizer = false;
   std::optional<BlockRange> lost;  // why live memory is not enough
   bool weights_survive = false;
   std::optional<Passage> passage;
   std::optional<std::string> reason;  // why there is none
 
-  bool recoverable() const { return source == Source::peer || source == Source::replica; }
+  bool recoverable() const { return source == state::Source::peer || source == state::Source::replica; }
 };
 
-inline bool of_rack(const Bottleneck& link) {
-  return link.kind == LinkKind::uplink_in || link.kind == LinkKind::uplink_out;
+inline bool of_rack(const transfer::Bottleneck& link) {
+  return link.kind == transfer::LinkKind::uplink_in || link.kind == transfer::LinkKind::uplink_out;
 }
 
 /// What a passage could be at best, and what else could be done.
 struct Appraisal {
   Bytes least_bytes;
   Seconds least_time;
-  Bottleneck bottleneck;  // its owner is in the cluster's numbers
-  Passage restart;        // the same change by way of a checkpoint
+  transfer::Bottleneck bottleneck;  // its owner is in the cluster's numbers
+  Passage restart;                  // the same change by way of a checkpoint
   Seconds step_before;
   Seconds step_after;
   std::optional<double> payback_steps;  // if the new layout is faster
@@ -60,31 +60,32 @@ struct Appraisal {
 class Changer {
  public:
   /// Both must outlive it.
-  Changer(const JobSpec& spec, const Policy& policy) : spec_(&spec), policy_(&policy), judge_(spec, policy) {}
+  Changer(const planner::JobSpec& spec, const policy::Policy& policy)
+      : spec_(&spec), policy_(&policy), evaluator_(spec, policy) {}
 
   /// The cluster, with the nodes pinned that a job on that many would start on.
   Cluster cluster_for(int nodes);
-  const Policy& policy() const { return *policy_; }
+  const policy::Policy& policy() const { return *policy_; }
   /// The layout that the job has on so many nodes: the stated one at full size, else the fastest.
-  const Ranking& layout_on(int nodes);
+  const planner::Ranking& layout_on(int nodes);
   /// From the layout on `change.nodes` nodes. Without a `target`, the planner chooses.
   Outlook outlook(const NodeChange& change, const std::optional<Layout>& target = std::nullopt);
   Appraisal appraise(const NodeChange& change, const Layout& from, const Layout& to, const Passage& passage);
-  Seconds step(const Layout& layout) { return judge_.step(layout); }
+  Seconds step(const Layout& layout) { return evaluator_.step(layout); }
 
  private:
-  const Ranking& fastest_on(int nodes);
-  /// `mirror` comes as the one to keep if the old layout has it too, and leaves as that of the answer.
-  Recovery what_survives(const NodeChange& change, const Layout& from, Mirror& mirror) const;
-  Passage passage(const NodeChange& change, const Layout& from, const Layout& to, Holdings held,
-                  Mirror mirror, bool in_memory) const;
+  const planner::Ranking& fastest_on(int nodes);
+  /// `symmetry` comes as the one to keep if the old layout has it too, and leaves as that of the answer.
+  state::Recovery what_survives(const NodeChange& change, const Layout& from, TpSymmetry& symmetry) const;
+  Passage passage(const NodeChange& change, const Layout& from, const Layout& to, ShardMap held,
+                  TpSymmetry symmetry, bool in_memory) const;
   Seconds save_time(const Layout& layout) const;
 
-  const JobSpec* spec_;
-  const Policy* policy_;
-  Judge judge_;
-  Ranking stated_;
-  std::map<int, Ranking> fastest_;
+  const planner::JobSpec* spec_;
+  const policy::Policy* policy_;
+  planner::LayoutEvaluator evaluator_;
+  planner::Ranking stated_;
+  std::map<int, planner::Ranking> fastest_;
 };
 
-}  // namespace elsim
+}  // namespace elsim::reconfig

@@ -1,29 +1,29 @@
-#include "analysis/documents/json.hpp"
+#include "analysis/output/json.hpp"
+#include "analysis/output/words.hpp"
 #include "analysis/reconfig/change_report.hpp"
-#include "analysis/words.hpp"
 
-namespace elsim {
+namespace elsim::reconfig {
 namespace {
 
 constexpr std::array link_words{"nic_out", "nic_in",     "intra_node_out", "intra_node_in", "pcie_out",
                                 "pcie_in", "uplink_out", "uplink_in",      "storage_read",  "storage_write"};
 
-Json number_or_null(int number) { return number < 0 ? Json() : Json(number); }
+output::Json number_or_null(int number) { return number < 0 ? output::Json() : output::Json(number); }
 
-Json layout_or_null(const Workload& workload, const std::optional<Layout>& layout) {
-  return layout ? layout_json(workload, *layout) : Json();
+output::Json layout_or_null(const Workload& workload, const std::optional<Layout>& layout) {
+  return layout ? output::layout_json(workload, *layout) : output::Json();
 }
 
-Json change_phases_json(const TimeByPhase& time) {
-  Json json;
-  for (const Phase phase : change_phases) json[word(phase)] = to_seconds(time[phase]).value;
+output::Json change_phases_json(const job::TimeByPhase& time) {
+  output::Json json;
+  for (const job::Phase phase : change_phases) json[output::word(phase)] = to_seconds(time[phase]).value;
   return json;
 }
 
-Json transfers_json(const TransferPlan& plan, const NodeChange& change) {
-  Json list = Json::array();
+output::Json transfers_json(const transfer::TransferPlan& plan, const NodeChange& change) {
+  output::Json list = output::Json::array();
   for (const auto& [slice, from, to, bytes, relay, hops] : plan.transfers) {
-    Json& item = list.emplace_back();
+    output::Json& item = list.emplace_back();
     item["state"] = state_words[static_cast<std::size_t>(slice.kind)];
     item["part"] = slice.part == Part::dense ? "dense" : "experts";
     item["blocks"] = {slice.blocks.first, slice.blocks.end};
@@ -34,47 +34,48 @@ Json transfers_json(const TransferPlan& plan, const NodeChange& change) {
     item["to_node"] = number_or_null(change.number(to.node));
     item["to_gpu"] = number_or_null(to.gpu);
     item["on_to_gpus"] = plan.relays[relay];
-    item["bytes"] = whole(bytes);
+    item["bytes"] = output::whole(bytes);
     item["passed_on"] = hops > 0;
   }
   return list;
 }
 
-Json bottleneck_json(const Bottleneck& link) {
+output::Json bottleneck_json(const transfer::Bottleneck& link) {
   if (link.busy == Seconds{}) return nullptr;
   return {{"link", link_words[static_cast<std::size_t>(link.kind)]},
           {of_rack(link) ? "rack" : "node", number_or_null(link.owner)},
           {"index", number_or_null(link.index)},
-          {"bytes", whole(link.bytes)},
+          {"bytes", output::whole(link.bytes)},
           {"busy_s", link.busy.value}};
 }
 
-void add_costs(Json& body, const NodeChange& change, const Passage& passage, const Appraisal& appraisal) {
-  const Move& move = passage.move;
+void add_costs(output::Json& body, const NodeChange& change, const Passage& passage,
+               const Appraisal& appraisal) {
+  const transfer::Move& move = passage.move;
   const Volumes volumes(move);
   body["nodes"] = change.numbers_of(passage.nodes);
-  body["bytes"] = whole(move.bytes);
-  body["lower_bound_bytes"] = whole(appraisal.least_bytes);
+  body["bytes"] = output::whole(move.bytes);
+  body["lower_bound_bytes"] = output::whole(appraisal.least_bytes);
   body["transfer_s"] = move.time.value;
   body["lower_bound_s"] = appraisal.least_time.value;
   body["total_s"] = passage.total().value;
   body["time_s"] = change_phases_json(passage.time);
   for (std::size_t i = 0; i < state_words.size(); ++i)
-    body["bytes_by_state"][state_words[i]] = whole(volumes.of_state(i));
+    body["bytes_by_state"][state_words[i]] = output::whole(volumes.of_state(i));
   for (std::size_t i = 0; i < holder_words.size(); ++i)
-    body["bytes_by_source"][holder_words[i]] = whole(volumes.from_holder(i));
-  body["bytes_within_nodes"] = {{"gpu", whole(volumes.from_own_gpus)},
-                                {"host", whole(volumes.from_own_host)}};
+    body["bytes_by_source"][holder_words[i]] = output::whole(volumes.from_holder(i));
+  body["bytes_within_nodes"] = {{"gpu", output::whole(volumes.from_own_gpus)},
+                                {"host", output::whole(volumes.from_own_host)}};
   body["bottleneck"] = bottleneck_json(appraisal.bottleneck);
   if (const auto pair = volumes.busiest_pair()) {
     body["busiest_pair"] = {{"from_node", number_or_null(change.number(pair->first.first))},
                             {"to_node", change.number(pair->first.second)},
-                            {"bytes", whole(pair->second)}};
+                            {"bytes", output::whole(pair->second)}};
   }
   body["checkpoint_restart_s"] = appraisal.restart.total().value;
   body["step_before_s"] = appraisal.step_before.value;
   body["step_after_s"] = appraisal.step_after.value;
-  if (appraisal.payback_steps) body["payback_steps"] = amount(*appraisal.payback_steps);
+  if (appraisal.payback_steps) body["payback_steps"] = output::amount(*appraisal.payback_steps);
   body["staging"] = {{"frees_early", move.staging.frees_early},
                      {"waves", move.staging.waves},
                      {"parked", transfers_json(move.staging.parking, change)}};
@@ -83,60 +84,61 @@ void add_costs(Json& body, const NodeChange& change, const Passage& passage, con
 
 }  // namespace
 
-std::string change_json(const Scenario& scenario, const ChangeReport& report) {
+std::string change_json(const scenario::Scenario& scenario, const ChangeReport& report) {
   const Workload& workload = scenario.job.workload;
   const Outlook& outlook = report.outlook;
-  Json body{{"name", scenario.name},
-            {"policy", report.policy},
-            {"leave", report.change.numbers_of(report.change.leaving)},
-            {"lost", report.change.numbers_of(report.change.lost)},
-            {"add", report.change.added},
-            {"possible", outlook.passage.has_value()},
-            {"recoverable", outlook.recoverable()},
-            {"reason", or_null(obstacle_to(outlook, *workload.model))},
-            {"source", word(outlook.source)},
-            {"resets_optimizer", outlook.resets_optimizer},
-            {"from", layout_or_null(workload, outlook.from)},
-            {"layout", layout_or_null(workload, outlook.to)}};
+  output::Json body{{"name", scenario.name},
+                    {"policy", report.policy},
+                    {"leave", report.change.numbers_of(report.change.leaving)},
+                    {"lost", report.change.numbers_of(report.change.lost)},
+                    {"add", report.change.added},
+                    {"possible", outlook.passage.has_value()},
+                    {"recoverable", outlook.recoverable()},
+                    {"reason", output::or_null(obstacle_to(outlook, *workload.model))},
+                    {"source", output::word(outlook.source)},
+                    {"resets_optimizer", outlook.resets_optimizer},
+                    {"from", layout_or_null(workload, outlook.from)},
+                    {"layout", layout_or_null(workload, outlook.to)}};
   for (const char* key :
        {"nodes", "bytes", "lower_bound_bytes", "transfer_s", "lower_bound_s", "total_s", "time_s",
         "bytes_by_state", "bytes_by_source", "bytes_within_nodes", "bottleneck", "busiest_pair",
         "checkpoint_restart_s", "step_before_s", "step_after_s", "payback_steps", "staging"})
     body[key] = nullptr;
-  body["transfers"] = Json::array();
+  body["transfers"] = output::Json::array();
   if (outlook.passage && report.appraisal)
     add_costs(body, report.change, *outlook.passage, *report.appraisal);
-  return document_text(scenario, body);
+  return output::document_text(scenario, body);
 }
 
-std::string matrix_json(const Scenario& scenario, const CostMatrix& matrix) {
-  Json body{{"name", scenario.name}, {"policy", matrix.policy}};
+std::string matrix_json(const scenario::Scenario& scenario, const CostMatrix& matrix) {
+  output::Json body{{"name", scenario.name}, {"policy", matrix.policy}};
   for (const CostMatrix::Size& size : matrix.sizes) {
-    Json& item = body["sizes"].emplace_back(
-        Json{{"nodes", size.nodes}, {"layout", nullptr}, {"step_s", nullptr}, {"reason", size.shortage}});
+    output::Json& item = body["sizes"].emplace_back(output::Json{
+        {"nodes", size.nodes}, {"layout", nullptr}, {"step_s", nullptr}, {"reason", size.shortage}});
     if (!size.leader) continue;
-    item["layout"] = layout_json(scenario.job.workload, size.leader->layout);
+    item["layout"] = output::layout_json(scenario.job.workload, size.leader->layout);
     item["step_s"] = size.leader->step.value;
     item["reason"] = nullptr;
   }
   for (std::size_t from = 0; from < matrix.sizes.size(); ++from) {
     for (std::size_t to = 0; to < matrix.sizes.size(); ++to) {
       const CostMatrix::Cell& cell = matrix.cells[from][to];
-      Json& item = body["matrix"].emplace_back(Json{{"from", matrix.sizes[from].nodes},
-                                                    {"to", matrix.sizes[to].nodes},
-                                                    {"reason", or_null(cell.reason)},
-                                                    {"bytes", nullptr},
-                                                    {"transfer_s", nullptr},
-                                                    {"total_s", nullptr},
-                                                    {"time_s", nullptr}});
+      output::Json& item = body["matrix"].emplace_back(output::Json{{"from", matrix.sizes[from].nodes},
+                                                                    {"to", matrix.sizes[to].nodes},
+                                                                    {"reason", output::or_null(cell.reason)},
+                                                                    {"bytes", nullptr},
+                                                                    {"transfer_s", nullptr},
+                                                                    {"total_s", nullptr},
+                                                                    {"time_s", nullptr}});
       if (!cell.time) continue;
-      item["bytes"] = whole(cell.bytes);
-      item["transfer_s"] = to_seconds((*cell.time)[Phase::transfer] + (*cell.time)[Phase::load]).value;
+      item["bytes"] = output::whole(cell.bytes);
+      item["transfer_s"] =
+          to_seconds((*cell.time)[job::Phase::transfer] + (*cell.time)[job::Phase::load]).value;
       item["total_s"] = cell.total.value;
       item["time_s"] = change_phases_json(*cell.time);
     }
   }
-  return document_text(scenario, body);
+  return output::document_text(scenario, body);
 }
 
-}  // namespace elsim
+}  // namespace elsim::reconfig

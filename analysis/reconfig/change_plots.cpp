@@ -3,12 +3,12 @@
 
 #include <fmt/format.h>
 
-#include "analysis/plots/heat_map.hpp"
-#include "analysis/plots/stacked_bars.hpp"
+#include "analysis/output/heat_map.hpp"
+#include "analysis/output/stacked_bars.hpp"
+#include "analysis/output/words.hpp"
 #include "analysis/reconfig/change_report.hpp"
-#include "analysis/words.hpp"
 
-namespace elsim {
+namespace elsim::reconfig {
 namespace {
 
 constexpr int most_rows_of_nodes = 64;
@@ -20,10 +20,10 @@ std::string fixed_part(const CostMatrix& matrix) {
   for (const std::vector<CostMatrix::Cell>& row : matrix.cells) {
     for (const CostMatrix::Cell& cell : row) {
       if (!cell.time) continue;
-      for (const Phase phase : {Phase::regroup, Phase::restart}) {
+      for (const job::Phase phase : {job::Phase::regroup, job::Phase::restart}) {
         if ((*cell.time)[phase] > Time{})
           return fmt::format("; {} to {} comes on top", to_text(to_seconds((*cell.time)[phase])),
-                             word(phase));
+                             output::word(phase));
       }
     }
   }
@@ -31,9 +31,9 @@ std::string fixed_part(const CostMatrix& matrix) {
 }
 
 /// Nodes in groups of `each`, of which some are named.
-HeatMap::Axis node_axis(const char* role, const NodeChange& change, int nodes, int each) {
-  HeatMap::Axis axis{each > 1 ? fmt::format("{} nodes, in groups of {}", role, each)
-                              : fmt::format("{} node", role)};
+output::HeatMap::Axis node_axis(const char* role, const NodeChange& change, int nodes, int each) {
+  output::HeatMap::Axis axis{each > 1 ? fmt::format("{} nodes, in groups of {}", role, each)
+                                      : fmt::format("{} node", role)};
   const int groups = (nodes + each - 1) / each;
   const int named = (groups + most_ticks - 1) / most_ticks * (nodes > 999 ? 2 : 1);
   for (int group = 0; group < groups; ++group)
@@ -41,30 +41,30 @@ HeatMap::Axis node_axis(const char* role, const NodeChange& change, int nodes, i
   return axis;
 }
 
-Bar bar_of(const std::string& policy, const Outlook& outlook) {
-  Bar bar{policy, std::vector<double>(change_phases.size()), "cannot be made"};
+output::Bar bar_of(const std::string& policy, const Outlook& outlook) {
+  output::Bar bar{policy, std::vector<double>(change_phases.size()), "cannot be made"};
   if (!outlook.passage) return bar;
   for (std::size_t i = 0; i < change_phases.size(); ++i)
     bar.values[i] = to_seconds(outlook.passage->time[change_phases[i]]).value;
   bar.note = fmt::format("{}, {} from {}", to_text(outlook.passage->total()),
-                         to_text(outlook.passage->move.bytes), word(outlook.source));
+                         to_text(outlook.passage->move.bytes), output::word(outlook.source));
   return bar;
 }
 
 }  // namespace
 
-Plot cost_matrix_plot(const Scenario& scenario, const CostMatrix& matrix) {
+output::Plot cost_matrix_plot(const scenario::Scenario& scenario, const CostMatrix& matrix) {
   Seconds longest;
   for (const std::vector<CostMatrix::Cell>& row : matrix.cells)
     longest = std::max(longest, std::ranges::max(row, {}, &CostMatrix::Cell::moving).moving);
-  const TimeUnit unit = unit_for(longest);
-  HeatMap map{"cost_matrix",
-              scenario.name + ": the cost of changing size",
-              fmt::format("Under {}: the time to move the state, and the bytes that enter nodes{}",
-                          matrix.policy, fixed_part(matrix)),
-              {"from (nodes)"},
-              {"to (nodes)"},
-              fmt::format("time to move the state ({})", unit.name)};
+  const output::TimeUnit unit = output::unit_for(longest);
+  output::HeatMap map{"cost_matrix",
+                      scenario.name + ": the cost of changing size",
+                      fmt::format("Under {}: the time to move the state, and the bytes that enter nodes{}",
+                                  matrix.policy, fixed_part(matrix)),
+                      {"from (nodes)"},
+                      {"to (nodes)"},
+                      fmt::format("time to move the state ({})", unit.name)};
   for (int from = 0; from < std::ssize(matrix.sizes); ++from) {
     map.rows.labels.push_back(std::to_string(matrix.sizes[from].nodes));
     for (int to = 0; to < std::ssize(matrix.sizes); ++to) {
@@ -77,20 +77,21 @@ Plot cost_matrix_plot(const Scenario& scenario, const CostMatrix& matrix) {
     }
   }
   map.columns.labels = map.rows.labels;
-  return to_plot(map);
+  return output::to_plot(map);
 }
 
-Plot transfers_plot(const Scenario& scenario, const ChangeReport& report, const Move& move) {
+output::Plot transfers_plot(const scenario::Scenario& scenario, const ChangeReport& report,
+                            const transfer::Move& move) {
   const NodeChange& change = report.change;
   const int nodes = change.nodes + change.added;
   const int each = (nodes + most_rows_of_nodes - 1) / most_rows_of_nodes;
-  HeatMap map{"transfers",
-              fmt::format("{}: bytes from node to node under {}", scenario.name, report.policy),
-              fmt::format("{}. {} enters nodes in {}; the diagonal stays within a node", describe(change),
-                          to_text(move.bytes), to_text(move.time)),
-              node_axis("sending", change, change.nodes, each),
-              node_axis("receiving", change, nodes, each),
-              "GB"};
+  output::HeatMap map{"transfers",
+                      fmt::format("{}: bytes from node to node under {}", scenario.name, report.policy),
+                      fmt::format("{}. {} enters nodes in {}; the diagonal stays within a node",
+                                  describe(change), to_text(move.bytes), to_text(move.time)),
+                      node_axis("sending", change, change.nodes, each),
+                      node_axis("receiving", change, nodes, each),
+                      "GB"};
   map.subtitle.front() = static_cast<char>(std::toupper(map.subtitle.front()));
   const int storage_row = static_cast<int>(map.rows.labels.size());
   std::map<std::pair<int, int>, Bytes> cells;
@@ -107,15 +108,15 @@ Plot transfers_plot(const Scenario& scenario, const ChangeReport& report, const 
     for (const int node : change.leaving)
       map.rows.labels[node] = fmt::format("{} (leaves)", change.number(node));
   }
-  return to_plot(map);
+  return output::to_plot(map);
 }
 
-Plot phases_plot(const Scenario& scenario, std::vector<Changer>& changers,
-                 const std::vector<NodeChange>& changes, const std::optional<Layout>& target) {
-  StackedBars chart{"change_phases",
-                    scenario.name + ": the phases of a change under each policy",
-                    "",
-                    {change_phases.begin(), change_phases.end()}};
+output::Plot phases_plot(const scenario::Scenario& scenario, std::vector<Changer>& changers,
+                         const std::vector<NodeChange>& changes, const std::optional<Layout>& target) {
+  output::StackedBars chart{"change_phases",
+                            scenario.name + ": the phases of a change under each policy",
+                            "",
+                            {change_phases.begin(), change_phases.end()}};
   Seconds longest;
   for (const NodeChange& change : changes) {
     chart.bars.push_back(
@@ -126,12 +127,12 @@ Plot phases_plot(const Scenario& scenario, std::vector<Changer>& changers,
       if (outlook.passage) longest = std::max(longest, outlook.passage->total());
     }
   }
-  const TimeUnit unit = unit_for(longest);
+  const output::TimeUnit unit = output::unit_for(longest);
   chart.axis = fmt::format("time ({})", unit.name);
-  for (Bar& bar : chart.bars) {
+  for (output::Bar& bar : chart.bars) {
     for (double& value : bar.values) value /= unit.size.value;
   }
-  return to_plot(chart);
+  return output::to_plot(chart);
 }
 
-}  // namespace elsim
+}  // namespace elsim::reconfig

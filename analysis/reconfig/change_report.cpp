@@ -4,11 +4,11 @@
 
 #include <fmt/format.h>
 
-#include "analysis/words.hpp"
+#include "analysis/output/words.hpp"
 
-namespace elsim {
+namespace elsim::reconfig {
 
-Volumes::Volumes(const Move& move) {
+Volumes::Volumes(const transfer::Move& move) {
   for (const auto& [slice, from, to, bytes, relay, hops] : move.plan.transfers) {
     from_own_gpus += bytes * static_cast<double>(move.plan.relays[relay].size());
     by_nodes[{from.node, to.node}] += bytes;
@@ -53,7 +53,7 @@ std::optional<std::string> obstacle_to(const Outlook& outlook, const Model& mode
   if (outlook.recoverable() || !outlook.to) return outlook.reason;
   const std::string cause = outlook.lost ? fmt::format("live memory lacks the {} within {}",
                                                        outlook.weights_survive ? "optimizer state" : "state",
-                                                       name_of(*outlook.lost, model))
+                                                       output::name_of(*outlook.lost, model))
                                          : "the policy does not recover from live memory";
   return outlook.reason ? cause + "; " + *outlook.reason : cause;
 }
@@ -61,7 +61,7 @@ std::optional<std::string> obstacle_to(const Outlook& outlook, const Model& mode
 CostMatrix report_matrix(Changer& changer, const std::vector<int>& sizes) {
   CostMatrix matrix{changer.policy().name};
   for (const int nodes : sizes) {
-    const Ranking ranking = changer.layout_on(nodes);
+    const planner::Ranking ranking = changer.layout_on(nodes);
     CostMatrix::Size& size =
         matrix.sizes.emplace_back(CostMatrix::Size{nodes, std::nullopt, ranking.shortage});
     if (!ranking.leaders.empty())
@@ -85,4 +85,4 @@ CostMatrix report_matrix(Changer& changer, const std::vector<int>& sizes) {
   return matrix;
 }
 
-}  // namespace elsim
+}  // namespace elsim::reconfig

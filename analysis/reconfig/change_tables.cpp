@@ -1,73 +1,73 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "analysis/output/table.hpp"
+#include "analysis/output/words.hpp"
 #include "analysis/reconfig/change_report.hpp"
-#include "analysis/tables/table.hpp"
-#include "analysis/words.hpp"
 
-namespace elsim {
+namespace elsim::reconfig {
 namespace {
 
-std::string link_text(const Bottleneck& link) {
+std::string link_text(const transfer::Bottleneck& link) {
   const auto of_node = [&](const char* what) {
     return fmt::format("{} {} of node {}", what, link.index, link.owner);
   };
   switch (link.kind) {
-    case LinkKind::nic_out:
+    case transfer::LinkKind::nic_out:
       return "out of " + of_node("NIC");
-    case LinkKind::nic_in:
+    case transfer::LinkKind::nic_in:
       return "into " + of_node("NIC");
-    case LinkKind::intra_node_out:
+    case transfer::LinkKind::intra_node_out:
       return "the intra-node link out of " + of_node("GPU");
-    case LinkKind::intra_node_in:
+    case transfer::LinkKind::intra_node_in:
       return "the intra-node link into " + of_node("GPU");
-    case LinkKind::pcie_out:
+    case transfer::LinkKind::pcie_out:
       return "PCIe out of " + of_node("GPU");
-    case LinkKind::pcie_in:
+    case transfer::LinkKind::pcie_in:
       return "PCIe into " + of_node("GPU");
-    case LinkKind::uplink_out:
+    case transfer::LinkKind::uplink_out:
       return fmt::format("the uplink out of rack {}", link.owner);
-    case LinkKind::uplink_in:
+    case transfer::LinkKind::uplink_in:
       return fmt::format("the uplink into rack {}", link.owner);
-    case LinkKind::storage_read:
+    case transfer::LinkKind::storage_read:
       return "out of storage";
-    case LinkKind::storage_write:
+    case transfer::LinkKind::storage_write:
       break;
   }
   return "into storage";
 }
 
 /// "detect 30 s, regroup 15 s"
-std::string phases_text(const TimeByPhase& time) {
+std::string phases_text(const job::TimeByPhase& time) {
   std::vector<std::string> items;
-  for (const Phase phase : change_phases) {
+  for (const job::Phase phase : change_phases) {
     if (time[phase] > Time{})
-      items.push_back(fmt::format("{} {}", word(phase), to_text(to_seconds(time[phase]))));
+      items.push_back(fmt::format("{} {}", output::word(phase), to_text(to_seconds(time[phase]))));
   }
   return items.empty() ? "nothing changes" : fmt::format("{}", fmt::join(items, ", "));
 }
 
 std::string volume_table(const Volumes& volumes, Bytes total) {
-  std::vector<TableRow> rows{{"into nodes", "from GPUs", "from hosts", "from storage", "all"}};
+  std::vector<output::TableRow> rows{{"into nodes", "from GPUs", "from hosts", "from storage", "all"}};
   for (std::size_t kind = 0; kind < state_words.size(); ++kind) {
-    TableRow& row = rows.emplace_back(TableRow{state_words[kind]});
+    output::TableRow& row = rows.emplace_back(output::TableRow{state_words[kind]});
     for (const Bytes bytes : volumes.entering[kind]) row.push_back(to_text(bytes));
     row.push_back(to_text(volumes.of_state(kind)));
   }
-  TableRow& sums = rows.emplace_back(TableRow{"all"});
+  output::TableRow& sums = rows.emplace_back(output::TableRow{"all"});
   for (std::size_t holder = 0; holder < holder_words.size(); ++holder)
     sums.push_back(to_text(volumes.from_holder(holder)));
   sums.push_back(to_text(total));
-  return format_table(rows);
+  return output::format_table(rows);
 }
 
-std::string staging_text(const Staging& staging) {
+std::string staging_text(const transfer::Staging& staging) {
   if (!staging.frees_early) return "the old state fits beside the new";
   Bytes in_hosts;
   Bytes in_storage;
-  for (const Transfer& transfer : staging.parking.transfers)
+  for (const transfer::Transfer& transfer : staging.parking.transfers)
     (transfer.to.is_storage() ? in_storage : in_hosts) += transfer.bytes;
-  std::string text = "old state is freed on the way, in " + counted(staging.waves, "wave");
+  std::string text = "old state is freed on the way, in " + output::counted(staging.waves, "wave");
   if (in_hosts > Bytes{}) text += fmt::format("; {} waits in host memory", to_text(in_hosts));
   if (in_storage > Bytes{}) text += fmt::format("; {} waits in storage", to_text(in_storage));
   return text;
@@ -76,7 +76,7 @@ std::string staging_text(const Staging& staging) {
 std::string fact(const char* name, const std::string& text) { return fmt::format("{:14}{}\n", name, text); }
 
 std::string move_text(const NodeChange& change, const Passage& passage, const Appraisal& appraisal) {
-  const Move& move = passage.move;
+  const transfer::Move& move = passage.move;
   if (move.plan.transfers.empty()) return "No state moves.\n\n";
   const Volumes volumes(move);
   std::string text = volume_table(volumes, move.bytes) + "\n";
@@ -85,7 +85,7 @@ std::string move_text(const NodeChange& change, const Passage& passage, const Ap
   text += fact("Lower bounds",
                fmt::format("{} and {}; the plan moves {} in {}", to_text(appraisal.least_bytes),
                            to_text(appraisal.least_time), to_text(move.bytes), to_text(move.time)));
-  const Bottleneck& link = appraisal.bottleneck;
+  const transfer::Bottleneck& link = appraisal.bottleneck;
   text += fact("Bottleneck",
                fmt::format("{}: {}, busy for {}", link_text(link), to_text(link.bytes), to_text(link.busy)));
   if (const auto pair = volumes.busiest_pair()) {
@@ -100,13 +100,14 @@ std::string move_text(const NodeChange& change, const Passage& passage, const Ap
 
 }  // namespace
 
-std::string change_tables(const Scenario& scenario, const ChangeReport& report) {
+std::string change_tables(const scenario::Scenario& scenario, const ChangeReport& report) {
   const Workload& workload = scenario.job.workload;
   const Outlook& outlook = report.outlook;
   const std::optional<Appraisal>& appraisal = report.appraisal;
   std::string text = fmt::format("{} under {}: {}\n", scenario.name, report.policy, describe(report.change));
   const auto line = [&](const char* name, const Layout& layout, Seconds Appraisal::* step) {
-    return fmt::format("{:6}{}: {}{}\n", name, counted(nodes_of(workload, layout), "node"), describe(layout),
+    return fmt::format("{:6}{}: {}{}\n", name, output::counted(nodes_of(workload, layout), "node"),
+                       output::describe(layout),
                        appraisal ? fmt::format("; {} a step", to_text((*appraisal).*step)) : "");
   };
   if (outlook.from) text += line("From", *outlook.from, &Appraisal::step_before);
@@ -124,30 +125,31 @@ std::string change_tables(const Scenario& scenario, const ChangeReport& report) 
     text += fact("By checkpoint", fmt::format("{}: {}", to_text(appraisal->restart.total()),
                                               phases_text(appraisal->restart.time)));
   return text + fact("Pays off", appraisal->payback_steps
-                                     ? "after " + counted(*appraisal->payback_steps, "step")
+                                     ? "after " + output::counted(*appraisal->payback_steps, "step")
                                      : "never: the new layout is no faster");
 }
 
-std::string matrix_tables(const Scenario& scenario, const CostMatrix& matrix) {
+std::string matrix_tables(const scenario::Scenario& scenario, const CostMatrix& matrix) {
   std::string text = fmt::format("{} under {}: planned changes of size\n\n", scenario.name, matrix.policy);
   for (const CostMatrix::Size& size : matrix.sizes) {
-    text += fmt::format(
-        "{}: {}\n", counted(size.nodes, "node"),
-        size.leader ? fmt::format("{}; {} a step", describe(size.leader->layout), to_text(size.leader->step))
-                    : size.shortage);
+    text += fmt::format("{}: {}\n", output::counted(size.nodes, "node"),
+                        size.leader ? fmt::format("{}; {} a step", output::describe(size.leader->layout),
+                                                  to_text(size.leader->step))
+                                    : size.shortage);
   }
   const auto table = [&](const char* title, auto figure) {
-    std::vector<TableRow> rows{{title}};
+    std::vector<output::TableRow> rows{{title}};
     for (std::size_t from = 0; from < matrix.sizes.size(); ++from) {
       rows.front().push_back(fmt::format("to {}", matrix.sizes[from].nodes));
-      TableRow& row = rows.emplace_back(TableRow{fmt::format("from {}", matrix.sizes[from].nodes)});
+      output::TableRow& row =
+          rows.emplace_back(output::TableRow{fmt::format("from {}", matrix.sizes[from].nodes)});
       for (const CostMatrix::Cell& cell : matrix.cells[from])
         row.push_back(cell.time ? to_text(cell.*figure) : "-");
     }
-    return "\n" + format_table(rows);
+    return "\n" + output::format_table(rows);
   };
   return text + table("in all", &CostMatrix::Cell::total) + table("moving", &CostMatrix::Cell::moving) +
          table("into nodes", &CostMatrix::Cell::bytes);
 }
 
-}  // namespace elsim
+}  // namespace elsim::reconfig

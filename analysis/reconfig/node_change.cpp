@@ -6,9 +6,9 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "analysis/words.hpp"
+#include "analysis/output/words.hpp"
 
-namespace elsim {
+namespace elsim::reconfig {
 
 std::vector<int> NodeChange::remaining() const {
   std::vector<bool> gone(nodes + added);
@@ -59,12 +59,12 @@ NodeChange resize(const Cluster& cluster, int from, int to) {
 std::string describe(const NodeChange& change) {
   std::vector<std::string> clauses;
   if (!change.lost.empty())
-    clauses.push_back(nodes_that(change.numbers_of(change.lost), "are lost", "is lost"));
+    clauses.push_back(output::nodes_that(change.numbers_of(change.lost), "are lost", "is lost"));
   if (!change.leaving.empty())
-    clauses.push_back(nodes_that(change.numbers_of(change.leaving), "leave", "leaves"));
+    clauses.push_back(output::nodes_that(change.numbers_of(change.leaving), "leave", "leaves"));
   if (change.added > 0)
-    clauses.push_back(counted(change.added, "node") + (change.added == 1 ? " joins" : " join"));
+    clauses.push_back(output::counted(change.added, "node") + (change.added == 1 ? " joins" : " join"));
   return clauses.empty() ? "the nodes stay" : fmt::format("{}", fmt::join(clauses, "; "));
 }
 
-}  // namespace elsim
+}  // namespace elsim::reconfig

@@ -5,7 +5,7 @@
 
 #include "sim/cluster/cluster.hpp"
 
-namespace elsim {
+namespace elsim::reconfig {
 
 /// What happens to a job's `nodes` nodes, which it counts from 0 in rank order.
 struct NodeChange {
@@ -32,4 +32,4 @@ NodeChange resize(const Cluster& cluster, int from, int to);
 /// "node 3 is lost; 1 node joins"
 std::string describe(const NodeChange& change);
 
-}  // namespace elsim
+}  // namespace elsim::reconfig

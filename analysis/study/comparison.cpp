@@ -6,27 +6,27 @@
 
 #include <fmt/format.h>
 
-namespace elsim {
+namespace elsim::study {
 
-std::vector<double> Series::sample(Column column) const {
+std::vector<double> PolicyRuns::sample(Column column) const {
   std::vector<double> values;
   values.reserve(runs.size());
   for (const RunRecord* run : runs) values.push_back((*run)[column]);
   return column.is_share() ? weighted(std::move(values), sample(Figure::elapsed_s)) : values;
 }
 
-Mean Series::lead_over(const Series& other, Column column) const {
+Mean PolicyRuns::lead_over(const PolicyRuns& other, Column column) const {
   return paired_difference(sample(column), other.sample(column));
 }
 
-std::optional<std::string> Series::stalled() const {
+std::optional<std::string> PolicyRuns::stalled() const {
   for (const RunRecord* run : runs) {
     if (!run->stalled.empty()) return run->stalled;
   }
   return std::nullopt;
 }
 
-std::optional<Seconds> Series::finish(double share) const {
+std::optional<Seconds> PolicyRuns::finish(double share) const {
   std::vector<double> times = sample(Figure::elapsed_s);
   for (std::size_t run = 0; run < runs.size(); ++run) {
     if (!runs[run]->stalled.empty()) times[run] = std::numeric_limits<double>::infinity();
@@ -35,31 +35,31 @@ std::optional<Seconds> Series::finish(double share) const {
   return std::isfinite(time) ? std::optional(Seconds{time}) : std::nullopt;
 }
 
-std::optional<double> Series::fallback_rate() const {
-  const double stored = mean(Source::checkpoint).value + mean(Source::scratch).value;
-  const double all = stored + mean(Source::peer).value + mean(Source::replica).value;
-  return opening->uses_memory && all > 0 ? std::optional(stored / all) : std::nullopt;
+std::optional<double> PolicyRuns::fallback_rate() const {
+  const double stored = mean(state::Source::checkpoint).value + mean(state::Source::scratch).value;
+  const double all = stored + mean(state::Source::peer).value + mean(state::Source::replica).value;
+  return start->uses_memory && all > 0 ? std::optional(stored / all) : std::nullopt;
 }
 
-double Series::share_in(std::initializer_list<Column> columns) const {
+double PolicyRuns::share_in(std::initializer_list<Column> columns) const {
   double time = 0;
   for (const Column column : columns) time += mean(column).value;
   return time == 0 ? 0 : time / mean(Figure::elapsed_s).value;
 }
 
-double Series::layout_gain() const {
+double PolicyRuns::layout_gain() const {
   double gain = 0;
   double elapsed = 0;
   for (const RunRecord* run : runs) {
     // Without the evidence only the net gain is known, and growth may explain that.
-    const double net = opening->grows ? 0 : std::max(-(*run)[Phase::degraded], 0.0);
+    const double net = start->grows ? 0 : std::max(-(*run)[job::Phase::degraded], 0.0);
     gain += run->evidence ? run->evidence->layout_gain_s : net;
     elapsed += (*run)[Figure::elapsed_s];
   }
   return gain == 0 ? 0 : gain / elapsed;
 }
 
-std::optional<std::string> Series::gain_by_losing() const {
+std::optional<std::string> PolicyRuns::gain_by_losing() const {
   constexpr double noticeable_gain = 0.001;
   if (layout_gain() < noticeable_gain) return std::nullopt;
   std::string keys;
@@ -72,7 +72,7 @@ std::optional<std::string> Series::gain_by_losing() const {
       keys.empty() ? "" : " (" + keys + ")");
 }
 
-std::optional<double> Series::cost_per_billion_tokens() const {
+std::optional<double> PolicyRuns::cost_per_billion_tokens() const {
   const double tokens = mean(Figure::tokens).value;
   return tokens > 0 ? std::optional(mean(Figure::cost).value / tokens * 1e9) : std::nullopt;
 }
@@ -81,9 +81,9 @@ Comparison compare(const Point& point, const Records& records, int end, int firs
   Comparison comparison{.runs = end - first, .random = point.random};
   for (const Case& each : point.cases) {
     const CaseRecord& record = records.at(each.key);
-    if (!record.opening) throw std::logic_error("a policy was compared before it was run");
-    Series series{each.name, &*record.opening, {}, record.story ? &*record.story : nullptr};
-    for (int run = first; run < end && series.opening->infeasible.empty(); ++run)
+    if (!record.start) throw std::logic_error("a policy was compared before it was run");
+    PolicyRuns series{each.name, &*record.start, {}, record.run_log ? &*record.run_log : nullptr};
+    for (int run = first; run < end && series.start->infeasible.empty(); ++run)
       series.runs.push_back(&record.runs.at(run));
     comparison.policies.push_back(std::move(series));
   }
@@ -93,19 +93,19 @@ Comparison compare(const Point& point, const Records& records, int end, int firs
 std::vector<std::string> names_in(const Comparison& comparison) {
   std::vector<std::string> names;
   names.reserve(comparison.policies.size());
-  for (const Series& policy : comparison.policies) names.push_back(policy.name);
+  for (const PolicyRuns& policy : comparison.policies) names.push_back(policy.name);
   return names;
 }
 
 std::vector<std::string> warnings_of(const Comparison& comparison) {
   std::vector<std::string> all;
-  for (const Series& policy : comparison.policies) {
-    std::vector<std::string> own = policy.opening->warnings;
-    if (!policy.opening->overload.empty()) own.push_back(policy.opening->overload);
+  for (const PolicyRuns& policy : comparison.policies) {
+    std::vector<std::string> own = policy.start->warnings;
+    if (!policy.start->overload.empty()) own.push_back(policy.start->overload);
     if (const std::optional<std::string> gain = policy.gain_by_losing()) own.push_back(*gain);
     for (const std::string& warning : own) all.push_back(fmt::format("policy {}: {}", policy.name, warning));
   }
   return all;
 }
 
-}  // namespace elsim
+}  // namespace elsim::study

@@ -7,21 +7,21 @@
 #include "analysis/study/point.hpp"
 #include "analysis/study/record_lines.hpp"
 
-namespace elsim {
+namespace elsim::study {
 
 /// The runs of one policy. It points into the records that it was taken from.
-struct Series {
+struct PolicyRuns {
   std::string name;
-  const Opening* opening = nullptr;
+  const PolicyStart* start = nullptr;
   std::vector<const RunRecord*> runs;  // none if it is infeasible
-  const Story* story = nullptr;        // of the first, if it was kept
+  const RunLog* run_log = nullptr;     // of the first, if it was kept
 
   /// Shares of time are `weighted` by it, or a policy would gain by having its bad runs take long.
   std::vector<double> sample(Column column) const;
   Mean mean(Column column) const { return mean_of(sample(column)); }
   double goodput() const { return mean(Figure::goodput).value; }
   /// What it has more of than the other, run by run.
-  Mean lead_over(const Series& other, Column column = Figure::goodput) const;
+  Mean lead_over(const PolicyRuns& other, Column column = Figure::goodput) const;
   /// Why the first run that stalled did.
   std::optional<std::string> stalled() const;
   /// The time by which that share of the runs has finished; nothing if too many never do.
@@ -40,7 +40,7 @@ struct Series {
 
 /// Policies that met the same histories.
 struct Comparison {
-  std::vector<Series> policies;
+  std::vector<PolicyRuns> policies;
   int runs = 1;
   bool random = false;
 };
@@ -53,4 +53,4 @@ std::vector<std::string> names_in(const Comparison& comparison);
 /// What the user should know before trusting it, policy by policy.
 std::vector<std::string> warnings_of(const Comparison& comparison);
 
-}  // namespace elsim
+}  // namespace elsim::study

@@ -7,7 +7,7 @@
 #include <boost/crc.hpp>
 #include <fmt/format.h>
 
-namespace elsim {
+namespace elsim::study {
 namespace {
 
 std::string digest_of_file(const std::filesystem::path& file) {
@@ -39,4 +39,4 @@ std::string digest_of_contents(const std::filesystem::path& path) {
   return digest(all);
 }
 
-}  // namespace elsim
+}  // namespace elsim::study

@@ -2,29 +2,29 @@
 
 #include <algorithm>
 
-namespace elsim {
+namespace elsim::study {
 namespace {
 
 // Long enough for asking to cost nothing, and short enough for the workers to end together.
-constexpr Seconds errand_time{0.05};
-constexpr double most_runs_per_errand = 500;
+constexpr Seconds item_time{0.05};
+constexpr double most_runs_per_item = 500;
 
 }  // namespace
 
-void Dispatcher::add(Errand errand) {
-  Lane& lane = lanes_[errand.subject().lane];
-  lane.family = errand.subject().family;
-  if (lane.errands.empty()) waiting_.push_back(&lane);
-  lane.runs_left += errand.runs.size();
-  lane.errands.push_back(std::move(errand));
+void Dispatcher::add(WorkItem item) {
+  Lane& lane = lanes_[item.subject().lane];
+  lane.family = item.subject().family;
+  if (lane.items.empty()) waiting_.push_back(&lane);
+  lane.runs_left += item.runs.size();
+  lane.items.push_back(std::move(item));
 }
 
 /// The lower the better; nothing for a lane that is best left to the workers it has.
 std::optional<int> Dispatcher::rank(const Lane& lane, int worker) const {
   if (lane.workers.contains(worker)) return 0;
   if (lane.workers.empty()) {
-    if (lane.family == minds_[worker].family) return 1;
-    return std::ranges::find(minds_, lane.family, &Mind::family) == minds_.end() ? 2 : 3;
+    if (lane.family == affinities_[worker].family) return 1;
+    return std::ranges::find(affinities_, lane.family, &WorkerAffinity::family) == affinities_.end() ? 2 : 3;
   }
   if (lane.later_runs == 0) return std::nullopt;
   const Seconds left =
@@ -33,7 +33,7 @@ std::optional<int> Dispatcher::rank(const Lane& lane, int worker) const {
 }
 
 Dispatcher::Lane* Dispatcher::choose(int worker) {
-  if (Lane* own = minds_[worker].lane; own != nullptr && !own->errands.empty()) return own;
+  if (Lane* own = affinities_[worker].lane; own != nullptr && !own->items.empty()) return own;
   Lane* best = nullptr;
   int best_rank = 0;
   for (Lane* lane : waiting_) {
@@ -48,52 +48,53 @@ Dispatcher::Lane* Dispatcher::choose(int worker) {
   return best;
 }
 
-Errand Dispatcher::take(Lane& lane, int worker) {
-  const Mind& mind = minds_[worker];
+WorkItem Dispatcher::take(Lane& lane, int worker) {
+  const WorkerAffinity& affinity = affinities_[worker];
   // Two workers in a lane start from its two ends, so that they set up different cases.
-  const std::string& first = lane.errands.front().subject().key;
-  const bool taken = mind.key != first && std::ranges::find(minds_, first, &Mind::key) != minds_.end();
-  const auto from = taken ? std::prev(lane.errands.end()) : lane.errands.begin();
+  const std::string& first = lane.items.front().subject().key;
+  const bool taken = affinity.key != first &&
+                     std::ranges::find(affinities_, first, &WorkerAffinity::key) != affinities_.end();
+  const auto from = taken ? std::prev(lane.items.end()) : lane.items.begin();
 
   std::size_t count = 1;
-  if (!mind.warming && lane.later_runs > 0)
-    count = static_cast<std::size_t>(std::clamp(errand_time / lane.per_run(), 1.0, most_runs_per_errand));
+  if (!affinity.warming && lane.later_runs > 0)
+    count = static_cast<std::size_t>(std::clamp(item_time / lane.per_run(), 1.0, most_runs_per_item));
   const auto end = from->runs.begin() + static_cast<std::ptrdiff_t>(std::min(count, from->runs.size()));
-  Errand errand{from->point, from->policy, {from->runs.begin(), end}};
+  WorkItem item{from->point, from->policy, {from->runs.begin(), end}};
   from->runs.erase(from->runs.begin(), end);
-  if (from->runs.empty()) lane.errands.erase(from);
-  lane.runs_left -= errand.runs.size();
-  if (lane.errands.empty()) waiting_.remove(&lane);
-  return errand;
+  if (from->runs.empty()) lane.items.erase(from);
+  lane.runs_left -= item.runs.size();
+  if (lane.items.empty()) waiting_.remove(&lane);
+  return item;
 }
 
-std::optional<Errand> Dispatcher::next(int worker) {
+std::optional<WorkItem> Dispatcher::next(int worker) {
   Lane* lane = choose(worker);
   if (lane == nullptr) return std::nullopt;
-  Mind& mind = minds_[worker];
-  if (mind.family != lane->family) forget(worker);  // a worker keeps one catalog
-  mind.family = lane->family;
-  mind.lane = lane;
-  mind.warming = lane->workers.insert(worker).second;
-  if (mind.warming) mind.lanes.push_back(lane);
-  Errand errand = take(*lane, worker);
-  mind.key = errand.subject().key;
-  return errand;
+  WorkerAffinity& affinity = affinities_[worker];
+  if (affinity.family != lane->family) forget(worker);  // a worker keeps one catalog
+  affinity.family = lane->family;
+  affinity.lane = lane;
+  affinity.warming = lane->workers.insert(worker).second;
+  if (affinity.warming) affinity.lanes.push_back(lane);
+  WorkItem item = take(*lane, worker);
+  affinity.key = item.subject().key;
+  return item;
 }
 
 void Dispatcher::finished(int worker, std::size_t runs, Seconds time) {
-  const Mind& mind = minds_[worker];
-  if (mind.warming) {
-    mind.lane->warm_up = time;
+  const WorkerAffinity& affinity = affinities_[worker];
+  if (affinity.warming) {
+    affinity.lane->warm_up = time;
   } else {
-    mind.lane->later_time += time;
-    mind.lane->later_runs += runs;
+    affinity.lane->later_time += time;
+    affinity.lane->later_runs += runs;
   }
 }
 
 void Dispatcher::forget(int worker) {
-  for (Lane* lane : minds_[worker].lanes) lane->workers.erase(worker);
-  minds_[worker] = {};
+  for (Lane* lane : affinities_[worker].lanes) lane->workers.erase(worker);
+  affinities_[worker] = {};
 }
 
-}  // namespace elsim
+}  // namespace elsim::study

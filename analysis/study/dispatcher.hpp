@@ -10,10 +10,10 @@
 
 #include "analysis/study/point.hpp"
 
-namespace elsim {
+namespace elsim::study {
 
 /// Some runs of one case.
-struct Errand {
+struct WorkItem {
   const Point* point = nullptr;
   std::size_t policy = 0;
   std::deque<int> runs;
@@ -26,11 +26,11 @@ struct Errand {
 /// would gain more than it pays.
 class Dispatcher {
  public:
-  explicit Dispatcher(int workers) : minds_(workers) {}
+  explicit Dispatcher(int workers) : affinities_(workers) {}
 
-  void add(Errand errand);
+  void add(WorkItem item);
   /// For a worker that is idle; nothing if it had better stay so for now.
-  std::optional<Errand> next(int worker);
+  std::optional<WorkItem> next(int worker);
   /// It has done those runs in that time.
   void finished(int worker, std::size_t runs, Seconds time);
   /// It has died, and its caches with it.
@@ -39,7 +39,7 @@ class Dispatcher {
  private:
   struct Lane {
     std::string family;
-    std::deque<Errand> errands;
+    std::deque<WorkItem> items;
     std::size_t runs_left = 0;
     std::set<int> workers;  // that have its steps
     Seconds warm_up;        // of the last worker that joined
@@ -49,7 +49,7 @@ class Dispatcher {
     Seconds per_run() const { return later_time / static_cast<double>(later_runs); }
   };
   /// What a worker has cached.
-  struct Mind {
+  struct WorkerAffinity {
     std::string family;
     std::string key;
     std::vector<Lane*> lanes;
@@ -59,11 +59,11 @@ class Dispatcher {
 
   std::optional<int> rank(const Lane& lane, int worker) const;
   Lane* choose(int worker);
-  Errand take(Lane& lane, int worker);
+  WorkItem take(Lane& lane, int worker);
 
   std::map<std::string, Lane> lanes_;
   std::list<Lane*> waiting_;  // those with errands, in the order that they came
-  std::vector<Mind> minds_;
+  std::vector<WorkerAffinity> affinities_;
 };
 
-}  // namespace elsim
+}  // namespace elsim::study

@@ -4,15 +4,15 @@
 
 #include <fmt/format.h>
 
-#include "analysis/words.hpp"
+#include "analysis/output/words.hpp"
 
-namespace elsim {
+namespace elsim::study {
 namespace {
 
 std::string value_text(Column column, double value) {
   if (column.is_time()) return to_text(Seconds{value});
   if (column == Figure::transfer_bytes) return to_text(Bytes{value});
-  if (column == Figure::tokens) return count_text(value);
+  if (column == Figure::tokens) return output::count_text(value);
   return std::abs(value) >= 100 ? fmt::format("{:.0f}", value) : fmt::format("{:.3g}", value);
 }
 
@@ -28,8 +28,9 @@ const std::vector<std::string>& column_names() {
                                  "paid_goodput", "cost",        "failures",         "interruptions",
                                  "resizes",      "checkpoints", "optimizer_resets", "transfer_bytes",
                                  "downtime_s"};
-    for (const Source source : sources) all.push_back(fmt::format("recoveries.{}", word(source)));
-    for (const char* phase : phase_words) all.push_back(fmt::format("time_s.{}", phase));
+    for (const state::Source source : state::sources)
+      all.push_back(fmt::format("recoveries.{}", output::word(source)));
+    for (const char* phase : output::phase_words) all.push_back(fmt::format("time_s.{}", phase));
     all.insert(all.end(), {"checkpoint_every_s", "unprotected_s", "reduced_batch_s", "gpu_hours"});
     return all;
   }();
@@ -51,4 +52,4 @@ std::string points_text(Mean difference) {
   return fmt::format("{:+.2f}{}", 100 * difference.value, points_margin(difference));
 }
 
-}  // namespace elsim
+}  // namespace elsim::study

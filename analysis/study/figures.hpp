@@ -6,10 +6,10 @@
 #include <string>
 #include <vector>
 
-#include "analysis/statistics.hpp"
+#include "analysis/study/statistics.hpp"
 #include "sim/job/outcome.hpp"
 
-namespace elsim {
+namespace elsim::study {
 
 enum class Figure : std::uint8_t {
   elapsed_s,
@@ -38,8 +38,8 @@ inline constexpr double no_figure = std::numeric_limits<double>::quiet_NaN();
 /// One of the numbers that a run leaves: a figure, the recoveries from a source, or the time in a phase.
 struct Column {
   static constexpr std::size_t first_source = static_cast<std::size_t>(Figure::downtime_s) + 1;
-  static constexpr std::size_t first_phase = first_source + sources.size();
-  static constexpr std::size_t end_of_phases = first_phase + phase_count;
+  static constexpr std::size_t first_phase = first_source + state::sources.size();
+  static constexpr std::size_t end_of_phases = first_phase + job::phase_count;
   static constexpr std::size_t count =
       end_of_phases + static_cast<std::size_t>(Figure::gpu_hours) + 1 - first_source;
 
@@ -47,8 +47,8 @@ struct Column {
   Column(Figure figure)
       : index(static_cast<std::size_t>(figure) +
               (figure > Figure::downtime_s ? end_of_phases - first_source : 0)) {}
-  Column(Source source) : index(first_source + static_cast<std::size_t>(source)) {}
-  Column(Phase phase) : index(first_phase + static_cast<std::size_t>(phase)) {}
+  Column(state::Source source) : index(first_source + static_cast<std::size_t>(source)) {}
+  Column(job::Phase phase) : index(first_phase + static_cast<std::size_t>(phase)) {}
   bool operator==(const Column&) const = default;
 
   /// As in runs.csv: "goodput", "time_s.useful".
@@ -66,4 +66,4 @@ std::string to_text(Column column, Mean mean);
 /// A difference of two shares: "+0.52 ±0.03".
 std::string points_text(Mean difference);
 
-}  // namespace elsim
+}  // namespace elsim::study

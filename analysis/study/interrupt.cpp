@@ -1,6 +1,6 @@
 #include "analysis/study/interrupt.hpp"
 
-namespace elsim {
+namespace elsim::study {
 namespace {
 
 constexpr std::array watched_signals{SIGINT, SIGTERM};
@@ -24,4 +24,4 @@ InterruptWatch::~InterruptWatch() {
 
 int interrupting_signal() { return noted_signal; }
 
-}  // namespace elsim
+}  // namespace elsim::study

@@ -3,7 +3,7 @@
 #include <array>
 #include <csignal>
 
-namespace elsim {
+namespace elsim::study {
 
 /// While it lives, Ctrl-C and SIGTERM are noted instead of ending the process.
 class InterruptWatch {
@@ -20,4 +20,4 @@ class InterruptWatch {
 /// The signal that the last watch noted, or 0.
 int interrupting_signal();
 
-}  // namespace elsim
+}  // namespace elsim::study

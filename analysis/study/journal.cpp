@@ -11,12 +11,12 @@
 #include <nlohmann/json.hpp>
 #include <sys/file.h>
 
-#include "analysis/results_folder.hpp"
+#include "analysis/output/results_folder.hpp"
 #include "analysis/study/digest.hpp"
-#include "sim/scenario/input_error.hpp"
+#include "sim/base/input_error.hpp"
 #include "sim/scenario/scenario.hpp"
 
-namespace elsim {
+namespace elsim::study {
 namespace {
 
 /// Another build may simulate differently, whatever version it gives.
@@ -26,7 +26,7 @@ const std::string& this_program() {
 }
 
 std::string head_line(const JournalHead& head) {
-  const nlohmann::json json{{"version", format_version},
+  const nlohmann::json json{{"version", scenario::format_version},
                             {"work", head.purpose.work},
                             {"scenario", head.purpose.scenario},
                             {"replaceable", head.purpose.replaceable},
@@ -43,7 +43,7 @@ bool read_head(JournalHead& head, const std::string& line) {
             json.at("program"),
             json.at("finished"),
             json.at("outline")};
-    return json.at("version") == format_version;
+    return json.at("version") == scenario::format_version;
   } catch (const nlohmann::json::exception&) {
     return false;
   }
@@ -100,9 +100,9 @@ Journal::Journal(const std::filesystem::path& folder, const Purpose& purpose, bo
   if (!fresh && std::filesystem::exists(file_, ignored)) take_up(purpose);
   if (bytes_ == 0) {
     rewrite();
-    remove_results(folder);
+    output::remove_results(folder);
   }
-  output_ = Descriptor(open(file_.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC));
+  output_ = output::Descriptor(open(file_.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC));
   if (ftruncate(output_.number(), static_cast<off_t>(bytes_)) != 0)
     throw std::runtime_error(fmt::format("{}: cannot be written: {}", file_.string(), std::strerror(errno)));
 }
@@ -129,7 +129,7 @@ void Journal::take_up(const Purpose& purpose) {
 
 void Journal::rewrite() {
   const std::string text = head_line(head_) + record_lines(records_);
-  write_result(file_.parent_path(), journal_file, text);
+  output::write_result(file_.parent_path(), journal_file, text);
   bytes_ = text.size();
 }
 
@@ -145,7 +145,7 @@ std::size_t Journal::runs() const {
 }
 
 void Journal::enter(const std::string& lines) {
-  const Undisturbed undisturbed;
+  const output::SignalBlock undisturbed;
   for (std::size_t start = 0; start < lines.size();) {
     const std::size_t end = lines.find('\n', start) + 1;
     for (std::size_t at = start; on_disk() && at < end;) {
@@ -170,4 +170,4 @@ void Journal::finish(const std::string& outline) {
   if (on_disk()) rewrite();
 }
 
-}  // namespace elsim
+}  // namespace elsim::study

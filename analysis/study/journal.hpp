@@ -5,10 +5,10 @@
 #include <set>
 #include <string>
 
-#include "analysis/posix.hpp"
+#include "analysis/output/posix.hpp"
 #include "analysis/study/record_lines.hpp"
 
-namespace elsim {
+namespace elsim::study {
 
 inline constexpr const char* journal_file = "journal.jsonl";
 
@@ -60,11 +60,11 @@ class Journal {
   void rewrite();
 
   std::filesystem::path file_;
-  Descriptor lock_;
-  Descriptor output_;
+  output::Descriptor lock_;
+  output::Descriptor output_;
   std::size_t bytes_ = 0;
   JournalHead head_;
   Records records_;
 };
 
-}  // namespace elsim
+}  // namespace elsim::study

@@ -6,16 +6,16 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "analysis/documents/json.hpp"
+#include "analysis/output/json.hpp"
+#include "analysis/output/words.hpp"
 #include "analysis/study/digest.hpp"
-#include "analysis/words.hpp"
 #include "policies/policies.hpp"
 
-namespace elsim {
+namespace elsim::study {
 namespace {
 
 /// A file counts by what it holds, wherever it is.
-std::string line_of(const Resolved::Entry& entry, std::size_t skipped) {
+std::string line_of(const scenario::Resolved::Entry& entry, std::size_t skipped) {
   const std::string contents = entry.text.starts_with('/') ? digest_of_contents(entry.text) : "";
   return fmt::format("{}={}\n", fmt::join(std::span(entry.path).subspan(skipped), "."),
                      contents.empty() ? entry.text : contents);
@@ -23,7 +23,7 @@ std::string line_of(const Resolved::Entry& entry, std::size_t skipped) {
 
 /// A key that is newer than 1.0.0 leaves the digests alone while it has its default, so that shards which
 /// different releases made of one sweep still merge.
-bool is_new_default(const Resolved::Entry& entry) {
+bool is_new_default(const scenario::Resolved::Entry& entry) {
   static const std::map<std::string, std::string> defaults{
       {"billing", "reserved"}, {"headroom", "2%"}, {"load", "once"}};
   const auto found = defaults.find(entry.path.back());
@@ -40,23 +40,24 @@ bool shapes_steps(const std::vector<std::string>& path, const Cluster& cluster) 
 
 }  // namespace
 
-Scenario ScenarioSource::read(const std::vector<Override>& changes) const {
-  std::vector<Override> all = overrides;
+scenario::Scenario ScenarioSource::read(const std::vector<scenario::Override>& changes) const {
+  std::vector<scenario::Override> all = overrides;
   all.insert(all.end(), changes.begin(), changes.end());
-  return read_scenario(document, file, policy_registry(), all);
+  return scenario::read_scenario(document, file, policies::policy_registry(), all);
 }
 
-Point point_of(const Scenario& scenario, std::vector<Override> changes, Fidelity fidelity, Detail detail) {
+Point point_of(const scenario::Scenario& scenario, std::vector<scenario::Override> changes, Fidelity fidelity,
+               Detail detail) {
   Point point{.changes = std::move(changes),
               .fidelity = fidelity,
               .detail = detail,
               .random = scenario.job.is_random(),
               .runs = scenario.runs};
   std::string machines = fidelity == Fidelity::exact ? "exact\n" : "";
-  std::string timeline = detail == Detail::story ? "story\n" : "";
+  std::string timeline = detail == Detail::run_log ? "story\n" : "";
   std::vector<std::string> copies(scenario.policies.size());
   std::vector<std::string> decisions(scenario.policies.size());
-  for (const Resolved::Entry& entry : scenario.resolved.entries) {
+  for (const scenario::Resolved::Entry& entry : scenario.resolved.entries) {
     const std::string& section = entry.path.front();
     if (entry.path.back() == "name" && (section == "name" || section == "policies")) continue;
     if (section == "runs" || section == "recovery") continue;  // each policy has its own `recovery`
@@ -77,14 +78,14 @@ Point point_of(const Scenario& scenario, std::vector<Override> changes, Fidelity
   return point;
 }
 
-About about(const Scenario& scenario) {
-  const Until& until = scenario.job.until;
+ScenarioInfo about(const scenario::Scenario& scenario) {
+  const faults::Until& until = scenario.job.until;
   return {scenario.name,
-          fmt::format("{}, for {}", describe(scenario.job.workload),
+          fmt::format("{}, for {}", output::describe(scenario.job.workload),
                       until.time ? to_text(to_seconds(*until.time))
-                                 : counted(static_cast<double>(until.steps), "step")),
+                                 : output::counted(static_cast<double>(until.steps), "step")),
           until.time.has_value(), scenario.notes,
-          Json::parse(document_text(scenario, Json::object()))["scenario"].dump()};
+          output::Json::parse(output::document_text(scenario, output::Json::object()))["scenario"].dump()};
 }
 
-}  // namespace elsim
+}  // namespace elsim::study

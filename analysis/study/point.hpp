@@ -7,15 +7,15 @@
 #include "sim/scenario/scenario.hpp"
 #include "sim/step/step_simulator.hpp"
 
-namespace elsim {
+namespace elsim::study {
 
 /// A scenario file and the command line's changes to it, from which any variant can be read.
 struct ScenarioSource {
-  Node document;
+  scenario::Node document;
   std::filesystem::path file;
-  std::vector<Override> overrides;
+  std::vector<scenario::Override> overrides;
 
-  Scenario read(const std::vector<Override>& changes = {}) const;
+  scenario::Scenario read(const std::vector<scenario::Override>& changes = {}) const;
 };
 
 /// One policy in one scenario. Its digests cover the resolved values and the contents of the files named.
@@ -26,11 +26,11 @@ struct Case {
   std::string lane;    // they also make the same copies, and so need the same steps
 };
 
-enum class Detail : std::uint8_t { figures, story };
+enum class Detail : std::uint8_t { figures, run_log };
 
 /// One variant of a scenario.
 struct Point {
-  std::vector<Override> changes;
+  std::vector<scenario::Override> changes;
   Fidelity fidelity = Fidelity::jump;
   Detail detail = Detail::figures;  // that is kept of run 0
   bool random = false;              // its runs may differ
@@ -46,10 +46,11 @@ struct RunRange {
 };
 
 /// The scenario is the one that those changes gave.
-Point point_of(const Scenario& scenario, std::vector<Override> changes, Fidelity fidelity, Detail detail);
+Point point_of(const scenario::Scenario& scenario, std::vector<scenario::Override> changes, Fidelity fidelity,
+               Detail detail);
 
 /// What results say about their scenario.
-struct About {
+struct ScenarioInfo {
   std::string name;
   std::string job;  // "7 billion parameters on 8 nodes of 8 GPUs, for 24 h"
   bool timed = false;
@@ -57,6 +58,6 @@ struct About {
   std::string resolved;  // as JSON
 };
 
-About about(const Scenario& scenario);
+ScenarioInfo about(const scenario::Scenario& scenario);
 
-}  // namespace elsim
+}  // namespace elsim::study

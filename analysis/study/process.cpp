@@ -13,7 +13,7 @@
 #include <sys/socket.h>
 #include <sys/wait.h>
 
-namespace elsim {
+namespace elsim::study {
 namespace {
 
 /// If the other side is gone, reading says so.
@@ -59,8 +59,8 @@ Process::Process(const Serve& serve) {
   std::array<int, 2> ends{};
   if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0)
     throw std::system_error(errno, std::generic_category(), "a worker cannot be started (try fewer --jobs)");
-  socket_ = Descriptor(ends[0]);
-  const Descriptor theirs(ends[1]);
+  socket_ = output::Descriptor(ends[0]);
+  const output::Descriptor theirs(ends[1]);
   const pid_t parent = getpid();
   id_ = fork();
   if (id_ < 0)
@@ -91,4 +91,4 @@ int usable_cores() {
   return std::max(static_cast<int>(std::thread::hardware_concurrency()), 1);
 }
 
-}  // namespace elsim
+}  // namespace elsim::study

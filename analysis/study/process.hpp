@@ -6,9 +6,9 @@
 
 #include <sys/types.h>
 
-#include "analysis/posix.hpp"
+#include "analysis/output/posix.hpp"
 
-namespace elsim {
+namespace elsim::study {
 
 /// A forked copy of this program that answers requests, a line each, with any number of lines. SimGrid is
 /// one per process, so threads would not do. It ends with its owner.
@@ -31,7 +31,7 @@ class Process {
   std::string fate();
 
  private:
-  Descriptor socket_;
+  output::Descriptor socket_;
   pid_t id_ = 0;
   std::string partial_line_;
 };
@@ -39,4 +39,4 @@ class Process {
 /// The cores that this process may use.
 int usable_cores();
 
-}  // namespace elsim
+}  // namespace elsim::study

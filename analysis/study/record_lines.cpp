@@ -5,7 +5,7 @@
 
 #include <nlohmann/json.hpp>
 
-namespace elsim {
+namespace elsim::study {
 
 namespace {
 
@@ -62,35 +62,35 @@ bool read_figures(RunRecord& record, const nlohmann::json& figures) {
 }  // namespace
 
 // A field that a journal lacks keeps its default.
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Opening, infeasible, layout, microbatches, step_s, lossy,
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(PolicyStart, infeasible, layout, microbatches, step_s, lossy,
                                                 uses_memory, grows, warnings, reference_layout,
                                                 reference_step_s, global_batch, overload)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Evidence, smallest_batch, lost_work_variance, layout_gain_s,
                                                 faster_keys)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Story::Mark, at_s, text, planned)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Story::Stop, at_s, trigger, time_s, stopped_at, batch_share,
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(RunLog::Mark, at_s, text, planned)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(RunLog::Stop, at_s, trigger, time_s, stopped_at, batch_share,
                                                 source, resumed_s, resumed_from, bytes, unprotected,
                                                 mean_lost_work_s, explanation, document)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Story, start_s, marks, stops, events)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(RunLog, start_s, marks, stops, events)
 
-std::string opening_line(const std::string& key, const Opening& opening) {
-  return nlohmann::json{{"case", key}, {"opening", opening}}.dump() + '\n';
+std::string start_line(const std::string& key, const PolicyStart& start) {
+  return nlohmann::json{{"case", key}, {"opening", start}}.dump() + '\n';
 }
 
 std::string run_line(const std::string& key, int run, const RunRecord& record,
-                     const std::optional<Story>& story) {
+                     const std::optional<RunLog>& run_log) {
   nlohmann::json line{
       {"case", key}, {"run", run}, {"figures", named_figures(record)}, {"stalled", record.stalled}};
   if (record.evidence) line["evidence"] = *record.evidence;
-  if (story && run == 0) line["story"] = *story;
+  if (run_log && run == 0) line["story"] = *run_log;
   return line.dump() + '\n';
 }
 
 std::string record_lines(const Records& records) {
   std::string text;
   for (const auto& [key, record] : records) {
-    if (record.opening) text += opening_line(key, *record.opening);
-    for (const auto& [run, figures] : record.runs) text += run_line(key, run, figures, record.story);
+    if (record.start) text += start_line(key, *record.start);
+    for (const auto& [run, figures] : record.runs) text += run_line(key, run, figures, record.run_log);
   }
   return text;
 }
@@ -100,18 +100,18 @@ bool enter_line(Records& records, const std::string& line) {
     const nlohmann::json json = nlohmann::json::parse(line);
     CaseRecord& record = records[json.at("case").get<std::string>()];
     if (json.contains("opening")) {
-      record.opening = json["opening"].get<Opening>();
+      record.start = json["opening"].get<PolicyStart>();
       return true;
     }
     RunRecord run{.stalled = json.at("stalled")};
     if (!read_figures(run, json.at("figures"))) return false;
     if (json.contains("evidence")) run.evidence = json["evidence"].get<Evidence>();
     record.runs[json.at("run").get<int>()] = std::move(run);
-    if (json.contains("story")) record.story = json["story"].get<Story>();
+    if (json.contains("story")) record.run_log = json["story"].get<RunLog>();
     return true;
   } catch (const nlohmann::json::exception&) {
     return false;
   }
 }
 
-}  // namespace elsim
+}  // namespace elsim::study

@@ -5,72 +5,73 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "analysis/documents/json.hpp"
-#include "analysis/words.hpp"
-#include "sim/job/overload.hpp"
+#include "analysis/output/json.hpp"
+#include "analysis/output/words.hpp"
 #include "sim/layout/nvlink_groups.hpp"
+#include "sim/planner/overload.hpp"
 #include "sim/scenario/limits.hpp"
 
-namespace elsim {
+namespace elsim::study {
 
 namespace {
 
 /// "layout.schedule: zero-bubble, layout.tp: 2"
 std::string keys_that_differ(const Workload& workload, const Layout& from, const Layout& to) {
-  const Json before = layout_json(workload, from);
-  const Json after = layout_json(workload, to);
+  const output::Json before = output::layout_json(workload, from);
+  const output::Json after = output::layout_json(workload, to);
   std::vector<std::string> keys;
   for (const auto& [key, value] : after.items()) {
-    if (key == "vacant" || key == "batch" || before.value(key, Json()) == value) continue;
+    if (key == "vacant" || key == "batch" || before.value(key, output::Json()) == value) continue;
     const std::string text = value.is_string() ? value.get<std::string>() : value.dump();
     keys.push_back("layout." + key + (value.is_array() ? "" : ": " + text));
   }
   return fmt::format("{}", fmt::join(keys, ", "));
 }
 
-Evidence evidence_of(Strategy& strategy, const Outcome& run) {
+Evidence evidence_of(job::PlanCache& plans, const job::Outcome& run) {
   Evidence evidence{run.smallest_batch.value_or(0), run.lost_work_variance,
                     to_seconds(run.layout_gain).value};
-  if (const std::optional<Layout>& first = strategy.first_layout(); first && run.faster_layout)
-    evidence.faster_keys = keys_that_differ(strategy.workload(), *first, *run.faster_layout);
+  if (const std::optional<Layout>& first = plans.first_layout(); first && run.faster_layout)
+    evidence.faster_keys = keys_that_differ(plans.workload(), *first, *run.faster_layout);
   return evidence;
 }
 
 }  // namespace
 
-Opening opening_of(Strategy& strategy) {
-  Catalog& catalog = strategy.catalog();
-  Opening opening{.infeasible = strategy.obstacle().value_or(""), .layout = "null"};
-  if (const std::optional<Layout>& reference = catalog.reference_layout()) {
-    opening.reference_layout = describe(*reference);
-    opening.reference_step_s = checked_step(to_seconds(catalog.reference_step())).value;
+PolicyStart policy_start_of(job::PlanCache& plans) {
+  planner::StepCache& step_cache = plans.step_cache();
+  PolicyStart start{.infeasible = plans.obstacle().value_or(""), .layout = "null"};
+  if (const std::optional<Layout>& reference = step_cache.reference_layout()) {
+    start.reference_layout = output::describe(*reference);
+    start.reference_step_s = scenario::checked_step(to_seconds(step_cache.reference_step())).value;
   }
-  const std::optional<Layout>& layout = strategy.first_layout();
-  if (!layout) return opening;
-  opening.layout = layout_json(catalog.spec().workload, *layout).dump();
-  if (!opening.infeasible.empty()) return opening;
+  const std::optional<Layout>& layout = plans.first_layout();
+  if (!layout) return start;
+  start.layout = output::layout_json(step_cache.spec().workload, *layout).dump();
+  if (!start.infeasible.empty()) return start;
 
-  const Placement placement(catalog.spec().workload, *layout);
-  const Protection protection = strategy.policy().protect(placement);
-  opening.microbatches = layout->microbatches();
-  opening.step_s = checked_step(strategy.step_time(*layout)).value;
-  opening.lossy = protection.lossy();
-  opening.uses_memory = protection.uses_peers;
-  opening.grows = std::ranges::any_of(catalog.spec().events, [&](const ScriptedEvent& event) {
+  const Placement placement(step_cache.spec().workload, *layout);
+  const ReplicationPlan replication = plans.policy().replicate(placement);
+  start.microbatches = layout->microbatches();
+  start.step_s = scenario::checked_step(plans.step_time(*layout)).value;
+  start.lossy = replication.lossy();
+  start.uses_memory = replication.uses_peers;
+  start.grows = std::ranges::any_of(step_cache.spec().events, [&](const faults::ScriptedEvent& event) {
     return event.size > placement.fabric().nodes();
   });
-  opening.warnings = strategy.warnings();
+  start.warnings = plans.warnings();
   if (const std::optional<std::string> split = split_group_warning(placement))
-    opening.warnings.push_back(*split);
-  opening.global_batch = catalog.spec().workload.training.global_batch;
-  if (const std::optional<Overload> overload = find_overload(catalog, placement, protection))
-    opening.overload = to_text(*overload);
-  return opening;
+    start.warnings.push_back(*split);
+  start.global_batch = step_cache.spec().workload.training.global_batch;
+  if (const std::optional<planner::Overload> overload =
+          planner::find_overload(step_cache, placement, replication))
+    start.overload = to_text(*overload);
+  return start;
 }
 
-RunRecord record_of(Strategy& strategy, const Outcome& run) {
-  const Cluster& cluster = strategy.workload().cluster;
-  RunRecord record{.stalled = run.stalled.value_or(""), .evidence = evidence_of(strategy, run)};
+RunRecord record_of(job::PlanCache& plans, const job::Outcome& run) {
+  const Cluster& cluster = plans.workload().cluster;
+  RunRecord record{.stalled = run.stalled.value_or(""), .evidence = evidence_of(plans, run)};
   const auto count = [&](Column column, std::int64_t value) { record[column] = static_cast<double>(value); };
   count(Figure::steps, run.steps);
   count(Figure::failures, run.failures);
@@ -78,13 +79,14 @@ RunRecord record_of(Strategy& strategy, const Outcome& run) {
   count(Figure::resizes, run.resizes);
   count(Figure::checkpoints, run.checkpoints);
   count(Figure::optimizer_resets, run.optimizer_resets);
-  for (const Source source : sources) count(source, run.recoveries[static_cast<std::size_t>(source)]);
-  for (std::size_t phase = 0; phase < phase_count; ++phase)
-    record[static_cast<Phase>(phase)] = to_seconds(run.time.all[phase]).value;
+  for (const state::Source source : state::sources)
+    count(source, run.recoveries[static_cast<std::size_t>(source)]);
+  for (std::size_t phase = 0; phase < job::phase_count; ++phase)
+    record[static_cast<job::Phase>(phase)] = to_seconds(run.time.all[phase]).value;
 
   Time down{};
-  for (const Phase phase : reconfiguration_phases) {
-    if (phase != Phase::lost_work && phase != Phase::checkpoint) down += run.time[phase];
+  for (const job::Phase phase : output::reconfiguration_phases) {
+    if (phase != job::Phase::lost_work && phase != job::Phase::checkpoint) down += run.time[phase];
   }
   record[Figure::downtime_s] = to_seconds(down).value;
   record[Figure::elapsed_s] = to_seconds(run.elapsed).value;
@@ -104,4 +106,4 @@ RunRecord record_of(Strategy& strategy, const Outcome& run) {
   return record;
 }
 
-}  // namespace elsim
+}  // namespace elsim::study

@@ -7,12 +7,12 @@
 #include <vector>
 
 #include "analysis/study/figures.hpp"
-#include "sim/job/strategy.hpp"
+#include "sim/job/plan_cache.hpp"
 
-namespace elsim {
+namespace elsim::study {
 
 /// How a policy starts.
-struct Opening {
+struct PolicyStart {
   std::string infeasible;  // why it cannot, if so; it has no runs then
   std::string layout;      // as JSON
   int microbatches = 0;
@@ -45,7 +45,7 @@ struct RunRecord {
 };
 
 /// One run in detail.
-struct Story {
+struct RunLog {
   /// What happened to the cluster.
   struct Mark {
     double at_s = 0;
@@ -56,12 +56,12 @@ struct Story {
   struct Stop {
     double at_s = 0;
     Mark trigger;
-    std::array<double, phase_count> time_s{};
-    Version stopped_at = 0;
+    std::array<double, job::phase_count> time_s{};
+    state::Version stopped_at = 0;
     double batch_share = 1;  // of the global batch, in the steps before it
     std::string source;      // empty if the run ended first
     double resumed_s = 0;
-    Version resumed_from = 0;
+    state::Version resumed_from = 0;
     double bytes = 0;
     bool unprotected = false;
     double mean_lost_work_s = -1;  // negative unless it went back to a periodic checkpoint at a set time
@@ -77,15 +77,15 @@ struct Story {
 
 /// All that is known of one policy in one scenario.
 struct CaseRecord {
-  std::optional<Opening> opening;
+  std::optional<PolicyStart> start;
   std::map<int, RunRecord> runs;
-  std::optional<Story> story;  // of run 0
+  std::optional<RunLog> run_log;  // of run 0
 
-  bool lacks(int run) const { return !opening || (opening->infeasible.empty() && !runs.contains(run)); }
+  bool lacks(int run) const { return !start || (start->infeasible.empty() && !runs.contains(run)); }
 };
 
-Opening opening_of(Strategy& strategy);
-RunRecord record_of(Strategy& strategy, const Outcome& run);
-Story story_of(Strategy& strategy, const Outcome& run);
+PolicyStart policy_start_of(job::PlanCache& plans);
+RunRecord record_of(job::PlanCache& plans, const job::Outcome& run);
+RunLog run_log_of(job::PlanCache& plans, const job::Outcome& run);
 
-}  // namespace elsim
+}  // namespace elsim::study

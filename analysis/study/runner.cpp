@@ -5,12 +5,12 @@
 #include <fmt/format.h>
 #include <poll.h>
 
-#include "analysis/study/bench.hpp"
+#include "analysis/output/words.hpp"
 #include "analysis/study/interrupt.hpp"
-#include "analysis/words.hpp"
-#include "sim/scenario/input_error.hpp"
+#include "analysis/study/study_worker.hpp"
+#include "sim/base/input_error.hpp"
 
-namespace elsim {
+namespace elsim::study {
 namespace {
 
 constexpr int poll_milliseconds = 200;
@@ -52,9 +52,9 @@ void Runner::run(const std::vector<Point>& points, const std::vector<RunRange>& 
     if (interrupting_signal() != 0) throw std::runtime_error("interrupted");
   } catch (const std::runtime_error& error) {
     if (!journal_->on_disk() || dynamic_cast<const InputError*>(&error) != nullptr) throw;
-    throw std::runtime_error(fmt::format("{}. The journal keeps {}, and the same command goes on from there",
-                                         error.what(),
-                                         counted(static_cast<double>(journal_->runs()), "finished run")));
+    throw std::runtime_error(
+        fmt::format("{}. The journal keeps {}, and the same command goes on from there", error.what(),
+                    output::counted(static_cast<double>(journal_->runs()), "finished run")));
   }
 }
 
@@ -63,13 +63,13 @@ void Runner::queue(const std::vector<Point>& points, const std::vector<RunRange>
   for (const RunRange& range : ranges) {
     const Point& point = points[range.point];
     for (std::size_t policy = 0; policy < point.cases.size(); ++policy) {
-      Errand errand{&point, policy};
-      const std::string& key = errand.subject().key;
+      WorkItem item{&point, policy};
+      const std::string& key = item.subject().key;
       for (int run = range.first; run < range.end; ++run) {
-        if (journal_->lacks(key, run) && queued[key].insert(run).second) errand.runs.push_back(run);
+        if (journal_->lacks(key, run) && queued[key].insert(run).second) item.runs.push_back(run);
       }
-      asked_ += errand.runs.size();
-      if (!errand.runs.empty()) dispatcher_.add(std::move(errand));
+      asked_ += item.runs.size();
+      if (!item.runs.empty()) dispatcher_.add(std::move(item));
     }
   }
 }
@@ -78,42 +78,42 @@ void Runner::work() {
   std::vector<pollfd> sockets(hands_.size(), {.fd = -1, .events = POLLIN});
   for (int worker = 0; worker < std::ssize(hands_); ++worker) {
     hand_out(worker);
-    if (hands_[worker].errand) sockets[worker].fd = hands_[worker].process->socket();
+    if (hands_[worker].item) sockets[worker].fd = hands_[worker].process->socket();
   }
   if (done_ == asked_) return;
   if (options_.progress) options_.progress(done_, std::max(asked_, expected_));
   if (poll(sockets.data(), sockets.size(), poll_milliseconds) <= 0) return;
   for (int worker = 0; worker < std::ssize(hands_); ++worker) {
-    const std::optional<Errand>& errand = hands_[worker].errand;
-    if (errand && sockets[worker].revents != 0) collect(worker, *errand);
+    const std::optional<WorkItem>& item = hands_[worker].item;
+    if (item && sockets[worker].revents != 0) collect(worker, *item);
   }
 }
 
 void Runner::hand_out(int worker) {
   Hand& hand = hands_[worker];
-  while (!hand.errand) {
-    std::optional<Errand> errand = dispatcher_.next(worker);
-    if (!errand) return;
-    if (!journal_->lacks(errand->subject().key, errand->runs.front())) {  // it has turned out infeasible
-      done_ += errand->runs.size();
+  while (!hand.item) {
+    std::optional<WorkItem> item = dispatcher_.next(worker);
+    if (!item) return;
+    if (!journal_->lacks(item->subject().key, item->runs.front())) {  // it has turned out infeasible
+      done_ += item->runs.size();
       continue;
     }
     if (!hand.process) {
-      Bench bench(*source_);  // the child never leaves this scope
+      StudyWorker study_worker(*source_);  // the child never leaves this scope
       hand.process = std::make_unique<Process>(
-          [&](const std::string& request, const Process::Send& send) { bench.serve(request, send); });
+          [&](const std::string& request, const Process::Send& send) { study_worker.serve(request, send); });
     }
-    hand.process->ask(request_for(*errand));
+    hand.process->ask(request_for(*item));
     hand.began = std::chrono::steady_clock::now();
-    hand.errand = std::move(errand);
+    hand.item = std::move(item);
   }
 }
 
-void Runner::collect(int worker, const Errand& errand) {
+void Runner::collect(int worker, const WorkItem& item) {
   Hand& hand = hands_[worker];
   const std::optional<std::string> lines = hand.process->receive();
   if (!lines) {
-    replace(worker, errand);
+    replace(worker, item);
     return;
   }
   if (lines->empty()) return;
@@ -126,27 +126,26 @@ void Runner::collect(int worker, const Errand& errand) {
   const std::string message = lines->substr(last + 1, lines->size() - last - 2);
   if (kind == answer_bad_input) throw InputError(message);
   if (kind == answer_failed)
-    throw std::runtime_error(fmt::format("policy {}: {}", errand.subject().name, message));
+    throw std::runtime_error(fmt::format("policy {}: {}", item.subject().name, message));
   const std::chrono::duration<double> time = std::chrono::steady_clock::now() - hand.began;
-  dispatcher_.finished(worker, errand.runs.size(), {time.count()});
-  done_ += errand.runs.size();
-  hand.errand.reset();
+  dispatcher_.finished(worker, item.runs.size(), {time.count()});
+  done_ += item.runs.size();
+  hand.item.reset();
 }
 
 /// The runs that a dead worker owed go to another, once.
-void Runner::replace(int worker, Errand errand) {
+void Runner::replace(int worker, WorkItem item) {
   const std::string fate = hands_[worker].process->fate();
   hands_[worker] = {};
   dispatcher_.forget(worker);
-  const Case& subject = errand.subject();
-  done_ += std::erase_if(errand.runs, [&](int run) { return !journal_->lacks(subject.key, run); });
-  if (errand.runs.empty() || interrupting_signal() != 0) return;
-  const std::string where =
-      fmt::format("in run {} of policy {} ({})", errand.runs.front(), subject.name, fate);
-  if (!deadly_.emplace(subject.key, errand.runs.front()).second)
+  const Case& subject = item.subject();
+  done_ += std::erase_if(item.runs, [&](int run) { return !journal_->lacks(subject.key, run); });
+  if (item.runs.empty() || interrupting_signal() != 0) return;
+  const std::string where = fmt::format("in run {} of policy {} ({})", item.runs.front(), subject.name, fate);
+  if (!deadly_.emplace(subject.key, item.runs.front()).second)
     throw std::runtime_error("a second worker died " + where);
   if (options_.warn) options_.warn(fmt::format("a worker died {}; another takes over", where));
-  dispatcher_.add(std::move(errand));
+  dispatcher_.add(std::move(item));
 }
 
-}  // namespace elsim
+}  // namespace elsim::study

@@ -10,7 +10,7 @@
 #include "analysis/study/journal.hpp"
 #include "analysis/study/process.hpp"
 
-namespace elsim {
+namespace elsim::study {
 
 struct RunnerOptions {
   int jobs = 1;
@@ -37,15 +37,15 @@ class Runner {
  private:
   struct Hand {
     std::unique_ptr<Process> process;
-    std::optional<Errand> errand;
+    std::optional<WorkItem> item;
     std::chrono::steady_clock::time_point began;
   };
 
   void queue(const std::vector<Point>& points, const std::vector<RunRange>& ranges);
   void work();
   void hand_out(int worker);
-  void collect(int worker, const Errand& errand);
-  void replace(int worker, Errand errand);
+  void collect(int worker, const WorkItem& item);
+  void replace(int worker, WorkItem item);
 
   const ScenarioSource* source_;
   Journal* journal_;
@@ -58,4 +58,4 @@ class Runner {
   std::size_t expected_ = 0;
 };
 
-}  // namespace elsim
+}  // namespace elsim::study

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <cmath>
 
-#include "analysis/verdict.hpp"
+#include "analysis/study/verdict.hpp"
 
-namespace elsim {
+namespace elsim::study {
 namespace {
 
 // A few runs that happen to agree, as when none of them met a failure, must not end the work.
@@ -17,10 +17,10 @@ constexpr double least_growth = 1.1;
 
 /// The runs that it takes, over those made; at most 1 if there are enough.
 double shortfall(const Comparison& comparison, double tolerance) {
-  const Series* best = judge(comparison).best;
+  const PolicyRuns* best = judge(comparison).best;
   double widest = 0;
   std::optional<double> failures;
-  for (const Series& policy : comparison.policies) {
+  for (const PolicyRuns& policy : comparison.policies) {
     if (policy.runs.empty()) continue;
     widest = std::max(widest, policy.mean(Figure::goodput).margin.value_or(0));
     if (best != nullptr) widest = std::max(widest, best->lead_over(policy).margin.value_or(0));
@@ -67,4 +67,4 @@ void run_until_tight(Runner& runner, const std::vector<Point>& points, std::vect
   }
 }
 
-}  // namespace elsim
+}  // namespace elsim::study

@@ -5,7 +5,7 @@
 #include "analysis/study/comparison.hpp"
 #include "analysis/study/runner.hpp"
 
-namespace elsim {
+namespace elsim::study {
 
 struct Tolerance {
   double margin = 0;  // of goodput, as a share; 0 asks for nothing
@@ -21,4 +21,4 @@ bool is_tight(const Comparison& comparison, double margin);
 void run_until_tight(Runner& runner, const std::vector<Point>& points, std::vector<RunRange>& ranges,
                      Tolerance tolerance);
 
-}  // namespace elsim
+}  // namespace elsim::study

@@ -7,16 +7,16 @@
 #include <boost/algorithm/string.hpp>
 #include <fmt/format.h>
 
-#include "sim/scenario/input_error.hpp"
+#include "sim/base/input_error.hpp"
 #include "sim/scenario/write_yaml.hpp"
 
-namespace elsim {
+namespace elsim::sweep {
 namespace {
 
 constexpr std::size_t most_points = 10'000;
 
 /// A dimension as it was written: a list under its key.
-using Listed = Node;
+using Listed = scenario::Node;
 
 std::optional<int> whole_number(std::string_view text) {
   int value = 0;
@@ -25,7 +25,7 @@ std::optional<int> whole_number(std::string_view text) {
 }
 
 /// "0..3" stands for 0, 1, 2, 3.
-void add_values(Listed& list, const Node& item) {
+void add_values(Listed& list, const scenario::Node& item) {
   const std::size_t dots = item.text.find("..");
   const std::optional<int> first = whole_number(item.text.substr(0, dots));
   const std::optional<int> last =
@@ -36,35 +36,36 @@ void add_values(Listed& list, const Node& item) {
   }
   for (std::int64_t value = *first; value <= *last && list.children.size() <= most_points; ++value)
     list.children.push_back(
-        {.kind = Node::Kind::scalar, .text = std::to_string(value), .origin = item.origin});
+        {.kind = scenario::Node::Kind::scalar, .text = std::to_string(value), .origin = item.origin});
 }
 
-Listed listed(const std::string& key, const Node& given) {
-  Listed list{.kind = Node::Kind::list, .key = key, .origin = given.origin};
-  for (const Node& item : given.kind == Node::Kind::list ? given.children : std::vector{given})
+Listed listed(const std::string& key, const scenario::Node& given) {
+  Listed list{.kind = scenario::Node::Kind::list, .key = key, .origin = given.origin};
+  for (const scenario::Node& item :
+       given.kind == scenario::Node::Kind::list ? given.children : std::vector{given})
     add_values(list, item);
   if (list.children.empty())
     throw InputError(fmt::format("{}: {} has no values; list at least one", given.origin, key));
   std::set<std::string> seen;
-  for (const Node& item : list.children) {
-    if (!seen.insert(yaml_line(item)).second)
-      throw InputError(
-          fmt::format("{}: {} has the value {} twice; keep one", given.origin, key, yaml_line(item)));
+  for (const scenario::Node& item : list.children) {
+    if (!seen.insert(scenario::yaml_line(item)).second)
+      throw InputError(fmt::format("{}: {} has the value {} twice; keep one", given.origin, key,
+                                   scenario::yaml_line(item)));
   }
   return list;
 }
 
 /// Keys may be dotted or nested. A later list replaces an earlier one, and null drops it.
-void read_block(const Node& map, const std::string& prefix, std::vector<Listed>& lists) {
-  for (const Node& entry : map.children) {
+void read_block(const scenario::Node& map, const std::string& prefix, std::vector<Listed>& lists) {
+  for (const scenario::Node& entry : map.children) {
     const std::string key = prefix + entry.key;
     if (key == "show") continue;
     if (entry.is_map()) {
       read_block(entry, key + ".", lists);
       continue;
     }
-    const auto place = std::ranges::find(lists, key, &Node::key);
-    if (entry.kind == Node::Kind::null) {
+    const auto place = std::ranges::find(lists, key, &scenario::Node::key);
+    if (entry.kind == scenario::Node::Kind::null) {
       if (place != lists.end()) lists.erase(place);
     } else {
       (place != lists.end() ? *place : lists.emplace_back()) = listed(key, entry);
@@ -72,8 +73,8 @@ void read_block(const Node& map, const std::string& prefix, std::vector<Listed>&
   }
 }
 
-Node read_vary_flags(const std::vector<std::string>& flags) {
-  Node map{.kind = Node::Kind::map};
+scenario::Node read_vary_flags(const std::vector<std::string>& flags) {
+  scenario::Node map{.kind = scenario::Node::Kind::map};
   for (const std::string& flag : flags) {
     const std::string origin = "--vary " + flag;
     const std::size_t equals = flag.find('=');
@@ -84,7 +85,8 @@ Node read_vary_flags(const std::vector<std::string>& flags) {
       throw InputError(fmt::format("{}: {} is varied twice; keep one", origin, key));
     if (key == "show") throw InputError(origin + ": show is no key of the scenario; use --show");
     try {
-      map.set(key, with_origin(parse_yaml("[" + flag.substr(equals + 1) + "]", "its values"), origin));
+      map.set(key, scenario::with_origin(
+                       scenario::parse_yaml("[" + flag.substr(equals + 1) + "]", "its values"), origin));
     } catch (const InputError& error) {
       throw InputError(origin + ": " + error.what());
     }
@@ -94,8 +96,8 @@ Node read_vary_flags(const std::vector<std::string>& flags) {
 
 /// Whether the key is a part of what is varied: a key of its map, or one policy of all.
 bool lies_within(const std::string& key, const std::string& varied) {
-  Keys inner;
-  Keys outer;
+  scenario::Keys inner;
+  scenario::Keys outer;
   boost::split(inner, key, boost::is_any_of("."));
   boost::split(outer, varied, boost::is_any_of("."));
   const auto covers = [](const std::string& step, const std::string& of) {
@@ -104,11 +106,12 @@ bool lies_within(const std::string& key, const std::string& varied) {
   return std::ranges::mismatch(outer, inner, covers).in1 == outer.end();
 }
 
-std::vector<Listed> read_lists(const ScenarioSource& source, const Node& block, const SweepFlags& flags) {
+std::vector<Listed> read_lists(const study::ScenarioSource& source, const scenario::Node& block,
+                               const SweepFlags& flags) {
   std::vector<Listed> lists;
   read_block(block, "", lists);
-  const Node varied = read_vary_flags(flags.vary);
-  for (const Override& change : source.overrides) {  // which pins a key that the block varies
+  const scenario::Node varied = read_vary_flags(flags.vary);
+  for (const scenario::Override& change : source.overrides) {  // which pins a key that the block varies
     const std::string key = change.key();
     if (varied.find(key) != nullptr)
       throw InputError(fmt::format("{}: {} is also varied; keep one", change.origin, key));
@@ -131,41 +134,44 @@ std::vector<Listed> read_lists(const ScenarioSource& source, const Node& block, 
   return lists;
 }
 
-std::vector<std::string> read_shown(const Value& block, const SweepFlags& flags,
+std::vector<std::string> read_shown(const scenario::Value& block, const SweepFlags& flags,
                                     const std::vector<Listed>& lists) {
-  std::vector<Value> items = block["show"].items();
+  std::vector<scenario::Value> items = block["show"].items();
   if (!flags.show.empty()) items.clear();
   for (const std::string& name : flags.show)
-    items.emplace_back(Node{.kind = Node::Kind::scalar, .text = name, .origin = "--show"});
+    items.emplace_back(
+        scenario::Node{.kind = scenario::Node::Kind::scalar, .text = name, .origin = "--show"});
   std::vector<std::string> shown;
-  for (const Value& item : items) {
-    const std::string& name = column_names()[item.word(column_names())];
+  for (const scenario::Value& item : items) {
+    const std::string& name = study::column_names()[item.word(study::column_names())];
     if (std::ranges::count(shown, name) == 0) shown.push_back(name);
   }
   if (!shown.empty()) return shown;
   // Goodput alone would make spares look free.
-  if (std::ranges::count(lists, "cluster.spares", &Node::key) > 0) return {"goodput", "paid_goodput"};
+  if (std::ranges::count(lists, "cluster.spares", &scenario::Node::key) > 0)
+    return {"goodput", "paid_goodput"};
   return {"goodput"};
 }
 
 /// Returns how many nodes its trace is taken to be of, or 0.
-int add_point(Sweep& sweep, const ScenarioSource& source, const std::vector<Listed>& lists,
+int add_point(Sweep& sweep, const study::ScenarioSource& source, const std::vector<Listed>& lists,
               Fidelity fidelity) {
-  std::vector<Override> changes;
+  std::vector<scenario::Override> changes;
   for (const std::size_t place : sweep.place_of(sweep.points.size())) {
     const Listed& list = lists[changes.size()];
-    changes.push_back({list.key + "=" + yaml_line(list.children[place]), list.children[place].origin});
+    changes.push_back(
+        {list.key + "=" + scenario::yaml_line(list.children[place]), list.children[place].origin});
   }
-  std::ranges::copy_if(source.overrides, std::back_inserter(changes), [&](const Override& pin) {
+  std::ranges::copy_if(source.overrides, std::back_inserter(changes), [&](const scenario::Override& pin) {
     return std::ranges::any_of(lists, [&](const Listed& list) { return lies_within(pin.key(), list.key); });
   });
   try {
-    const Scenario scenario = source.read(changes);
-    if (sweep.points.empty()) sweep.about = about(scenario);
+    const scenario::Scenario scenario = source.read(changes);
+    if (sweep.points.empty()) sweep.about = study::about(scenario);
     for (const std::string& note : scenario.notes) {
       if (std::ranges::count(sweep.about.notes, note) == 0) sweep.about.notes.push_back(note);
     }
-    sweep.points.push_back(point_of(scenario, changes, fidelity, Detail::figures));
+    sweep.points.push_back(study::point_of(scenario, changes, fidelity, study::Detail::figures));
     return scenario.job.trace ? scenario.job.trace->trace->nodes : 0;
   } catch (const InputError& error) {
     throw InputError(fmt::format("{} (at {})", error.what(), sweep.name_of(sweep.points.size())));
@@ -174,11 +180,11 @@ int add_point(Sweep& sweep, const ScenarioSource& source, const std::vector<List
 
 }  // namespace
 
-Sweep read_sweep(const ScenarioSource& source, const SweepFlags& flags) {
-  Node document = source.document;
+Sweep read_sweep(const study::ScenarioSource& source, const SweepFlags& flags) {
+  scenario::Node document = source.document;
   if (!document.is_map()) source.read();  // which says what is wrong
-  for (const Override& change : source.overrides) apply(change, document);
-  const Value block = Value(document)["sweep"];
+  for (const scenario::Override& change : source.overrides) scenario::apply(change, document);
+  const scenario::Value block = scenario::Value(document)["sweep"];
   if (block && !block.node().is_map())
     block.fail("expected keys with their values, such as {cluster.spares: [0, 1, 2]}");
   const std::vector<Listed> lists = read_lists(source, block.node(), flags);
@@ -187,8 +193,9 @@ Sweep read_sweep(const ScenarioSource& source, const SweepFlags& flags) {
   std::size_t points = 1;
   for (const Listed& list : lists) {
     Dimension& dimension = sweep.dimensions.emplace_back(Dimension{list.key});
-    for (const Node& value : list.children)
-      dimension.values.push_back(value.kind == Node::Kind::scalar ? value.text : yaml_line(value));
+    for (const scenario::Node& value : list.children)
+      dimension.values.push_back(value.kind == scenario::Node::Kind::scalar ? value.text
+                                                                            : scenario::yaml_line(value));
     points *= list.children.size();
   }
   std::set<int> trace_sizes;
@@ -210,14 +217,14 @@ std::vector<std::string> idle_keys(const Sweep& sweep) {
     bool matters = dimension.values.size() == 1;
     for (std::size_t point = stride; point < sweep.points.size() && !matters; ++point) {
       if (point / stride % dimension.values.size() == 0) continue;
-      const Point& one = sweep.points[point];
-      const Point& other = sweep.points[point - stride];
-      matters =
-          one.runs != other.runs || !std::ranges::equal(one.cases, other.cases, {}, &Case::key, &Case::key);
+      const study::Point& one = sweep.points[point];
+      const study::Point& other = sweep.points[point - stride];
+      matters = one.runs != other.runs ||
+                !std::ranges::equal(one.cases, other.cases, {}, &study::Case::key, &study::Case::key);
     }
     if (!matters) keys.push_back(dimension.key);
   }
   return keys;
 }
 
-}  // namespace elsim
+}  // namespace elsim::sweep

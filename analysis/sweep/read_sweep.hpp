@@ -5,7 +5,7 @@
 
 #include "analysis/sweep/sweep.hpp"
 
-namespace elsim {
+namespace elsim::sweep {
 
 /// What the command line adds to the scenario's `sweep` block.
 struct SweepFlags {
@@ -15,9 +15,9 @@ struct SweepFlags {
 };
 
 /// Reads every point, so that a bad value is refused before anything runs. It has no ranges yet.
-Sweep read_sweep(const ScenarioSource& source, const SweepFlags& flags);
+Sweep read_sweep(const study::ScenarioSource& source, const SweepFlags& flags);
 
 /// The keys that make no difference to any policy.
 std::vector<std::string> idle_keys(const Sweep& sweep);
 
-}  // namespace elsim
+}  // namespace elsim::sweep

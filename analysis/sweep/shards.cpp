@@ -7,17 +7,20 @@
 #include <fmt/ranges.h>
 #include <nlohmann/json.hpp>
 
-#include "sim/scenario/input_error.hpp"
+#include "sim/base/input_error.hpp"
 
-namespace elsim {
-
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(About, name, job, timed, notes, resolved)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Dimension, key, values)
+namespace elsim::study {
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ScenarioInfo, name, job, timed, notes, resolved)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Case, name, key)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Point, random, runs, cases)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Tolerance, margin, most_runs)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ShardNumber, index, count)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RunRange, point, first, end)
+}  // namespace elsim::study
+
+namespace elsim::sweep {
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Dimension, key, values)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ShardNumber, index, count)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Sweep, about, dimensions, shown, points, tolerance, shard, ranges)
 
 namespace {
@@ -27,7 +30,7 @@ constexpr int most_shards = 100'000;
 struct FinishedShard {
   std::string folder;
   Sweep sweep;
-  JournalContents journal;
+  study::JournalContents journal;
 };
 
 /// What all shards of a sweep agree on. The paths in their scenarios may differ.
@@ -38,11 +41,11 @@ std::string grid_of(const Sweep& sweep) {
 FinishedShard read_shard(const std::filesystem::path& folder) {
   FinishedShard shard{folder};
   std::error_code ignored;
-  if (!std::filesystem::exists(folder / journal_file, ignored))
+  if (!std::filesystem::exists(folder / study::journal_file, ignored))
     throw InputError(fmt::format("{}: has no {}; expected a folder that 'elsim sweep --shard' wrote",
-                                 shard.folder, journal_file));
-  shard.journal = read_journal(folder);
-  const JournalHead& head = shard.journal.head;
+                                 shard.folder, study::journal_file));
+  shard.journal = study::read_journal(folder);
+  const study::JournalHead& head = shard.journal.head;
   if (!head.purpose.work.ends_with("sweep"))
     throw InputError(fmt::format("{}: holds no shard of a sweep", shard.folder));
   if (!head.finished)
@@ -51,8 +54,8 @@ FinishedShard read_shard(const std::filesystem::path& folder) {
   bool sound = true;
   try {
     shard.sweep = nlohmann::json::parse(head.outline).get<Sweep>();
-    for (const RunRange& range : shard.sweep.ranges)
-      compare(shard.sweep.points.at(range.point), shard.journal.records, range.end, range.first);
+    for (const study::RunRange& range : shard.sweep.ranges)
+      study::compare(shard.sweep.points.at(range.point), shard.journal.records, range.end, range.first);
   } catch (const std::exception&) {
     sound = false;
   }
@@ -116,14 +119,14 @@ ShardNumber read_shard_number(const std::string& text) {
   return shard;
 }
 
-std::vector<RunRange> ranges_of_shard(const Sweep& sweep) {
+std::vector<study::RunRange> ranges_of_shard(const Sweep& sweep) {
   const bool whole_points = sweep.tolerance.margin > 0;
   std::int64_t all = 0;
-  for (const Point& point : sweep.points) all += whole_points ? 1 : point.runs;
+  for (const study::Point& point : sweep.points) all += whole_points ? 1 : point.runs;
   // Counted from the start of each point in turn.
   std::int64_t first = all * sweep.shard.index / sweep.shard.count;
   std::int64_t end = all * (sweep.shard.index + 1) / sweep.shard.count;
-  std::vector<RunRange> ranges;
+  std::vector<study::RunRange> ranges;
   for (std::size_t point = 0; point < sweep.points.size(); ++point) {
     const int runs = sweep.points[point].runs;
     const int units = whole_points ? 1 : runs;
@@ -138,12 +141,12 @@ std::vector<RunRange> ranges_of_shard(const Sweep& sweep) {
   return ranges;
 }
 
-Purpose purpose_of(const Sweep& sweep) {
-  Purpose purpose{sweep.shard.count == 1
-                      ? "sweep"
-                      : fmt::format("shard {}/{} of a sweep", sweep.shard.index, sweep.shard.count)};
-  for (const Point& point : sweep.points) {
-    for (const Case& each : point.cases) purpose.cases.insert(each.key);
+study::Purpose purpose_of(const Sweep& sweep) {
+  study::Purpose purpose{sweep.shard.count == 1
+                             ? "sweep"
+                             : fmt::format("shard {}/{} of a sweep", sweep.shard.index, sweep.shard.count)};
+  for (const study::Point& point : sweep.points) {
+    for (const study::Case& each : point.cases) purpose.cases.insert(each.key);
   }
   return purpose;
 }
@@ -164,9 +167,9 @@ MergedShards merge_shards(const std::vector<std::filesystem::path>& folders) {
   sweep.shard = {};
   sweep.ranges = ranges_of_shard(sweep);
   for (FinishedShard& shard : shards) {
-    for (const RunRange& range : shard.sweep.ranges) sweep.ranges[range.point].end = range.end;
+    for (const study::RunRange& range : shard.sweep.ranges) sweep.ranges[range.point].end = range.end;
     for (auto& [key, record] : shard.journal.records) {
-      merged.records[key].opening = record.opening;
+      merged.records[key].start = record.start;
       merged.records[key].runs.merge(record.runs);
     }
     if (shard.journal.head.program != shards.front().journal.head.program)
@@ -177,4 +180,4 @@ MergedShards merge_shards(const std::vector<std::filesystem::path>& folders) {
   return merged;
 }
 
-}  // namespace elsim
+}  // namespace elsim::sweep

@@ -6,10 +6,10 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "analysis/verdict.hpp"
-#include "analysis/words.hpp"
+#include "analysis/output/words.hpp"
+#include "analysis/study/verdict.hpp"
 
-namespace elsim {
+namespace elsim::sweep {
 namespace {
 
 bool is_a_choice(const Dimension& dimension) {
@@ -19,20 +19,22 @@ bool is_a_choice(const Dimension& dimension) {
 }
 
 /// Goodput compares points only if they have one reference step.
-std::string highest_of(const Sweep& sweep, const std::vector<Comparison>& comparisons) {
-  const bool paid = std::ranges::count(sweep.shown, Column(Figure::paid_goodput).name()) > 0;
-  const Column column = paid ? Figure::paid_goodput : Figure::goodput;
-  const auto reference = [](const Comparison& of) { return of.policies.front().opening->reference_step_s; };
+std::string highest_of(const Sweep& sweep, const std::vector<study::Comparison>& comparisons) {
+  const bool paid = std::ranges::count(sweep.shown, study::Column(study::Figure::paid_goodput).name()) > 0;
+  const study::Column column = paid ? study::Figure::paid_goodput : study::Figure::goodput;
+  const auto reference = [](const study::Comparison& of) {
+    return of.policies.front().start->reference_step_s;
+  };
   const bool one_reference =
       std::ranges::adjacent_find(comparisons, std::not_equal_to{}, reference) == comparisons.end();
   std::string text;
   double highest = -1;
   for (std::size_t point = 0; point < comparisons.size(); ++point) {
-    const Verdict verdict = judge(comparisons[point]);
-    const Series* best = verdict.best;
+    const study::Verdict verdict = study::judge(comparisons[point]);
+    const study::PolicyRuns* best = verdict.best;
     if (best == nullptr || verdict.is_void) continue;
-    const Mean share = best->mean(column);
-    const double pace = best->mean(Figure::tokens).value / best->mean(Figure::elapsed_s).value;
+    const study::Mean share = best->mean(column);
+    const double pace = best->mean(study::Figure::tokens).value / best->mean(study::Figure::elapsed_s).value;
     const double score =
         one_reference || share.value == 0 ? share.value : pace * share.value / best->goodput();
     if (score <= highest) continue;
@@ -46,7 +48,7 @@ std::string highest_of(const Sweep& sweep, const std::vector<Comparison>& compar
 }
 
 /// What the verdicts of the single points rest on, and at how many.
-std::string caveats_over(const std::vector<Comparison>& comparisons) {
+std::string caveats_over(const std::vector<study::Comparison>& comparisons) {
   const std::vector<std::pair<std::string, std::string>> phrases{
       {"smaller_batch", "the best policy trains on a smaller batch"},
       {"timing", "a lead is smaller than the luck of the timing"},
@@ -54,12 +56,12 @@ std::string caveats_over(const std::vector<Comparison>& comparisons) {
       {"overloaded_links", "a policy's sends overload the links"},
       {"slow_first_layout", "losing nodes looks like a gain, since the first layout is slow"}};
   std::map<std::string, int> counts;
-  for (const Comparison& comparison : comparisons) {
-    for (const std::string& kind : judge(comparison).rests_on) ++counts[kind];
+  for (const study::Comparison& comparison : comparisons) {
+    for (const std::string& kind : study::judge(comparison).rests_on) ++counts[kind];
   }
   std::string text;
   for (const auto& [kind, phrase] : phrases) {
-    if (counts[kind] > 0) text += fmt::format(". At {}, {}", counted(counts[kind], "point"), phrase);
+    if (counts[kind] > 0) text += fmt::format(". At {}, {}", output::counted(counts[kind], "point"), phrase);
   }
   return text;
 }
@@ -87,42 +89,42 @@ std::string Sweep::name_of(std::size_t point) const {
 
 std::vector<std::string> Sweep::policy_names() const {
   std::vector<std::string> names;
-  for (const Point& point : points) {
-    for (const Case& each : point.cases) {
+  for (const study::Point& point : points) {
+    for (const study::Case& each : point.cases) {
       if (std::ranges::find(names, each.name) == names.end()) names.push_back(each.name);
     }
   }
   return names;
 }
 
-std::vector<Column> Sweep::shown_columns() const {
-  std::vector<Column> columns;
+std::vector<study::Column> Sweep::shown_columns() const {
+  std::vector<study::Column> columns;
   columns.reserve(shown.size());
   for (const std::string& name : shown)
-    columns.emplace_back(
-        static_cast<std::size_t>(std::ranges::find(column_names(), name) - column_names().begin()));
+    columns.emplace_back(static_cast<std::size_t>(std::ranges::find(study::column_names(), name) -
+                                                  study::column_names().begin()));
   return columns;
 }
 
-std::vector<Comparison> compare_points(const Sweep& sweep, const Records& records) {
-  std::vector<Comparison> comparisons;
+std::vector<study::Comparison> compare_points(const Sweep& sweep, const study::Records& records) {
+  std::vector<study::Comparison> comparisons;
   comparisons.reserve(sweep.ranges.size());
-  for (const RunRange& range : sweep.ranges)
-    comparisons.push_back(compare(sweep.points[range.point], records, range.end));
+  for (const study::RunRange& range : sweep.ranges)
+    comparisons.push_back(study::compare(sweep.points[range.point], records, range.end));
   return comparisons;
 }
 
-const Series* find_series(const Comparison& comparison, const std::string& name) {
-  const auto found = std::ranges::find(comparison.policies, name, &Series::name);
+const study::PolicyRuns* find_series(const study::Comparison& comparison, const std::string& name) {
+  const auto found = std::ranges::find(comparison.policies, name, &study::PolicyRuns::name);
   return found == comparison.policies.end() || found->runs.empty() ? nullptr : &*found;
 }
 
-std::string sweep_verdict(const Sweep& sweep, const std::vector<Comparison>& comparisons) {
+std::string sweep_verdict(const Sweep& sweep, const std::vector<study::Comparison>& comparisons) {
   std::map<std::string, int> wins;
   int ties = 0;
   int void_points = 0;
-  for (const Comparison& comparison : comparisons) {
-    const Verdict verdict = judge(comparison);
+  for (const study::Comparison& comparison : comparisons) {
+    const study::Verdict verdict = study::judge(comparison);
     if (const std::optional<std::string> winner = verdict.winner()) {
       ++wins[*winner];
     } else {
@@ -144,11 +146,12 @@ std::string sweep_verdict(const Sweep& sweep, const std::vector<Comparison>& com
     clauses.push_back(fmt::format(
         fmt::runtime(single ? "{} cannot be told from one history (try --runs 20)" : "{} tied"), ties));
   if (void_points > 0) clauses.push_back(fmt::format("no policy qualifies at {}", void_points));
-  const std::string text = fmt::format("of {}, {}", counted(static_cast<double>(comparisons.size()), "point"),
-                                       fmt::join(clauses, ", "));
+  const std::string text =
+      fmt::format("of {}, {}", output::counted(static_cast<double>(comparisons.size()), "point"),
+                  fmt::join(clauses, ", "));
   // That rare failures or fast links are best is no news.
   const bool choices = std::ranges::all_of(sweep.dimensions, is_a_choice);
   return text + (choices ? "; " + highest_of(sweep, comparisons) : "") + caveats;
 }
 
-}  // namespace elsim
+}  // namespace elsim::sweep

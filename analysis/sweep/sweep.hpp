@@ -6,7 +6,7 @@
 #include "analysis/study/comparison.hpp"
 #include "analysis/study/tolerance.hpp"
 
-namespace elsim {
+namespace elsim::sweep {
 
 /// A key of the scenario, and the values that it takes in turn.
 struct Dimension {
@@ -21,13 +21,13 @@ struct ShardNumber {
 
 /// A grid of scenarios. With the runs, it is all that the results are made from.
 struct Sweep {
-  About about;  // of the first point
+  study::ScenarioInfo about;  // of the first point
   std::vector<Dimension> dimensions;
-  std::vector<std::string> shown;  // the columns that tables and plots show
-  std::vector<Point> points;       // the last dimension changes fastest
-  Tolerance tolerance;
+  std::vector<std::string> shown;    // the columns that tables and plots show
+  std::vector<study::Point> points;  // the last dimension changes fastest
+  study::Tolerance tolerance;
   ShardNumber shard;
-  std::vector<RunRange> ranges;  // of this shard
+  std::vector<study::RunRange> ranges;  // of this shard
 
   /// Which value each dimension has at the point.
   std::vector<std::size_t> place_of(std::size_t point) const;
@@ -36,14 +36,14 @@ struct Sweep {
   std::string name_of(std::size_t point) const;
   /// In the order that they first appear, which gives them their colours.
   std::vector<std::string> policy_names() const;
-  std::vector<Column> shown_columns() const;
+  std::vector<study::Column> shown_columns() const;
 };
 
 /// One for each point. The sweep must be whole.
-std::vector<Comparison> compare_points(const Sweep& sweep, const Records& records);
+std::vector<study::Comparison> compare_points(const Sweep& sweep, const study::Records& records);
 /// The policy of that name, if it is there and has runs.
-const Series* find_series(const Comparison& comparison, const std::string& name);
+const study::PolicyRuns* find_series(const study::Comparison& comparison, const std::string& name);
 /// Who wins how often, in a line.
-std::string sweep_verdict(const Sweep& sweep, const std::vector<Comparison>& comparisons);
+std::string sweep_verdict(const Sweep& sweep, const std::vector<study::Comparison>& comparisons);
 
-}  // namespace elsim
+}  // namespace elsim::sweep

@@ -6,7 +6,7 @@
 
 #include "analysis/trace/trace_report.hpp"
 
-namespace elsim {
+namespace elsim::trace {
 namespace {
 
 constexpr std::int64_t most_listed_sizes = 10;
@@ -23,17 +23,17 @@ struct Uptime {
 };
 
 /// Of some of the nodes, if the trace is long.
-std::vector<Uptime> uptimes_of(const FailureTrace& trace, Seconds mean) {
+std::vector<Uptime> uptimes_of(const faults::FailureTrace& trace, Seconds mean) {
   const int stride = static_cast<int>(trace.outages.size() / most_fitted_outages) + 1;
   std::vector<Uptime> uptimes;
   int untouched = 0;
   for (int node = 0; node < trace.nodes; node += stride) {
-    const auto outages = std::ranges::equal_range(trace.outages, node, {}, &Outage::node);
-    Time since = before_start;
+    const auto outages = std::ranges::equal_range(trace.outages, node, {}, &faults::Outage::node);
+    Time since = faults::before_start;
     const auto add = [&](Time until, bool failed) {
-      uptimes.push_back({to_seconds(until - since) / mean, since != before_start, failed});
+      uptimes.push_back({to_seconds(until - since) / mean, since != faults::before_start, failed});
     };
-    for (const Outage& outage : outages) {
+    for (const faults::Outage& outage : outages) {
       if (outage.is_failure()) add(outage.start, true);
       since = outage.end;
     }
@@ -66,7 +66,8 @@ double log_likelihood(const std::vector<Uptime>& uptimes, double shape) {
 
 /// The likeliest shape, or 1 if the trace cannot tell it from that.
 double fit_shape(const TraceReport& report) {
-  if (report.trace().identity == FailureTrace::Identity::count || report.failure_count() < fewest_for_shape)
+  if (report.trace().identity == faults::FailureTrace::Identity::count ||
+      report.failure_count() < fewest_for_shape)
     return 1;
   const std::vector<Uptime> uptimes = uptimes_of(report.trace(), report.time_up / report.failure_count());
   const auto [shape, cost] = boost::math::tools::brent_find_minima(
@@ -74,12 +75,12 @@ double fit_shape(const TraceReport& report) {
   return -cost - log_likelihood(uptimes, 1) > likelihood_margin ? std::round(shape * 100) / 100 : 1;
 }
 
-Duration fit_repair(const TraceReport& report) {
-  using enum Duration::Distribution;
+faults::Duration fit_repair(const TraceReport& report) {
+  using enum faults::Duration::Distribution;
   if (report.repairs.empty()) return {fixed, to_seconds(longest_run)};
   // Outages that the trace does not see end add their time too, or long ones would be missed.
   Seconds down;
-  for (const Outage& outage : report.trace().outages) {
+  for (const faults::Outage& outage : report.trace().outages) {
     if (outage.is_failure()) down += to_seconds(std::min(outage.end, report.trace().span) - outage.start);
   }
   const Seconds mean = down / static_cast<double>(report.repairs.size());
@@ -108,16 +109,18 @@ std::vector<int> typical_sizes(const TraceReport& report) {
 
 }  // namespace
 
-std::vector<Fault> fit_faults(const TraceReport& report) {
-  std::vector<Fault> faults;
+std::vector<faults::Fault> fit_faults(const TraceReport& report) {
+  std::vector<faults::Fault> faults;
   if (report.time_up < Seconds{1e-3}) return faults;
   const auto lone = static_cast<double>(report.lone_failures());
   const double in_bursts = report.failure_count() - lone;
-  const Duration repair = fit_repair(report);
-  if (lone > 0) faults.push_back({Fault::Kind::node, report.time_up / lone, fit_shape(report), repair});
+  const faults::Duration repair = fit_repair(report);
+  if (lone > 0)
+    faults.push_back({faults::Fault::Kind::node, report.time_up / lone, fit_shape(report), repair});
   if (in_bursts > 0)
-    faults.push_back({Fault::Kind::burst, report.time_up / in_bursts, 1, repair, {}, typical_sizes(report)});
+    faults.push_back(
+        {faults::Fault::Kind::burst, report.time_up / in_bursts, 1, repair, {}, typical_sizes(report)});
   return faults;
 }
 
-}  // namespace elsim
+}  // namespace elsim::trace

@@ -4,16 +4,16 @@
 
 #include "analysis/trace/trace_report.hpp"
 
-namespace elsim {
+namespace elsim::trace {
 namespace {
 
 constexpr std::size_t most_trace_points = 2000;  // of a line; more would not show
 
 std::string trace_frame(const std::string& name, const std::string& title, const std::string& x,
                         const std::string& y) {
-  return preamble(name, 860, 440) +
+  return output::preamble(name, 860, 440) +
          fmt::format("set title {}\nset xlabel {}\nset ylabel {}\nset grid ytics linestyle 100\n",
-                     plot_title(title), gnuplot_string(x), gnuplot_string(y));
+                     output::plot_title(title), output::gnuplot_string(x), output::gnuplot_string(y));
 }
 
 std::size_t stride_for(std::size_t points) { return points / most_trace_points + 1; }
@@ -23,9 +23,9 @@ std::string whole_ticks(const char* axis, double range) {
   return range < 8 ? fmt::format("set {}tics 1\n", axis) : "";
 }
 
-Plot nodes_up_plot(const TraceReport& report) {
+output::Plot nodes_up_plot(const TraceReport& report) {
   const Seconds span = to_seconds(report.trace().span);
-  const TimeUnit unit = unit_for(span);
+  const output::TimeUnit unit = output::unit_for(span);
   const std::span<const TraceReport::Level> levels = report.levels;
   std::string data = fmt::format("# {}\tnodes up\n", unit.name);
   // Where points are left out, the deepest dip stays.
@@ -46,13 +46,13 @@ Plot nodes_up_plot(const TraceReport& report) {
               fmt::format("set xrange [0:{:.7g}]\nset yrange [{:.7g}:{:.7g}]\nplot data using 1:2 with steps "
                           "linewidth 1.5 linecolor '{}' notitle\n",
                           span / unit.size, std::max(report.fewest_up() - margin, 0.0),
-                          report.trace().nodes + margin, policy_colour(2)),
+                          report.trace().nodes + margin, output::policy_colour(2)),
           data};
 }
 
-Plot failures_plot(const TraceReport& report) {
+output::Plot failures_plot(const TraceReport& report) {
   const Seconds span = to_seconds(report.trace().span);
-  const TimeUnit unit = unit_for(span);
+  const output::TimeUnit unit = output::unit_for(span);
   const std::size_t count = report.failures.size();
   std::string data = fmt::format("# {}\tfailures so far\n0\t0\n", unit.name);
   for (std::size_t i = 0; i < count; i += stride_for(count))
@@ -68,11 +68,11 @@ set key left top reverse Left
 plot data using 1:2 with steps linewidth 1.5 linecolor '{2}' title 'the trace', \
      x * {1} / {0:.7e} dashtype 2 linecolor '#777777' title 'a steady rate'
 )",
-                          span / unit.size, count, policy_colour(2)),
+                          span / unit.size, count, output::policy_colour(2)),
           data};
 }
 
-Plot bursts_plot(const TraceReport& report) {
+output::Plot bursts_plot(const TraceReport& report) {
   std::string data = "# nodes\tinterruptions\n";
   std::int64_t most = 0;
   for (const auto& [size, count] : report.bursts) {
@@ -88,23 +88,23 @@ Plot bursts_plot(const TraceReport& report) {
               whole_ticks("x", largest / 3.0) + whole_ticks("y", static_cast<double>(most)) +
               fmt::format("set xrange [0.3:{} + 0.7]\nset yrange [0:{} * 1.12]\nset boxwidth 0.7\n"
                           "plot data using 1:2 with boxes fillstyle solid linecolor '{}' notitle{}\n",
-                          largest, most, policy_colour(2), labels),
+                          largest, most, output::policy_colour(2), labels),
           data};
 }
 
 /// The percentage of repairs that are over after x units, as gnuplot writes it.
-std::string fitted_share(const Duration& repair, Seconds unit) {
-  if (repair.distribution == Duration::Distribution::fixed)
+std::string fitted_share(const faults::Duration& repair, Seconds unit) {
+  if (repair.distribution == faults::Duration::Distribution::fixed)
     return fmt::format("100 * (x >= {:e})", repair.mean / unit);
-  if (repair.distribution == Duration::Distribution::exponential)
+  if (repair.distribution == faults::Duration::Distribution::exponential)
     return fmt::format("100 * (1 - exp(-x / {:e}))", repair.mean / unit);
   return fmt::format("100 * norm(log(x / {:e}) / {:e})", repair.median / unit,
                      std::sqrt(2 * std::log(repair.mean / repair.median)));
 }
 
-Plot repairs_plot(const TraceReport& report) {
+output::Plot repairs_plot(const TraceReport& report) {
   const std::vector<Time>& repairs = report.repairs;
-  const TimeUnit unit = unit_for(report.repair_quantile(0.5));
+  const output::TimeUnit unit = output::unit_for(report.repair_quantile(0.5));
   const auto in_units = [&](Time time) { return to_seconds(time) / unit.size; };
   const auto percent = [&](std::size_t count) {
     return 100 * static_cast<double>(count) / static_cast<double>(repairs.size());
@@ -132,15 +132,15 @@ set key left top reverse Left
 plot data using 1:2 with steps linewidth 1.5 linecolor '{}' title 'the trace', \
      {} dashtype 2 linewidth 1.5 linecolor '{}' title 'fitted'
 )",
-                          least, most, policy_colour(2), fitted_share(report.fit.front().duration, unit.size),
-                          policy_colour(1)),
+                          least, most, output::policy_colour(2),
+                          fitted_share(report.fit.front().duration, unit.size), output::policy_colour(1)),
           data};
 }
 
 }  // namespace
 
-std::vector<Plot> trace_plots(const TraceReport& report) {
-  std::vector<Plot> plots{nodes_up_plot(report)};
+std::vector<output::Plot> trace_plots(const TraceReport& report) {
+  std::vector<output::Plot> plots{nodes_up_plot(report)};
   if (report.fit.empty()) return plots;
   plots.push_back(failures_plot(report));
   plots.push_back(bursts_plot(report));
@@ -148,4 +148,4 @@ std::vector<Plot> trace_plots(const TraceReport& report) {
   return plots;
 }
 
-}  // namespace elsim
+}  // namespace elsim::trace

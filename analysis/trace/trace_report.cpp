@@ -2,13 +2,14 @@
 
 #include <utility>
 
-namespace elsim {
+namespace elsim::trace {
 namespace {
 
-std::vector<TraceReport::Level> levels_of(const FailureTrace& trace, const std::vector<Time>& failures) {
+std::vector<TraceReport::Level> levels_of(const faults::FailureTrace& trace,
+                                          const std::vector<Time>& failures) {
   int up = trace.nodes;
   std::vector<Time> ends;
-  for (const Outage& outage : trace.outages) {
+  for (const faults::Outage& outage : trace.outages) {
     if (!outage.is_failure()) --up;
     if (outage.end != never) ends.push_back(outage.end);
   }
@@ -28,7 +29,7 @@ std::vector<TraceReport::Level> levels_of(const FailureTrace& trace, const std::
 
 std::int64_t count_close(const std::vector<Time>& failures) {
   const auto follows = [&](std::size_t i) {
-    return i > 0 && i < failures.size() && failures[i] - failures[i - 1] < burst_length;
+    return i > 0 && i < failures.size() && failures[i] - failures[i - 1] < faults::burst_length;
   };
   std::int64_t count = 0;
   for (std::size_t i = 0; i < failures.size(); ++i) {
@@ -66,14 +67,14 @@ Seconds TraceReport::mean_repair() const {
   return sum / static_cast<double>(repairs.size());
 }
 
-TraceReport report_trace(TraceFile file) {
+TraceReport report_trace(scenario::TraceFile file) {
   TraceReport report{std::move(file)};
-  const FailureTrace& trace = report.trace();
+  const faults::FailureTrace& trace = report.trace();
   report.failures = trace.failure_times();
-  for (const Burst& burst : bursts_of(report.failures)) ++report.bursts[burst.size];
+  for (const faults::Burst& burst : faults::bursts_of(report.failures)) ++report.bursts[burst.size];
   report.close_failures = count_close(report.failures);
   report.levels = levels_of(trace, report.failures);
-  for (const Outage& outage : trace.outages) {
+  for (const faults::Outage& outage : trace.outages) {
     if (outage.is_failure() && outage.end != never) report.repairs.push_back(outage.end - outage.start);
   }
   std::ranges::sort(report.repairs);
@@ -82,4 +83,4 @@ TraceReport report_trace(TraceFile file) {
   return report;
 }
 
-}  // namespace elsim
+}  // namespace elsim::trace

@@ -5,11 +5,11 @@
 #include <string>
 #include <vector>
 
-#include "analysis/plots/plot.hpp"
-#include "sim/job/faults.hpp"
+#include "analysis/output/plot.hpp"
+#include "sim/faults/faults.hpp"
 #include "sim/scenario/trace/trace_file.hpp"
 
-namespace elsim {
+namespace elsim::trace {
 
 /// What a trace says of its cluster.
 struct TraceReport {
@@ -18,16 +18,16 @@ struct TraceReport {
     int nodes_up = 0;
   };
 
-  TraceFile file;
+  scenario::TraceFile file;
   std::vector<Time> failures;          // in order
   std::vector<Level> levels;           // at the start, and after each change
   std::map<int, std::int64_t> bursts;  // how many there are of each size, from 1
   std::int64_t close_failures = 0;     // that come within a burst's length of another
   std::vector<Time> repairs;           // of the failures that it sees end, shortest first
   Seconds time_up;                     // summed over the nodes
-  std::vector<Fault> fit;              // lone failures, then bursts; of those that there are
+  std::vector<faults::Fault> fit;      // lone failures, then bursts; of those that there are
 
-  const FailureTrace& trace() const { return file.trace; }
+  const faults::FailureTrace& trace() const { return file.trace; }
   double failure_count() const { return static_cast<double>(failures.size()); }
   double per_1000_node_days() const;
   double availability() const { return time_up / to_seconds(trace().span) / trace().nodes; }
@@ -41,15 +41,15 @@ struct TraceReport {
   Seconds mean_repair() const;
 };
 
-TraceReport report_trace(TraceFile file);
+TraceReport report_trace(scenario::TraceFile file);
 
 /// Faults that give the trace's rate, bursts and availability on a cluster of any size.
-std::vector<Fault> fit_faults(const TraceReport& report);
+std::vector<faults::Fault> fit_faults(const TraceReport& report);
 
 /// The fit as the `failures` of a scenario. There must be one.
 std::string fitted_yaml(const TraceReport& report);
 std::string trace_tables(const TraceReport& report);
 std::string trace_json(const TraceReport& report);
-std::vector<Plot> trace_plots(const TraceReport& report);
+std::vector<output::Plot> trace_plots(const TraceReport& report);
 
-}  // namespace elsim
+}  // namespace elsim::trace

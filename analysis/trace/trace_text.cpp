@@ -1,12 +1,12 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "analysis/documents/json.hpp"
-#include "analysis/tables/table.hpp"
+#include "analysis/output/json.hpp"
+#include "analysis/output/table.hpp"
+#include "analysis/output/words.hpp"
 #include "analysis/trace/trace_report.hpp"
-#include "analysis/words.hpp"
 
-namespace elsim {
+namespace elsim::trace {
 namespace {
 
 constexpr std::array trace_format_words{"json", "events", "outages", "counts"};
@@ -19,18 +19,19 @@ std::string time_key(Seconds time) {
   return text;
 }
 
-Json repair_json(const Duration& repair) {
-  if (repair.distribution == Duration::Distribution::fixed) return time_key(repair.mean);
-  Json json{{"distribution", distribution_words[static_cast<std::size_t>(repair.distribution)]},
-            {"mean", time_key(repair.mean)}};
-  if (repair.distribution == Duration::Distribution::lognormal) json["median"] = time_key(repair.median);
+output::Json repair_json(const faults::Duration& repair) {
+  if (repair.distribution == faults::Duration::Distribution::fixed) return time_key(repair.mean);
+  output::Json json{{"distribution", distribution_words[static_cast<std::size_t>(repair.distribution)]},
+                    {"mean", time_key(repair.mean)}};
+  if (repair.distribution == faults::Duration::Distribution::lognormal)
+    json["median"] = time_key(repair.median);
   return json;
 }
 
-Json fit_json(const std::vector<Fault>& fit) {
-  Json json;
-  for (const Fault& fault : fit) {
-    Json& section = fault.kind == Fault::Kind::burst ? json["bursts"] : json;
+output::Json fit_json(const std::vector<faults::Fault>& fit) {
+  output::Json json;
+  for (const faults::Fault& fault : fit) {
+    output::Json& section = fault.kind == faults::Fault::Kind::burst ? json["bursts"] : json;
     section["node_mtbf"] = time_key(fault.node_mtbf);
     if (fault.weibull_shape != 1) section["weibull_shape"] = fault.weibull_shape;
     if (!fault.sizes.empty()) section["size"] = fault.sizes;
@@ -39,7 +40,7 @@ Json fit_json(const std::vector<Fault>& fit) {
   return json;
 }
 
-std::string flow_yaml(const Json& json) {
+std::string flow_yaml(const output::Json& json) {
   if (!json.is_structured()) return json.is_string() ? json.get<std::string>() : json.dump();
   std::vector<std::string> parts;
   for (const auto& [key, value] : json.items())
@@ -54,7 +55,7 @@ std::string rate_text(double rate) {
   return rate < 100 ? fmt::format("{:.3g}", rate) : fmt::format("{:.0f}", rate);
 }
 
-void add_failure_rows(const TraceReport& report, std::vector<TableRow>& rows) {
+void add_failure_rows(const TraceReport& report, std::vector<output::TableRow>& rows) {
   const auto interruptions = static_cast<double>(report.interruptions());
   rows.insert(rows.end(),
               {{"  per 1,000 node-days", rate_text(report.per_1000_node_days())},
@@ -76,7 +77,7 @@ void add_failure_rows(const TraceReport& report, std::vector<TableRow>& rows) {
 }  // namespace
 
 std::string fitted_yaml(const TraceReport& report) {
-  const Json fit = fit_json(report.fit);
+  const output::Json fit = fit_json(report.fit);
   std::string text = "failures:\n";
   for (const auto& [key, value] : fit.items()) {
     const bool guessed = key == "repair" && report.repairs.empty();
@@ -87,56 +88,58 @@ std::string fitted_yaml(const TraceReport& report) {
 }
 
 std::string trace_tables(const TraceReport& report) {
-  const TraceFile& file = report.file;
-  std::string text = fmt::format("{}: {} for {}", file.name, counted(file.trace.nodes, "node"),
+  const scenario::TraceFile& file = report.file;
+  std::string text = fmt::format("{}: {} for {}", file.name, output::counted(file.trace.nodes, "node"),
                                  to_text(to_seconds(file.trace.span)));
-  if (file.began) text += " from " + timestamp_text(*file.began);
+  if (file.began) text += " from " + scenario::timestamp_text(*file.began);
   if (file.names > file.trace.nodes) text += fmt::format(", under {} names", file.names);
-  std::vector<TableRow> rows{{"availability", fmt::format("{:.2f}%", 100 * report.availability())},
-                             {"  nodes up", fmt::format("{} to {}", report.fewest_up(), report.most_up())},
-                             {"failures", std::to_string(report.failures.size())}};
+  std::vector<output::TableRow> rows{
+      {"availability", fmt::format("{:.2f}%", 100 * report.availability())},
+      {"  nodes up", fmt::format("{} to {}", report.fewest_up(), report.most_up())},
+      {"failures", std::to_string(report.failures.size())}};
   if (!report.failures.empty()) add_failure_rows(report, rows);
-  text += "\n\n" + format_table(rows);
+  text += "\n\n" + output::format_table(rows);
   return report.fit.empty() ? text
                             : text + "\n# Fitted to the trace, for a scenario with any number of nodes\n" +
                                   fitted_yaml(report);
 }
 
 std::string trace_json(const TraceReport& report) {
-  const TraceFile& file = report.file;
+  const scenario::TraceFile& file = report.file;
   const auto time_up_per = [&](std::int64_t count) {
-    return count > 0 ? Json(report.time_up.value / static_cast<double>(count)) : Json();
+    return count > 0 ? output::Json(report.time_up.value / static_cast<double>(count)) : output::Json();
   };
   const auto repair = [&](double share) {
-    return report.repairs.empty() ? Json() : Json(report.repair_quantile(share).value);
+    return report.repairs.empty() ? output::Json() : output::Json(report.repair_quantile(share).value);
   };
-  Json sizes = Json::array();
+  output::Json sizes = output::Json::array();
   for (const auto& [size, count] : report.bursts) sizes.push_back({{"nodes", size}, {"count", count}});
-  return json_text({{"version", format_version},
-                    {"name", file.name},
-                    {"format", trace_format_words[static_cast<std::size_t>(file.format)]},
-                    {"start", file.began ? Json(timestamp_text(*file.began)) : Json()},
-                    {"span_s", to_seconds(file.trace.span).value},
-                    {"nodes", file.trace.nodes},
-                    {"names", file.names},
-                    {"availability", report.availability()},
-                    {"nodes_up", {{"fewest", report.fewest_up()}, {"most", report.most_up()}}},
-                    {"failures", report.failures.size()},
-                    {"failures_per_1000_node_days", report.per_1000_node_days()},
-                    {"node_mtbf_s", time_up_per(std::ssize(report.failures))},
-                    {"interruptions", report.interruptions()},
-                    {"bursts",
-                     {{"count", report.interruptions() - report.lone_failures()},
-                      {"failures_within_a_minute", report.close_failures},
-                      {"sizes", sizes}}},
-                    {"repair",
-                     {{"count", report.repairs.size()},
-                      {"median_s", repair(0.5)},
-                      {"mean_s", report.repairs.empty() ? Json() : Json(report.mean_repair().value)},
-                      {"p90_s", repair(0.9)},
-                      {"longest_s", repair(1)}}},
-                    {"fitted", fit_json(report.fit)},
-                    {"notes", file.notes}});
+  return output::json_text(
+      {{"version", scenario::format_version},
+       {"name", file.name},
+       {"format", trace_format_words[static_cast<std::size_t>(file.format)]},
+       {"start", file.began ? output::Json(scenario::timestamp_text(*file.began)) : output::Json()},
+       {"span_s", to_seconds(file.trace.span).value},
+       {"nodes", file.trace.nodes},
+       {"names", file.names},
+       {"availability", report.availability()},
+       {"nodes_up", {{"fewest", report.fewest_up()}, {"most", report.most_up()}}},
+       {"failures", report.failures.size()},
+       {"failures_per_1000_node_days", report.per_1000_node_days()},
+       {"node_mtbf_s", time_up_per(std::ssize(report.failures))},
+       {"interruptions", report.interruptions()},
+       {"bursts",
+        {{"count", report.interruptions() - report.lone_failures()},
+         {"failures_within_a_minute", report.close_failures},
+         {"sizes", sizes}}},
+       {"repair",
+        {{"count", report.repairs.size()},
+         {"median_s", repair(0.5)},
+         {"mean_s", report.repairs.empty() ? output::Json() : output::Json(report.mean_repair().value)},
+         {"p90_s", repair(0.9)},
+         {"longest_s", repair(1)}}},
+       {"fitted", fit_json(report.fit)},
+       {"notes", file.notes}});
 }
 
-}  // namespace elsim
+}  // namespace elsim::trace

@@ -4,12 +4,12 @@
 #include "policies/policies.hpp"
 #include "policies/redundancy/send_options.hpp"
 
-namespace elsim {
+namespace elsim::policies {
 namespace {
 
-class RedundantCompute final : public Redundancy {
+class RedundantCompute final : public policy::Redundancy {
  public:
-  explicit RedundantCompute(const Value& options) {
+  explicit RedundantCompute(const scenario::Value& options) {
     for (const char* key : {"payload", "send_every", "embeddings"}) {
       if (options[key])
         options[key].fail(
@@ -18,17 +18,17 @@ class RedundantCompute final : public Redundancy {
     across_ = read_across(options.allow({"kind", "across"}));
   }
 
-  RedundancyTraits traits() const override { return {.follows_racks = across_ == Across::rack}; }
+  policy::RedundancyTraits traits() const override { return {.follows_racks = across_ == Across::rack}; }
 
-  Protection protect(const Placement& placement) const override {
-    Protection protection{.uses_peers = true, .runs_forward = true};
+  ReplicationPlan replicate(const Placement& placement) const override {
+    ReplicationPlan replication{.uses_peers = true, .runs_forward = true};
     const Ring ring(placement, across_);
     for (const Worker& worker : placement.workers()) {
       if (std::optional<std::vector<Place>> holders = ring.holders(worker, Towards::previous))
-        protection.copies.push_back(
+        replication.copies.push_back(
             {placement.index(worker), *std::move(holders), placement.layout().microbatches()});
     }
-    return protection;
+    return replication;
   }
 
  private:
@@ -37,8 +37,8 @@ class RedundantCompute final : public Redundancy {
 
 }  // namespace
 
-std::shared_ptr<const Redundancy> compute_redundancy(const Value& options) {
+std::shared_ptr<const policy::Redundancy> compute_redundancy(const scenario::Value& options) {
   return std::make_shared<RedundantCompute>(options);
 }
 
-}  // namespace elsim
+}  // namespace elsim::policies

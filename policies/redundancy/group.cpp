@@ -7,7 +7,7 @@
 #include "policies/policies.hpp"
 #include "policies/redundancy/send_options.hpp"
 
-namespace elsim {
+namespace elsim::policies {
 namespace {
 
 /// Orders a ring so that the nodes of its last one's rack lie evenly between the others.
@@ -24,9 +24,9 @@ void spread_out(std::span<int> ring, const Fabric& fabric) {
   std::ranges::stable_sort(ring, {}, [&](int node) { return angles[node]; });
 }
 
-class GroupCopies final : public Redundancy {
+class GroupCopies final : public policy::Redundancy {
  public:
-  explicit GroupCopies(const Value& options)
+  explicit GroupCopies(const scenario::Value& options)
       : options_(read_send_options(
             options.allow({"kind", "size", "payload", "send_every", "embeddings", "across"}), "state")),
         size_(static_cast<int>(options["size"].otherwise("2").integer(2, 64))) {
@@ -36,11 +36,13 @@ class GroupCopies final : public Redundancy {
           "vanilla");
   }
 
-  RedundancyTraits traits() const override { return {.follows_racks = options_.across == Across::rack}; }
+  policy::RedundancyTraits traits() const override {
+    return {.follows_racks = options_.across == Across::rack};
+  }
 
-  Protection protect(const Placement& placement) const override {
-    Protection protection = protection_for(placement, options_);
-    protection.yields = true;
+  ReplicationPlan replicate(const Placement& placement) const override {
+    ReplicationPlan replication = replication_for(placement, options_);
+    replication.yields = true;
     const std::vector<int> nodes = in_line(placement.fabric());
     const int count = static_cast<int>(nodes.size());
     std::vector<int> positions(count);
@@ -53,11 +55,11 @@ class GroupCopies final : public Redundancy {
     };
     for (const Worker& worker : placement.workers()) {
       for (int step = 1; step < std::min(size_, count); ++step) {
-        Copy& copy = protection.copies.emplace_back(Copy{placement.index(worker), worker.gpus, 1, step});
+        Copy& copy = replication.copies.emplace_back(Copy{placement.index(worker), worker.gpus, 1, step});
         for (Place& gpu : copy.holders) gpu.node = fellow(gpu.node, step);
       }
     }
-    return protection;
+    return replication;
   }
 
  private:
@@ -85,8 +87,8 @@ class GroupCopies final : public Redundancy {
 
 }  // namespace
 
-std::shared_ptr<const Redundancy> group_redundancy(const Value& options) {
+std::shared_ptr<const policy::Redundancy> group_redundancy(const scenario::Value& options) {
   return std::make_shared<GroupCopies>(options);
 }
 
-}  // namespace elsim
+}  // namespace elsim::policies

@@ -5,35 +5,37 @@
 #include "policies/policies.hpp"
 #include "policies/redundancy/send_options.hpp"
 
-namespace elsim {
+namespace elsim::policies {
 namespace {
 
-class NeighbourCopies final : public Redundancy {
+class NeighbourCopies final : public policy::Redundancy {
  public:
-  NeighbourCopies(const Value& options, std::vector<Towards> directions)
+  NeighbourCopies(const scenario::Value& options, std::vector<Towards> directions)
       : options_(read_send_options(options.allow({"kind", "payload", "send_every", "embeddings", "across"}),
                                    "gradients")),
         directions_(std::move(directions)) {}
 
-  RedundancyTraits traits() const override { return {.follows_racks = options_.across == Across::rack}; }
+  policy::RedundancyTraits traits() const override {
+    return {.follows_racks = options_.across == Across::rack};
+  }
 
-  Protection protect(const Placement& placement) const override {
-    Protection protection = protection_for(placement, options_);
+  ReplicationPlan replicate(const Placement& placement) const override {
+    ReplicationPlan replication = replication_for(placement, options_);
     const Ring ring(placement, options_.across);
     for (const Worker& worker : placement.workers()) {
       const SendEvery every =
-          protection.send_every.empty() ? SendEvery{} : protection.send_every[worker.stage];
+          replication.send_every.empty() ? SendEvery{} : replication.send_every[worker.stage];
       std::vector<Place> taken;
       for (const Towards towards : directions_) {
         const std::optional<std::vector<Place>> holders = ring.holders(worker, towards, taken);
         if (!holders) continue;
         taken = *holders;
-        protection.copies.push_back({placement.index(worker), taken,
-                                     towards == Towards::previous ? every.previous : every.next,
-                                     towards == Towards::previous ? 0 : 1});
+        replication.copies.push_back({placement.index(worker), taken,
+                                      towards == Towards::previous ? every.previous : every.next,
+                                      towards == Towards::previous ? 0 : 1});
       }
     }
-    return protection;
+    return replication;
   }
 
  private:
@@ -43,12 +45,12 @@ class NeighbourCopies final : public Redundancy {
 
 }  // namespace
 
-std::shared_ptr<const Redundancy> vanilla_redundancy(const Value& options) {
+std::shared_ptr<const policy::Redundancy> vanilla_redundancy(const scenario::Value& options) {
   return std::make_shared<NeighbourCopies>(options, std::vector{Towards::previous});
 }
 
-std::shared_ptr<const Redundancy> double_redundancy(const Value& options) {
+std::shared_ptr<const policy::Redundancy> double_redundancy(const scenario::Value& options) {
   return std::make_shared<NeighbourCopies>(options, std::vector{Towards::previous, Towards::next});
 }
 
-}  // namespace elsim
+}  // namespace elsim::policies

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
-namespace elsim {
+namespace elsim::policies {
 namespace {
 
 int wrapped(int index, int count) { return (index % count + count) % count; }
@@ -65,4 +65,4 @@ std::optional<std::vector<Place>> Ring::holders(const Worker& worker, Towards to
   return std::nullopt;
 }
 
-}  // namespace elsim
+}  // namespace elsim::policies

@@ -6,7 +6,7 @@
 
 #include "sim/layout/placement.hpp"
 
-namespace elsim {
+namespace elsim::policies {
 
 /// What a copy must not have in common with its source.
 enum class Across : std::uint8_t { node, rack };
@@ -33,4 +33,4 @@ class Ring {
   bool over_stages_ = true;
 };
 
-}  // namespace elsim
+}  // namespace elsim::policies

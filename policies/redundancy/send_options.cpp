@@ -6,17 +6,17 @@
 #include "sim/scenario/quantities.hpp"
 #include "sim/step/pass_time.hpp"
 
-namespace elsim {
+namespace elsim::policies {
 namespace {
 
 constexpr int longest_interval = 1 << 30;
 
-std::optional<int> read_send_every(const Value& value, Payload payload) {
+std::optional<int> read_send_every(const scenario::Value& value, Payload payload) {
   const std::string text = value.text();
   if (text == "auto") return std::nullopt;
   const auto microbatches =
-      parse_count_of(text, {"", "microbatch", "microbatches", "micro-batch", "micro-batches"});
-  const auto steps = parse_count_of(text, {"step", "steps"});
+      scenario::parse_count_of(text, {"", "microbatch", "microbatches", "micro-batch", "micro-batches"});
+  const auto steps = scenario::parse_count_of(text, {"step", "steps"});
   const bool gradients = payload == Payload::gradients;
   const std::optional<double> count = gradients ? microbatches : steps;
   if (count && *count <= longest_interval) return static_cast<int>(*count);
@@ -39,7 +39,7 @@ int automatic_interval(Seconds forward, Seconds send) {
 
 }  // namespace
 
-SendOptions read_send_options(const Value& options, const char* usual_payload) {
+SendOptions read_send_options(const scenario::Value& options, const char* usual_payload) {
   const auto payload =
       options["payload"]
           .otherwise(usual_payload)
@@ -49,15 +49,16 @@ SendOptions read_send_options(const Value& options, const char* usual_payload) {
           options["embeddings"].otherwise("true").boolean(), read_across(options)};
 }
 
-Across read_across(const Value& options) {
+Across read_across(const scenario::Value& options) {
   return options["across"].otherwise("node").choice<Across>({{"node", Across::node}, {"rack", Across::rack}});
 }
 
-Protection protection_for(const Placement& placement, const SendOptions& options) {
-  Protection protection{.uses_peers = true, .payload = options.payload, .embeddings = options.embeddings};
+ReplicationPlan replication_for(const Placement& placement, const SendOptions& options) {
+  ReplicationPlan replication{
+      .uses_peers = true, .payload = options.payload, .embeddings = options.embeddings};
   if (options.payload != Payload::gradients) {
-    protection.every_steps = options.every.value_or(0);
-    return protection;
+    replication.every_steps = options.every.value_or(0);
+    return replication;
   }
   const Workload& workload = placement.workload();
   PassTimer timer(workload);
@@ -74,10 +75,10 @@ Protection protection_for(const Placement& placement, const SendOptions& options
           automatic_interval(forward, weights * dp / workload.cluster.inter_node.rate()));
     };
     const Position at = layout.position(stage);
-    protection.send_every.push_back(
+    replication.send_every.push_back(
         {every(at.neighbour(-1), stage), every(at.neighbour(1), at.neighbour(-1))});
   }
-  return protection;
+  return replication;
 }
 
-}  // namespace elsim
+}  // namespace elsim::policies

@@ -3,10 +3,10 @@
 #include <optional>
 
 #include "policies/redundancy/ring.hpp"
-#include "sim/layout/protection.hpp"
+#include "sim/layout/replication_plan.hpp"
 #include "sim/scenario/reader.hpp"
 
-namespace elsim {
+namespace elsim::policies {
 
 /// What copies carry and how often they are sent.
 struct SendOptions {
@@ -16,10 +16,10 @@ struct SendOptions {
   Across across = Across::node;
 };
 
-SendOptions read_send_options(const Value& options, const char* usual_payload);
-Across read_across(const Value& options);
+SendOptions read_send_options(const scenario::Value& options, const char* usual_payload);
+Across read_across(const scenario::Value& options);
 
 /// A protection with these options, and no copies yet.
-Protection protection_for(const Placement& placement, const SendOptions& options);
+ReplicationPlan replication_for(const Placement& placement, const SendOptions& options);
 
-}  // namespace elsim
+}  // namespace elsim::policies

@@ -2,18 +2,18 @@
 
 #include "policies/policies.hpp"
 
-namespace elsim {
+namespace elsim::policies {
 namespace {
 
-class Replan final : public Response {
+class Replan final : public policy::Response {
  public:
-  std::optional<Layout> when_short(const Situation& situation) const override {
-    return most_promising(situation);
+  std::optional<Layout> when_short(const policy::Situation& situation) const override {
+    return policy::most_promising(situation);
   }
 };
 
 }  // namespace
 
-std::shared_ptr<const Response> replan_response() { return std::make_shared<Replan>(); }
+std::shared_ptr<const policy::Response> replan_response() { return std::make_shared<Replan>(); }
 
-}  // namespace elsim
+}  // namespace elsim::policies

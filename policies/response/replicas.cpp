@@ -1,6 +1,6 @@
 #include "policies/response/replicas.hpp"
 
-namespace elsim {
+namespace elsim::policies {
 namespace {
 
 /// Each entry's batch in proportion to what it had for each pipeline at home.
@@ -21,7 +21,7 @@ void share_batch(Layout& layout, const Layout& home, Batch batch) {
 
 }  // namespace
 
-std::optional<Layout> with_most_pipelines(const Situation& situation, Batch batch) {
+std::optional<Layout> with_most_pipelines(const policy::Situation& situation, Batch batch) {
   const Workload& workload = situation.workload();
   const int gpus = situation.nodes() * workload.cluster.gpus_per_node;
   Layout layout = situation.home();
@@ -35,17 +35,17 @@ std::optional<Layout> with_most_pipelines(const Situation& situation, Batch batc
     if (layout.gpus() > gpus) continue;
     share_batch(layout, situation.home(), batch);
     // Fewer replicas hold larger shards, so the first valid layout is the only one that can fit.
-    if (!object_to(workload, layout)) return situation.fits(layout) ? std::optional(layout) : std::nullopt;
+    if (!layout_error(workload, layout)) return situation.fits(layout) ? std::optional(layout) : std::nullopt;
   }
   return std::nullopt;
 }
 
-std::optional<Layout> with_stand_ins(const Situation& situation, Schedule schedule,
+std::optional<Layout> with_stand_ins(const policy::Situation& situation, Schedule schedule,
                                      const std::function<Runners(const Placement& whole)>& runners_in) {
   std::optional<Layout> fewer = with_most_pipelines(situation, Batch::same);
   Layout layout = situation.damaged();
   if (fewer && (fewer->lanes() >= layout.lanes() || layout.vacant.empty())) return fewer;
-  layout.conventions.schedule = schedule;
+  layout.options.schedule = schedule;
   const Placement whole(situation.workload(), layout.whole());
   std::vector<bool> absent;
   for (const Worker& worker : whole.workers()) {
@@ -61,9 +61,9 @@ std::optional<Layout> with_stand_ins(const Situation& situation, Schedule schedu
   return situation.fits(layout) ? layout : fewer;
 }
 
-std::optional<std::string> needs_peers(const std::string& name, const RedundancyTraits& redundancy) {
+std::optional<std::string> needs_peers(const std::string& name, const policy::RedundancyTraits& redundancy) {
   if (redundancy.uses_peers) return std::nullopt;
   return name + " goes on from live memory, which redundancy none may not read; use peers, vanilla or double";
 }
 
-}  // namespace elsim
+}  // namespace elsim::policies

@@ -4,13 +4,13 @@
 #include "policies/policies.hpp"
 #include "policies/response/replicas.hpp"
 
-namespace elsim {
+namespace elsim::policies {
 namespace {
 
-class Reroute final : public Response {
+class Reroute final : public policy::Response {
  public:
-  std::optional<Layout> when_short(const Situation& situation) const override {
-    const Schedule usual = situation.home().conventions.schedule;
+  std::optional<Layout> when_short(const policy::Situation& situation) const override {
+    const Schedule usual = situation.home().options.schedule;
     return with_stand_ins(
         situation, usual == Schedule::one_f_one_b ? Schedule::zero_bubble : usual,
         [](const Placement& whole) {
@@ -26,13 +26,13 @@ class Reroute final : public Response {
         });
   }
 
-  std::optional<std::string> refuses(const RedundancyTraits& redundancy) const override {
+  std::optional<std::string> refuses(const policy::RedundancyTraits& redundancy) const override {
     return needs_peers("reroute", redundancy);
   }
 };
 
 }  // namespace
 
-std::shared_ptr<const Response> reroute_response() { return std::make_shared<Reroute>(); }
+std::shared_ptr<const policy::Response> reroute_response() { return std::make_shared<Reroute>(); }
 
-}  // namespace elsim
+}  // namespace elsim::policies

@@ -4,23 +4,23 @@
 #include "policies/policies.hpp"
 #include "policies/response/replicas.hpp"
 
-namespace elsim {
+namespace elsim::policies {
 namespace {
 
-class Shrink final : public Response {
+class Shrink final : public policy::Response {
  public:
-  std::optional<Layout> when_short(const Situation& situation) const override {
+  std::optional<Layout> when_short(const policy::Situation& situation) const override {
     return with_most_pipelines(situation, Batch::same);
   }
 
-  std::optional<Layout> when_resized(const Situation& situation) const override {
+  std::optional<Layout> when_resized(const policy::Situation& situation) const override {
     if (std::optional<Layout> same_shape = when_short(situation)) return same_shape;
-    return most_promising(situation);
+    return policy::most_promising(situation);
   }
 };
 
 }  // namespace
 
-std::shared_ptr<const Response> shrink_response() { return std::make_shared<Shrink>(); }
+std::shared_ptr<const policy::Response> shrink_response() { return std::make_shared<Shrink>(); }
 
-}  // namespace elsim
+}  // namespace elsim::policies

@@ -4,17 +4,17 @@
 #include "policies/policies.hpp"
 #include "policies/response/replicas.hpp"
 
-namespace elsim {
+namespace elsim::policies {
 namespace {
 
-class Takeover final : public Response {
+class Takeover final : public policy::Response {
  public:
-  std::optional<Layout> when_short(const Situation& situation) const override {
-    return with_stand_ins(situation, situation.home().conventions.schedule, [&](const Placement& whole) {
-      return [&whole, protection = situation.protection(whole)](const Worker& worker,
-                                                                const std::vector<bool>& absent) {
+  std::optional<Layout> when_short(const policy::Situation& situation) const override {
+    return with_stand_ins(situation, situation.home().options.schedule, [&](const Placement& whole) {
+      return [&whole, replication = situation.replication(whole)](const Worker& worker,
+                                                                  const std::vector<bool>& absent) {
         for (const Copy& copy :
-             std::ranges::equal_range(protection.copies, whole.index(worker), {}, &Copy::worker)) {
+             std::ranges::equal_range(replication.copies, whole.index(worker), {}, &Copy::worker)) {
           const Worker* holder = whole.worker_on(copy.holders.front());
           if (holder != nullptr && !absent[whole.index(*holder)] && holder->gpus.size() == worker.gpus.size())
             return std::vector{whole.index(*holder)};
@@ -24,7 +24,7 @@ class Takeover final : public Response {
     });
   }
 
-  std::optional<std::string> refuses(const RedundancyTraits& redundancy) const override {
+  std::optional<std::string> refuses(const policy::RedundancyTraits& redundancy) const override {
     if (redundancy.keeps_copies) return std::nullopt;
     return "takeover hands a stage to the holder of its copy, and this redundancy keeps none; use compute, "
            "vanilla, double or group";
@@ -33,6 +33,6 @@ class Takeover final : public Response {
 
 }  // namespace
 
-std::shared_ptr<const Response> takeover_response() { return std::make_shared<Takeover>(); }
+std::shared_ptr<const policy::Response> takeover_response() { return std::make_shared<Takeover>(); }
 
-}  // namespace elsim
+}  // namespace elsim::policies

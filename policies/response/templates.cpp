@@ -8,7 +8,7 @@
 #include "policies/policies.hpp"
 #include "sim/step/pass_time.hpp"
 
-namespace elsim {
+namespace elsim::policies {
 namespace {
 
 /// For a pipeline entry, the time of so many sequences: its slowest stage sets the pace once it is full.
@@ -41,29 +41,29 @@ Layout side_by_side(const Workload& workload, Layout longer, const Layout& short
   return longer;
 }
 
-class Templates final : public Response {
+class Templates final : public policy::Response {
  public:
-  std::optional<Layout> when_short(const Situation& situation) const override {
+  std::optional<Layout> when_short(const policy::Situation& situation) const override {
     const Workload& workload = situation.workload();
-    const Conventions& conventions = situation.home().conventions;
+    const ParallelOptions& options = situation.home().options;
     const Grid home = situation.home().grid();
-    const int worker = home.tp * conventions.cp;
+    const int worker = home.tp * options.cp;
     // The replicas that share a node, shards or experts stay together, as one of Oobleck's pipelines.
-    const int sharing = std::lcm(
-        home.ep, std::max(conventions.shard_group / std::gcd(conventions.shard_group, conventions.cp), 1));
+    const int sharing =
+        std::lcm(home.ep, std::max(options.shard_group / std::gcd(options.shard_group, options.cp), 1));
     const int width =
         std::lcm(sharing, std::gcd(home.dp, std::max(workload.cluster.gpus_per_node / worker, 1)));
     const int stages = situation.nodes() * workload.cluster.gpus_per_node / (worker * width);
-    const int longest = std::max(workload.model->layers() / conventions.chunks, 1);
+    const int longest = std::max(workload.model->layers() / options.chunks, 1);
     const auto pipelines = [&](int count, int length) {
       return rectangle(workload, {home.tp, length, count * width, home.micro_batch, home.recompute, home.ep},
-                       conventions);
+                       options);
     };
     for (int count = std::min(home.dp / width, stages); count > 0; --count) {
       const int length = std::min(stages / count, longest);
       const int longer = length < longest ? stages % count : 0;
       Layout layout = pipelines(count - longer, length);
-      if (object_to(workload, layout)) continue;
+      if (layout_error(workload, layout)) continue;
       if (longer > 0) layout = side_by_side(workload, pipelines(longer, length + 1), layout);
       if (situation.fits(layout)) return layout;
     }
@@ -73,6 +73,6 @@ class Templates final : public Response {
 
 }  // namespace
 
-std::shared_ptr<const Response> templates_response() { return std::make_shared<Templates>(); }
+std::shared_ptr<const policy::Response> templates_response() { return std::make_shared<Templates>(); }
 
-}  // namespace elsim
+}  // namespace elsim::policies

@@ -2,16 +2,18 @@
 
 #include "policies/policies.hpp"
 
-namespace elsim {
+namespace elsim::policies {
 namespace {
 
-class Wait final : public Response {
+class Wait final : public policy::Response {
  public:
-  std::optional<Layout> when_short(const Situation& /*situation*/) const override { return std::nullopt; }
+  std::optional<Layout> when_short(const policy::Situation& /*situation*/) const override {
+    return std::nullopt;
+  }
 };
 
 }  // namespace
 
-std::shared_ptr<const Response> wait_response() { return std::make_shared<Wait>(); }
+std::shared_ptr<const policy::Response> wait_response() { return std::make_shared<Wait>(); }
 
-}  // namespace elsim
+}  // namespace elsim::policies

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <set>
 
-namespace elsim {
+namespace elsim::inline cluster {
 
 std::vector<int> in_order_of_appearance(std::vector<int> groups) {
   std::vector<int> numbers(groups.empty() ? 0 : std::ranges::max(groups) + 1, -1);
@@ -33,4 +33,4 @@ std::vector<int> Cluster::first_nodes(int count) const {
 
 std::vector<int> Cluster::racks_of_first(int count) const { return racks_of(first_nodes(count)); }
 
-}  // namespace elsim
+}  // namespace elsim::inline cluster

@@ -5,10 +5,10 @@
 #include <span>
 #include <vector>
 
+#include "sim/base/units.hpp"
 #include "sim/model/gpu.hpp"
-#include "sim/model/units.hpp"
 
-namespace elsim {
+namespace elsim::inline cluster {
 
 struct Interconnect {
   Bandwidth bandwidth;  // each way
@@ -41,14 +41,14 @@ struct Storage {
 };
 
 /// How fast a node is, as a share of what it should be.
-struct Pace {
+struct NodeSpeed {
   double compute = 1;
   double links = 1;  // its NICs
 
-  friend auto operator<=>(const Pace&, const Pace&) = default;
+  friend auto operator<=>(const NodeSpeed&, const NodeSpeed&) = default;
 };
 
-using SlowNodes = std::map<int, Pace>;
+using SlowNodes = std::map<int, NodeSpeed>;
 
 /// The same groups, numbered from 0 as they first appear.
 std::vector<int> in_order_of_appearance(std::vector<int> groups);
@@ -89,4 +89,4 @@ struct Cluster {
   std::vector<int> racks_of_first(int count) const;
 };
 
-}  // namespace elsim
+}  // namespace elsim::inline cluster

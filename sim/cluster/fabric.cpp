@@ -6,7 +6,7 @@
 #include <optional>
 #include <utility>
 
-namespace elsim {
+namespace elsim::inline cluster {
 
 Fabric::Fabric(Cluster cluster, std::vector<int> racks)
     : cluster_(std::move(cluster)), racks_(std::move(racks)) {}
@@ -86,9 +86,9 @@ void Fabric::add_to_host(Route& route, Place gpu, int streams) const {
   cross_gpu_link(route, Link::pcie, Way::out, gpu, streams);
 }
 
-Pace Fabric::pace(int node) const {
+NodeSpeed Fabric::pace(int node) const {
   const auto found = slow_.find(node);
-  return found == slow_.end() ? Pace{} : found->second;
+  return found == slow_.end() ? NodeSpeed{} : found->second;
 }
 
 Route Fabric::slow_links() const {
@@ -183,4 +183,4 @@ Rings Fabric::rings(const std::vector<std::vector<Place>>& groups) const {
   return result;
 }
 
-}  // namespace elsim
+}  // namespace elsim::inline cluster

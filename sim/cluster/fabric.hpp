@@ -7,7 +7,7 @@
 #include "sim/cluster/cluster.hpp"
 #include "sim/cluster/route.hpp"
 
-namespace elsim {
+namespace elsim::inline cluster {
 
 /// Where bytes can be: on a GPU, in a node's host memory, or in storage.
 struct Place {
@@ -48,7 +48,7 @@ class Fabric {
 
   void set_slow(SlowNodes slow) { slow_ = std::move(slow); }
   bool has_slow() const { return !slow_.empty(); }
-  Pace pace(int node) const;
+  NodeSpeed pace(int node) const;
   /// The links that are slower than they should be, as they are now.
   Route slow_links() const;
 
@@ -83,4 +83,4 @@ class Fabric {
   SlowNodes slow_;
 };
 
-}  // namespace elsim
+}  // namespace elsim::inline cluster

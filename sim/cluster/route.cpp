@@ -2,7 +2,7 @@
 
 #include <bit>
 
-namespace elsim {
+namespace elsim::inline cluster {
 
 void Route::merge() {
   LinkNumbers numbers;
@@ -27,4 +27,4 @@ void LinkNumbers::reserve(std::size_t links) {
   }
 }
 
-}  // namespace elsim
+}  // namespace elsim::inline cluster

@@ -5,9 +5,9 @@
 #include <utility>
 #include <vector>
 
-#include "sim/model/units.hpp"
+#include "sim/base/units.hpp"
 
-namespace elsim {
+namespace elsim::inline cluster {
 
 using LinkId = std::int64_t;
 
@@ -69,4 +69,4 @@ class LinkNumbers {
   int size_ = 0;
 };
 
-}  // namespace elsim
+}  // namespace elsim::inline cluster

@@ -3,7 +3,7 @@
 #include <map>
 #include <numeric>
 
-namespace elsim {
+namespace elsim::engine {
 namespace {
 
 using User = std::pair<int, int>;  // route, streams
@@ -85,4 +85,4 @@ void keep_bottlenecks(std::span<Route> routes) {
   }
 }
 
-}  // namespace elsim
+}  // namespace elsim::engine

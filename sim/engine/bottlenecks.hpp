@@ -5,7 +5,7 @@
 
 #include "sim/cluster/route.hpp"
 
-namespace elsim {
+namespace elsim::engine {
 
 /// The links that can limit some routes, numbered from 0.
 struct Bottlenecks {
@@ -20,4 +20,4 @@ Bottlenecks find_bottlenecks(std::span<const Route> routes);
 /// Leaves only those links in the routes, under their new numbers.
 void keep_bottlenecks(std::span<Route> routes);
 
-}  // namespace elsim
+}  // namespace elsim::engine

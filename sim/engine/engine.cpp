@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace elsim {
+namespace elsim::engine {
 namespace {
 
 // Stepping a hair past a flow's end leaves no rounding error of it to take an event of its own.
@@ -69,4 +69,4 @@ std::optional<int> Engine::next() {
   return ended_[reported_++];
 }
 
-}  // namespace elsim
+}  // namespace elsim::engine

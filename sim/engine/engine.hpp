@@ -8,7 +8,7 @@
 
 #include "sim/engine/network.hpp"
 
-namespace elsim {
+namespace elsim::engine {
 
 /// One experiment: timers and flows on a clock that starts at 0. The caller names each with a tag of its own
 /// and asks which ends next. What ends at the same instant comes out in a fixed order.
@@ -54,4 +54,4 @@ class Engine {
   std::size_t reported_ = 0;
 };
 
-}  // namespace elsim
+}  // namespace elsim::engine

@@ -23,7 +23,7 @@
 #include <simgrid/version.h>
 #include <xbt/log.h>
 
-namespace elsim {
+namespace elsim::engine {
 
 namespace routing = simgrid::kernel::routing;
 namespace resource = simgrid::kernel::resource;
@@ -220,4 +220,4 @@ void Network::advance(Seconds time, std::vector<int>& ended) {
   }
 }
 
-}  // namespace elsim
+}  // namespace elsim::engine

@@ -6,7 +6,7 @@
 
 #include "sim/engine/bottlenecks.hpp"
 
-namespace elsim {
+namespace elsim::engine {
 
 /// Flows on SimGrid's links, shared max-min fairly. It has no clock and no latency: the caller says how much
 /// time passes. SimGrid is one per process, so only one Network can exist at a time.
@@ -31,4 +31,4 @@ class Network {
   std::unique_ptr<Flows> flows_;
 };
 
-}  // namespace elsim
+}  // namespace elsim::engine

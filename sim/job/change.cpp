@@ -1,27 +1,28 @@
 #include "sim/job/change.hpp"
 
-#include "sim/job/strategy.hpp"
-#include "sim/reconfig/assignment.hpp"
-#include "sim/reconfig/cells.hpp"
-#include "sim/reconfig/group_assignment.hpp"
-#include "sim/reconfig/move.hpp"
+#include "sim/job/plan_cache.hpp"
+#include "sim/state/cells.hpp"
+#include "sim/transfer/assignment.hpp"
+#include "sim/transfer/group_assignment.hpp"
+#include "sim/transfer/move.hpp"
 
-namespace elsim {
+namespace elsim::job {
 namespace {
 
-const Holdings& in_mirror(const SharedHoldings& holdings, Mirror mirror) {
-  return holdings->mirror() == mirror ? holdings->all() : holdings->unmirrored()->all();
+const ShardMap& in_symmetry(const state::SharedShardMap& shards, TpSymmetry symmetry) {
+  return shards->symmetry() == symmetry ? shards->all() : shards->expanded()->all();
 }
 
-std::vector<int> choose_places(Strategy& strategy, const ChangeRequest& request, const Holdings& held,
-                               Mirror mirror) {
+std::vector<int> choose_places(PlanCache& plans, const ChangeRequest& request, const ShardMap& held,
+                               TpSymmetry symmetry) {
   const Offer& offer = request.offer;
   if (offer.in_place() || !offer.places.empty()) return offer.places;
-  const Workload& workload = strategy.workload();
-  const SharedHoldings needed = strategy.minds_racks() ? share_live(Placement(workload, request.to))
-                                                       : strategy.configuration(request.to, {}).live;
-  return assign_in_groups(workload, request.to, held, in_mirror(needed, mirror), offer.candidates,
-                          offer.racks);
+  const Workload& workload = plans.workload();
+  const state::SharedShardMap needed = plans.is_rack_aware()
+                                           ? state::share_live(Placement(workload, request.to))
+                                           : plans.configuration(request.to, {}).live;
+  return transfer::assign_in_groups(workload, request.to, held, in_symmetry(needed, symmetry),
+                                    offer.candidates, offer.racks);
 }
 
 std::vector<int> racks_at(const Offer& offer, const std::vector<int>& places) {
@@ -31,9 +32,9 @@ std::vector<int> racks_at(const Offer& offer, const std::vector<int>& places) {
   return racks;
 }
 
-void add_move(Change& change, Strategy& strategy, const ChangeRequest& request, const Holdings& held,
-              const Holdings& needed, Mirror mirror) {
-  const Workload& workload = strategy.workload();
+void add_move(Change& change, PlanCache& plans, const ChangeRequest& request, const ShardMap& held,
+              const ShardMap& needed, TpSymmetry symmetry) {
+  const Workload& workload = plans.workload();
   const Offer& offer = request.offer;
   const int numbers = std::max(static_cast<int>(request.from->first_alike.size()),
                                offer.in_place() ? 0 : offer.candidates.back() + 1);
@@ -46,9 +47,9 @@ void add_move(Change& change, Strategy& strategy, const ChangeRequest& request, 
       racks[change.places[node]] = change.to->placement().fabric().rack(node);
   }
   Fabric fabric(workload.cluster, std::move(racks));
-  fabric.set_width(mirror.width);
-  Move move =
-      plan_move(workload, fabric, held, needed, strategy.catalog().fidelity(), request.from->saving.load);
+  fabric.set_width(symmetry.width);
+  transfer::Move move = transfer::plan_move(workload, fabric, held, needed, plans.step_cache().fidelity(),
+                                            request.from->saving.load);
   change.senders = std::move(move.senders);
   std::erase(change.senders, Place::storage().node);
   change.bytes = move.bytes;
@@ -59,41 +60,42 @@ void add_move(Change& change, Strategy& strategy, const ChangeRequest& request, 
 
 }  // namespace
 
-Change work_out(Strategy& strategy, const ChangeRequest& request) {
-  Change change{.fallback = request.ledger.fall_back(request.from->protection)};
+Change work_out(PlanCache& plans, const ChangeRequest& request) {
+  Change change{.fallback = request.store.fall_back(request.from->replication)};
   // Where the survivors stay as they are, only the gaps need looking at.
   const bool only_gaps = request.offer.in_place() && change.fallback.in_memory() &&
                          !change.fallback.resets_optimizer &&
-                         request.ledger.on_gpus() == change.fallback.version;
-  Mirror mirror = mirror_of(strategy.workload(), request.to);
-  if (change.fallback.in_memory()) mirror = mirror.with(request.ledger.mirror());
-  const Ledger before = change.fallback.in_memory() ? request.ledger.aligned(mirror) : request.ledger;
-  Holdings needed = only_gaps ? before.lost() : Holdings();
-  const Holdings held = before.holdings(change.fallback, only_gaps ? &needed : nullptr);
-  change.places = choose_places(strategy, request, held, mirror);
-  change.to = &strategy.configuration(request.to, racks_at(request.offer, change.places));
+                         request.store.on_gpus() == change.fallback.version;
+  TpSymmetry symmetry = tp_symmetry_of(plans.workload(), request.to);
+  if (change.fallback.in_memory()) symmetry = symmetry.with(request.store.symmetry());
+  const state::StateStore before =
+      change.fallback.in_memory() ? request.store.aligned(symmetry) : request.store;
+  ShardMap needed = only_gaps ? before.lost() : ShardMap();
+  const ShardMap held = before.shards(change.fallback, only_gaps ? &needed : nullptr);
+  change.places = choose_places(plans, request, held, symmetry);
+  change.to = &plans.configuration(request.to, racks_at(request.offer, change.places));
   // Other racks can mean other holders, and then the ledger has to sort out which copies still count.
   if (change.places.empty() && change.to != request.from) {
     change.places.resize(change.to->first_alike.size());
     std::iota(change.places.begin(), change.places.end(), 0);
   }
-  if (!only_gaps) needed = in_mirror(change.to->live, mirror);
-  if (!only_gaps && !change.places.empty()) needed = on_nodes(std::move(needed), change.places);
-  add_move(change, strategy, request, held, needed, mirror);
+  if (!only_gaps) needed = in_symmetry(change.to->live, symmetry);
+  if (!only_gaps && !change.places.empty()) needed = state::on_nodes(std::move(needed), change.places);
+  add_move(change, plans, request, held, needed, symmetry);
   if (const std::optional<Seconds> stated = request.from->saving.read_time;
-      stated && change.fallback.source == Source::checkpoint)
+      stated && change.fallback.source == state::Source::checkpoint)
     change.move = to_time(*stated);
 
-  Ledger after = request.ledger;
+  state::StateStore after = request.store;
   if (!change.fallback.in_memory()) after.restart();
   if (change.places.empty()) {
     after.resume(change.fallback.version, change.to->live);
   } else {
     after.resume(change.fallback.version, change.to->live, change.to->copies, change.places);
-    change.ledger = after;
+    change.store = after;
   }
   change.refill = change.to->refill(after.missing(change.to->copies));
   return change;
 }
 
-}  // namespace elsim
+}  // namespace elsim::job

@@ -6,9 +6,9 @@
 
 #include "sim/job/configuration.hpp"
 
-namespace elsim {
+namespace elsim::job {
 
-class Strategy;
+class PlanCache;
 
 /// The nodes that a layout is offered.
 struct Offer {
@@ -23,7 +23,7 @@ struct Offer {
 
 struct ChangeRequest {
   const Configuration* from = nullptr;
-  Ledger ledger;
+  state::StateStore store;
   Layout to;
   Offer offer;
 
@@ -32,17 +32,17 @@ struct ChangeRequest {
 
 struct Change {
   const Configuration* to = nullptr;
-  Fallback fallback;
+  state::RestorePoint fallback;
   std::vector<int> places;   // empty if in place
   std::vector<int> senders;  // nodes that it reads from
   Time move{};               // of the state, from memory or from storage
   Bytes bytes;
   Bytes storage_bytes;
-  bool frees_early = false;      // GPUs let go of the old state while it moves
-  std::optional<Ledger> ledger;  // afterwards; nothing if in place
+  bool frees_early = false;                // GPUs let go of the old state while it moves
+  std::optional<state::StateStore> store;  // afterwards; nothing if in place
   InFlight refill;
 };
 
-Change work_out(Strategy& strategy, const ChangeRequest& request);
+Change work_out(PlanCache& plans, const ChangeRequest& request);
 
-}  // namespace elsim
+}  // namespace elsim::job

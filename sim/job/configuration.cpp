@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "sim/reconfig/cells.hpp"
+#include "sim/state/cells.hpp"
 #include "sim/step/steady_state.hpp"
 
-namespace elsim {
+namespace elsim::job {
 namespace {
 
 Time stall_of(StepSimulator& steps, const InFlight& checkpoint) {
@@ -14,12 +14,12 @@ Time stall_of(StepSimulator& steps, const InFlight& checkpoint) {
   return steps.wait(backlog, checkpoint_channel).duration;
 }
 
-InFlight begin_checkpoint(StepSimulator& steps, CheckpointMode mode, std::optional<Seconds> stated) {
-  const bool stalls = mode != CheckpointMode::lazy;
+InFlight begin_checkpoint(StepSimulator& steps, policy::CheckpointMode mode, std::optional<Seconds> stated) {
+  const bool stalls = mode != policy::CheckpointMode::lazy;
   Background transfer;
   if (!stated) {
-    transfer = checkpoint_transfer(steps.placement(), mode != CheckpointMode::blocking);
-  } else if (mode == CheckpointMode::async) {
+    transfer = checkpoint_transfer(steps.placement(), mode != policy::CheckpointMode::blocking);
+  } else if (mode == policy::CheckpointMode::async) {
     // A stated time runs from the start to the commit, and the snapshot is its first part.
     const Time snapshot = std::min(stall_of(steps, begin_checkpoint(steps, mode, {})), to_time(*stated));
     transfer = timed_transfer({snapshot, to_time(*stated) - snapshot});
@@ -32,7 +32,8 @@ InFlight begin_checkpoint(StepSimulator& steps, CheckpointMode mode, std::option
 
 /// Pipelines that the step folds can change places, if they share no node and keep their copies to
 /// themselves.
-std::vector<int> first_alike_nodes(StepSimulator& steps, const Protection& protection, Fidelity fidelity) {
+std::vector<int> first_alike_nodes(StepSimulator& steps, const ReplicationPlan& replication,
+                                   Fidelity fidelity) {
   const Placement& placement = steps.placement();
   const Cluster& cluster = placement.workload().cluster;
   std::vector<int> first(placement.fabric().nodes());
@@ -54,7 +55,7 @@ std::vector<int> first_alike_nodes(StepSimulator& steps, const Protection& prote
   const bool racks_unseen =
       placement.stages() == 1 && (cluster.racks.nvlink || cluster.racks.oversubscription > 1);
   if (fidelity == Fidelity::exact || racks_unseen || !placement.layout().vacant.empty() ||
-      !std::ranges::all_of(workers, keeps_apart) || !std::ranges::all_of(protection.copies, stays)) {
+      !std::ranges::all_of(workers, keeps_apart) || !std::ranges::all_of(replication.copies, stays)) {
     return first;
   }
   const Folding folding = steps.stage().folding;
@@ -70,77 +71,78 @@ std::vector<int> first_alike_nodes(StepSimulator& steps, const Protection& prote
 
 }  // namespace
 
-Configuration::Configuration(Catalog& catalog, const Policy& policy, const Placement& placement,
-                             const std::vector<int>& racks)
-    : protection(policy.protect(placement, racks)),
+Configuration::Configuration(planner::StepCache& step_cache, const policy::Policy& policy,
+                             const Placement& placement, const std::vector<int>& racks)
+    : replication(policy.replicate(placement, racks)),
       saving(policy.checkpointing->saving()),
-      steps(&catalog.simulator(placement, protection)),
-      bare_steps(&catalog.simulator(placement, {})),
-      live(share_live(placement)),
-      copies(share_copies(placement, protection)),
-      first_alike(first_alike_nodes(*steps, protection, catalog.fidelity())),
+      steps(&step_cache.simulator(placement, replication)),
+      bare_steps(&step_cache.simulator(placement, {})),
+      live(state::share_live(placement)),
+      copies(state::share_copies(placement, replication)),
+      first_alike(first_alike_nodes(*steps, replication, step_cache.fidelity())),
       lacks_holders(policy.redundancy->traits().keeps_copies &&
-                    (protection.copies.empty() || !placement.layout().vacant.empty())),
+                    (replication.copies.empty() || !placement.layout().vacant.empty())),
       checkpointing_(policy.checkpointing.get()) {
-  if (protection.takes_snapshots())
-    snapshot = steps->begin(copy_transfer(placement, protection, all_copies(placement, protection)));
+  if (replication.takes_snapshots())
+    snapshot = steps->begin(copy_transfer(placement, replication, all_copies(placement, replication)));
   if (saving.periodic || saving.on_notice)
     checkpoint = begin_checkpoint(*steps, saving.mode, saving.write_time);
-  if (const std::optional<FailureRates> failures = failure_rates(catalog.spec()))
+  if (const std::optional<faults::FailureRates> failures =
+          faults::failure_rates(step_cache.spec(), step_cache.spec().workload.cluster))
     mtbf_ = failures->node_mtbf / placement.fabric().nodes();
 }
 
-const CheckpointCost& Configuration::checkpoint_cost() const {
+const policy::CheckpointCost& Configuration::checkpoint_cost() const {
   if (checkpoint_cost_) return *checkpoint_cost_;
   const Overlap overlap = overlap_with_steps(*steps, checkpoint);
-  return checkpoint_cost_.emplace(
-      CheckpointCost{to_seconds(overlap.duration), to_seconds(overlap.delay), to_seconds(overlap.stall)});
+  return checkpoint_cost_.emplace(policy::CheckpointCost{
+      to_seconds(overlap.duration), to_seconds(overlap.delay), to_seconds(overlap.stall)});
 }
 
-const std::optional<Interval>& Configuration::interval() const {
+const std::optional<policy::Interval>& Configuration::interval() const {
   if (interval_ || !saving.periodic) return interval_;
   return interval_ = checkpointing_->interval(mtbf_, [&] { return checkpoint_cost(); });
 }
 
-InFlight Configuration::refill(std::optional<Holdings> lacking) const {
+InFlight Configuration::refill(std::optional<ShardMap> lacking) const {
   if (copies->all().empty() || (lacking && lacking->empty())) return {};
   if (!lacking) {
     if (!full_refill_)
       full_refill_ =
-          steps->begin(copy_transfer(placement(), protection, all_copies(placement(), protection)));
+          steps->begin(copy_transfer(placement(), replication, all_copies(placement(), replication)));
     return *full_refill_;
   }
-  Holdings& missing = *lacking;
+  ShardMap& missing = *lacking;
   std::vector<bool> short_of(placement().fabric().nodes());
-  for (const Holding& holding : missing) short_of[holding.place.node] = true;
+  for (const Shard& shard : missing) short_of[shard.place.node] = true;
   std::ranges::sort(missing);
-  const auto lacks = [&](const std::vector<Place>& gpus, auto holdings) {
+  const auto lacks = [&](const std::vector<Place>& gpus, auto shards) {
     return (std::ranges::any_of(gpus, [&](Place gpu) { return short_of[gpu.node]; }) &&
             std::ranges::any_of(
-                holdings(), [&](const Holding& each) { return std::ranges::binary_search(missing, each); }));
+                shards(), [&](const Shard& each) { return std::ranges::binary_search(missing, each); }));
   };
   CopyOrder order;
   std::vector<bool> sends(placement().workers().size());
-  for (int index = 0; index < std::ssize(protection.copies); ++index) {
-    const Copy& copy = protection.copies[index];
-    if (!lacks(copy.holders, [&] { return copy_holdings(placement(), protection, copy, copies->mirror()); }))
+  for (int index = 0; index < std::ssize(replication.copies); ++index) {
+    const Copy& copy = replication.copies[index];
+    if (!lacks(copy.holders, [&] { return copy_shards(placement(), replication, copy, copies->symmetry()); }))
       continue;
     order.copies.push_back(index);
     sends[copy.worker] = true;
   }
   for (int index = 0; index < std::ssize(sends); ++index) {
     const Worker& worker = placement().workers()[index];
-    if (protection.takes_snapshots()
+    if (replication.takes_snapshots()
             ? lacks(worker.gpus,
-                    [&] { return snapshot_holdings(placement(), protection, worker, copies->mirror()); })
+                    [&] { return snapshot_shards(placement(), replication, worker, copies->symmetry()); })
             : sends[index])
       order.snapshots.push_back(index);
   }
-  return steps->begin(copy_transfer(placement(), protection, order));
+  return steps->begin(copy_transfer(placement(), replication, order));
 }
 
 Time Configuration::save_time() const {
-  return stall_of(*steps, begin_checkpoint(*steps, CheckpointMode::blocking, saving.write_time));
+  return stall_of(*steps, begin_checkpoint(*steps, policy::CheckpointMode::blocking, saving.write_time));
 }
 
-}  // namespace elsim
+}  // namespace elsim::job

@@ -4,17 +4,17 @@
 #include "sim/job/timeline.hpp"
 #include "sim/layout/nvlink_groups.hpp"
 
-namespace elsim {
+namespace elsim::job {
 
 /// What a job stands on, before it has started and after.
 struct Ground {
-  Ground(Strategy& of, const Layout& layout, int run, bool told)
-      : strategy(of),
-        spec(of.catalog().spec()),
-        history(spec, run),
-        roster(of, history, layout),
-        navigator(of, history, roster),
-        timeline(spec.until, history, roster, outcome, told) {}
+  Ground(PlanCache& of, const Layout& layout, int run, bool record_events)
+      : plans(of),
+        spec(of.step_cache().spec()),
+        injector(spec, spec.workload.cluster, run),
+        allocation(of, injector, layout),
+        navigator(of, injector, allocation),
+        timeline(spec.until, injector, allocation, outcome, record_events) {}
 
   /// Waits for nodes until the policy has a layout for them. `bearings` is asked anew after each event.
   template <class Bear>
@@ -32,28 +32,28 @@ struct Ground {
 
   /// A job whose nodes are not all up at the outset starts on what is, as soon as it can.
   bool start() {
-    if (!std::ranges::all_of(roster.nodes(), [&](int node) { return history.is_up(node); })) {
+    if (!std::ranges::all_of(allocation.nodes(), [&](int node) { return injector.is_up(node); })) {
       const std::optional<Layout> layout = await_layout([] { return Bearings{}; });
       if (!layout) return false;
-      Roster::Draft draft = roster.draft(*layout);
+      Allocation::Draft draft = allocation.draft(*layout);
       std::vector<int> nodes = draft.offer.in_place() ? draft.nodes : draft.offer.candidates;
       if (!draft.offer.in_place())
         std::ranges::transform(nodes, nodes.begin(), [&](int place) { return draft.nodes[place]; });
       nodes = take_in_groups(spec.workload, *layout, nodes);
-      roster.move_to(*layout, std::move(nodes));
+      allocation.move_to(*layout, std::move(nodes));
       timeline.take_losses();
     }
-    outcome.start = {timeline.now(), roster.layout(), roster.nodes()};
+    outcome.start = {timeline.now(), allocation.layout(), allocation.nodes()};
     return true;
   }
 
-  Strategy& strategy;
-  const JobSpec& spec;
+  PlanCache& plans;
+  const planner::JobSpec& spec;
   Outcome outcome;
-  History history;
-  Roster roster;
+  faults::FaultInjector injector;
+  Allocation allocation;
   Navigator navigator;
   Timeline timeline;
 };
 
-}  // namespace elsim
+}  // namespace elsim::job

@@ -1,12 +1,12 @@
 #pragma once
 
 #include "sim/job/outcome.hpp"
-#include "sim/job/strategy.hpp"
+#include "sim/job/plan_cache.hpp"
 
-namespace elsim {
+namespace elsim::job {
 
 /// Runs the job from its first step to its end, under the history of that run. The strategy must have no
-/// obstacle. Unless the run is `told`, the outcome lists only its last incident and reconfiguration.
-Outcome run_job(Strategy& strategy, int run, bool told = true);
+/// obstacle. Unless the run is `record_events`, the outcome lists only its last incident and reconfiguration.
+Outcome run_job(PlanCache& plans, int run, bool record_events = true);
 
-}  // namespace elsim
+}  // namespace elsim::job

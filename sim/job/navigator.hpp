@@ -1,30 +1,30 @@
 #pragma once
 
+#include "sim/faults/failure_rates.hpp"
 #include "sim/job/course.hpp"
-#include "sim/job/failure_rates.hpp"
 #include "sim/job/outcome.hpp"
 
-namespace elsim {
+namespace elsim::job {
 
 /// Where the job stands when its response is asked.
 struct Bearings {
   const Configuration* configuration = nullptr;  // null before the job has started
-  const Ledger* ledger = nullptr;                // null while it trains, and all its state is on its GPUs
+  const state::StateStore* store = nullptr;      // null while it trains, and all its state is on its GPUs
   std::optional<Seconds> left;                   // of a run that ends at a set time
-  Version reached = 0;                           // before any going back
-  Version last = 0;                              // of a run that does not
+  state::Version reached = 0;                    // before any going back
+  state::Version last = 0;                       // of a run that does not
 };
 
 /// Asks the policy which layout the job should be in, and tells it what it may know.
 class Navigator {
  public:
   /// All must outlive the navigator.
-  Navigator(Strategy& strategy, const History& history, Roster& roster);
+  Navigator(PlanCache& plans, const faults::FaultInjector& injector, Allocation& allocation);
 
   /// Why a job that is training should stop at the step's end, if it should.
   std::optional<Cause> planned_change(const Bearings& bearings);
   /// Whether the job has been resized to too few nodes for any layout, its present one included.
-  bool suspends(const Bearings& bearings) { return roster_->has_too_many() && !home(bearings); }
+  bool suspends(const Bearings& bearings) { return allocation_->has_too_many() && !home(bearings); }
   /// The layout to go on in; nothing if the job has to wait.
   std::optional<Layout> next_layout(const Bearings& bearings);
   /// Why no node that can still return would end the wait, if none would.
@@ -40,14 +40,14 @@ class Navigator {
   std::optional<Layout> choose(const Bearings& bearings);
   bool pays(const Layout& layout, const Bearings& bearings, int before) const;
 
-  Strategy* strategy_;
-  const History* history_;
-  Roster* roster_;
-  std::optional<FailureRates> rates_;
+  PlanCache* plans_;
+  const faults::FaultInjector* injector_;
+  Allocation* allocation_;
+  std::optional<faults::FailureRates> rates_;
   int resized_to_ = 0;
   std::optional<Layout> resized_home_;
   int settled_;  // with so many nodes the job has decided, and only more are a reason to think again
   std::optional<std::pair<Cause, std::optional<Layout>>> decided_;
 };
 
-}  // namespace elsim
+}  // namespace elsim::job

@@ -6,12 +6,12 @@
 #include <string>
 #include <vector>
 
-#include "sim/job/changes.hpp"
+#include "sim/faults/cluster_changes.hpp"
 #include "sim/layout/layout.hpp"
-#include "sim/reconfig/ledger.hpp"
+#include "sim/state/state_store.hpp"
 #include "sim/step/time.hpp"
 
-namespace elsim {
+namespace elsim::job {
 
 /// Where time goes. Every instant of a run belongs to exactly one.
 enum class Phase : std::uint8_t {
@@ -43,7 +43,7 @@ struct Reconfiguration {
   Time at{};
   Cause cause = Cause::failure;
   Layout from;
-  Version stopped_at = 0;
+  state::Version stopped_at = 0;
   TimeByPhase time;          // `lost_work` is the training that it threw away
   bool unprotected = false;  // training stopped while a copy that the policy wants was missing
   /// The work lost on average over where the failure may fall between two checkpoints. Only a failure that is
@@ -51,7 +51,7 @@ struct Reconfiguration {
   std::optional<Seconds> mean_lost_work;
 
   /// How it ended, unless the run ended first.
-  struct Result : Fallback {
+  struct Result : state::RestorePoint {
     Time at{};
     Layout to;
     std::vector<int> nodes;  // in rank order; empty for a job of more than `most_listed`
@@ -67,7 +67,7 @@ struct Reconfiguration {
 /// What happened to the cluster.
 struct Incident {
   Time at{};
-  Changes changes;
+  faults::ClusterChanges changes;
 };
 
 /// One run of one policy.
@@ -81,7 +81,7 @@ struct Outcome {
   std::int64_t resizes = 0;
   std::int64_t checkpoints = 0;
   std::int64_t optimizer_resets = 0;
-  std::array<std::int64_t, sources.size()> recoveries{};
+  std::array<std::int64_t, state::sources.size()> recoveries{};
   Bytes transfer_bytes;
   std::optional<Seconds> checkpoint_every;  // in the layout that it starts in
   Time unprotected{};                       // training while a copy that the policy wants was missing
@@ -111,4 +111,4 @@ struct Outcome {
   }
 };
 
-}  // namespace elsim
+}  // namespace elsim::job

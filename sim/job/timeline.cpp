@@ -5,7 +5,7 @@
 
 #include <fmt/format.h>
 
-namespace elsim {
+namespace elsim::job {
 namespace {
 
 // A job with no set end is given up after this many failures in which it got no further.
@@ -15,21 +15,22 @@ constexpr std::int64_t most_instants_without_progress = 1'000'000;
 
 }  // namespace
 
-Timeline::Timeline(const Until& until, History& history, Roster& roster, Outcome& outcome, bool told)
-    : history_(&history),
-      roster_(&roster),
+Timeline::Timeline(const faults::Until& until, faults::FaultInjector& injector, Allocation& allocation,
+                   Outcome& outcome, bool record_events)
+    : injector_(&injector),
+      allocation_(&allocation),
       outcome_(&outcome),
-      told_(told),
+      record_events_(record_events),
       timed_(until.time.has_value()),
       horizon_(until.time.value_or(longest_run)) {
   watch({});
 }
 
-Time Timeline::next_time() const { return std::min(history_->next_time(), horizon_); }
+Time Timeline::next_time() const { return std::min(injector_->next_time(), horizon_); }
 
 void Timeline::watch(const std::vector<int>& nodes, const std::vector<int>& more) {
   count_held_nodes();
-  watched_.assign(roster_->cluster_size(), 0);
+  watched_.assign(allocation_->cluster_size(), 0);
   for (const int node : nodes) watched_[node] = 1;
   watched_count_ = static_cast<int>(nodes.size());
   for (const int node : more) watched_count_ += std::exchange(watched_[node], 1) == 0 ? 1 : 0;
@@ -37,8 +38,8 @@ void Timeline::watch(const std::vector<int>& nodes, const std::vector<int>& more
 
 /// A resize releases the nodes beyond those that the job wants and its spares, once the job has left them.
 void Timeline::count_held_nodes() {
-  const int held =
-      std::min(history_->nodes_up(), std::max(roster_->wanted(), watched_count_) + roster_->spares());
+  const int held = std::min(injector_->nodes_up(),
+                            std::max(allocation_->wanted(), watched_count_) + allocation_->spares());
   outcome_->held += to_seconds(now_ - std::exchange(counted_until_, now_)) * held;
 }
 
@@ -47,7 +48,7 @@ void Timeline::resume(const std::vector<int>& nodes) {
   struck_ = false;
 }
 
-void Timeline::train_to_next(Version reached) {
+void Timeline::train_to_next(state::Version reached) {
   if (reached > furthest_) {
     furthest_ = reached;
     instants_since_furthest_ = 0;
@@ -57,9 +58,10 @@ void Timeline::train_to_next(Version reached) {
   happen();
 }
 
-void Timeline::begin_reconfiguration(Cause cause, Version version) {
-  if (!told_) outcome_->reconfigurations.clear();
-  outcome_->reconfigurations.push_back({now_, cause, told_ ? roster_->layout() : Layout{}, version});
+void Timeline::begin_reconfiguration(Cause cause, state::Version version) {
+  if (!record_events_) outcome_->reconfigurations.clear();
+  outcome_->reconfigurations.push_back(
+      {now_, cause, record_events_ ? allocation_->layout() : Layout{}, version});
 }
 
 bool Timeline::pass(Phase phase, Time duration) {
@@ -103,8 +105,8 @@ bool Timeline::happen() {
     return false;
   }
   count_held_nodes();
-  Changes changes = history_->pop();
-  if (changes.resize) roster_->resize(*changes.resize);
+  faults::ClusterChanges changes = injector_->pop();
+  if (changes.resize) allocation_->resize(*changes.resize);
   bool hit = false;
   for (const int node : changes.failed) {
     hit |= std::exchange(watched_[node], 0) != 0;
@@ -120,17 +122,17 @@ bool Timeline::happen() {
     outcome_->stalled = fmt::format("it got no further in {} failures", most_failures_without_progress);
   } else if (!timed_ && ++instants_since_furthest_ >= most_instants_without_progress) {
     outcome_->stalled = fmt::format("it got no further in {} faults", most_instants_without_progress);
-  } else if (!timed_ && outcome_->failures >= most_failures) {
-    outcome_->stalled = fmt::format("it had not finished after {} failures", most_failures);
-  } else if (!timed_ && incidents_ >= 3 * most_failures) {  // a notice, the failure, the repair
-    outcome_->stalled = fmt::format("it had not finished after {} incidents", 3 * most_failures);
+  } else if (!timed_ && outcome_->failures >= faults::most_failures) {
+    outcome_->stalled = fmt::format("it had not finished after {} failures", faults::most_failures);
+  } else if (!timed_ && incidents_ >= 3 * faults::most_failures) {  // a notice, the failure, the repair
+    outcome_->stalled = fmt::format("it had not finished after {} incidents", 3 * faults::most_failures);
   }
   if (!changes.empty()) {
     ++incidents_;
-    if (!told_) outcome_->incidents.clear();
+    if (!record_events_) outcome_->incidents.clear();
     outcome_->incidents.push_back({now_, std::move(changes)});
   }
   return hit;
 }
 
-}  // namespace elsim
+}  // namespace elsim::job

@@ -3,20 +3,21 @@
 #include <string>
 #include <vector>
 
-#include "sim/job/history.hpp"
+#include "sim/faults/fault_injector.hpp"
+#include "sim/job/allocation.hpp"
 #include "sim/job/outcome.hpp"
-#include "sim/job/roster.hpp"
 
-namespace elsim {
+namespace elsim::job {
 
 /// A run's clock. Moving it lets the history happen, and tells whether a failure has hit the job.
 class Timeline {
  public:
   /// All must outlive the timeline, which enters failures, phases and stalls in the outcome.
-  Timeline(const Until& until, History& history, Roster& roster, Outcome& outcome, bool told);
+  Timeline(const faults::Until& until, faults::FaultInjector& injector, Allocation& allocation,
+           Outcome& outcome, bool record_events);
 
   /// Whether the outcome keeps every incident and reconfiguration.
-  bool told() const { return told_; }
+  bool record_events() const { return record_events_; }
   Time now() const { return now_; }
   /// The next event, or the end of the run.
   Time next_time() const;
@@ -35,14 +36,14 @@ class Timeline {
   Losses take_losses() { return std::exchange(losses_, {}); }
   /// How many instants have changed anything, and the last of them.
   std::size_t incidents() const { return incidents_; }
-  const Changes& last_changes() const { return outcome_->incidents.back().changes; }
+  const faults::ClusterChanges& last_changes() const { return outcome_->incidents.back().changes; }
 
   /// Training has come to a boundary, with no event on the way.
   void train_to(Time boundary) { now_ = boundary; }
   /// Training goes on until the next event, when it has reached that version.
-  void train_to_next(Version reached);
+  void train_to_next(state::Version reached);
   /// Training has stopped at that version.
-  void begin_reconfiguration(Cause cause, Version version);
+  void begin_reconfiguration(Cause cause, state::Version version);
   /// Part of a reconfiguration. Returns false if a watched node fails first, or the run ends.
   bool pass(Phase phase, Time duration);
   /// Lets happen what is due at this very moment. Returns false if a watched node fails.
@@ -57,10 +58,10 @@ class Timeline {
   void spend(Phase phase, Time duration);
   bool happen();
 
-  History* history_;
-  Roster* roster_;
+  faults::FaultInjector* injector_;
+  Allocation* allocation_;
   Outcome* outcome_;
-  bool told_;
+  bool record_events_;
   bool timed_;
   Time horizon_;
   Time now_{};
@@ -71,8 +72,8 @@ class Timeline {
   std::int64_t instants_since_furthest_ = 0;
   std::size_t incidents_ = 0;
   Losses losses_;
-  Version furthest_ = 0;
+  state::Version furthest_ = 0;
   std::int64_t failures_at_furthest_ = 0;
 };
 
-}  // namespace elsim
+}  // namespace elsim::job

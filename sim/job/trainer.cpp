@@ -4,7 +4,7 @@
 #include <limits>
 #include <utility>
 
-namespace elsim {
+namespace elsim::job {
 namespace {
 
 constexpr std::int64_t unlimited = std::numeric_limits<std::int64_t>::max();
@@ -17,7 +17,7 @@ std::int64_t divide_up(std::int64_t a, std::int64_t b) { return a <= 0 ? 0 : (a 
 }  // namespace
 
 Trainer::Trainer(const Configuration& configuration, Time reference_step, Fidelity fidelity,
-                 Resumption resumption)
+                 TrainingStart resumption)
     : configuration_(&configuration),
       reference_step_(reference_step),
       jumps_(fidelity == Fidelity::jump),
@@ -62,11 +62,11 @@ void Trainer::take_news() {
   if (in_flight_[checkpoint_channel].version == version()) early_checkpoint_ = false;
   if (backlog_[checkpoint_channel].idle() && std::exchange(early_checkpoint_, false))
     start_checkpoint(std::nullopt);
-  snapshot_landmark_.reset();
-  checkpoint_landmark_.reset();
+  snapshot_marker_.reset();
+  checkpoint_marker_.reset();
 }
 
-void Trainer::run(Time until, Version last) {
+void Trainer::run(Time until, state::Version last) {
   const Limit limit{until, last};
   while (version() < last &&
          advance(prepare(jumps_ && !has_news() ? std::optional(limit) : std::nullopt), limit)) {
@@ -75,36 +75,36 @@ void Trainer::run(Time until, Version last) {
 
 bool Trainer::finish(Time until) { return advance(prepare(std::nullopt), {until, version() + 1}); }
 
-Stretch Trainer::stop(Time at) {
-  Stretch stretch;
+TrainingPeriod Trainer::stop(Time at) {
+  TrainingPeriod period;
   if (const Time into = at - now(); into > Time{}) {
     const std::optional<Channel> awaited = prepare(std::nullopt);
-    const Episode episode = simulate(backlog_, awaited);
-    commit(episode, into);
+    const StepResult step_result = simulate(backlog_, awaited);
+    commit(step_result, into);
     if (awaited == checkpoint_channel) totals_.blocked += into;
     if (awaited == copy_channel) stalled_.redundancy += into;
-    stretch.coverage = episode.coverage;
-    stretch.moment = into;
-    stretch.spent = spent_ + into;
+    period.coverage = step_result.coverage;
+    period.moment = into;
+    period.spent = spent_ + into;
   }
-  stretch.live = totals_.live;
-  stretch.live.overhead.add(stalled_);
-  stretch.copies = committed_[copy_channel];
-  stretch.checkpoint = committed_[checkpoint_channel];
-  stretch.checkpoints = totals_.checkpoints;
-  stretch.blocked = totals_.blocked;
-  stretch.regained = regained_;
+  period.live = totals_.live;
+  period.live.overhead.add(stalled_);
+  period.copies = committed_[copy_channel];
+  period.checkpoint = committed_[checkpoint_channel];
+  period.checkpoints = totals_.checkpoints;
+  period.blocked = totals_.blocked;
+  period.regained = regained_;
   const Time end = at - totals_.blocked;
-  stretch.ends_unprotected = configuration_->lacks_holders || !protected_at_;
-  stretch.unprotected = (configuration_->lacks_holders ? end : protected_at_.value_or(end)) - began_;
-  return stretch;
+  period.ends_unprotected = configuration_->lacks_holders || !protected_at_;
+  period.unprotected = (configuration_->lacks_holders ? end : protected_at_.value_or(end)) - began_;
+  return period;
 }
 
 /// Starts what is due at this boundary, and returns the channel to wait for if the next step cannot start.
 /// Calling it again changes nothing.
 std::optional<Channel> Trainer::prepare(const std::optional<Limit>& jump_limit) {
   take_news();
-  const bool lazy = configuration_->saving.mode == CheckpointMode::lazy;
+  const bool lazy = configuration_->saving.mode == policy::CheckpointMode::lazy;
   const auto checkpoint_due = [&] { return periods_to_checkpoint(Time{1}, 1) == 0; };
   if (!lazy && checkpoint_due()) start_checkpoint(jump_limit);
   if (configuration_->steps->stalls(backlog_[checkpoint_channel])) return checkpoint_channel;
@@ -117,46 +117,46 @@ std::optional<Channel> Trainer::prepare(const std::optional<Limit>& jump_limit) 
 }
 
 std::int64_t Trainer::steps_to_snapshot() const {
-  const Protection& protection = configuration_->protection;
-  if (!protection.takes_snapshots()) return unlimited;
-  if (protection.every_steps == 0 && !backlog_[copy_channel].idle()) return unlimited;
-  return std::max<std::int64_t>(last_snapshot_ + std::max(protection.every_steps, 1) - version(), 0);
+  const ReplicationPlan& replication = configuration_->replication;
+  if (!replication.takes_snapshots()) return unlimited;
+  if (replication.every_steps == 0 && !backlog_[copy_channel].idle()) return unlimited;
+  return std::max<std::int64_t>(last_snapshot_ + std::max(replication.every_steps, 1) - version(), 0);
 }
 
 /// How many periods of that time and that many steps pass before a checkpoint is due.
 std::int64_t Trainer::periods_to_checkpoint(Time period, std::int64_t steps) const {
-  const std::optional<Interval>& interval = configuration_->interval();
+  const std::optional<policy::Interval>& interval = configuration_->interval();
   if (!interval || !backlog_[checkpoint_channel].idle()) return unlimited;
   return std::max(
       divide_up((time_at_checkpoint_ + to_time(interval->time) - training_clock()).count(), period.count()),
       divide_up(version_at_checkpoint_ + interval->steps - version(), steps));
 }
 
-Episode Trainer::simulate(const Backlog& backlog, std::optional<Channel> awaited) const {
+StepResult Trainer::simulate(const Backlog& backlog, std::optional<Channel> awaited) const {
   return awaited ? configuration_->steps->wait(backlog, *awaited, slow_)
                  : configuration_->steps->step(backlog, start_, slow_);
 }
 
 bool Trainer::advance(std::optional<Channel> awaited, Limit limit) {
-  Episode episode = simulate(backlog_, awaited);
-  if (now() + episode.duration > limit.until) return false;
+  StepResult step_result = simulate(backlog_, awaited);
+  if (now() + step_result.duration > limit.until) return false;
   // What the same would take with no checkpoint in flight tells the checkpoint's share from redundancy's.
   const bool shared = awaited != checkpoint_channel && !backlog_[checkpoint_channel].idle();
-  Episode alone = shared ? simulate({backlog_[copy_channel], {}}, awaited)
-                         : Episode{.duration = episode.duration, .repeats = episode.repeats};
+  StepResult alone = shared ? simulate({backlog_[copy_channel], {}}, awaited)
+                            : StepResult{.duration = step_result.duration, .repeats = step_result.repeats};
   // More traffic can happen to interleave the rest better. Protection gets no credit for that.
-  alone.duration = std::min(alone.duration, episode.duration);
-  const Time checkpoint_share = episode.duration - alone.duration;
+  alone.duration = std::min(alone.duration, step_result.duration);
+  const Time checkpoint_share = step_result.duration - alone.duration;
 
   std::int64_t count = 1;
   if (!awaited && !has_news()) {
-    count =
-        std::min({episode.repeats, alone.repeats, (limit.until - now()) / episode.duration,
-                  limit.last - version(), steps_to_snapshot(), periods_to_checkpoint(episode.duration, 1)});
+    count = std::min({step_result.repeats, alone.repeats, (limit.until - now()) / step_result.duration,
+                      limit.last - version(), steps_to_snapshot(),
+                      periods_to_checkpoint(step_result.duration, 1)});
   }
-  commit(episode, episode.duration);
+  commit(step_result, step_result.duration);
   if (awaited == checkpoint_channel) {
-    totals_.blocked += episode.duration;
+    totals_.blocked += step_result.duration;
   } else if (awaited) {
     stalled_.add({.redundancy = alone.duration, .checkpoint = checkpoint_share});
   } else {
@@ -177,14 +177,14 @@ bool Trainer::advance(std::optional<Channel> awaited, Limit limit) {
     start_ = {};
     spent_ = {};
   }
-  backlog_ = extrapolate(backlog_, std::move(episode.backlog), count);
-  totals_.now += episode.duration * count;
+  backlog_ = extrapolate(backlog_, std::move(step_result.backlog), count);
+  totals_.now += step_result.duration * count;
   return true;
 }
 
-void Trainer::commit(const Episode& episode, Time up_to) {
+void Trainer::commit(const StepResult& step_result, Time up_to) {
   for (const Channel channel : channels) {
-    const Time at = episode.commits[channel].value_or(never + Time{1});
+    const Time at = step_result.commits[channel].value_or(never + Time{1});
     if (at > up_to) continue;
     committed_[channel] = in_flight_[channel];
     if (channel == checkpoint_channel) {
@@ -199,35 +199,35 @@ void Trainer::commit(const Episode& episode, Time up_to) {
 void Trainer::start_snapshot(const std::optional<Limit>& jump_limit) {
   backlog_[copy_channel] = configuration_->snapshot;
   last_snapshot_ = version();
-  if (jump_limit && snapshot_landmark_) jump(*snapshot_landmark_, *jump_limit);
-  if (backlog_[checkpoint_channel].idle()) snapshot_landmark_ = landmark();
+  if (jump_limit && snapshot_marker_) jump(*snapshot_marker_, *jump_limit);
+  if (backlog_[checkpoint_channel].idle()) snapshot_marker_ = cycle_marker();
   in_flight_[copy_channel] = totals_.live;
 }
 
 void Trainer::start_checkpoint(const std::optional<Limit>& jump_limit) {
   backlog_[checkpoint_channel] = configuration_->checkpoint;
-  snapshot_landmark_.reset();
+  snapshot_marker_.reset();
   // Brent's method: a landmark is kept for twice as long each time, until it outlasts the cycle.
-  const bool repeats = jump_limit && checkpoint_landmark_ && jump(*checkpoint_landmark_, *jump_limit);
-  if (repeats || !checkpoint_landmark_ ||
-      totals_.checkpoints - checkpoint_landmark_->totals.checkpoints >= landmark_patience_) {
-    if (!repeats) landmark_patience_ *= 2;
-    checkpoint_landmark_ = landmark();
+  const bool repeats = jump_limit && checkpoint_marker_ && jump(*checkpoint_marker_, *jump_limit);
+  if (repeats || !checkpoint_marker_ ||
+      totals_.checkpoints - checkpoint_marker_->totals.checkpoints >= marker_lifetime_) {
+    if (!repeats) marker_lifetime_ *= 2;
+    checkpoint_marker_ = cycle_marker();
   }
   in_flight_[checkpoint_channel] = totals_.live;
   version_at_checkpoint_ = version();
   time_at_checkpoint_ = training_clock();
 }
 
-Trainer::Landmark Trainer::landmark() const {
-  const std::int64_t age = configuration_->protection.takes_snapshots() ? version() - last_snapshot_ : 0;
+Trainer::CycleMarker Trainer::cycle_marker() const {
+  const std::int64_t age = configuration_->replication.takes_snapshots() ? version() - last_snapshot_ : 0;
   return {totals_, backlog_[copy_channel], age, stalled_};
 }
 
 /// Returns whether a cycle has passed since the landmark, and skips as many more as fit. Cycles of snapshots
 /// stop short of the next checkpoint.
-bool Trainer::jump(const Landmark& earlier, Limit limit) {
-  const Landmark here = landmark();
+bool Trainer::jump(const CycleMarker& earlier, Limit limit) {
+  const CycleMarker here = cycle_marker();
   if (here.copies != earlier.copies || here.steps_since_snapshot != earlier.steps_since_snapshot ||
       here.stalled != earlier.stalled) {
     return false;
@@ -250,4 +250,4 @@ bool Trainer::jump(const Landmark& earlier, Limit limit) {
   return true;
 }
 
-}  // namespace elsim
+}  // namespace elsim::job

@@ -5,7 +5,7 @@
 
 #include "sim/job/configuration.hpp"
 
-namespace elsim {
+namespace elsim::job {
 
 /// What steps took beyond the reference step.
 struct Overhead {
@@ -28,24 +28,24 @@ struct Overhead {
 
 /// A version, and the overhead of all steps up to it. Going back to the version takes the accounts back too.
 struct Mark {
-  Version version = 0;
+  state::Version version = 0;
   Overhead overhead;
 };
 
 /// How a stretch of training begins.
-struct Resumption {
+struct TrainingStart {
   Time now{};
   Mark live;
   InFlight refill;
   StepStart start;
   Time spent{};  // on that step, before it was cut short
   SlowNodes slow;
-  Version saved = 0;  // by the last checkpoint
-  Time unsaved{};     // the training since then that has been kept
+  state::Version saved = 0;  // by the last checkpoint
+  Time unsaved{};            // the training since then that has been kept
 };
 
 /// What a stretch of training has achieved.
-struct Stretch {
+struct TrainingPeriod {
   Mark live;
   std::optional<Mark> copies;  // the last that committed
   std::optional<Mark> checkpoint;
@@ -64,23 +64,24 @@ struct Stretch {
 /// exact it jumps over steps that repeat, and over whole cycles of snapshots and of checkpoints.
 class Trainer {
  public:
-  Trainer(const Configuration& configuration, Time reference_step, Fidelity fidelity, Resumption resumption);
+  Trainer(const Configuration& configuration, Time reference_step, Fidelity fidelity,
+          TrainingStart resumption);
 
   /// The last boundary that was reached.
   Time now() const { return totals_.now; }
-  Version version() const { return totals_.live.version; }
+  state::Version version() const { return totals_.live.version; }
   /// Whether a stop at that moment would cut no step short.
   bool is_between_steps(Time moment) const { return moment == now() && start_ == StepStart{}; }
 
   /// Completes all that ends by `until`, but no step after `last`.
-  void run(Time until, Version last);
+  void run(Time until, state::Version last);
   /// Completes the step or checkpoint under way, if it ends by `until`.
   bool finish(Time until);
   /// These hold from the first boundary at or after that moment.
   void set_slow(SlowNodes slow, Time from);
   void checkpoint_early(Time from);
   /// Ends the stretch at that moment of what is under way.
-  Stretch stop(Time at);
+  TrainingPeriod stop(Time at);
 
  private:
   /// All that grows in step with the cycles.
@@ -91,7 +92,7 @@ class Trainer {
     std::int64_t checkpoints = 0;
   };
   /// The start of a snapshot or a checkpoint. Between two that agree in all but their totals lies a cycle.
-  struct Landmark {
+  struct CycleMarker {
     Totals totals;
     InFlight copies;
     std::int64_t steps_since_snapshot = 0;
@@ -99,7 +100,7 @@ class Trainer {
   };
   struct Limit {
     Time until{};
-    Version last = 0;
+    state::Version last = 0;
   };
 
   /// The clock, less the time that this stretch stood still for checkpoints.
@@ -108,13 +109,13 @@ class Trainer {
   bool has_news() const { return next_slow_ || early_checkpoint_; }
   std::optional<Channel> prepare(const std::optional<Limit>& jump_limit);
   bool advance(std::optional<Channel> awaited, Limit limit);
-  Episode simulate(const Backlog& backlog, std::optional<Channel> awaited) const;
-  void commit(const Episode& episode, Time up_to);
+  StepResult simulate(const Backlog& backlog, std::optional<Channel> awaited) const;
+  void commit(const StepResult& step_result, Time up_to);
 
   void start_snapshot(const std::optional<Limit>& jump_limit);
   void start_checkpoint(const std::optional<Limit>& jump_limit);
-  Landmark landmark() const;
-  bool jump(const Landmark& earlier, Limit limit);
+  CycleMarker cycle_marker() const;
+  bool jump(const CycleMarker& earlier, Limit limit);
 
   std::int64_t steps_to_snapshot() const;
   std::int64_t periods_to_checkpoint(Time period, std::int64_t steps) const;
@@ -137,15 +138,15 @@ class Trainer {
   StepStart start_;
   Time spent_;
   Time regained_{};
-  Version last_snapshot_;
-  Version version_at_checkpoint_;  // that the last one holds
-  Time time_at_checkpoint_;        // on the training clock, when it began
+  state::Version last_snapshot_;
+  state::Version version_at_checkpoint_;  // that the last one holds
+  Time time_at_checkpoint_;               // on the training clock, when it began
   Time began_;
   std::optional<Time> protected_at_;  // on the training clock, once all copies are in place
 
-  std::optional<Landmark> snapshot_landmark_;
-  std::optional<Landmark> checkpoint_landmark_;
-  std::int64_t landmark_patience_ = 1;
+  std::optional<CycleMarker> snapshot_marker_;
+  std::optional<CycleMarker> checkpoint_marker_;
+  std::int64_t marker_lifetime_ = 1;
 };
 
-}  // namespace elsim
+}  // namespace elsim::job

@@ -7,7 +7,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-namespace elsim {
+namespace elsim::inline layout {
 namespace {
 
 int divide_up(int a, int b) { return (a + b - 1) / b; }
@@ -31,8 +31,8 @@ std::set<int> microbatch_sizes(const Layout& layout, const std::vector<int>& lan
 std::optional<Model::Refusal> object_to_stage(const Workload& workload, const Layout& layout,
                                               const std::vector<int>& lanes, int stage) {
   const int dp = layout.replicas(stage);
-  const int ranks = dp * layout.conventions.cp;
-  const int group = layout.conventions.shard_group;
+  const int ranks = dp * layout.options.cp;
+  const int group = layout.options.shard_group;
   if (layout.lanes() % dp != 0)
     return {{"stages", fmt::format("dp {} does not divide the widest stage's dp {}", dp, layout.lanes())}};
   if (dp % layout.ep != 0) return {{"ep", fmt::format("ep {} does not divide dp {}", layout.ep, dp)}};
@@ -73,7 +73,7 @@ int Layout::stage_count() const {
   return total;
 }
 
-Layout Layout::whole() const { return {pipelines, micro_batch, ep, conventions, recomputed}; }
+Layout Layout::whole() const { return {pipelines, micro_batch, ep, options, recomputed}; }
 
 int Layout::batch() const {
   int total = 0;
@@ -105,7 +105,7 @@ std::vector<int> Layout::sequences_by_lane() const {
 int Layout::gpus() const {
   int total = 0;
   for (const Pipeline& pipeline : pipelines) {
-    for (const Stage& stage : pipeline.stages) total += pipeline.count * stage.dp * stage.tp * conventions.cp;
+    for (const Stage& stage : pipeline.stages) total += pipeline.count * stage.dp * stage.tp * options.cp;
   }
   return total;
 }
@@ -125,8 +125,8 @@ PassShape Layout::shape(int stage, int sequences) const {
   return {sequences,
           this->stage(stage).tp,
           this->stage(stage).recompute,
-          conventions.sequence_parallel,
-          conventions.cp,
+          options.sequence_parallel,
+          options.cp,
           ep,
           gpus(),
           recomputed};
@@ -155,20 +155,20 @@ void deal_chunks(const Model& model, const std::vector<int>& layers, std::vector
   stages.back().chunks.back().end = model.blocks();
 }
 
-Layout rectangle(const Workload& workload, const Grid& grid, const Conventions& conventions) {
+Layout rectangle(const Workload& workload, const Grid& grid, const ParallelOptions& options) {
   std::vector<Stage> stages(grid.pp, {{}, grid.tp, 1, grid.recompute});
-  deal_chunks(*workload.model, spread_evenly(workload.model->layers(), grid.pp * conventions.chunks), stages);
-  return {{{grid.dp, workload.training.global_batch, stages}}, grid.micro_batch, grid.ep, conventions};
+  deal_chunks(*workload.model, spread_evenly(workload.model->layers(), grid.pp * options.chunks), stages);
+  return {{{grid.dp, workload.training.global_batch, stages}}, grid.micro_batch, grid.ep, options};
 }
 
 bool is_rectangle(const Workload& workload, const Layout& layout) {
-  return layout == rectangle(workload, layout.grid(), layout.conventions);
+  return layout == rectangle(workload, layout.grid(), layout.options);
 }
 
-std::optional<Model::Refusal> object_to(const Workload& workload, const Layout& layout) {
+std::optional<Model::Refusal> layout_error(const Workload& workload, const Layout& layout) {
   if (layout.pipelines.size() > 1) {
     for (const Pipeline& pipeline : layout.pipelines) {
-      if (auto refusal = object_to(workload, alone(layout, pipeline))) return refusal;
+      if (auto refusal = layout_error(workload, alone(layout, pipeline))) return refusal;
     }
     return std::nullopt;
   }
@@ -188,7 +188,7 @@ std::optional<Model::Refusal> object_to(const Workload& workload, const Layout& 
 }
 
 Layout alone(const Layout& layout, const Pipeline& pipeline) {
-  return {{pipeline}, layout.micro_batch, layout.ep, layout.conventions, layout.recomputed};
+  return {{pipeline}, layout.micro_batch, layout.ep, layout.options, layout.recomputed};
 }
 
 std::string to_text(const Layout& layout) {
@@ -200,7 +200,7 @@ std::string to_text(const Layout& layout) {
     for (const Pipeline& pipeline : layout.pipelines) each.push_back(to_text(alone(layout, pipeline)));
     return fmt::format("{}", fmt::join(each, " + "));
   }
-  const int cp = layout.conventions.cp;
+  const int cp = layout.options.cp;
   return fmt::format("tp {}{} x pp {} x dp {}{}",
                      by_stage(layout, [&](int stage) { return layout.stage(stage).tp; }),
                      cp > 1 ? fmt::format(" x cp {}", cp) : "", layout.stages().size(),
@@ -208,4 +208,4 @@ std::string to_text(const Layout& layout) {
                      layout.ep > 1 ? fmt::format(", ep {}", layout.ep) : "");
 }
 
-}  // namespace elsim
+}  // namespace elsim::inline layout

@@ -9,7 +9,7 @@
 
 #include "sim/layout/workload.hpp"
 
-namespace elsim {
+namespace elsim::inline layout {
 
 enum class Schedule : std::uint8_t { gpipe, one_f_one_b, interleaved, zero_bubble };
 enum class Axis : std::uint8_t { tp, cp, dp, pp };
@@ -36,7 +36,7 @@ struct Pipeline {
 };
 
 /// The parts of a layout that do not depend on its size.
-struct Conventions {
+struct ParallelOptions {
   int zero = 0;
   int shard_group = 0;  // ZeRO shards over this many ranks; 0 is all
   bool shard_master = true;
@@ -46,7 +46,7 @@ struct Conventions {
   Schedule schedule = Schedule::one_f_one_b;
   std::array<Axis, 4> order{Axis::tp, Axis::cp, Axis::dp, Axis::pp};  // ranks fill nodes first entry fastest
 
-  friend auto operator<=>(const Conventions&, const Conventions&) = default;
+  friend auto operator<=>(const ParallelOptions&, const ParallelOptions&) = default;
 };
 
 /// The usual rectangle.
@@ -85,7 +85,7 @@ struct Layout {
   std::vector<Pipeline> pipelines;
   int micro_batch = 1;  // sequences in each lane
   int ep = 1;
-  Conventions conventions;
+  ParallelOptions options;
   std::vector<bool> recomputed;  // by block, where a layout names single operators
   std::vector<int> vacant;       // of the whole layout's nodes, in order
   std::vector<StandIn> stand_ins;
@@ -124,11 +124,11 @@ std::vector<int> spread_evenly(int layers, int pieces);
 /// Gives each stage its chunks, from the layers of each chunk in the order that a micro-batch meets them.
 void deal_chunks(const Model& model, const std::vector<int>& layers, std::vector<Stage>& stages);
 
-Layout rectangle(const Workload& workload, const Grid& grid, const Conventions& conventions);
+Layout rectangle(const Workload& workload, const Grid& grid, const ParallelOptions& options);
 bool is_rectangle(const Workload& workload, const Layout& layout);
 
 /// Why the workload cannot be cut this way, whatever the memory and the number of nodes.
-std::optional<Model::Refusal> object_to(const Workload& workload, const Layout& layout);
+std::optional<Model::Refusal> layout_error(const Workload& workload, const Layout& layout);
 
 /// One of its entries, as a layout of its own.
 Layout alone(const Layout& layout, const Pipeline& pipeline);
@@ -136,4 +136,4 @@ Layout alone(const Layout& layout, const Pipeline& pipeline);
 /// "tp 4 x pp 8 x dp 2"
 std::string to_text(const Layout& layout);
 
-}  // namespace elsim
+}  // namespace elsim::inline layout

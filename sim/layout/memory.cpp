@@ -6,11 +6,11 @@
 
 #include <fmt/format.h>
 
-#include "sim/layout/holdings.hpp"
 #include "sim/layout/schedule.hpp"
+#include "sim/layout/shard_map.hpp"
 #include "sim/layout/shares.hpp"
 
-namespace elsim {
+namespace elsim::inline layout {
 namespace {
 
 // A holder keeps the version before until the next one has arrived everywhere.
@@ -30,7 +30,7 @@ Footprint peak_activations(const Model& model, const Layout& layout, int stage, 
     peak.workspace = std::max(peak.workspace, footprint.workspace);
   }
   const int enough = 4 * layout.position(stage).length;
-  const int microbatches = layout.conventions.schedule == Schedule::gpipe
+  const int microbatches = layout.options.schedule == Schedule::gpipe
                                ? layout.microbatches()
                                : std::min(layout.microbatches(), enough);
   Bytes held;
@@ -56,26 +56,26 @@ Shares largest_unit(const Model& model, const Layout& layout, int stage, bool em
 }
 
 /// The buffers that gradients are sent from and received into, and copies that are kept on GPUs. By rank.
-std::vector<Bytes> gradient_buffers(const Placement& placement, const Protection& protection) {
+std::vector<Bytes> gradient_buffers(const Placement& placement, const ReplicationPlan& replication) {
   const Workload& workload = placement.workload();
   const Cluster& cluster = workload.cluster;
   std::vector<Bytes> totals(static_cast<std::size_t>(placement.fabric().nodes()) * cluster.gpus_per_node);
-  if (!protection.sends_gradients()) return totals;
+  if (!replication.sends_gradients()) return totals;
   std::vector<Shares> shares(placement.stages());
   std::vector<GradientSends> sends(placement.stages());
   for (int stage = 0; stage < placement.stages(); ++stage) {
-    shares[stage] = held_shares(*workload.model, placement.layout(), stage, protection.embeddings);
-    sends[stage] = gradient_sends(placement, protection, stage);
+    shares[stage] = held_shares(*workload.model, placement.layout(), stage, replication.embeddings);
+    sends[stage] = gradient_sends(placement, replication, stage);
   }
   const int microbatches = placement.layout().microbatches();
   constexpr int send_buffer = 2;
   std::vector<std::array<Bytes, 3>> each(totals.size());
-  for (const Copy& copy : protection.copies) {
+  for (const Copy& copy : replication.copies) {
     const Worker& source = placement.workers()[copy.worker];
     const BytesPerParam& per = workload.training.bytes_per_param;
     const Shares& held = shares[source.stage];
     Bytes size = sends[source.stage].largest(copy, microbatches);
-    if (protection.runs_forward) {
+    if (replication.runs_forward) {
       size = per.weights * (held.weights + held.gradients) + per.master * held.master +
              per.moments * held.moments;
     } else {
@@ -95,31 +95,31 @@ std::vector<Bytes> gradient_buffers(const Placement& placement, const Protection
   return totals;
 }
 
-std::vector<Bytes> hosted_copies(const Placement& placement, const Protection& protection) {
+std::vector<Bytes> hosted_copies(const Placement& placement, const ReplicationPlan& replication) {
   const Workload& workload = placement.workload();
   std::vector<Bytes> hosts(placement.fabric().nodes());
-  if (protection.runs_forward) return hosts;
+  if (replication.runs_forward) return hosts;
   const bool rebuilds_weights =
-      protection.sends_gradients() && workload.training.bytes_per_param.master > Bytes{};
+      replication.sends_gradients() && workload.training.bytes_per_param.master > Bytes{};
   // All workers of a stage hold as much, so the first stands for them.
   std::map<std::pair<int, int>, Bytes> known;  // by stage and send interval, which is 0 for the own snapshot
   const auto add = [&](const Worker& worker, const Copy* copy) {
     const auto [entry, added] = known.try_emplace({worker.stage, copy != nullptr ? copy->every : 0});
     if (added) {
-      Holdings held = copy != nullptr ? copy_holdings(placement, protection, *copy)
-                                      : snapshot_holdings(placement, protection, worker);
+      ShardMap held = copy != nullptr ? copy_shards(placement, replication, *copy)
+                                      : snapshot_shards(placement, replication, worker);
       if (rebuilds_weights)
-        std::erase_if(held, [](const Holding& each) { return each.slice.kind == StateKind::weights; });
+        std::erase_if(held, [](const Shard& each) { return each.slice.kind == StateKind::weights; });
       entry->second = size_of(workload, held) / static_cast<double>(worker.gpus.size());
-      if (protection.sends_gradients() && copy != nullptr)
-        entry->second += gradient_sends(placement, protection, worker.stage)
+      if (replication.sends_gradients() && copy != nullptr)
+        entry->second += gradient_sends(placement, replication, worker.stage)
                              .largest(*copy, placement.layout().microbatches());
     }
     for (const Place host : hosts_for(worker, copy != nullptr ? copy->holders : worker.gpus))
       hosts[host.node] += versions_held * entry->second;
   };
-  for (const Copy& copy : protection.copies) add(placement.workers()[copy.worker], &copy);
-  if (protection.takes_snapshots()) {
+  for (const Copy& copy : replication.copies) add(placement.workers()[copy.worker], &copy);
+  if (replication.takes_snapshots()) {
     for (const Worker& worker : placement.workers()) add(worker, nullptr);
   }
   return hosts;
@@ -160,11 +160,11 @@ Memory unprotected_memory(const Workload& workload, const Layout& layout, int st
   return memory;
 }
 
-std::vector<Memory> memory_by_rank(const Placement& placement, const Protection& protection,
+std::vector<Memory> memory_by_rank(const Placement& placement, const ReplicationPlan& replication,
                                    bool stages_checkpoints) {
   const Workload& workload = placement.workload();
-  const std::vector<Bytes> buffers = gradient_buffers(placement, protection);
-  std::vector<Bytes> hosts = hosted_copies(placement, protection);
+  const std::vector<Bytes> buffers = gradient_buffers(placement, replication);
+  std::vector<Bytes> hosts = hosted_copies(placement, replication);
   std::vector<Memory> ranks(std::min<std::size_t>(placement.layout().gpus(), buffers.size()));
   std::map<std::pair<int, int>, Memory> known;  // by stage and size of the micro-batch
   for (const Worker& worker : placement.workers()) {
@@ -198,9 +198,9 @@ std::vector<Memory> memory_by_rank(const Placement& placement, const Protection&
   return ranks;
 }
 
-std::vector<Memory> memory_by_stage(const Placement& placement, const Protection& protection,
+std::vector<Memory> memory_by_stage(const Placement& placement, const ReplicationPlan& replication,
                                     bool stages_checkpoints) {
-  const std::vector<Memory> ranks = memory_by_rank(placement, protection, stages_checkpoints);
+  const std::vector<Memory> ranks = memory_by_rank(placement, replication, stages_checkpoints);
   std::vector<Memory> stages(placement.stages());
   for (const Worker& worker : placement.workers()) {
     if (worker.absent()) continue;
@@ -233,4 +233,4 @@ std::optional<std::string> memory_shortage(const Cluster& cluster, const std::ve
   return std::nullopt;
 }
 
-}  // namespace elsim
+}  // namespace elsim::inline layout

@@ -6,9 +6,9 @@
 #include <vector>
 
 #include "sim/layout/placement.hpp"
-#include "sim/layout/protection.hpp"
+#include "sim/layout/replication_plan.hpp"
 
-namespace elsim {
+namespace elsim::inline layout {
 
 /// What one GPU holds at its peak, and what its node's host memory holds.
 struct Memory {
@@ -29,10 +29,10 @@ Memory unprotected_memory(const Workload& workload, const Layout& layout, int st
                           const std::vector<BlockCost>& costs);
 
 /// Every GPU, by rank: ranks count the GPUs node by node. `stages_checkpoints`: they pass through the hosts.
-std::vector<Memory> memory_by_rank(const Placement& placement, const Protection& protection,
+std::vector<Memory> memory_by_rank(const Placement& placement, const ReplicationPlan& replication,
                                    bool stages_checkpoints);
 /// For each stage, its fullest GPU and its fullest host.
-std::vector<Memory> memory_by_stage(const Placement& placement, const Protection& protection,
+std::vector<Memory> memory_by_stage(const Placement& placement, const ReplicationPlan& replication,
                                     bool stages_checkpoints);
 
 inline int rank_of(const Cluster& cluster, Place gpu) { return gpu.node * cluster.gpus_per_node + gpu.gpu; }
@@ -44,4 +44,4 @@ inline Bytes peak_of(const std::vector<Memory>& stages) {
 /// What does not fit and by how much, if anything.
 std::optional<std::string> memory_shortage(const Cluster& cluster, const std::vector<Memory>& stages);
 
-}  // namespace elsim
+}  // namespace elsim::inline layout

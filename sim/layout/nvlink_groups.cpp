@@ -5,7 +5,7 @@
 
 #include <fmt/format.h>
 
-namespace elsim {
+namespace elsim::inline layout {
 namespace {
 
 enum class Groups : std::uint8_t { tp_and_ep, tp };
@@ -124,4 +124,4 @@ std::optional<std::string> split_group_warning(const Placement& placement) {
   return std::nullopt;
 }
 
-}  // namespace elsim
+}  // namespace elsim::inline layout

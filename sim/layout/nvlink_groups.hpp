@@ -6,7 +6,7 @@
 
 #include "sim/layout/placement.hpp"
 
-namespace elsim {
+namespace elsim::inline layout {
 
 // Where NVLink spans a rack, a tp or ep group on several nodes is fast only if they stand in one rack.
 
@@ -30,4 +30,4 @@ std::vector<int> starting_nodes(const Workload& workload, const Layout& layout);
 /// A warning if a tp or ep group of the placement spans two NVLink racks.
 std::optional<std::string> split_group_warning(const Placement& placement);
 
-}  // namespace elsim
+}  // namespace elsim::inline layout

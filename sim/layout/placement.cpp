@@ -6,7 +6,7 @@
 
 #include "sim/layout/nvlink_groups.hpp"
 
-namespace elsim {
+namespace elsim::inline layout {
 
 Placement::Placement(const Workload& workload, Layout layout, std::vector<int> racks)
     : workload_(&workload),
@@ -24,7 +24,7 @@ Placement::Placement(const Workload& workload, Layout layout, std::vector<int> r
       for (int replica = 0; replica < count; ++replica) {
         workers_.push_back({replica, stages(), first_lane + replica * width,
                             first_lane + (replica + 1) * width, stage.tp,
-                            std::vector<Place>(static_cast<std::size_t>(stage.tp) * layout_.conventions.cp),
+                            std::vector<Place>(static_cast<std::size_t>(stage.tp) * layout_.options.cp),
                             first_pipeline + replica / stage.dp});
       }
       first_worker_.push_back(static_cast<int>(workers_.size()));
@@ -46,7 +46,7 @@ void Placement::assign_gpus() {
     for (int rank = 0; rank < std::ssize(worker.gpus); ++rank) {
       const std::array<int, 4> along{rank % worker.tp, rank / worker.tp, worker.first_lane,
                                      worker.stage};  // by Axis
-      const auto at = [&](int i) { return along[static_cast<int>(layout_.conventions.order[i])]; };
+      const auto at = [&](int i) { return along[static_cast<int>(layout_.options.order[i])]; };
       ranks.push_back({{entry, at(3), at(2), at(1), at(0)}, &worker.gpus[rank]});
     }
   }
@@ -114,4 +114,4 @@ PassShape Placement::shape(const Worker& worker, int microbatch) const {
   return layout_.shape(worker.stage, sequences(worker.first_lane, worker.end_lane, microbatch));
 }
 
-}  // namespace elsim
+}  // namespace elsim::inline layout

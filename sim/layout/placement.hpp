@@ -5,7 +5,7 @@
 #include "sim/cluster/fabric.hpp"
 #include "sim/layout/layout.hpp"
 
-namespace elsim {
+namespace elsim::inline layout {
 
 /// The tp x cp GPUs that run one replica of one stage.
 struct Worker {
@@ -69,4 +69,4 @@ inline int nodes_of(const Workload& workload, const Layout& layout) {
   return workload.cluster.nodes_for(layout.gpus()) - static_cast<int>(layout.vacant.size());
 }
 
-}  // namespace elsim
+}  // namespace elsim::inline layout

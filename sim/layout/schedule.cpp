@@ -1,6 +1,6 @@
 #include "sim/layout/schedule.hpp"
 
-namespace elsim {
+namespace elsim::inline layout {
 namespace {
 
 using Kind = Pass::Kind;
@@ -49,8 +49,8 @@ std::vector<Pass> with_weight_passes(const std::vector<Pass>& passes, int stage,
 std::vector<Pass> passes_of(const Layout& layout, int stage, int first, int end) {
   const Position at = layout.position(stage);
   const int stages = at.length;
-  const int chunks = layout.conventions.chunks;
-  const Schedule schedule = layout.conventions.schedule;
+  const int chunks = layout.options.chunks;
+  const Schedule schedule = layout.options.schedule;
   const std::vector<Pass> forwards = in_groups(Kind::forward, stages, chunks, first, end);
   const int behind = stages - at.index - 1;
   std::size_t ahead = 1 + (chunks > 1 ? 2 * behind + (chunks - 1) * stages : behind);
@@ -62,4 +62,4 @@ std::vector<Pass> passes_of(const Layout& layout, int stage, int first, int end)
   return schedule == Schedule::zero_bubble ? with_weight_passes(passes, at.index, first, end) : passes;
 }
 
-}  // namespace elsim
+}  // namespace elsim::inline layout

@@ -5,7 +5,7 @@
 
 #include "sim/layout/layout.hpp"
 
-namespace elsim {
+namespace elsim::inline layout {
 
 struct Pass {
   /// The zero-bubble schedule splits the weights' gradient off the backward pass.
@@ -20,10 +20,10 @@ struct Pass {
 
 /// The kind of pass after which a micro-batch has added to the gradient and freed its activations.
 inline Pass::Kind closing_pass(const Layout& layout) {
-  return layout.conventions.schedule == Schedule::zero_bubble ? Pass::Kind::weights : Pass::Kind::backward;
+  return layout.options.schedule == Schedule::zero_bubble ? Pass::Kind::weights : Pass::Kind::backward;
 }
 
 /// The order in which a stage runs micro-batches [first, end).
 std::vector<Pass> passes_of(const Layout& layout, int stage, int first, int end);
 
-}  // namespace elsim
+}  // namespace elsim::inline layout

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
-namespace elsim {
+namespace elsim::inline layout {
 
 bool borrows_embedding(const Model& model, const Layout& layout, int stage) {
   const Position at = layout.position(stage);
@@ -33,11 +33,11 @@ Params held_params(const Model& model, const Layout& layout, int stage, bool emb
 }
 
 Sharding sharding_of(const Layout& layout, int stage, Part part) {
-  const Conventions& conventions = layout.conventions;
-  const int peers = layout.replicas(stage) * conventions.cp / (part == Part::experts ? layout.ep : 1);
-  const int group = conventions.zero == 0 ? 1 : std::gcd(peers, conventions.shard_group);
-  const auto from = [&](int zero) { return conventions.zero >= zero ? group : 1; };
-  return {peers, group, from(3), from(2), conventions.shard_master ? group : 1, group};
+  const ParallelOptions& options = layout.options;
+  const int peers = layout.replicas(stage) * options.cp / (part == Part::experts ? layout.ep : 1);
+  const int group = options.zero == 0 ? 1 : std::gcd(peers, options.shard_group);
+  const auto from = [&](int zero) { return options.zero >= zero ? group : 1; };
+  return {peers, group, from(3), from(2), options.shard_master ? group : 1, group};
 }
 
 Shares shares_of(const Layout& layout, int stage, const Params& params) {
@@ -58,4 +58,4 @@ Shares held_shares(const Model& model, const Layout& layout, int stage, bool emb
   return shares_of(layout, stage, held_params(model, layout, stage, embeddings));
 }
 
-}  // namespace elsim
+}  // namespace elsim::inline layout

@@ -4,7 +4,7 @@
 
 #include "sim/layout/layout.hpp"
 
-namespace elsim {
+namespace elsim::inline layout {
 
 /// Whether the stage runs a tied head away from the embedding, and so holds block 0 as well.
 bool borrows_embedding(const Model& model, const Layout& layout, int stage);
@@ -37,4 +37,4 @@ struct Shares {
 Shares shares_of(const Layout& layout, int stage, const Params& params);
 Shares held_shares(const Model& model, const Layout& layout, int stage, bool embeddings = true);
 
-}  // namespace elsim
+}  // namespace elsim::inline layout

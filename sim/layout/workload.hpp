@@ -6,7 +6,7 @@
 #include "sim/model/model.hpp"
 #include "sim/model/training.hpp"
 
-namespace elsim {
+namespace elsim::inline layout {
 
 /// What is trained, how and where: all that stays the same from one layout to the next.
 struct Workload {
@@ -16,4 +16,4 @@ struct Workload {
   double compute_scale = 1;  // on all of the model's times, to match a measured step
 };
 
-}  // namespace elsim
+}  // namespace elsim::inline layout

@@ -9,7 +9,7 @@
 
 #include "sim/model/operators.hpp"
 
-namespace elsim {
+namespace elsim::inline model {
 namespace {
 
 // Five Newton-Schulz iterations on an n x 4n matrix take about 22 n FLOPs for each of its elements.
@@ -137,4 +137,4 @@ std::shared_ptr<const Model> analytic_model(const Transformer& shape, const Trai
   return std::make_shared<AnalyticModel>(shape, training, gpu, efficiency);
 }
 
-}  // namespace elsim
+}  // namespace elsim::inline model

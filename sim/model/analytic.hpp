@@ -5,10 +5,10 @@
 #include "sim/model/kernels.hpp"
 #include "sim/model/transformer.hpp"
 
-namespace elsim {
+namespace elsim::inline model {
 
 /// A model whose operators are timed from their FLOPs and bytes.
 std::shared_ptr<const Model> analytic_model(const Transformer& shape, const Training& training,
                                             const Gpu& gpu, const Efficiency& efficiency);
 
-}  // namespace elsim
+}  // namespace elsim::inline model

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "sim/model/units.hpp"
+#include "sim/base/units.hpp"
 
-namespace elsim {
+namespace elsim::inline model {
 
 /// One accelerator, as on its data sheet. FLOP/s are dense, for matrices.
 struct Gpu {
@@ -14,4 +14,4 @@ struct Gpu {
   int multiprocessors = 1;
 };
 
-}  // namespace elsim
+}  // namespace elsim::inline model

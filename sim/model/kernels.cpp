@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace elsim {
+namespace elsim::inline model {
 namespace {
 
 // What a streaming kernel reaches of the memory's peak. Not fitted: it cannot be told from `pointwise`.
@@ -46,4 +46,4 @@ Seconds Kernels::flash_attention(double flops) const {
   return launch + Seconds{flops / (flops_ * efficiency_.attention)};
 }
 
-}  // namespace elsim
+}  // namespace elsim::inline model

@@ -3,7 +3,7 @@
 #include "sim/model/gpu.hpp"
 #include "sim/model/training.hpp"
 
-namespace elsim {
+namespace elsim::inline model {
 
 /// How far one GPU generation and one framework stay from the data sheet. presets/constants.yaml holds the
 /// fitted values, and says what each means.
@@ -54,4 +54,4 @@ class Kernels {
   double linear_flops_;
 };
 
-}  // namespace elsim
+}  // namespace elsim::inline model

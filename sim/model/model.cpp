@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-namespace elsim {
+namespace elsim::inline model {
 
 Model::Model(Outline outline) : outline_(std::move(outline)), params_before_(1) {
   for (const Params& block : outline_.params) {
@@ -53,4 +53,4 @@ Module group(std::string name, std::vector<Module> children, int count) {
   return parent;
 }
 
-}  // namespace elsim
+}  // namespace elsim::inline model

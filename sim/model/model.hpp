@@ -6,9 +6,9 @@
 #include <string>
 #include <vector>
 
-#include "sim/model/units.hpp"
+#include "sim/base/units.hpp"
 
-namespace elsim {
+namespace elsim::inline model {
 
 /// Blocks [first, end) of a model. A block is the least that a stage can hold: the embedding, a layer or the
 /// head, or one operator of a profile.
@@ -170,4 +170,4 @@ class Model {
 /// A module whose figures are the sums of its children's.
 Module group(std::string name, std::vector<Module> children, int count = 1);
 
-}  // namespace elsim
+}  // namespace elsim::inline model

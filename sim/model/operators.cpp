@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-namespace elsim {
+namespace elsim::inline model {
 namespace {
 
 // Flash attention's backward pass does five matrix products to the forward pass's two.
@@ -205,4 +205,4 @@ BlockCost Operators::head() const {
           .working = logits / 2};
 }
 
-}  // namespace elsim
+}  // namespace elsim::inline model

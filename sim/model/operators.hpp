@@ -5,7 +5,7 @@
 #include "sim/model/kernels.hpp"
 #include "sim/model/transformer.hpp"
 
-namespace elsim {
+namespace elsim::inline model {
 
 /// The kernels of a transformer's blocks for one micro-batch on one GPU, and the tensors that they keep.
 class Operators {
@@ -58,4 +58,4 @@ class Operators {
   double tokens_;
 };
 
-}  // namespace elsim
+}  // namespace elsim::inline model

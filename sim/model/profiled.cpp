@@ -4,7 +4,7 @@
 
 #include <fmt/format.h>
 
-namespace elsim {
+namespace elsim::inline model {
 namespace {
 
 constexpr Bytes profiled_weight{2};  // profiles are taken in fp16
@@ -148,4 +148,4 @@ std::shared_ptr<const Model> profiled_model(int layers, Profile profile, int seq
   return std::make_shared<ProfiledModel>(layers, std::move(profile), seq_len, gpu);
 }
 
-}  // namespace elsim
+}  // namespace elsim::inline model

@@ -10,7 +10,7 @@
 #include "sim/model/gpu.hpp"
 #include "sim/model/model.hpp"
 
-namespace elsim {
+namespace elsim::inline model {
 
 /// One operator as it was measured on one GPU of a tp group, tp traffic included.
 struct ProfiledOperator {
@@ -41,4 +41,4 @@ inline constexpr int closing_operators = 2;
 /// A model with one block for each operator, which follows the rules of Aceso (Liu et al., EuroSys 2024).
 std::shared_ptr<const Model> profiled_model(int layers, Profile profile, int seq_len, const Gpu& gpu);
 
-}  // namespace elsim
+}  // namespace elsim::inline model

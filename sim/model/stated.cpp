@@ -1,6 +1,6 @@
 #include "sim/model/stated.hpp"
 
-namespace elsim {
+namespace elsim::inline model {
 namespace {
 
 Model::Outline outline_of(int layers, const StatedLayer& layer) {
@@ -56,4 +56,4 @@ std::shared_ptr<const Model> stated_model(int layers, const StatedLayer& layer, 
   return std::make_shared<StatedModel>(layers, layer, seq_len, gpu);
 }
 
-}  // namespace elsim
+}  // namespace elsim::inline model

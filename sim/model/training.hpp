@@ -2,9 +2,9 @@
 
 #include <cstdint>
 
-#include "sim/model/units.hpp"
+#include "sim/base/units.hpp"
 
-namespace elsim {
+namespace elsim::inline model {
 
 enum class Precision : std::uint8_t { fp32, bf16, fp16, fp8 };
 
@@ -38,4 +38,4 @@ struct Training {
   std::int64_t tokens_per_step() const { return std::int64_t{seq_len} * global_batch; }
 };
 
-}  // namespace elsim
+}  // namespace elsim::inline model

@@ -1,6 +1,6 @@
 #include "sim/model/transformer.hpp"
 
-namespace elsim {
+namespace elsim::inline model {
 namespace {
 
 double params_of(const std::vector<Matrix>& matrices) {
@@ -49,4 +49,4 @@ Params Transformer::layer_params(int layer) const {
           moe.experts * mlp_params(moe.expert_ffn)};
 }
 
-}  // namespace elsim
+}  // namespace elsim::inline model

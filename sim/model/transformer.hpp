@@ -5,7 +5,7 @@
 
 #include "sim/model/model.hpp"
 
-namespace elsim {
+namespace elsim::inline model {
 
 /// Routed experts in place of the MLP.
 struct Moe {
@@ -81,4 +81,4 @@ struct Transformer {
   Params layer_params(int layer) const;
 };
 
-}  // namespace elsim
+}  // namespace elsim::inline model

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-namespace elsim {
+namespace elsim::scenario {
 namespace {
 
 std::string nearest_to(const std::string& generation) { return generation == "volta" ? "ampere" : "hopper"; }
@@ -58,4 +58,4 @@ std::vector<std::string> Calibration::notes(const Training& training) const {
   return all;
 }
 
-}  // namespace elsim
+}  // namespace elsim::scenario

@@ -6,7 +6,7 @@
 #include "sim/model/kernels.hpp"
 #include "sim/scenario/presets.hpp"
 
-namespace elsim {
+namespace elsim::scenario {
 
 /// Picks the fitted constants for a scenario's GPU generation and framework.
 struct Calibration {
@@ -23,4 +23,4 @@ struct Calibration {
   std::vector<std::string> notes(const Training& training) const;
 };
 
-}  // namespace elsim
+}  // namespace elsim::scenario

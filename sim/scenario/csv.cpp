@@ -5,11 +5,11 @@
 #include <boost/algorithm/string/case_conv.hpp>
 #include <fmt/format.h>
 
+#include "sim/base/input_error.hpp"
 #include "sim/scenario/csv_reader.hpp"
-#include "sim/scenario/input_error.hpp"
 #include "sim/scenario/quantities.hpp"
 
-namespace elsim {
+namespace elsim::scenario {
 namespace {
 
 constexpr std::size_t most_cells = 1'000'000;
@@ -62,4 +62,4 @@ std::vector<Value> parse_csv(const std::string& text, const std::string& name, c
   return rows;
 }
 
-}  // namespace elsim
+}  // namespace elsim::scenario

@@ -5,9 +5,9 @@
 #include <boost/algorithm/string/case_conv.hpp>
 #include <fmt/format.h>
 
-#include "sim/scenario/input_error.hpp"
+#include "sim/base/input_error.hpp"
 
-namespace elsim {
+namespace elsim::scenario {
 namespace {
 
 constexpr int most_title_rows = 50;
@@ -159,4 +159,4 @@ std::string CsvReader::with_decimal_point(const std::string& cell) {
   return text;
 }
 
-}  // namespace elsim
+}  // namespace elsim::scenario

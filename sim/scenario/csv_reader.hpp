@@ -6,7 +6,7 @@
 
 #include "sim/scenario/text_file.hpp"
 
-namespace elsim {
+namespace elsim::scenario {
 
 using Cells = std::vector<std::string>;
 
@@ -51,4 +51,4 @@ class CsvReader {
   bool points_are_decimal_ = false;  // one of them cannot have parted thousands
 };
 
-}  // namespace elsim
+}  // namespace elsim::scenario

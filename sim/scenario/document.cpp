@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-namespace elsim {
+namespace elsim::scenario {
 
 const Node* Node::find(std::string_view name) const {
   const auto found = std::ranges::find(children, name, &Node::key);
@@ -47,4 +47,4 @@ Node overlay(const Node& base, const Node& top) {
   return result;
 }
 
-}  // namespace elsim
+}  // namespace elsim::scenario

@@ -8,7 +8,7 @@
 
 #include "sim/scenario/text_file.hpp"
 
-namespace elsim {
+namespace elsim::scenario {
 
 /// Of lists and maps, in any file.
 inline constexpr int deepest_nesting = 32;
@@ -44,4 +44,4 @@ void spell_out(Node& map, const std::string& key, const std::string& main_key);
 /// `top`, and for the keys that it leaves out, at any depth, `base`.
 Node overlay(const Node& base, const Node& top);
 
-}  // namespace elsim
+}  // namespace elsim::scenario

@@ -2,10 +2,10 @@
 
 #include <fmt/format.h>
 
-#include "sim/scenario/input_error.hpp"
+#include "sim/base/input_error.hpp"
 #include "sim/step/estimate.hpp"
 
-namespace elsim {
+namespace elsim::scenario {
 namespace {
 
 // Each is a few tasks of the step's graph, and takes from 1 to 3 kB.
@@ -19,14 +19,14 @@ constexpr const char* endless_step =
 double passes_of(const Layout& layout, const Model& model) {
   double passes = 0;
   for (const Pipeline& pipeline : layout.pipelines) {
-    const double chunks = static_cast<double>(pipeline.stages.size()) * layout.conventions.chunks;
+    const double chunks = static_cast<double>(pipeline.stages.size()) * layout.options.chunks;
     passes += alone(layout, pipeline).microbatches() *
-              (layout.conventions.zero >= 2 ? std::max<double>(chunks, model.layers()) : chunks);
+              (layout.options.zero >= 2 ? std::max<double>(chunks, model.layers()) : chunks);
   }
   return passes;
 }
 
-void check_passes(const Value& batch, const JobSpec& spec) {
+void check_passes(const Value& batch, const planner::JobSpec& spec) {
   const Workload& workload = spec.workload;
   const double passes = spec.layout
                             ? passes_of(*spec.layout, *workload.model)
@@ -59,7 +59,7 @@ void check_bandwidths(const Value& section, const Workload& workload) {
 
 }  // namespace
 
-void check_step(const Value& scenario, const JobSpec& spec) {
+void check_step(const Value& scenario, const planner::JobSpec& spec) {
   check_passes(scenario["training"]["global_batch"], spec);
   check_bandwidths(scenario["cluster"], spec.workload);
   if (spec.layout && aceso_estimate(spec.workload, *spec.layout) > to_seconds(longest_run))
@@ -71,4 +71,4 @@ Seconds checked_step(Seconds step) {
   return step;
 }
 
-}  // namespace elsim
+}  // namespace elsim::scenario

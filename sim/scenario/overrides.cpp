@@ -5,10 +5,10 @@
 
 #include <fmt/format.h>
 
-#include "sim/scenario/input_error.hpp"
+#include "sim/base/input_error.hpp"
 #include "sim/scenario/read_policies.hpp"
 
-namespace elsim {
+namespace elsim::scenario {
 namespace {
 
 /// Takes the item that the path begins with off the path. A name may hold dots itself.
@@ -93,4 +93,4 @@ void apply(const Override& change, Node& scenario) {
   assign(scenario, path, change);
 }
 
-}  // namespace elsim
+}  // namespace elsim::scenario

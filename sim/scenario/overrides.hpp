@@ -4,7 +4,7 @@
 
 #include "sim/scenario/document.hpp"
 
-namespace elsim {
+namespace elsim::scenario {
 
 /// A value given on the command line.
 struct Override {
@@ -17,4 +17,4 @@ struct Override {
 /// Policies are addressed by name, and the items of other lists by their index; `*` stands for all of them.
 void apply(const Override& change, Node& scenario);
 
-}  // namespace elsim
+}  // namespace elsim::scenario

@@ -5,7 +5,7 @@
 #include "preset_files.hpp"
 #include "sim/scenario/quantities.hpp"
 
-namespace elsim {
+namespace elsim::scenario {
 
 const Node& presets(Presets file) {
   static const std::array files{parse_yaml(embedded::models, "presets/models.yaml"),
@@ -39,4 +39,4 @@ const Constants& fitted_constants() {
   return constants;
 }
 
-}  // namespace elsim
+}  // namespace elsim::scenario

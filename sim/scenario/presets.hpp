@@ -6,7 +6,7 @@
 
 #include "sim/scenario/reader.hpp"
 
-namespace elsim {
+namespace elsim::scenario {
 
 /// The files in presets/, which are built into the program.
 enum class Presets : std::uint8_t { models, gpus, clusters, policies, constants };
@@ -23,4 +23,4 @@ Value with_preset(Presets file, const Value& section);
 using Constants = std::map<std::string, double>;
 const Constants& fitted_constants();
 
-}  // namespace elsim
+}  // namespace elsim::scenario

@@ -11,7 +11,7 @@
 #include <boost/algorithm/string/case_conv.hpp>
 #include <boost/algorithm/string/replace.hpp>
 
-namespace elsim {
+namespace elsim::scenario {
 namespace {
 
 using Units = std::map<std::string, double, std::less<>>;
@@ -136,4 +136,4 @@ std::string ambiguity_in(std::string_view text) {
   return "";
 }
 
-}  // namespace elsim
+}  // namespace elsim::scenario

@@ -4,9 +4,9 @@
 #include <string>
 #include <string_view>
 
-#include "sim/model/units.hpp"
+#include "sim/base/units.hpp"
 
-namespace elsim {
+namespace elsim::scenario {
 
 // Each returns nothing unless the whole text is one finite value. Only zero may go without its unit.
 
@@ -24,4 +24,4 @@ std::optional<double> parse_count_of(std::string_view text, std::initializer_lis
 /// Why a quantity that was not read could mean two things, to follow a message; else empty.
 std::string ambiguity_in(std::string_view text);
 
-}  // namespace elsim
+}  // namespace elsim::scenario

@@ -6,7 +6,7 @@
 #include "sim/scenario/quantities.hpp"
 #include "sim/scenario/sections.hpp"
 
-namespace elsim {
+namespace elsim::scenario {
 namespace {
 
 constexpr int most_per_node = 256;
@@ -110,4 +110,4 @@ Cluster read_cluster(const Value& given, Calibration& calibration) {
   return cluster;
 }
 
-}  // namespace elsim
+}  // namespace elsim::scenario

@@ -5,31 +5,31 @@
 #include "sim/scenario/sections.hpp"
 #include "sim/scenario/trace/read_trace_spec.hpp"
 
-namespace elsim {
+namespace elsim::scenario {
 namespace {
 
 /// The section of `failures` that states a kind of fault, and its keys.
 struct FaultSection {
   std::string key;
-  Fault::Kind kind;
+  faults::Fault::Kind kind;
   Keys keys;
 };
 
 const std::vector<FaultSection> fault_sections{
-    {"racks", Fault::Kind::rack, {"node_mtbf", "weibull_shape", "repair"}},
-    {"bursts", Fault::Kind::burst, {"node_mtbf", "size", "repair", "notice"}},
-    {"software", Fault::Kind::software, {"node_mtbf", "weibull_shape"}},
-    {"preemptions", Fault::Kind::preemption, {"node_mtbf", "weibull_shape", "repair", "notice"}},
-    {"slow", Fault::Kind::slow_node, {"node_mtbf", "weibull_shape", "speed", "for"}},
-    {"slow_links", Fault::Kind::slow_link, {"node_mtbf", "weibull_shape", "speed", "for"}}};
+    {"racks", faults::Fault::Kind::rack, {"node_mtbf", "weibull_shape", "repair"}},
+    {"bursts", faults::Fault::Kind::burst, {"node_mtbf", "size", "repair", "notice"}},
+    {"software", faults::Fault::Kind::software, {"node_mtbf", "weibull_shape"}},
+    {"preemptions", faults::Fault::Kind::preemption, {"node_mtbf", "weibull_shape", "repair", "notice"}},
+    {"slow", faults::Fault::Kind::slow_node, {"node_mtbf", "weibull_shape", "speed", "for"}},
+    {"slow_links", faults::Fault::Kind::slow_link, {"node_mtbf", "weibull_shape", "speed", "for"}}};
 
-Duration read_duration(const Value& value, Zero zero) {
-  using enum Duration::Distribution;
+faults::Duration read_duration(const Value& value, Zero zero) {
+  using enum faults::Duration::Distribution;
   if (!value.node().is_map()) return {fixed, value.long_time(zero)};
   value.allow({"distribution", "mean", "median"});
-  Duration duration{value["distribution"].choice<Duration::Distribution>(
-                        {{"fixed", fixed}, {"exponential", exponential}, {"lognormal", lognormal}}),
-                    value["mean"].long_time(zero)};
+  faults::Duration duration{value["distribution"].choice<faults::Duration::Distribution>(
+                                {{"fixed", fixed}, {"exponential", exponential}, {"lognormal", lognormal}}),
+                            value["mean"].long_time(zero)};
   if (duration.distribution == lognormal) {
     duration.median = value["median"].long_time(Zero::refused);
     if (duration.median > duration.mean)
@@ -48,30 +48,31 @@ std::vector<int> read_burst_sizes(const Value& list) {
 }
 
 /// Sizes that were fitted on a larger cluster still hold: such a burst takes all of this one.
-void cap_bursts(Fault& fault, int nodes, std::vector<std::string>& notes) {
+void cap_bursts(faults::Fault& fault, int nodes, std::vector<std::string>& notes) {
   if (fault.sizes.empty() || std::ranges::max(fault.sizes) <= nodes) return;
   notes.push_back(
       fmt::format("a burst of {} nodes takes the {} that there are", std::ranges::max(fault.sizes), nodes));
   for (int& size : fault.sizes) size = std::min(size, nodes);
 }
 
-void check_count(const Value& node_mtbf, const Fault& fault, const JobSpec& spec) {
-  const Seconds pause = fault.kind == Fault::Kind::burst ? Seconds{} : fault.duration.mean;
+void check_count(const Value& node_mtbf, const faults::Fault& fault, const planner::JobSpec& spec) {
+  const Seconds pause = fault.kind == faults::Fault::Kind::burst ? Seconds{} : fault.duration.mean;
   // A run with no set end is given up after too many failures, but slow spells are none.
   const Time length = spec.until.time.value_or(fault.slows() ? std::chrono::hours(24) : Time{});
   const double expected = to_seconds(length) / (fault.node_mtbf + pause) * spec.workload.cluster.all_nodes();
-  if (expected > most_failures) {
+  if (expected > faults::most_failures) {
     node_mtbf.fail(fmt::format(
         "gives about {:.2g} failures in one run, and the most is {}; raise it or shorten until.time",
-        expected, most_failures));
+        expected, faults::most_failures));
   }
 }
 
 /// `usual_repair` is for a section that states none.
-Fault read_fault(const Value& section, Fault::Kind kind, const Value& usual_repair, const JobSpec& spec) {
+faults::Fault read_fault(const Value& section, faults::Fault::Kind kind, const Value& usual_repair,
+                         const planner::JobSpec& spec) {
   const Cluster& cluster = spec.workload.cluster;
-  Fault fault{.kind = kind, .node_mtbf = section["node_mtbf"].long_time(Zero::refused)};
-  if (kind == Fault::Kind::burst) {
+  faults::Fault fault{.kind = kind, .node_mtbf = section["node_mtbf"].long_time(Zero::refused)};
+  if (kind == faults::Fault::Kind::burst) {
     fault.sizes = read_burst_sizes(section["size"]);
   } else {
     fault.weibull_shape = section["weibull_shape"].otherwise("1").number(0.2, 20);
@@ -80,14 +81,14 @@ Fault read_fault(const Value& section, Fault::Kind kind, const Value& usual_repa
     const Value repair = section["repair"];
     fault.duration = read_duration(repair ? repair : repair.replaced(usual_repair.node()), Zero::allowed);
   }
-  if (kind == Fault::Kind::preemption || kind == Fault::Kind::burst)
+  if (kind == faults::Fault::Kind::preemption || kind == faults::Fault::Kind::burst)
     fault.notice =
-        to_time(section["notice"].otherwise(kind == Fault::Kind::burst ? "0s" : usual_notice).time());
+        to_time(section["notice"].otherwise(kind == faults::Fault::Kind::burst ? "0s" : usual_notice).time());
   if (fault.slows()) {
     fault.speed = read_speed(section["speed"]);
     fault.duration = read_duration(section["for"], Zero::refused);
   }
-  if (kind == Fault::Kind::rack && fault.clocks(cluster) == 1)
+  if (kind == faults::Fault::Kind::rack && fault.clocks(cluster) == 1)
     section.fail("the cluster is one rack, so this would fail every node at once; give cluster.racks.nodes");
   check_count(section["node_mtbf"], fault, spec);
   return fault;
@@ -97,7 +98,7 @@ Fault read_fault(const Value& section, Fault::Kind kind, const Value& usual_repa
 
 double read_speed(const Value& value) { return value.number(0.001, 1); }
 
-void read_failures(const Value& section, JobSpec& spec, std::vector<std::string>& notes) {
+void read_failures(const Value& section, planner::JobSpec& spec, std::vector<std::string>& notes) {
   if (!section) return;
   Keys keys{"node_mtbf", "weibull_shape", "repair"};
   for (const FaultSection& part : fault_sections) keys.push_back(part.key);
@@ -115,10 +116,10 @@ void read_failures(const Value& section, JobSpec& spec, std::vector<std::string>
     if (section[part.key])
       spec.faults.push_back(read_fault(section[part.key].allow(part.keys), part.kind, repair, spec));
   }
-  for (Fault& fault : spec.faults) cap_bursts(fault, spec.workload.cluster.all_nodes(), notes);
+  for (faults::Fault& fault : spec.faults) cap_bursts(fault, spec.workload.cluster.all_nodes(), notes);
   if (section["node_mtbf"] || section["weibull_shape"] || (spec.faults.empty() && !traced))
-    spec.faults.push_back(read_fault(section, Fault::Kind::node, repair, spec));
+    spec.faults.push_back(read_fault(section, faults::Fault::Kind::node, repair, spec));
   if (traced) spec.trace = read_trace_spec(section, spec, notes);
 }
 
-}  // namespace elsim
+}  // namespace elsim::scenario

@@ -7,7 +7,7 @@
 #include "sim/layout/placement.hpp"
 #include "sim/scenario/read_shape.hpp"
 
-namespace elsim {
+namespace elsim::scenario {
 namespace {
 
 /// Where cp is left out, it follows tp.
@@ -16,33 +16,33 @@ std::array<Axis, 4> read_order(const Value& list) {
   for (const Value& item : list.items()) axes.push_back(item.choice(axis_words));
   const auto tp = std::ranges::find(axes, Axis::tp);
   if (tp != axes.end() && std::ranges::count(axes, Axis::cp) == 0) axes.insert(tp + 1, Axis::cp);
-  if (!std::ranges::is_permutation(axes, Conventions{}.order))
+  if (!std::ranges::is_permutation(axes, ParallelOptions{}.order))
     list.fail("expected each of tp, dp and pp once, such as [tp, cp, dp, pp]");
   return {axes[0], axes[1], axes[2], axes[3]};
 }
 
-Conventions read_conventions(const Value& section, bool zero_is_open) {
-  Conventions conventions;
-  if (!zero_is_open) conventions.zero = static_cast<int>(section["zero"].otherwise("0").integer(0, 3));
+ParallelOptions read_parallel_options(const Value& section, bool zero_is_open) {
+  ParallelOptions options;
+  if (!zero_is_open) options.zero = static_cast<int>(section["zero"].otherwise("0").integer(0, 3));
   if (section["shard_group"]) {
-    conventions.shard_group = section["shard_group"].count(most_gpus);
-    if (!zero_is_open && conventions.zero == 0)
+    options.shard_group = section["shard_group"].count(most_gpus);
+    if (!zero_is_open && options.zero == 0)
       section["shard_group"].fail("needs something to shard; set zero to 1, 2 or 3");
   }
-  conventions.shard_master = section["shard_master"].otherwise("true").boolean();
-  conventions.sequence_parallel = section["sequence_parallel"].otherwise("true").boolean();
-  conventions.cp = size_or(section["cp"], 1, 1024);
-  conventions.chunks = size_or(section["chunks"], 1, most_layers);
-  conventions.schedule =
-      section["schedule"].otherwise(conventions.chunks > 1 ? "interleaved" : "1f1b").choice(schedule_words);
-  if (conventions.chunks > 1 && conventions.schedule != Schedule::interleaved) {
-    section["schedule"].fail(fmt::format("{} chunks need the interleaved schedule", conventions.chunks));
+  options.shard_master = section["shard_master"].otherwise("true").boolean();
+  options.sequence_parallel = section["sequence_parallel"].otherwise("true").boolean();
+  options.cp = size_or(section["cp"], 1, 1024);
+  options.chunks = size_or(section["chunks"], 1, most_layers);
+  options.schedule =
+      section["schedule"].otherwise(options.chunks > 1 ? "interleaved" : "1f1b").choice(schedule_words);
+  if (options.chunks > 1 && options.schedule != Schedule::interleaved) {
+    section["schedule"].fail(fmt::format("{} chunks need the interleaved schedule", options.chunks));
   }
-  conventions.order = read_order(section["order"].otherwise("[tp, cp, dp, pp]"));
-  return conventions;
+  options.order = read_order(section["order"].otherwise("[tp, cp, dp, pp]"));
+  return options;
 }
 
-std::vector<int> read_placement(const Value& list, const JobSpec& spec) {
+std::vector<int> read_placement(const Value& list, const planner::JobSpec& spec) {
   if (!spec.layout) list.fail("needs the layout that it places; give tp, pp and dp");
   const Cluster& cluster = spec.workload.cluster;
   std::vector<int> nodes;
@@ -76,7 +76,7 @@ void note_overridden(const Value& section, std::vector<std::string>& notes) {
 
 }  // namespace
 
-void read_layout(const Value& section, JobSpec& spec, std::vector<std::string>& notes) {
+void read_layout(const Value& section, planner::JobSpec& spec, std::vector<std::string>& notes) {
   section.allow({"tp", "cp", "pp", "dp", "ep", "zero", "shard_group", "shard_master", "micro_batch",
                  "recompute", "sequence_parallel", "schedule", "chunks", "order", "stages", "pipelines",
                  "placement", "aceso_config"});
@@ -84,12 +84,12 @@ void read_layout(const Value& section, JobSpec& spec, std::vector<std::string>& 
   const bool stated =
       section["tp"] || section["pp"] || section["dp"] || section["stages"] || section["pipelines"];
   spec.any_zero = !stated && !section["zero"];
-  spec.conventions = read_conventions(section, spec.any_zero);
+  spec.options = read_parallel_options(section, spec.any_zero);
   if (stated) {
-    Layout layout = read_shape(section, workload, spec.conventions);
+    Layout layout = read_shape(section, workload, spec.options);
     layout.micro_batch = size_or(section["micro_batch"], 1, workload.training.global_batch);
     layout.ep = size_or(section["ep"], 1);
-    if (const auto refusal = object_to(workload, layout)) section[refusal->key].fail(refusal->reason);
+    if (const auto refusal = layout_error(workload, layout)) section[refusal->key].fail(refusal->reason);
     spec.layout = layout;
     note_overridden(section, notes);
   }
@@ -100,4 +100,4 @@ void read_layout(const Value& section, JobSpec& spec, std::vector<std::string>& 
   }
 }
 
-}  // namespace elsim
+}  // namespace elsim::scenario

@@ -8,7 +8,7 @@
 #include "sim/scenario/import/aceso.hpp"
 #include "sim/scenario/sections.hpp"
 
-namespace elsim {
+namespace elsim::scenario {
 namespace {
 
 constexpr int widest = 1 << 22;
@@ -121,4 +121,4 @@ std::shared_ptr<const Model> read_model(const Value& given, const Workload& work
                         calibration.efficiency());
 }
 
-}  // namespace elsim
+}  // namespace elsim::scenario

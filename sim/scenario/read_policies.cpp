@@ -7,33 +7,33 @@
 
 #include "sim/scenario/presets.hpp"
 
-namespace elsim {
+namespace elsim::scenario {
 namespace {
 
 constexpr std::size_t most_policies = 64;
 constexpr std::size_t longest_name = 100;
 
-RecoveryTimes read_recovery(const Value& section) {
+policy::RecoveryTimes read_recovery(const Value& section) {
   section.allow({"detect", "regroup", "restart"});
   return {section["detect"].otherwise("30s").time(), section["regroup"].otherwise("15s").time(),
           section["restart"].otherwise("5min").time()};
 }
 
-Policy read_policy(const Value& item, const Node& recovery, const Registry& registry) {
+policy::Policy read_policy(const Value& item, const Node& recovery, const Registry& registry) {
   item.allow({"name", "like", "redundancy", "checkpoint", "on_failure", "grow", "recovery"});
   Node base = preset(Presets::policies, item["like"].otherwise("checkpoint").unrecorded());
   base.set("recovery", recovery);
   const Value full = item.replaced(overlay(base, item.node()));
   const Value redundancy = full["redundancy"];
   const Value checkpoint = full["checkpoint"];
-  Policy policy{
-      read_name(item["name"]),
-      redundancy["kind"].choice(registry.redundancy_kinds)(redundancy),
-      checkpoint["mode"].choice(registry.checkpoint_modes)(checkpoint),
-      full["on_failure"].choice(registry.responses),
-      full["grow"].choice<Growth>(
-          {{"always", Growth::always}, {"never", Growth::refused}, {"when_it_pays", Growth::when_it_pays}}),
-      read_recovery(full["recovery"])};
+  policy::Policy policy{read_name(item["name"]),
+                        redundancy["kind"].choice(registry.redundancy_kinds)(redundancy),
+                        checkpoint["mode"].choice(registry.checkpoint_modes)(checkpoint),
+                        full["on_failure"].choice(registry.responses),
+                        full["grow"].choice<policy::Growth>({{"always", policy::Growth::always},
+                                                             {"never", policy::Growth::refused},
+                                                             {"when_it_pays", policy::Growth::when_it_pays}}),
+                        read_recovery(full["recovery"])};
   if (const auto reason = policy.response->refuses(policy.redundancy->traits()))
     full["on_failure"].fail(*reason);
   return policy;
@@ -67,7 +67,7 @@ Node spell_out_policies(const Node& policies) {
   return list;
 }
 
-std::vector<Policy> read_policies(const Value& scenario, const Registry& registry) {
+std::vector<policy::Policy> read_policies(const Value& scenario, const Registry& registry) {
   const Value recovery = scenario["recovery"];
   read_recovery(recovery);
   const Value list = scenario["policies"].replaced(spell_out_policies(scenario["policies"].node()));
@@ -75,7 +75,7 @@ std::vector<Policy> read_policies(const Value& scenario, const Registry& registr
   if (items.empty() || items.size() > most_policies) {
     list.fail("expected from 1 to 64 policies, such as [checkpoint, vanilla, double]");
   }
-  std::vector<Policy> policies;
+  std::vector<policy::Policy> policies;
   std::set<std::string> names;
   for (const Value& item : items) {
     policies.push_back(read_policy(item, recovery.node(), registry));
@@ -95,4 +95,4 @@ std::string read_name(const Value& value) {
   return name;
 }
 
-}  // namespace elsim
+}  // namespace elsim::scenario

@@ -4,15 +4,15 @@
 
 #include "sim/scenario/registry.hpp"
 
-namespace elsim {
+namespace elsim::scenario {
 
 /// The list with its short forms written out: the default list, a preset's name, `redundancy: double`.
 Node spell_out_policies(const Node& policies);
 
 /// Reads `policies`, and `recovery`, which they inherit.
-std::vector<Policy> read_policies(const Value& scenario, const Registry& registry);
+std::vector<policy::Policy> read_policies(const Value& scenario, const Registry& registry);
 
 /// A name that can stand in a table, a plot or a folder's name.
 std::string read_name(const Value& value);
 
-}  // namespace elsim
+}  // namespace elsim::scenario

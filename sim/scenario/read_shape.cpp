@@ -6,7 +6,7 @@
 
 #include <fmt/format.h>
 
-namespace elsim {
+namespace elsim::scenario {
 namespace {
 
 void check_size(const Value& section, const Cluster& cluster, double needed, const std::string& what) {
@@ -16,23 +16,22 @@ void check_size(const Value& section, const Cluster& cluster, double needed, con
                            cluster.nodes, cluster.gpus_per_node));
 }
 
-Layout read_rectangle(const Value& section, const Workload& workload, const Conventions& conventions) {
+Layout read_rectangle(const Value& section, const Workload& workload, const ParallelOptions& options) {
   const Cluster& cluster = workload.cluster;
   Grid grid{size_or(section["tp"], 1), size_or(section["pp"], 1)};
   grid.dp = size_or(section["dp"],
-                    std::max(cluster.nodes * cluster.gpus_per_node / grid.tp / conventions.cp / grid.pp, 1));
+                    std::max(cluster.nodes * cluster.gpus_per_node / grid.tp / options.cp / grid.pp, 1));
   grid.recompute = section["recompute"].otherwise("none").choice(recompute_words);
   const int most = workload.model->layers() + 2;
-  if (grid.pp > most / conventions.chunks) {
-    section[conventions.chunks > 1 ? "chunks" : "pp"].fail(fmt::format(
+  if (grid.pp > most / options.chunks) {
+    section[options.chunks > 1 ? "chunks" : "pp"].fail(fmt::format(
         "pp {}{} leaves stages empty: {} layers, the embedding and the head fill at most {}", grid.pp,
-        conventions.chunks > 1 ? fmt::format(" x {} chunks", conventions.chunks) : "", most - 2, most));
+        options.chunks > 1 ? fmt::format(" x {} chunks", options.chunks) : "", most - 2, most));
   }
-  check_size(
-      section, cluster, static_cast<double>(grid.tp) * conventions.cp * grid.pp * grid.dp,
-      fmt::format("tp {}{} x pp {} x dp {}", grid.tp,
-                  conventions.cp > 1 ? fmt::format(" x cp {}", conventions.cp) : "", grid.pp, grid.dp));
-  return rectangle(workload, grid, conventions);
+  check_size(section, cluster, static_cast<double>(grid.tp) * options.cp * grid.pp * grid.dp,
+             fmt::format("tp {}{} x pp {} x dp {}", grid.tp,
+                         options.cp > 1 ? fmt::format(" x cp {}", options.cp) : "", grid.pp, grid.dp));
+  return rectangle(workload, grid, options);
 }
 
 void cut_by_layers(const Value& list, const Model& model, int chunks, Layout& layout) {
@@ -56,7 +55,7 @@ void cut_by_layers(const Value& list, const Model& model, int chunks, Layout& la
 
 void cut_by_operators(const Value& list, const Model& model, Layout& layout) {
   if (model.layer_blocks(0, 1).end == 2) list.fail("only a profile can be cut by operators; give layers");
-  if (layout.conventions.chunks > 1) list.fail("stages that are cut by operators cannot have chunks");
+  if (layout.options.chunks > 1) list.fail("stages that are cut by operators cannot have chunks");
   std::vector<Stage>& stages = layout.pipelines.front().stages;
   int first = 0;
   for (std::size_t index = 0; const Value& item : list.items()) {
@@ -77,7 +76,7 @@ void cut_by_operators(const Value& list, const Model& model, Layout& layout) {
 
 /// One pipeline's stages, which take what they leave out from the `section`.
 Layout read_stages(const Value& list, const Value& section, const Workload& workload,
-                   const Conventions& conventions, bool inherits_dp) {
+                   const ParallelOptions& options, bool inherits_dp) {
   const std::vector<Value> items = list.items();
   if (items.empty() || std::ssize(items) > workload.model->blocks())
     list.fail("expected a list such as [{layers: 16, tp: 8, dp: 1}, ...]");
@@ -97,31 +96,31 @@ Layout read_stages(const Value& list, const Value& section, const Workload& work
                                size_or(inherits_dp ? inherited("dp") : item["dp"], 1),
                                inherited("recompute").otherwise("none").choice(recompute_words)});
     pipeline.count = std::gcd(pipeline.count, pipeline.stages.back().dp);
-    gpus += static_cast<double>(pipeline.stages.back().tp) * pipeline.stages.back().dp * conventions.cp;
+    gpus += static_cast<double>(pipeline.stages.back().tp) * pipeline.stages.back().dp * options.cp;
   }
   check_size(list, workload.cluster, gpus, "this");
   for (Stage& stage : pipeline.stages) stage.dp /= pipeline.count;
 
-  Layout layout{.pipelines = {pipeline}, .conventions = conventions};
+  Layout layout{.pipelines = {pipeline}, .options = options};
   if (by_operators) {
     cut_by_operators(list, *workload.model, layout);
   } else {
-    cut_by_layers(list, *workload.model, conventions.chunks, layout);
+    cut_by_layers(list, *workload.model, options.chunks, layout);
   }
   return layout;
 }
 
-Layout read_pipelines(const Value& section, const Workload& workload, const Conventions& conventions) {
+Layout read_pipelines(const Value& section, const Workload& workload, const ParallelOptions& options) {
   for (const char* key : {"pp", "dp", "stages"}) {
     if (section[key]) section[key].fail("goes inside each of the pipelines, as its count and its stages");
   }
   const Value list = section["pipelines"];
-  Layout layout{.conventions = conventions};
+  Layout layout{.options = options};
   double gpus = 0;
   double batch = 0;
   for (const Value& item : list.items()) {
     item.allow({"count", "batch", "stages"});
-    const Layout one = read_stages(item["stages"], section, workload, conventions, false);
+    const Layout one = read_stages(item["stages"], section, workload, options, false);
     if (!one.recomputed.empty())
       item["stages"].fail("pipelines that differ are cut by layers, not by operators");
     const int count = size_or(item["count"], 1);
@@ -146,10 +145,10 @@ int size_or(const Value& value, int usual, int most) {
   return value.otherwise(std::to_string(usual)).count(most);
 }
 
-Layout read_shape(const Value& section, const Workload& workload, const Conventions& conventions) {
-  if (section["pipelines"]) return read_pipelines(section, workload, conventions);
-  if (section["stages"]) return read_stages(section["stages"], section, workload, conventions, true);
-  return read_rectangle(section, workload, conventions);
+Layout read_shape(const Value& section, const Workload& workload, const ParallelOptions& options) {
+  if (section["pipelines"]) return read_pipelines(section, workload, options);
+  if (section["stages"]) return read_stages(section["stages"], section, workload, options, true);
+  return read_rectangle(section, workload, options);
 }
 
-}  // namespace elsim
+}  // namespace elsim::scenario

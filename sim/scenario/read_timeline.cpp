@@ -3,11 +3,11 @@
 
 #include <fmt/format.h>
 
-#include "sim/scenario/input_error.hpp"
+#include "sim/base/input_error.hpp"
 #include "sim/scenario/read_failures.hpp"
 #include "sim/scenario/sections.hpp"
 
-namespace elsim {
+namespace elsim::scenario {
 namespace {
 
 constexpr std::size_t most_victims = 10'000'000;
@@ -24,7 +24,7 @@ std::string one_of(const Value& map, const Keys& keys, const std::string& expect
   return given.front();
 }
 
-Until read_until(const Value& section, const Training& training) {
+faults::Until read_until(const Value& section, const Training& training) {
   section.allow({"time", "steps", "tokens"});
   const std::string key =
       one_of(section, {"time", "steps", "tokens"}, "time, steps and tokens, such as {time: 24h}");
@@ -61,7 +61,7 @@ std::vector<int> read_racks_as_nodes(const Value& list, const Cluster& cluster) 
                     "there is no rack {}; all nodes are in rack 0 unless cluster.racks.nodes is given", rack)
               : fmt::format("there is no rack {}; racks are numbered 0 to {}", rack, racks - 1));
     }
-    std::ranges::copy(nodes_in_rack(cluster, static_cast<int>(rack)), std::back_inserter(nodes));
+    std::ranges::copy(faults::nodes_in_rack(cluster, static_cast<int>(rack)), std::back_inserter(nodes));
     if (std::ssize(nodes) > cluster.all_nodes()) list.fail("names a rack twice");
   }
   if (nodes.empty()) list.fail("expected a rack, such as 1");
@@ -80,18 +80,19 @@ int read_size(const Value& value, const Cluster& cluster) {
 /// The key that says what an event is, and the options that go with it.
 struct EventKey {
   std::string key;
-  ScriptedEvent::Kind kind;
+  faults::ScriptedEvent::Kind kind;
   Keys options;
 };
 
-const std::vector<EventKey> event_keys{{"fail", ScriptedEvent::Kind::fail, {"repair"}},
-                                       {"fail_rack", ScriptedEvent::Kind::fail, {"repair"}},
-                                       {"preempt", ScriptedEvent::Kind::fail, {"repair", "notice"}},
-                                       {"crash", ScriptedEvent::Kind::crash, {}},
-                                       {"slow", ScriptedEvent::Kind::slow_node, {"speed", "for"}},
-                                       {"slow_links", ScriptedEvent::Kind::slow_link, {"speed", "for"}},
-                                       {"join", ScriptedEvent::Kind::join, {}},
-                                       {"resize", ScriptedEvent::Kind::resize, {}}};
+const std::vector<EventKey> event_keys{
+    {"fail", faults::ScriptedEvent::Kind::fail, {"repair"}},
+    {"fail_rack", faults::ScriptedEvent::Kind::fail, {"repair"}},
+    {"preempt", faults::ScriptedEvent::Kind::fail, {"repair", "notice"}},
+    {"crash", faults::ScriptedEvent::Kind::crash, {}},
+    {"slow", faults::ScriptedEvent::Kind::slow_node, {"speed", "for"}},
+    {"slow_links", faults::ScriptedEvent::Kind::slow_link, {"speed", "for"}},
+    {"join", faults::ScriptedEvent::Kind::join, {}},
+    {"resize", faults::ScriptedEvent::Kind::resize, {}}};
 
 const EventKey& read_event_key(const Value& item) {
   const Keys options{"repair", "notice", "speed", "for"};
@@ -113,9 +114,9 @@ const EventKey& read_event_key(const Value& item) {
   return *std::ranges::find(event_keys, key, &EventKey::key);
 }
 
-ScriptedEvent read_event(const Value& item, const Cluster& cluster) {
+faults::ScriptedEvent read_event(const Value& item, const Cluster& cluster) {
   const EventKey& what = read_event_key(item);
-  ScriptedEvent event{.at = to_time(item["at"].long_time()), .kind = what.kind};
+  faults::ScriptedEvent event{.at = to_time(item["at"].long_time()), .kind = what.kind};
   if (what.key == "resize") {
     event.size = read_size(item[what.key], cluster);
   } else {
@@ -130,7 +131,7 @@ ScriptedEvent read_event(const Value& item, const Cluster& cluster) {
 
 }  // namespace
 
-void read_timeline(const Value& scenario, JobSpec& spec, std::vector<std::string>& notes) {
+void read_timeline(const Value& scenario, planner::JobSpec& spec, std::vector<std::string>& notes) {
   spec.until = read_until(scenario["until"].otherwise("{time: 24h}"), spec.workload.training);
   read_failures(scenario["failures"], spec, notes);
   std::size_t victims = 0;
@@ -141,11 +142,11 @@ void read_timeline(const Value& scenario, JobSpec& spec, std::vector<std::string
   }
   const Time end = spec.until.time.value_or(longest_run);
   const auto late =
-      std::ranges::count_if(spec.events, [&](const ScriptedEvent& event) { return event.at >= end; });
+      std::ranges::count_if(spec.events, [&](const faults::ScriptedEvent& event) { return event.at >= end; });
   if (late > 0) {
     notes.push_back(
         fmt::format("the run ends at {}, before {} of its events", to_text(to_seconds(end)), late));
   }
 }
 
-}  // namespace elsim
+}  // namespace elsim::scenario

@@ -4,7 +4,7 @@
 
 #include "sim/scenario/sections.hpp"
 
-namespace elsim {
+namespace elsim::scenario {
 namespace {
 
 constexpr int largest_batch = 1 << 24;
@@ -104,4 +104,4 @@ Training read_training(const Value& section, const Gpu& gpu, Calibration& calibr
   return training;
 }
 
-}  // namespace elsim
+}  // namespace elsim::scenario

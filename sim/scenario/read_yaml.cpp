@@ -9,10 +9,10 @@
 #include <yaml-cpp/eventhandler.h>
 #include <yaml-cpp/yaml.h>
 
+#include "sim/base/input_error.hpp"
 #include "sim/scenario/document.hpp"
-#include "sim/scenario/input_error.hpp"
 
-namespace elsim {
+namespace elsim::scenario {
 namespace {
 
 constexpr std::size_t most_text = 16'000'000;  // bytes, after aliases are expanded
@@ -185,4 +185,4 @@ Node parse_yaml(const std::string& text, const std::string& name) {
 
 Node load_yaml(const std::filesystem::path& file) { return parse_yaml(read_text(file), file.string()); }
 
-}  // namespace elsim
+}  // namespace elsim::scenario

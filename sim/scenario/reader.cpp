@@ -8,11 +8,11 @@
 #include <boost/algorithm/string/predicate.hpp>
 #include <fmt/format.h>
 
-#include "sim/scenario/input_error.hpp"
+#include "sim/base/input_error.hpp"
 #include "sim/scenario/quantities.hpp"
 #include "sim/step/time.hpp"
 
-namespace elsim {
+namespace elsim::scenario {
 namespace {
 
 // Far beyond any real system, and small enough that no product of them overflows.
@@ -223,4 +223,4 @@ std::size_t Value::word(const Keys& words) const {
   return found - words.begin();
 }
 
-}  // namespace elsim
+}  // namespace elsim::scenario

@@ -8,10 +8,10 @@
 #include <utility>
 #include <vector>
 
-#include "sim/model/units.hpp"
+#include "sim/base/units.hpp"
 #include "sim/scenario/document.hpp"
 
-namespace elsim {
+namespace elsim::scenario {
 
 using Keys = std::vector<std::string>;
 
@@ -110,4 +110,4 @@ std::string word_for(const Choices<T>& choices, T value) {
   return {};
 }
 
-}  // namespace elsim
+}  // namespace elsim::scenario

@@ -4,14 +4,14 @@
 
 #include <fmt/format.h>
 
+#include "sim/base/input_error.hpp"
 #include "sim/scenario/import/imports.hpp"
-#include "sim/scenario/input_error.hpp"
 #include "sim/scenario/limits.hpp"
 #include "sim/scenario/read_policies.hpp"
 #include "sim/scenario/sections.hpp"
 #include "sim/step/measured_step.hpp"
 
-namespace elsim {
+namespace elsim::scenario {
 namespace {
 
 constexpr int most_runs = 1'000'000;
@@ -23,7 +23,7 @@ void note_idle_gpus(const Workload& workload, const Layout& layout, std::vector<
     notes.push_back(fmt::format("the layout uses {} of the cluster's {} GPUs", layout.gpus(), gpus));
 }
 
-void match_step_time(const Value& measured, JobSpec& spec) {
+void match_step_time(const Value& measured, planner::JobSpec& spec) {
   const Seconds target = measured.time(Zero::refused);
   if (!spec.layout) measured.fail("needs the layout that it was measured in; give layout.tp, pp and dp");
   const ScaledStep step = scale_to_step_time(spec.workload, *spec.layout, target);
@@ -73,4 +73,4 @@ Scenario read_scenario(Node document, const std::filesystem::path& file, const R
   return scenario;
 }
 
-}  // namespace elsim
+}  // namespace elsim::scenario

@@ -4,12 +4,12 @@
 #include <string>
 #include <vector>
 
-#include "sim/job/job_spec.hpp"
+#include "sim/planner/job_spec.hpp"
 #include "sim/scenario/overrides.hpp"
 #include "sim/scenario/presets.hpp"
 #include "sim/scenario/registry.hpp"
 
-namespace elsim {
+namespace elsim::scenario {
 
 /// The version of the scenario format, and of the result documents.
 inline constexpr int format_version = 1;
@@ -17,8 +17,8 @@ inline constexpr int format_version = 1;
 /// A scenario file as one valid, typed value.
 struct Scenario {
   std::string name;
-  JobSpec job;
-  std::vector<Policy> policies;
+  planner::JobSpec job;
+  std::vector<policy::Policy> policies;
   int runs = 1;
   Resolved resolved;
   std::vector<std::string> notes;  // what was assumed, which results repeat
@@ -29,4 +29,4 @@ Scenario read_scenario(Node document, const std::filesystem::path& file, const R
                        const std::vector<Override>& overrides = {},
                        const Constants& constants = fitted_constants());
 
-}  // namespace elsim
+}  // namespace elsim::scenario

@@ -4,11 +4,11 @@
 
 #include <memory>
 
-#include "sim/job/job_spec.hpp"
+#include "sim/planner/job_spec.hpp"
 #include "sim/scenario/calibration.hpp"
 #include "sim/scenario/reader.hpp"
 
-namespace elsim {
+namespace elsim::scenario {
 
 inline constexpr int longest_sequence = 1 << 26;
 
@@ -22,9 +22,9 @@ Training read_training(const Value& section, const Gpu& gpu, Calibration& calibr
 std::shared_ptr<const Model> read_model(const Value& given, const Workload& workload,
                                         const Calibration& calibration, std::vector<std::string>& notes);
 /// Fills in the layout and its conventions; the workload must be there.
-void read_layout(const Value& section, JobSpec& spec, std::vector<std::string>& notes);
+void read_layout(const Value& section, planner::JobSpec& spec, std::vector<std::string>& notes);
 /// Fills in `until`, `failures` and `events` from the whole scenario; the workload must be there.
-void read_timeline(const Value& scenario, JobSpec& spec, std::vector<std::string>& notes);
+void read_timeline(const Value& scenario, planner::JobSpec& spec, std::vector<std::string>& notes);
 
 inline constexpr int most_layers = 4096;
 inline constexpr int most_gpus = 1 << 20;
@@ -37,4 +37,4 @@ inline const Choices<Schedule> schedule_words{{"1f1b", Schedule::one_f_one_b},
                                               {"zero-bubble", Schedule::zero_bubble}};
 inline const Choices<Axis> axis_words{{"tp", Axis::tp}, {"cp", Axis::cp}, {"dp", Axis::dp}, {"pp", Axis::pp}};
 
-}  // namespace elsim
+}  // namespace elsim::scenario

@@ -10,9 +10,9 @@
 
 #include <fmt/format.h>
 
-#include "sim/scenario/input_error.hpp"
+#include "sim/base/input_error.hpp"
 
-namespace elsim {
+namespace elsim::scenario {
 namespace {
 
 constexpr std::int64_t megabyte = 1'000'000;
@@ -131,4 +131,4 @@ std::string read_text(const std::filesystem::path& file) {
   return {std::istreambuf_iterator<char>(&text), {}};
 }
 
-}  // namespace elsim
+}  // namespace elsim::scenario

@@ -8,7 +8,7 @@
 
 #include <iconv.h>
 
-namespace elsim {
+namespace elsim::scenario {
 
 /// A file as UTF-8 with `\n` for line ends, however it was saved. It is read piece by piece, so that a long
 /// one takes no memory. Reading throws an InputError for what is not text, or is too large.
@@ -51,4 +51,4 @@ class TextFile : public std::streambuf {
 /// The whole of a file that a user named.
 std::string read_text(const std::filesystem::path& file);
 
-}  // namespace elsim
+}  // namespace elsim::scenario

@@ -4,7 +4,7 @@
 
 #include <yaml-cpp/yaml.h>
 
-namespace elsim {
+namespace elsim::scenario {
 namespace {
 
 constexpr std::size_t longest_yaml_line = 80;
@@ -42,4 +42,4 @@ std::string yaml_line(const Node& node) { return emitted(node, true); }
 
 std::string yaml_text(const Node& node) { return emitted(node, false) + "\n"; }
 
-}  // namespace elsim
+}  // namespace elsim::scenario

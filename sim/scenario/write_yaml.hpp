@@ -4,11 +4,11 @@
 
 #include "sim/scenario/document.hpp"
 
-namespace elsim {
+namespace elsim::scenario {
 
 /// On one line, as `--set` takes it.
 std::string yaml_line(const Node& node);
 /// As in a scenario file: what fits on a line is kept on one.
 std::string yaml_text(const Node& node);
 
-}  // namespace elsim
+}  // namespace elsim::scenario

@@ -1,33 +1,33 @@
 #include "sim/step/activation_sends.hpp"
 
-namespace elsim {
+namespace elsim::inline step {
 namespace {
 
 /// The first and the last send that each pass of a crew waits for.
-using Arrivals = std::map<const Crew*, ByPass<Span>>;
+using Arrivals = std::map<const WorkerClass*, ByPass<Span>>;
 
 class Sender {
  public:
   Sender(TaskGraph& graph, const Placement& placement, const std::vector<StageTasks>& stages,
-         const Crew& crew, Arrivals& arrivals)
+         const WorkerClass& worker_class, Arrivals& arrivals)
       : graph_(graph),
         placement_(placement),
         stages_(stages),
-        crew_(crew),
+        worker_class_(worker_class),
         arrivals_(arrivals),
-        at_(placement.layout().position(crew.lead().stage)),
-        chunks_(placement.layout().conventions.chunks) {}
+        at_(placement.layout().position(worker_class.lead().stage)),
+        chunks_(placement.layout().options.chunks) {}
 
   void send_output_of(Pass pass) {
-    const Worker& from = crew_.lead();
+    const Worker& from = worker_class_.lead();
     const bool forward = pass.kind == Pass::Kind::forward;
     const int position = pass.chunk * at_.length + at_.index + (forward ? 1 : -1);
     if (pass.kind == Pass::Kind::weights || position < 0 || position == at_.length * chunks_) return;
     const int stage = at_.first + position % at_.length;
-    if (stage == from.stage || !crew_.runs(pass.microbatch)) return;
+    if (stage == from.stage || !worker_class_.runs(pass.microbatch)) return;
     const Pass next{pass.kind, pass.microbatch, position / at_.length};
     const BlockRange blocks = placement_.layout().stage(from.stage).chunks[pass.chunk];
-    graph_.owner = crew_.owner(pass);
+    graph_.owner = worker_class_.owner(pass);
     for (int lane = from.first_lane; lane < from.end_lane;) {
       const Worker& to = placement_.worker_in_lane(lane, stage);
       const int end_lane = std::min(to.end_lane, from.end_lane);
@@ -40,22 +40,22 @@ class Sender {
  private:
   /// Of so many of the micro-batch's sequences, where they enter that block.
   Bytes size_of(int sequences, int microbatch, int block) {
-    const Worker& from = crew_.lead();
+    const Worker& from = worker_class_.lead();
     if (placement_.sequences(from.first_lane, from.end_lane, microbatch) != shape_.sequences)
       shape_ = placement_.shape(from, microbatch);
     return placement_.workload().model->activation(shape_, block) * sequences / shape_.sequences;
   }
 
   void send(Pass pass, const Worker& to, Pass next, Bytes bytes) {
-    const Crew& receiver = stages_[to.stage].crew_of(to, pass.microbatch);
+    const WorkerClass& receiver = stages_[to.stage].worker_class_of(to, pass.microbatch);
     const auto [way, added] = ways_.try_emplace(&receiver);
     if (added) {
       way->second = {route_to(to, receiver),
                      &arrivals_.try_emplace(&receiver, placement_.layout()).first->second};
     }
     const auto [route, arrivals] = way->second;
-    const double streams = graph_.routes[route].streams / static_cast<double>(crew_.workers.size());
-    sent_ = graph_.send(Traffic::pp, route, bytes / streams, {crew_.passes.at(pass).end, sent_});
+    const double streams = graph_.routes[route].streams / static_cast<double>(worker_class_.workers.size());
+    sent_ = graph_.send(Traffic::pp, route, bytes / streams, {worker_class_.passes.at(pass).end, sent_});
     graph_.order(sent_, receiver.passes.at(next).start);
     if (chunks_ > 1) return;
     Span& arrival = arrivals->at(next);
@@ -63,24 +63,25 @@ class Sender {
     if (arrival.start == no_task) arrival.start = sent_;
   }
 
-  int route_to(const Worker& to, const Crew& receiver) {
-    return crew_.route(graph_, RouteName::Role::activations, {to.stage, receiver.number},
-                       [&](Route& all, const Worker& worker) {
-                         const Worker& target = placement_.worker_in_lane(
-                             to.first_lane + worker.first_lane - crew_.lead().first_lane, to.stage);
-                         placement_.fabric().add(all, crew_.gpus(worker), receiver.gpus(target));
-                       });
+  int route_to(const Worker& to, const WorkerClass& receiver) {
+    return worker_class_.route(
+        graph_, RouteName::Role::activations, {to.stage, receiver.number},
+        [&](Route& all, const Worker& worker) {
+          const Worker& target = placement_.worker_in_lane(
+              to.first_lane + worker.first_lane - worker_class_.lead().first_lane, to.stage);
+          placement_.fabric().add(all, worker_class_.gpus(worker), receiver.gpus(target));
+        });
   }
 
   TaskGraph& graph_;
   const Placement& placement_;
   const std::vector<StageTasks>& stages_;
-  const Crew& crew_;
+  const WorkerClass& worker_class_;
   Arrivals& arrivals_;
   Position at_;
   int chunks_;
   PassShape shape_{.sequences = 0};
-  std::map<const Crew*, std::pair<int, ByPass<Span>*>> ways_;
+  std::map<const WorkerClass*, std::pair<int, ByPass<Span>*>> ways_;
   TaskId sent_ = no_task;
 };
 
@@ -100,17 +101,17 @@ void add_activation_sends(TaskGraph& graph, const Placement& placement,
                           const std::vector<StageTasks>& stages) {
   Arrivals arrivals;
   for (const StageTasks& stage : stages) {
-    for (const Crew& crew : stage.crews()) {
-      Sender sender(graph, placement, stages, crew, arrivals);
+    for (const WorkerClass& worker_class : stage.worker_classes()) {
+      Sender sender(graph, placement, stages, worker_class, arrivals);
       for (const Pass& pass : stage.passes()) sender.send_output_of(pass);
     }
   }
   for (const StageTasks& stage : stages) {
-    for (const Crew& crew : stage.crews()) {
-      if (const auto found = arrivals.find(&crew); found != arrivals.end())
+    for (const WorkerClass& worker_class : stage.worker_classes()) {
+      if (const auto found = arrivals.find(&worker_class); found != arrivals.end())
         order_receives(graph, stage.passes(), found->second);
     }
   }
 }
 
-}  // namespace elsim
+}  // namespace elsim::inline step

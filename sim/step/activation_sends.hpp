@@ -4,7 +4,7 @@
 
 #include "sim/step/stage_tasks.hpp"
 
-namespace elsim {
+namespace elsim::inline step {
 
 /// Adds the activations from each chunk to the next and their gradients back, resharded where the two stages
 /// differ. A worker computes on while it sends. As on a communicator's stream, its sends go one at a time in
@@ -12,4 +12,4 @@ namespace elsim {
 void add_activation_sends(TaskGraph& graph, const Placement& placement,
                           const std::vector<StageTasks>& stages);
 
-}  // namespace elsim
+}  // namespace elsim::inline step

@@ -5,10 +5,10 @@
 #include <numeric>
 #include <utility>
 
-#include "sim/layout/holdings.hpp"
+#include "sim/layout/shard_map.hpp"
 #include "sim/step/time.hpp"
 
-namespace elsim {
+namespace elsim::inline step {
 namespace {
 
 /// The legs of one phase.
@@ -67,29 +67,30 @@ InFlight in_phase(const Background& transfer, int number, int phase) {
   return flight;
 }
 
-CopyOrder all_copies(const Placement& placement, const Protection& protection) {
-  CopyOrder order{std::vector<int>(placement.workers().size()), std::vector<int>(protection.copies.size())};
+CopyOrder all_copies(const Placement& placement, const ReplicationPlan& replication) {
+  CopyOrder order{std::vector<int>(placement.workers().size()), std::vector<int>(replication.copies.size())};
   std::iota(order.snapshots.begin(), order.snapshots.end(), 0);
   std::iota(order.copies.begin(), order.copies.end(), 0);
   return order;
 }
 
-Background copy_transfer(const Placement& placement, const Protection& protection, const CopyOrder& order) {
+Background copy_transfer(const Placement& placement, const ReplicationPlan& replication,
+                         const CopyOrder& order) {
   const Workload& workload = placement.workload();
   const Fabric& fabric = placement.fabric();
   std::vector<Bytes> sizes(placement.stages());  // the same for each worker of a stage
-  const auto size = [&](const Worker& worker, auto holdings) {
+  const auto size = [&](const Worker& worker, auto shards) {
     Bytes& known = sizes[worker.stage];
-    return known > Bytes{} ? known : known = size_of(workload, holdings());
+    return known > Bytes{} ? known : known = size_of(workload, shards());
   };
 
   Legs direct;
   HostVolumes volumes;
   for (const int index : order.copies) {
-    const Copy& copy = protection.copies[index];
+    const Copy& copy = replication.copies[index];
     const Worker& worker = placement.workers()[copy.worker];
-    const Bytes bytes = size(worker, [&] { return copy_holdings(placement, protection, copy); });
-    if (protection.runs_forward) {
+    const Bytes bytes = size(worker, [&] { return copy_shards(placement, replication, copy); });
+    if (replication.runs_forward) {
       direct.add({worker.stage, copy.buffer}, fabric.between(worker.gpus, copy.holders), bytes);
       continue;
     }
@@ -98,16 +99,16 @@ Background copy_transfer(const Placement& placement, const Protection& protectio
       volumes.add(worker.gpus[rank].node, hosts[rank], {worker.stage, copy.buffer},
                   bytes / static_cast<double>(hosts.size()));
   }
-  if (protection.runs_forward) return {{std::move(direct).list()}, true};
+  if (replication.runs_forward) return {{std::move(direct).list()}, true};
 
   std::ranges::fill(sizes, Bytes{});
   Legs snapshots;
   for (const int index : order.snapshots) {
     const Worker& worker = placement.workers()[index];
     snapshots.add({worker.stage, 0}, fabric.between(worker.gpus, hosts_for(worker, worker.gpus)),
-                  size(worker, [&] { return snapshot_holdings(placement, protection, worker); }));
+                  size(worker, [&] { return snapshot_shards(placement, replication, worker); }));
   }
-  return {{std::move(snapshots).list(), volumes.legs(fabric, protection.yields)}, true};
+  return {{std::move(snapshots).list(), volumes.legs(fabric, replication.yields)}, true};
 }
 
 Background checkpoint_transfer(const Placement& placement, bool through_host) {
@@ -131,4 +132,4 @@ Background timed_transfer(std::initializer_list<Time> phases) {
   return transfer;
 }
 
-}  // namespace elsim
+}  // namespace elsim::inline step

@@ -6,10 +6,10 @@
 #include <vector>
 
 #include "sim/layout/placement.hpp"
-#include "sim/layout/protection.hpp"
+#include "sim/layout/replication_plan.hpp"
 #include "sim/step/time.hpp"
 
-namespace elsim {
+namespace elsim::inline step {
 
 /// A flow of so many bytes a stream or, where the route is empty, a wait of so many nanoseconds. Whole
 /// numbers, so that what is left of one can be a key. Its latency is left out: it lasts seconds. The
@@ -58,12 +58,13 @@ struct CopyOrder {
 
   bool empty() const { return snapshots.empty() && copies.empty(); }
 };
-CopyOrder all_copies(const Placement& placement, const Protection& protection);
-Background copy_transfer(const Placement& placement, const Protection& protection, const CopyOrder& order);
+CopyOrder all_copies(const Placement& placement, const ReplicationPlan& replication);
+Background copy_transfer(const Placement& placement, const ReplicationPlan& replication,
+                         const CopyOrder& order);
 
 /// From the GPUs straight to storage, or by way of a snapshot in host memory.
 Background checkpoint_transfer(const Placement& placement, bool through_host);
 /// A transfer whose phases take these times and touch no link.
 Background timed_transfer(std::initializer_list<Time> phases);
 
-}  // namespace elsim
+}  // namespace elsim::inline step

@@ -4,7 +4,7 @@
 #include <limits>
 #include <utility>
 
-namespace elsim {
+namespace elsim::inline step {
 namespace {
 
 /// Returns the streams that each rank sends on.
@@ -70,4 +70,4 @@ Seconds Communicator::time(Collective collective, Bytes tensor) const {
                                  graph_->routes[wire_.route].latency);
 }
 
-}  // namespace elsim
+}  // namespace elsim::inline step

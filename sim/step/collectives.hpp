@@ -7,7 +7,7 @@
 #include "sim/cluster/fabric.hpp"
 #include "sim/step/task_graph.hpp"
 
-namespace elsim {
+namespace elsim::inline step {
 
 enum class Collective : std::uint8_t { all_reduce, reduce_scatter, all_gather, all_to_all };
 
@@ -59,4 +59,4 @@ class Communicator {
   Bandwidth rate_;  // of each stream
 };
 
-}  // namespace elsim
+}  // namespace elsim::inline step

@@ -4,7 +4,7 @@
 
 #include "sim/layout/shares.hpp"
 
-namespace elsim {
+namespace elsim::inline step {
 
 Coverage::Coverage(const StepGraph& step, const std::vector<Seconds>& task_ends)
     : holders_of_copy_(step.holders_of_copy) {
@@ -17,7 +17,7 @@ Coverage::Coverage(const StepGraph& step, const std::vector<Seconds>& task_ends)
     }
     return curves;
   };
-  on_crews_ = timed(step.on_crews);
+  on_classes_ = timed(step.on_classes);
   on_holders_ = timed(step.on_holders);
 }
 
@@ -32,12 +32,13 @@ int Coverage::read(const Curve& curve, Time moment) {
 
 int Coverage::on_workers(Time moment) const {
   int fewest = std::numeric_limits<int>::max();
-  for (const Curve& curve : on_crews_) fewest = std::min(fewest, read(curve, moment));
+  for (const Curve& curve : on_classes_) fewest = std::min(fewest, read(curve, moment));
   return fewest;
 }
 
-StepStart resume_point(const Placement& placement, const Protection& protection, const Coverage& coverage,
-                       Time moment, const std::vector<int>& emptied, const std::vector<int>& replaced) {
+StepStart resume_point(const Placement& placement, const ReplicationPlan& replication,
+                       const Coverage& coverage, Time moment, const std::vector<int>& emptied,
+                       const std::vector<int>& replaced) {
   const Layout& layout = placement.layout();
   if (!layout.stand_ins.empty()) return {};
   std::set<int> hit;
@@ -47,19 +48,19 @@ StepStart resume_point(const Placement& placement, const Protection& protection,
     }
   }
   const auto is_gone = [&](Place gpu) {
-    return std::ranges::binary_search(protection.runs_forward ? emptied : replaced, gpu.node);
+    return std::ranges::binary_search(replication.runs_forward ? emptied : replaced, gpu.node);
   };
   const Model& model = *placement.workload().model;
   // The last micro-batch is run again for its reduction. A holder is never ahead of its source.
   StepStart start{std::min(layout.microbatches() - 1, coverage.on_workers(moment))};
   for (const int worker : hit) {
     const int stage = placement.workers()[worker].stage;
-    if (held_params(model, layout, stage, protection.embeddings).total() !=
+    if (held_params(model, layout, stage, replication.embeddings).total() !=
         held_params(model, layout, stage).total())
       return {};
     int best = -1;
-    for (const Copy& copy : std::ranges::equal_range(protection.copies, worker, {}, &Copy::worker)) {
-      const int index = static_cast<int>(&copy - protection.copies.data());
+    for (const Copy& copy : std::ranges::equal_range(replication.copies, worker, {}, &Copy::worker)) {
+      const int index = static_cast<int>(&copy - replication.copies.data());
       if (std::ranges::any_of(copy.holders, is_gone)) continue;
       if (best < 0 || coverage.on_holder(index, moment) > coverage.on_holder(best, moment)) best = index;
     }
@@ -70,4 +71,4 @@ StepStart resume_point(const Placement& placement, const Protection& protection,
   return start.microbatch > 0 ? start : StepStart{};
 }
 
-}  // namespace elsim
+}  // namespace elsim::inline step

@@ -3,7 +3,7 @@
 #include "sim/step/step_graph.hpp"
 #include "sim/step/time.hpp"
 
-namespace elsim {
+namespace elsim::inline step {
 
 /// How many micro-batches each gradient sum covers, at every moment of a simulated step.
 class Coverage {
@@ -18,14 +18,15 @@ class Coverage {
   using Curve = std::vector<std::pair<Time, int>>;
   static int read(const Curve& curve, Time moment);
 
-  std::vector<Curve> on_crews_;
+  std::vector<Curve> on_classes_;
   std::vector<Curve> on_holders_;
   std::vector<int> holders_of_copy_;
 };
 
 /// Where a step that stopped at that moment can go on, once the GPUs of the `emptied` nodes (in order) have
 /// lost their sums and the hosts of the `replaced` ones their copies.
-StepStart resume_point(const Placement& placement, const Protection& protection, const Coverage& coverage,
-                       Time moment, const std::vector<int>& emptied, const std::vector<int>& replaced);
+StepStart resume_point(const Placement& placement, const ReplicationPlan& replication,
+                       const Coverage& coverage, Time moment, const std::vector<int>& emptied,
+                       const std::vector<int>& replaced);
 
-}  // namespace elsim
+}  // namespace elsim::inline step

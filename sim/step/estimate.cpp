@@ -5,7 +5,7 @@
 #include "sim/layout/placement.hpp"
 #include "sim/step/collectives.hpp"
 
-namespace elsim {
+namespace elsim::inline step {
 namespace {
 
 Seconds microbatch_time(const Layout& layout, int stage, const PassShape& shape, PassTimer& timer) {
@@ -43,4 +43,4 @@ Seconds aceso_estimate(const Workload& workload, const Layout& layout) {
   return slowest * (layout.microbatches() - 1) + sum;
 }
 
-}  // namespace elsim
+}  // namespace elsim::inline step

@@ -9,7 +9,7 @@
 #include "sim/engine/engine.hpp"
 #include "sim/step/time.hpp"
 
-namespace elsim {
+namespace elsim::inline step {
 namespace {
 
 // Longer than any rounding of the clock, and far shorter than the nanosecond that a job counts in.
@@ -42,12 +42,12 @@ struct LegRef {
   const Leg* leg = nullptr;
 };
 
-std::vector<LegRef> legs_ahead(const Surroundings& surroundings) {
+std::vector<LegRef> legs_ahead(const StepEnvironment& environment) {
   std::vector<LegRef> legs;
   for (const Channel channel : channels) {
-    const InFlight& flight = surroundings.backlog[channel];
+    const InFlight& flight = environment.backlog[channel];
     if (flight.idle()) continue;
-    const auto& phases = surroundings.transfers[channel]->phases;
+    const auto& phases = environment.transfers[channel]->phases;
     for (int phase = flight.phase; phase < std::ssize(phases); ++phase) {
       for (int i = 0; i < std::ssize(phases[phase]); ++i)
         legs.push_back({channel, phase, i, &phases[phase][i]});
@@ -64,20 +64,20 @@ std::vector<Route> all_routes(const TaskGraph& graph, const std::vector<LegRef>&
 
 class Executor {
  public:
-  Executor(const TaskGraph& graph, const Surroundings& surroundings)
+  Executor(const TaskGraph& graph, const StepEnvironment& environment)
       : graph_(graph),
-        surroundings_(surroundings),
+        surroundings_(environment),
         tasks_(static_cast<int>(graph.tasks.size())),
         successors_(graph),
         waiting_for_(tasks_),
-        legs_(legs_ahead(surroundings)),
+        legs_(legs_ahead(environment)),
         engine_(all_routes(graph, legs_)),
         result_{.starts = std::vector<Seconds>(tasks_),
                 .ends = std::vector<Seconds>(tasks_),
-                .backlog = surroundings.backlog} {
+                .backlog = environment.backlog} {
     for (const auto& edge : graph.edges) ++waiting_for_[edge.second];
     for (const Channel channel : channels) {
-      if (holds_update(channel)) ++waiting_for_[surroundings.update];
+      if (holds_update(channel)) ++waiting_for_[environment.update];
     }
   }
 
@@ -225,12 +225,12 @@ class Executor {
   }
 
   const TaskGraph& graph_;
-  const Surroundings& surroundings_;
+  const StepEnvironment& surroundings_;
   int tasks_;
   Successors successors_;
   std::vector<int> waiting_for_;
   std::vector<LegRef> legs_;
-  Engine engine_;
+  engine::Engine engine_;
   Execution result_;
   std::map<int, Device> devices_;
   std::array<int, channels.size()> running_{};
@@ -239,8 +239,8 @@ class Executor {
 
 }  // namespace
 
-Execution execute(const TaskGraph& graph, const Surroundings& surroundings) {
-  return Executor(graph, surroundings).run();
+Execution execute(const TaskGraph& graph, const StepEnvironment& environment) {
+  return Executor(graph, environment).run();
 }
 
-}  // namespace elsim
+}  // namespace elsim::inline step

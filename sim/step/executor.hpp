@@ -8,10 +8,10 @@
 #include "sim/step/background.hpp"
 #include "sim/step/task_graph.hpp"
 
-namespace elsim {
+namespace elsim::inline step {
 
 /// What goes on beside a graph, and what is asked of it.
-struct Surroundings {
+struct StepEnvironment {
   std::array<const Background*, channels.size()> transfers{};  // what the backlog refers to
   Backlog backlog;
   TaskId update = no_task;              // waits for snapshots in flight
@@ -29,6 +29,6 @@ struct Execution {
 };
 
 /// Runs every task on the engine, beside the background transfers.
-Execution execute(const TaskGraph& graph, const Surroundings& surroundings = {});
+Execution execute(const TaskGraph& graph, const StepEnvironment& environment = {});
 
-}  // namespace elsim
+}  // namespace elsim::inline step

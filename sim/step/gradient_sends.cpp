@@ -3,10 +3,10 @@
 #include <map>
 #include <utility>
 
-#include "sim/layout/holdings.hpp"
+#include "sim/layout/shard_map.hpp"
 #include "sim/layout/shares.hpp"
 
-namespace elsim {
+namespace elsim::inline step {
 namespace {
 
 /// Into the holders' receive buffers, and through them to their hosts unless the copy stays on the GPUs.
@@ -14,16 +14,17 @@ void add_send_route(Route& route, const SendContext& context, const Worker& sour
   const Fabric& fabric = context.placement.fabric();
   const int before = route.streams;
   fabric.add(route, source.gpus, copy.holders);
-  if (context.protection.runs_forward) return;
+  if (context.replication.runs_forward) return;
   const int streams_each = (route.streams - before) / static_cast<int>(copy.holders.size());
   for (const Place holder : copy.holders) fabric.add_to_host(route, holder, streams_each);
 }
 
 /// One send of all the crew's GPUs, on a route of the graph.
-Bytes per_stream(const TaskGraph& graph, const SendContext& context, const Crew& crew, int route,
-                 bool reduced) {
-  const GradientSends sends = gradient_sends(context.placement, context.protection, crew.lead().stage);
-  const auto gpus = static_cast<double>(crew.workers.size() * crew.lead().gpus.size());
+Bytes per_stream(const TaskGraph& graph, const SendContext& context, const WorkerClass& worker_class,
+                 int route, bool reduced) {
+  const GradientSends sends =
+      gradient_sends(context.placement, context.replication, worker_class.lead().stage);
+  const auto gpus = static_cast<double>(worker_class.workers.size() * worker_class.lead().gpus.size());
   return (reduced ? sends.reduced : sends.sum) * gpus / graph.routes[route].streams;
 }
 
@@ -32,14 +33,16 @@ TaskId add_refetches(TaskGraph& graph, const SendContext& context) {
   const Placement& placement = context.placement;
   const TaskId all = graph.add(Task{});
   for (const int index : context.start.refetch) {
-    const Copy& copy = context.protection.copies[index];
+    const Copy& copy = context.replication.copies[index];
     const Worker& worker = placement.workers()[copy.worker];
-    const Crew& crew = context.stages[worker.stage].crew_of(worker);
+    const WorkerClass& worker_class = context.stages[worker.stage].worker_class_of(worker);
     const int route = graph.wires.at({RouteName::Role::refetch, {index}}).route;
-    graph.order(graph.send(Traffic::redundancy, route, per_stream(graph, context, crew, route, false)), all);
+    graph.order(
+        graph.send(Traffic::redundancy, route, per_stream(graph, context, worker_class, route, false)), all);
     const int last = placement.layout().microbatches() - 1;
     graph.order(
-        all, crew.passes.at({Pass::Kind::backward, last, placement.layout().conventions.chunks - 1}).start);
+        all,
+        worker_class.passes.at({Pass::Kind::backward, last, placement.layout().options.chunks - 1}).start);
   }
   return all;
 }
@@ -51,43 +54,44 @@ struct Destination {
   std::size_t curve = 0;  // among the step's `on_holders`
 };
 
-std::vector<Destination> destinations_of(StepGraph& step, const SendContext& context, const Crew& crew,
+std::vector<Destination> destinations_of(StepGraph& step, const SendContext& context,
+                                         const WorkerClass& worker_class,
                                          const std::vector<int>& first_copy) {
   const Placement& placement = context.placement;
-  const std::vector<Copy>& copies = context.protection.copies;
-  const int lead = placement.index(crew.lead());
+  const std::vector<Copy>& copies = context.replication.copies;
+  const int lead = placement.index(worker_class.lead());
   std::vector<Destination> destinations;
   for (int i = 0; first_copy[lead] + i < first_copy[lead + 1]; ++i) {
     const auto copy_of = [&](const Worker& worker) { return first_copy[placement.index(worker)] + i; };
     const int route =
-        crew.route(step.graph, RouteName::Role::copy, {i}, [&](Route& all, const Worker& worker) {
+        worker_class.route(step.graph, RouteName::Role::copy, {i}, [&](Route& all, const Worker& worker) {
           add_send_route(all, context, worker, copies[copy_of(worker)]);
         });
-    destinations.push_back({route, copies[copy_of(crew.lead())].every, step.on_holders.size()});
-    for (const Worker* worker : crew.workers)
+    destinations.push_back({route, copies[copy_of(worker_class.lead())].every, step.on_holders.size()});
+    for (const Worker* worker : worker_class.workers)
       step.holders_of_copy[copy_of(*worker)] = static_cast<int>(step.on_holders.size());
     step.on_holders.emplace_back();
   }
   return destinations;
 }
 
-void add_sends(StepGraph& step, const SendContext& context, const Crew& crew,
+void add_sends(StepGraph& step, const SendContext& context, const WorkerClass& worker_class,
                const std::vector<Destination>& destinations, TaskId refetched) {
   TaskGraph& graph = step.graph;
   const int microbatches = context.placement.layout().microbatches();
   std::vector<Milestone> milestones{{refetched, context.start.microbatch}};
   std::vector<TaskId> in_flight;
   for (int done = context.start.microbatch + 1; done <= microbatches; ++done) {
-    const Accumulation& accumulation = crew.accumulations[done - 1];
+    const Accumulation& accumulation = worker_class.accumulations[done - 1];
     milestones.push_back({accumulation.done, done});
-    graph.owner = crew.owner(Pass{Pass::Kind::backward, done - 1});
+    graph.owner = worker_class.owner(Pass{Pass::Kind::backward, done - 1});
     const bool last = done == microbatches;
-    const TaskId ready = last ? context.reduced[crew.lead().stage] : accumulation.done;
+    const TaskId ready = last ? context.reduced[worker_class.lead().stage] : accumulation.done;
     std::vector<TaskId> sends;
     for (const auto& [route, every, curve] : destinations) {
       if (!last && done % every != 0) continue;
-      sends.push_back(graph.send(Traffic::redundancy, route, per_stream(graph, context, crew, route, last),
-                                 {ready, refetched}));
+      sends.push_back(graph.send(Traffic::redundancy, route,
+                                 per_stream(graph, context, worker_class, route, last), {ready, refetched}));
       step.on_holders[curve].push_back({sends.back(), done});
     }
     if (sends.empty()) continue;
@@ -98,7 +102,7 @@ void add_sends(StepGraph& step, const SendContext& context, const Crew& crew,
     }
   }
   for (const TaskId send : in_flight) graph.order(send, step.update);
-  step.on_crews.push_back(std::move(milestones));
+  step.on_classes.push_back(std::move(milestones));
 }
 
 /// Holders apply the last step's gradient during this one, and must be done before it commits.
@@ -110,11 +114,11 @@ void add_holder_updates(StepGraph& step, const SendContext& context) {
   std::vector<Bytes> by_stage(placement.stages());
   for (int stage = 0; stage < placement.stages(); ++stage) {
     by_stage[stage] =
-        held_shares(*workload.model, placement.layout(), stage, context.protection.embeddings).moments *
+        held_shares(*workload.model, placement.layout(), stage, context.replication.embeddings).moments *
         (per.weights + 2 * updated) * static_cast<double>(placement.worker(0, stage).gpus.size());
   }
   std::vector<Bytes> by_node(placement.fabric().nodes());
-  for (const Copy& copy : context.protection.copies) {
+  for (const Copy& copy : context.replication.copies) {
     const Bytes each =
         by_stage[placement.workers()[copy.worker].stage] / static_cast<double>(copy.holders.size());
     for (const Place holder : copy.holders) by_node[holder.node] += each;
@@ -129,16 +133,17 @@ void add_holder_updates(StepGraph& step, const SendContext& context) {
 }  // namespace
 
 void add_gradient_sends(StepGraph& step, const SendContext& context) {
-  const std::vector<int> first_copy = context.protection.first_copies(context.placement.workers().size());
-  step.holders_of_copy.resize(context.protection.copies.size());
+  const std::vector<int> first_copy = context.replication.first_copies(context.placement.workers().size());
+  step.holders_of_copy.resize(context.replication.copies.size());
   const TaskId refetched = add_refetches(step.graph, context);
   for (const StageTasks& stage : context.stages) {
-    for (const Crew& crew : stage.crews()) {
-      if (!crew.lead().absent())
-        add_sends(step, context, crew, destinations_of(step, context, crew, first_copy), refetched);
+    for (const WorkerClass& worker_class : stage.worker_classes()) {
+      if (!worker_class.lead().absent())
+        add_sends(step, context, worker_class, destinations_of(step, context, worker_class, first_copy),
+                  refetched);
     }
   }
-  if (!context.protection.runs_forward) add_holder_updates(step, context);
+  if (!context.replication.runs_forward) add_holder_updates(step, context);
 }
 
-}  // namespace elsim
+}  // namespace elsim::inline step

@@ -5,12 +5,12 @@
 #include "sim/step/stage_tasks.hpp"
 #include "sim/step/step_graph.hpp"
 
-namespace elsim {
+namespace elsim::inline step {
 
 /// The step that the sends attach to.
 struct SendContext {
   const Placement& placement;
-  const Protection& protection;
+  const ReplicationPlan& replication;
   const StepStart& start;
   const std::vector<StageTasks>& stages;
   const std::vector<TaskId>& reduced;  // by stage: its gradient is final
@@ -19,4 +19,4 @@ struct SendContext {
 /// Adds the `gradients` payload: each worker's sends to its holders, and the holders' updates on their CPUs.
 void add_gradient_sends(StepGraph& step, const SendContext& context);
 
-}  // namespace elsim
+}  // namespace elsim::inline step

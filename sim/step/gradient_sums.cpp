@@ -3,7 +3,7 @@
 #include "sim/layout/shares.hpp"
 #include "sim/step/collectives.hpp"
 
-namespace elsim {
+namespace elsim::inline step {
 namespace {
 
 void add_tied_sum(TaskGraph& graph, const Placement& placement, int last, std::vector<TaskId>& reduced) {
@@ -92,4 +92,4 @@ void add_gradient_sums(TaskGraph& graph, const Placement& placement, std::vector
   if (placement.layout().pipelines.size() > 1) add_sums_over_entries(graph, placement, reduced);
 }
 
-}  // namespace elsim
+}  // namespace elsim::inline step

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace elsim {
+namespace elsim::inline step {
 namespace {
 
 /// What each of so many GPUs of an island gets of its NICs, if `from_rack` GPUs send out of the rack.
@@ -65,4 +65,4 @@ Wire line_between(const Cluster& cluster, int first, int end, int gpus, int dist
           cluster.inter_node.latency};
 }
 
-}  // namespace elsim
+}  // namespace elsim::inline step

@@ -5,7 +5,7 @@
 #include "sim/cluster/cluster.hpp"
 #include "sim/step/collectives.hpp"
 
-namespace elsim {
+namespace elsim::inline step {
 
 /// Groups of `ranks` GPUs that are `stride` apart, side by side over `gpus` GPUs from `first` on.
 struct Spread {
@@ -32,4 +32,4 @@ Wire all_to_all_over(const Cluster& cluster, const Spread& spread);
 /// From each of `gpus` GPUs in a row to one that is `distance` further on; all lie within [first, end).
 Wire line_between(const Cluster& cluster, int first, int end, int gpus, int distance);
 
-}  // namespace elsim
+}  // namespace elsim::inline step

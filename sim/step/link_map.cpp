@@ -4,7 +4,7 @@
 
 #include "sim/engine/bottlenecks.hpp"
 
-namespace elsim {
+namespace elsim::inline step {
 namespace {
 
 Colour colour_of(Bandwidth bandwidth) { return mix(std::bit_cast<Colour>(bandwidth.value), 0); }
@@ -208,8 +208,8 @@ Wiring LinkMap::wiring(const Folding& folding, std::span<const Route> others, co
       keep(group, colour_of(groups_[group].bandwidth), groups_[group].bandwidth);
   }
   for (std::size_t i = 0; i < items_.size(); ++i) lay(result.routes[routes[i]], items_[i], kept);
-  keep_bottlenecks(result.routes);
+  engine::keep_bottlenecks(result.routes);
   return result;
 }
 
-}  // namespace elsim
+}  // namespace elsim::inline step

@@ -4,7 +4,7 @@
 
 #include "sim/step/symmetry.hpp"
 
-namespace elsim {
+namespace elsim::inline step {
 
 /// Which pipeline's routes cross which links in a placement's step. Links with the same users, such as the
 /// NICs under a tp group, are one group. Making it costs as much as the job has GPUs; asking it, as it has
@@ -63,4 +63,4 @@ class LinkMap {
   std::vector<int> group_of_link_;
 };
 
-}  // namespace elsim
+}  // namespace elsim::inline step

@@ -4,7 +4,7 @@
 
 #include "sim/step/step_simulator.hpp"
 
-namespace elsim {
+namespace elsim::inline step {
 
 ScaledStep scale_to_step_time(Workload workload, const Layout& layout, Seconds target) {
   constexpr int most_tries = 60;
@@ -37,4 +37,4 @@ ScaledStep scale_to_step_time(Workload workload, const Layout& layout, Seconds t
   return guess;
 }
 
-}  // namespace elsim
+}  // namespace elsim::inline step

@@ -2,7 +2,7 @@
 
 #include "sim/layout/layout.hpp"
 
-namespace elsim {
+namespace elsim::inline step {
 
 struct ScaledStep {
   double scale = 1;
@@ -15,4 +15,4 @@ struct ScaledStep {
 /// computation and the target is the unscaled step, as rounded for print.
 ScaledStep scale_to_step_time(Workload workload, const Layout& layout, Seconds target);
 
-}  // namespace elsim
+}  // namespace elsim::inline step

@@ -4,7 +4,7 @@
 
 #include "sim/step/idle_links.hpp"
 
-namespace elsim {
+namespace elsim::inline step {
 
 Seconds traffic_of(const Cluster& cluster, const PassShape& shape, const PassTime& time) {
   const auto added = [&](const Exchange& exchange, Seconds folded, Collective collective, int ranks,
@@ -82,4 +82,4 @@ Seconds PassTimer::through_stage(const Layout& layout, int stage, const PassShap
   return total;
 }
 
-}  // namespace elsim
+}  // namespace elsim::inline step

@@ -7,7 +7,7 @@
 #include "sim/layout/schedule.hpp"
 #include "sim/step/task_graph.hpp"
 
-namespace elsim {
+namespace elsim::inline step {
 
 /// Some collectives of one kind, and the size of their tensors together.
 struct Exchange {
@@ -52,4 +52,4 @@ class PassTimer {
   std::map<PassShape, std::vector<BlockCost>> costs_;
 };
 
-}  // namespace elsim
+}  // namespace elsim::inline step

@@ -6,7 +6,7 @@
 #include "sim/step/executor.hpp"
 #include "sim/step/steady_state.hpp"
 
-namespace elsim {
+namespace elsim::inline step {
 namespace {
 
 /// Adds up flows of one kind.
@@ -38,10 +38,10 @@ TrafficProfile measure(StepSimulator& simulator, Traffic kind, const SendCycle& 
   for (std::size_t route = 0; route < by_route.size(); ++route)
     meter.add(graph.routes[route], by_route[route]);
 
-  const Protection& protection = simulator.protection();
-  if (kind == Traffic::redundancy && protection.takes_snapshots()) {
+  const ReplicationPlan& replication = simulator.replication();
+  if (kind == Traffic::redundancy && replication.takes_snapshots()) {
     const Placement& placement = simulator.placement();
-    const Background transfer = copy_transfer(placement, protection, all_copies(placement, protection));
+    const Background transfer = copy_transfer(placement, replication, all_copies(placement, replication));
     for (const Leg& leg : transfer.phases.back()) {
       meter.add(leg.route, Bytes{static_cast<double>(leg.amount) / static_cast<double>(cycle.steps)});
     }
@@ -77,4 +77,4 @@ StepProfile profile_step(StepSimulator& simulator) {
   return profile;
 }
 
-}  // namespace elsim
+}  // namespace elsim::inline step

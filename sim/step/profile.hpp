@@ -4,7 +4,7 @@
 
 #include "sim/step/step_simulator.hpp"
 
-namespace elsim {
+namespace elsim::inline step {
 
 struct TrafficProfile {
   Bytes bytes;             // job-wide, in one step
@@ -21,4 +21,4 @@ struct StepProfile {
 
 StepProfile profile_step(StepSimulator& simulator);
 
-}  // namespace elsim
+}  // namespace elsim::inline step

@@ -2,7 +2,7 @@
 
 #include "sim/layout/shares.hpp"
 
-namespace elsim {
+namespace elsim::inline step {
 
 void add_redundant_passes(StepGraph& step, const StepSpec& spec, const std::vector<StageTasks>& stages,
                           PassTimer& timer) {
@@ -10,31 +10,32 @@ void add_redundant_passes(StepGraph& step, const StepSpec& spec, const std::vect
   const Workload& workload = placement.workload();
   const Layout& layout = placement.layout();
   TaskGraph& graph = step.graph;
-  for (const Copy& copy : spec.protection.copies) {
+  for (const Copy& copy : spec.replication.copies) {
     const Worker& source = placement.workers()[copy.worker];
     const Worker* holder = placement.worker_on(copy.holders.front());
     if (holder == nullptr || spec.folding[source.pipeline] != source.pipeline) continue;
-    const Crew& crew = stages[holder->stage].crew_of(*holder);
-    const auto gpus = static_cast<double>(crew.workers.size() * holder->gpus.size());
+    const WorkerClass& worker_class = stages[holder->stage].worker_class_of(*holder);
+    const auto gpus = static_cast<double>(worker_class.workers.size() * holder->gpus.size());
     const double width = static_cast<double>(source.gpus.size()) / static_cast<double>(copy.holders.size());
     const auto add = [&](Seconds time, TaskId after, TaskId before) {
-      const Task task{.time = time * width / crew.pace, .device = crew.device, .yields = true};
+      const Task task{
+          .time = time * width / worker_class.pace, .device = worker_class.device, .yields = true};
       graph.order(graph.add(task, {after}), before);
       step.totals.busy += task.time * gpus;
     };
     for (int microbatch = spec.start.microbatch; microbatch < layout.microbatches(); ++microbatch) {
       const Pass forward{Pass::Kind::forward, microbatch};
-      graph.owner = crew.owner(forward);
+      graph.owner = worker_class.owner(forward);
       add(timer.through_stage(layout, source.stage, placement.shape(source, microbatch), forward.kind),
-          crew.passes.at(forward).end,
-          crew.passes.at({Pass::Kind::backward, microbatch, layout.conventions.chunks - 1}).start);
+          worker_class.passes.at(forward).end,
+          worker_class.passes.at({Pass::Kind::backward, microbatch, layout.options.chunks - 1}).start);
     }
     // Like a holder on a host, it applies the last step's gradient during this one.
-    graph.owner = crew.owner();
+    graph.owner = worker_class.owner();
     add(workload.model->update_time(held_shares(*workload.model, layout, source.stage).moments) *
             workload.compute_scale,
         no_task, step.update);
   }
 }
 
-}  // namespace elsim
+}  // namespace elsim::inline step

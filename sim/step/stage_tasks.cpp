@@ -6,15 +6,15 @@
 #include "sim/layout/shares.hpp"
 #include "sim/step/update.hpp"
 
-namespace elsim {
+namespace elsim::inline step {
 namespace {
 
 /// The tp groups of each of the crew's workers, or their cp groups.
-std::vector<Communicator::Party> parties_of(const Crew& crew, Traffic traffic) {
+std::vector<Communicator::Party> parties_of(const WorkerClass& worker_class, Traffic traffic) {
   std::vector<Communicator::Party> parties;
-  for (const Worker* worker : crew.workers) {
+  for (const Worker* worker : worker_class.workers) {
     const int size = static_cast<int>(worker->gpus.size());
-    const std::vector<Place>& gpus = crew.gpus(*worker);
+    const std::vector<Place>& gpus = worker_class.gpus(*worker);
     Groups groups(traffic == Traffic::tp ? size / worker->tp : worker->tp);
     for (int rank = 0; rank < size; ++rank) {
       groups[traffic == Traffic::tp ? rank / worker->tp : rank % worker->tp].push_back(
@@ -37,8 +37,8 @@ Groups ep_groups(const Placement& placement, int stage) {
   return groups;
 }
 
-double gpus_of(const Crew& crew) {
-  return static_cast<double>(crew.workers.size() * crew.lead().gpus.size());
+double gpus_of(const WorkerClass& worker_class) {
+  return static_cast<double>(worker_class.workers.size() * worker_class.lead().gpus.size());
 }
 
 }  // namespace
@@ -49,7 +49,7 @@ StageTasks::StageTasks(StepGraph& step, const StepSpec& spec, PassTimer& timer, 
       timer_(&timer),
       stage_(stage),
       zero_(sharding_of(placement_->layout(), stage, Part::dense).group > 1
-                ? placement_->layout().conventions.zero
+                ? placement_->layout().options.zero
                 : 0),
       overlaps_(sharding_of(placement_->layout(), stage, Part::dense).peers > 1 &&
                 placement_->workload().training.overlap_dp),
@@ -61,47 +61,48 @@ StageTasks::StageTasks(StepGraph& step, const StepSpec& spec, PassTimer& timer, 
   const int first = spec.start.microbatch;
   // A replica with a smaller batch still takes part in every collective, with passes that take no time.
   const int end = placement.layout().microbatches();
-  form_crews(spec);
+  form_worker_classes(spec);
   passes_ = passes_of(placement.layout(), stage, first, end);
   for (const Pass& pass : passes_) add_pass(pass, first, end);
   if (zero_ < 2 && !overlaps_)
     add_reduce(held_params(*placement.workload().model, placement.layout(), stage), true);
 }
 
-void StageTasks::form_crews(const StepSpec& spec) {
+void StageTasks::form_worker_classes(const StepSpec& spec) {
   const Placement& placement = spec.placement;
-  const bool shares_gpus = spec.protection.runs_forward || !placement.layout().stand_ins.empty();
+  const bool shares_gpus = spec.replication.runs_forward || !placement.layout().stand_ins.empty();
   const int per_pipeline = placement.layout().stage(stage_).dp;
   for (int replica = 0; replica < placement.replicas(stage_); ++replica) {
     const Worker& worker = placement.worker(replica, stage_);
     if (const int behind = worker.pipeline - spec.folding[worker.pipeline]; behind > 0) {
-      first_crew_.push_back(first_crew_[replica - behind * per_pipeline]);
-      crews_[first_crew_.back()].workers.push_back(&worker);
+      first_class_.push_back(first_class_[replica - behind * per_pipeline]);
+      worker_classes_[first_class_.back()].workers.push_back(&worker);
       continue;
     }
-    first_crew_.push_back(static_cast<int>(crews_.size()));
+    first_class_.push_back(static_cast<int>(worker_classes_.size()));
     const int turns = std::max(static_cast<int>(worker.runners.size()), 1);
     for (int turn = 0; turn < turns; ++turn) {
       const Worker& runner = worker.absent() ? placement.workers()[worker.runners[turn]] : worker;
-      crews_.push_back({.workers = {&worker},
-                        .number = turn * per_pipeline + replica % per_pipeline,
-                        .runner = worker.absent() ? &runner : nullptr,
-                        .turn = turn,
-                        .turns = turns,
-                        .device = shares_gpus ? placement.index(runner) : -1,
-                        .pace = placement.pace(runner),
-                        .passes = ByPass<Span>(placement.layout()),
-                        .accumulations = std::vector<Accumulation>(placement.layout().microbatches())});
+      worker_classes_.push_back(
+          {.workers = {&worker},
+           .number = turn * per_pipeline + replica % per_pipeline,
+           .runner = worker.absent() ? &runner : nullptr,
+           .turn = turn,
+           .turns = turns,
+           .device = shares_gpus ? placement.index(runner) : -1,
+           .pace = placement.pace(runner),
+           .passes = ByPass<Span>(placement.layout()),
+           .accumulations = std::vector<Accumulation>(placement.layout().microbatches())});
     }
   }
-  for (const Crew& crew : crews_) {
+  for (const WorkerClass& worker_class : worker_classes_) {
     const auto communicator = [&](RouteName::Role role, int ranks, Traffic traffic) {
       return Communicator(step_->graph, placement.fabric(),
-                          {role, {stage_, crew.number}, crew.lead().pipeline}, ranks, traffic,
-                          [&] { return parties_of(crew, traffic); });
+                          {role, {stage_, worker_class.number}, worker_class.lead().pipeline}, ranks, traffic,
+                          [&] { return parties_of(worker_class, traffic); });
     };
-    streams_.push_back({communicator(RouteName::Role::tp, crew.lead().tp, Traffic::tp),
-                        communicator(RouteName::Role::cp, placement.layout().conventions.cp, Traffic::cp)});
+    streams_.push_back({communicator(RouteName::Role::tp, worker_class.lead().tp, Traffic::tp),
+                        communicator(RouteName::Role::cp, placement.layout().options.cp, Traffic::cp)});
   }
 }
 
@@ -115,9 +116,9 @@ void StageTasks::add_pass(Pass pass, int first, int end) {
   const bool reduces = closes && (zero_ >= 2 || (final && overlaps_));
   const BlockRange chunk = placement_->layout().stage(stage_).chunks[pass.chunk];
   const auto add = [&](BlockRange blocks) {
-    step_->graph.owner = crews_.front().owner(pass);
+    step_->graph.owner = worker_classes_.front().owner(pass);
     add_segment(pass, blocks, gathers ? add_gather(params_of(blocks)) : no_task);
-    step_->graph.owner = crews_.front().owner(pass);
+    step_->graph.owner = worker_classes_.front().owner(pass);
     if (reduces) add_reduce(params_of(blocks), final);
   };
   if (gathers || (reduces && overlaps_)) {
@@ -126,8 +127,8 @@ void StageTasks::add_pass(Pass pass, int first, int end) {
     add(chunk);
   }
   if (!closes || pass.chunk != 0) return;
-  for (std::size_t i = 0; i < crews_.size(); ++i) {
-    crews_[i].accumulations[pass.microbatch].done = reduces ? reduced_ : streams_[i].last;
+  for (std::size_t i = 0; i < worker_classes_.size(); ++i) {
+    worker_classes_[i].accumulations[pass.microbatch].done = reduces ? reduced_ : streams_[i].last;
     streams_[i].accumulated = pass.microbatch;
   }
 }
@@ -167,55 +168,57 @@ const PassTime& StageTasks::time_of(const Worker& worker, Pass pass, BlockRange 
 
 void StageTasks::add_segment(Pass pass, BlockRange blocks, TaskId weights) {
   Exchange routed;
-  for (std::size_t i = 0; i < crews_.size(); ++i) {
-    Crew& crew = crews_[i];
+  for (std::size_t i = 0; i < worker_classes_.size(); ++i) {
+    WorkerClass& worker_class = worker_classes_[i];
     Stream& stream = streams_[i];
-    if (!crew.runs(pass.microbatch)) continue;
-    step_->graph.owner = crew.owner(pass);
-    const PassTime& time = time_of(crew.lead(), pass, blocks);
+    if (!worker_class.runs(pass.microbatch)) continue;
+    step_->graph.owner = worker_class.owner(pass);
+    const PassTime& time = time_of(worker_class.lead(), pass, blocks);
     if (time.ep.tensor > routed.tensor) routed = time.ep;
-    const Span span = add_compute(crew, stream, time, weights);
-    Span& whole = crew.passes.at(pass);
+    const Span span = add_compute(worker_class, stream, time, weights);
+    Span& whole = worker_class.passes.at(pass);
     whole = {whole.start == no_task ? span.start : whole.start, span.end};
     if (stream.accumulated >= 0)
-      crew.accumulations[std::exchange(stream.accumulated, -1)].following = span.start;
+      worker_class.accumulations[std::exchange(stream.accumulated, -1)].following = span.start;
     stream.before_last = std::exchange(stream.last, span.end);
   }
   beside_ = {};
   if (!ep_.is_flow() || routed.count == 0) return;
-  step_->graph.owner = crews_.front().owner(pass);
+  step_->graph.owner = worker_classes_.front().owner(pass);
   const TaskId exchange = ep_.add(Collective::all_to_all, routed.tensor, {}, routed.count);
-  for (std::size_t i = 0; i < crews_.size(); ++i) {
-    if (!crews_[i].runs(pass.microbatch)) continue;
+  for (std::size_t i = 0; i < worker_classes_.size(); ++i) {
+    if (!worker_classes_[i].runs(pass.microbatch)) continue;
     step_->graph.order(streams_[i].last, exchange);
-    crews_[i].passes.at(pass).end = streams_[i].last = exchange;
+    worker_classes_[i].passes.at(pass).end = streams_[i].last = exchange;
   }
 }
 
-Span StageTasks::add_compute(const Crew& crew, const Stream& stream, const PassTime& time, TaskId weights) {
+Span StageTasks::add_compute(const WorkerClass& worker_class, const Stream& stream, const PassTime& time,
+                             TaskId weights) {
   TaskGraph& graph = step_->graph;
   const Layout& layout = placement_->layout();
   const auto fold = [&](bool is_flow, Traffic traffic, Seconds added, Bytes sent) {
     if (is_flow) return Seconds{};
-    step_->totals.folded_bytes[static_cast<std::size_t>(traffic)] += sent * gpus_of(crew);
+    step_->totals.folded_bytes[static_cast<std::size_t>(traffic)] += sent * gpus_of(worker_class);
     return added;
   };
   const Folded folded{fold(stream.tp.is_flow(), Traffic::tp, time.folded.tp,
-                           bytes_of(Collective::all_reduce, crew.lead().tp, time.tp.tensor)),
+                           bytes_of(Collective::all_reduce, worker_class.lead().tp, time.tp.tensor)),
                       fold(stream.cp.is_flow(), Traffic::cp, time.folded.cp,
-                           bytes_of(Collective::all_gather, layout.conventions.cp, time.cp.tensor)),
+                           bytes_of(Collective::all_gather, layout.options.cp, time.cp.tensor)),
                       fold(ep_.is_flow(), Traffic::ep, time.folded.ep,
                            bytes_of(Collective::all_to_all, layout.ep, time.ep.tensor)),
                       std::min(beside_, time.compute) * placement_->workload().model->interference()};
-  const Seconds compute = time.compute / crew.pace;
-  step_->totals.busy += (compute + folded.without(std::nullopt)) * gpus_of(crew);
+  const Seconds compute = time.compute / worker_class.pace;
+  step_->totals.busy += (compute + folded.without(std::nullopt)) * gpus_of(worker_class);
 
   const auto beside = [&](const Communicator& peers, const Exchange& exchange) {
-    return peers.is_flow() ? exchange.beside / crew.pace : Seconds{};
+    return peers.is_flow() ? exchange.beside / worker_class.pace : Seconds{};
   };
   const Seconds alone = compute - beside(stream.cp, time.cp) - beside(stream.tp, time.tp);
-  const TaskId start = graph.add(
-      {.time = std::max(alone, Seconds{}), .folded = folded, .device = crew.device}, {stream.last, weights});
+  const TaskId start =
+      graph.add({.time = std::max(alone, Seconds{}), .folded = folded, .device = worker_class.device},
+                {stream.last, weights});
   TaskId end = start;
   const auto send = [&](const Communicator& peers, Collective collective, const Exchange& exchange) {
     if (!peers.is_flow()) return;
@@ -225,8 +228,8 @@ Span StageTasks::add_compute(const Crew& crew, const Stream& stream, const PassT
     };
     if (share > 0) {
       const TaskId hidden = part(share);
-      end =
-          graph.add({}, {hidden, graph.add({.time = beside(peers, exchange), .device = crew.device}, {end})});
+      end = graph.add(
+          {}, {hidden, graph.add({.time = beside(peers, exchange), .device = worker_class.device}, {end})});
     }
     if (share < 1) end = part(1 - share);
   };
@@ -237,7 +240,7 @@ Span StageTasks::add_compute(const Crew& crew, const Stream& stream, const PassT
 
 TaskId StageTasks::add_gather(const Params& params) {
   const bool hidden = overlaps_ && dp_.has_gathered();  // nothing runs beside the first of a step
-  const ZeroCollectives::Series gather = dp_.gather(params);
+  const ZeroCollectives::PolicyRuns gather = dp_.gather(params);
   if (zero_ == 3) {
     // There is room to prefetch one layer, and no more.
     for (const Stream& stream : streams_)
@@ -248,7 +251,7 @@ TaskId StageTasks::add_gather(const Params& params) {
 }
 
 void StageTasks::add_reduce(const Params& params, bool final) {
-  const ZeroCollectives::Series reduce = dp_.reduce(params, final);
+  const ZeroCollectives::PolicyRuns reduce = dp_.reduce(params, final);
   reduced_ = reduce.end;
   for (Stream& stream : streams_) {
     step_->graph.order(stream.last, reduce.start);
@@ -258,19 +261,21 @@ void StageTasks::add_reduce(const Params& params, bool final) {
 }
 
 void StageTasks::add_update(TaskId go) {
-  step_->graph.owner = crews_.front().owner();
+  step_->graph.owner = worker_classes_.front().owner();
   const bool gathers = (zero_ == 1 || zero_ == 2) && !overlaps_;
   const TaskId gather =
       gathers ? dp_.gather(held_params(*placement_->workload().model, placement_->layout(), stage_)).start
               : no_task;
-  for (const Crew& crew : crews_) {
+  for (const WorkerClass& worker_class : worker_classes_) {
     // A peer that stands in updates the same state anyway, unless that is a shard.
-    if (crew.turn > 0 || (crew.runner != nullptr && crew.runner->stage == stage_ && zero_ == 0)) continue;
-    step_->graph.owner = crew.owner();
-    const Update update = add_optimizer_update(step_->graph, *placement_, crew, go);
-    step_->totals.busy += update.compute * gpus_of(crew);
+    if (worker_class.turn > 0 ||
+        (worker_class.runner != nullptr && worker_class.runner->stage == stage_ && zero_ == 0))
+      continue;
+    step_->graph.owner = worker_class.owner();
+    const Update update = add_optimizer_update(step_->graph, *placement_, worker_class, go);
+    step_->totals.busy += update.compute * gpus_of(worker_class);
     step_->graph.order(update.end, gather);
   }
 }
 
-}  // namespace elsim
+}  // namespace elsim::inline step

@@ -3,12 +3,12 @@
 #include <optional>
 #include <vector>
 
-#include "sim/step/crew.hpp"
 #include "sim/step/pass_time.hpp"
 #include "sim/step/step_graph.hpp"
+#include "sim/step/worker_class.hpp"
 #include "sim/step/zero.hpp"
 
-namespace elsim {
+namespace elsim::inline step {
 
 /// Adds the tasks of one stage of all replicas: their passes in schedule order, and the collectives that tie
 /// them together.
@@ -18,10 +18,10 @@ class StageTasks {
   StageTasks(StepGraph& step, const StepSpec& spec, PassTimer& timer, int stage);
 
   const std::vector<Pass>& passes() const { return passes_; }
-  const std::vector<Crew>& crews() const { return crews_; }
-  const Crew& crew_of(const Worker& worker, int microbatch = 0) const {
-    const int first = first_crew_[worker.replica];
-    return crews_[first + microbatch % crews_[first].turns];
+  const std::vector<WorkerClass>& worker_classes() const { return worker_classes_; }
+  const WorkerClass& worker_class_of(const Worker& worker, int microbatch = 0) const {
+    const int first = first_class_[worker.replica];
+    return worker_classes_[first + microbatch % worker_classes_[first].turns];
   }
   /// The task that ends the step's reduction of gradients.
   TaskId reduced() const { return reduced_; }
@@ -39,10 +39,11 @@ class StageTasks {
     int accumulated = -1;  // a micro-batch whose `following` is still open
   };
 
-  void form_crews(const StepSpec& spec);
+  void form_worker_classes(const StepSpec& spec);
   void add_pass(Pass pass, int first, int end);
   void add_segment(Pass pass, BlockRange blocks, TaskId weights);
-  Span add_compute(const Crew& crew, const Stream& stream, const PassTime& time, TaskId weights);
+  Span add_compute(const WorkerClass& worker_class, const Stream& stream, const PassTime& time,
+                   TaskId weights);
   TaskId add_gather(const Params& params);
   void add_reduce(const Params& params, bool final);
   std::vector<BlockRange> buckets_in(BlockRange chunk, bool forward) const;
@@ -59,11 +60,11 @@ class StageTasks {
   Communicator ep_;
   std::map<std::tuple<BlockRange, Pass::Kind, int>, PassTime> times_;  // by sequences, too
   std::vector<Pass> passes_;
-  std::vector<Crew> crews_;
-  std::vector<int> first_crew_;  // by replica
+  std::vector<WorkerClass> worker_classes_;
+  std::vector<int> first_class_;  // by replica
   std::vector<Stream> streams_;
   Seconds beside_;  // dp traffic that the next computation runs beside
   TaskId reduced_ = no_task;
 };
 
-}  // namespace elsim
+}  // namespace elsim::inline step

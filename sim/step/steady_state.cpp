@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace elsim {
+namespace elsim::inline step {
 namespace {
 
 /// Steps beside one transfer.
@@ -16,12 +16,12 @@ struct Walk {
   /// Takes up to `most` steps, and no more than the transfer needs if `most` is 0.
   void go(StepSimulator& simulator, std::int64_t most) {
     while (now < longest_run && (most > 0 ? steps < most : !backlog[channel].idle())) {
-      const Episode episode = simulator.step(backlog);
-      const std::int64_t count = std::min(
-          {episode.repeats, most > 0 ? most - steps : episode.repeats, longest_run / episode.duration + 1});
-      if (const std::optional<Time> at = episode.commits[channel]) committed = now + *at;
-      backlog = extrapolate(backlog, episode.backlog, count);
-      now += episode.duration * count;
+      const StepResult step_result = simulator.step(backlog);
+      const std::int64_t count = std::min({step_result.repeats, most > 0 ? most - steps : step_result.repeats,
+                                           longest_run / step_result.duration + 1});
+      if (const std::optional<Time> at = step_result.commits[channel]) committed = now + *at;
+      backlog = extrapolate(backlog, step_result.backlog, count);
+      now += step_result.duration * count;
       steps += count;
     }
   }
@@ -30,13 +30,13 @@ struct Walk {
 }  // namespace
 
 SendCycle send_cycle(StepSimulator& simulator) {
-  const Protection& protection = simulator.protection();
-  if (!protection.takes_snapshots()) return {simulator.step().duration, 1};
+  const ReplicationPlan& replication = simulator.replication();
+  if (!replication.takes_snapshots()) return {simulator.step().duration, 1};
   const Placement& placement = simulator.placement();
   Walk walk{copy_channel};
   walk.backlog[copy_channel] =
-      simulator.begin(copy_transfer(placement, protection, all_copies(placement, protection)));
-  walk.go(simulator, protection.every_steps);
+      simulator.begin(copy_transfer(placement, replication, all_copies(placement, replication)));
+  walk.go(simulator, replication.every_steps);
   const Time wait =
       walk.backlog[copy_channel].idle() ? Time{} : simulator.wait(walk.backlog, copy_channel).duration;
   return {walk.now + wait, walk.steps};
@@ -47,7 +47,7 @@ Overlap overlap_with_steps(StepSimulator& simulator, const InFlight& checkpoint)
   walk.backlog[checkpoint_channel] = checkpoint;
   Time stall{};
   if (simulator.stalls(checkpoint)) {
-    const Episode wait = simulator.wait(walk.backlog, checkpoint_channel);
+    const StepResult wait = simulator.wait(walk.backlog, checkpoint_channel);
     if (wait.backlog[checkpoint_channel].idle()) return {wait.duration, wait.duration, wait.duration};
     walk.backlog = wait.backlog;
     walk.now = stall = wait.duration;
@@ -56,4 +56,4 @@ Overlap overlap_with_steps(StepSimulator& simulator, const InFlight& checkpoint)
   return {walk.committed, std::max(walk.now - simulator.step().duration * walk.steps, stall), stall};
 }
 
-}  // namespace elsim
+}  // namespace elsim::inline step

@@ -2,7 +2,7 @@
 
 #include "sim/step/step_simulator.hpp"
 
-namespace elsim {
+namespace elsim::inline step {
 
 /// From one snapshot of the copies to the next; one step where none are taken.
 struct SendCycle {
@@ -21,4 +21,4 @@ struct Overlap {
 };
 Overlap overlap_with_steps(StepSimulator& simulator, const InFlight& checkpoint);
 
-}  // namespace elsim
+}  // namespace elsim::inline step

@@ -8,19 +8,19 @@
 #include "sim/step/redundant_passes.hpp"
 #include "sim/step/stage_tasks.hpp"
 
-namespace elsim {
+namespace elsim::inline step {
 
 StepGraph build_step(const StepSpec& spec, Wiring wiring) {
   const Placement& placement = spec.placement;
   StepGraph step{{std::move(wiring)}};
   TaskGraph& graph = step.graph;
   // Passes and their sends, for each class of pipelines.
-  const auto crews =
+  const auto worker_classes =
       static_cast<std::size_t>(std::ranges::count_if(placement.workers(), [&](const Worker& worker) {
         return spec.folding[worker.pipeline] == worker.pipeline;
       }));
   const std::size_t usual =
-      4 * crews * placement.layout().microbatches() * placement.layout().conventions.chunks;
+      4 * worker_classes * placement.layout().microbatches() * placement.layout().options.chunks;
   graph.tasks.reserve(usual + usual / 2);
   graph.edges.reserve(3 * usual);
   PassTimer timer(placement.workload());
@@ -36,10 +36,10 @@ StepGraph build_step(const StepSpec& spec, Wiring wiring) {
   step.update = graph.add(Task{});
   for (const TaskId task : reduced) graph.order(task, step.update);
   for (StageTasks& stage : stages) stage.add_update(step.update);
-  if (spec.protection.sends_gradients())
-    add_gradient_sends(step, {placement, spec.protection, spec.start, stages, reduced});
-  if (spec.protection.runs_forward) add_redundant_passes(step, spec, stages, timer);
+  if (spec.replication.sends_gradients())
+    add_gradient_sends(step, {placement, spec.replication, spec.start, stages, reduced});
+  if (spec.replication.runs_forward) add_redundant_passes(step, spec, stages, timer);
   return step;
 }
 
-}  // namespace elsim
+}  // namespace elsim::inline step

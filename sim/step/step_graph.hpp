@@ -5,10 +5,10 @@
 #include <vector>
 
 #include "sim/layout/placement.hpp"
-#include "sim/layout/protection.hpp"
+#include "sim/layout/replication_plan.hpp"
 #include "sim/step/task_graph.hpp"
 
-namespace elsim {
+namespace elsim::inline step {
 
 /// Where a step begins. One that a failure cut short skips the micro-batches that every gradient sum covers.
 struct StepStart {
@@ -37,7 +37,7 @@ using Folding = std::vector<int>;
 /// All that a step depends on.
 struct StepSpec {
   const Placement& placement;
-  const Protection& protection;
+  const ReplicationPlan& replication;
   const StepStart& start;
   const Folding& folding;
 };
@@ -48,7 +48,7 @@ struct StepGraph {
   TaskId update = no_task;  // every stage's update waits for it
   StepTotals totals;
   // Where gradients are sent:
-  std::vector<std::vector<Milestone>> on_crews;
+  std::vector<std::vector<Milestone>> on_classes;
   std::vector<std::vector<Milestone>> on_holders;
   std::vector<int> holders_of_copy;  // which of those
 };
@@ -56,4 +56,4 @@ struct StepGraph {
 /// Routes that `wiring` lacks are added to it, but for those of refetches.
 StepGraph build_step(const StepSpec& spec, Wiring wiring = {});
 
-}  // namespace elsim
+}  // namespace elsim::inline step

@@ -6,35 +6,35 @@
 
 #include "sim/step/executor.hpp"
 
-namespace elsim {
+namespace elsim::inline step {
 
-StepSimulator::StepSimulator(Placement placement, Protection protection, Fidelity fidelity)
-    : placement_(std::move(placement)), protection_(std::move(protection)), fidelity_(fidelity) {}
+StepSimulator::StepSimulator(Placement placement, ReplicationPlan replication, Fidelity fidelity)
+    : placement_(std::move(placement)), replication_(std::move(replication)), fidelity_(fidelity) {}
 
 StepSimulator::Staged StepSimulator::stage(const Backlog& backlog, const StepStart& start,
                                            const SlowNodes& slow) {
-  Setting::Transfers transfers{};
+  StepNetwork::Transfers transfers{};
   for (const Channel channel : channels) {
     if (!backlog[channel].idle()) transfers[channel] = &transfers_[backlog[channel].transfer];
   }
-  const bool first = !blueprint_;
-  if (!blueprint_) blueprint_ = Blueprint::draw(placement_, protection_, fidelity_, graph_);
-  const Setting& setting = settings_
-                               .try_emplace({backlog[copy_channel].transfer,
-                                             backlog[checkpoint_channel].transfer, start.refetch, slow},
-                                            *blueprint_, slow, transfers, start)
-                               .first->second;
-  const std::pair wanted(&setting, start.microbatch);
-  if (first && start == StepStart{} && slow.empty() && setting.folding() == blueprint_->folding) {
-    static_cast<Wiring&>(graph_.graph) = setting.wiring();
+  const bool first = !topology_;
+  if (!topology_) topology_ = StepTopology::build(placement_, replication_, fidelity_, graph_);
+  const StepNetwork& network = networks_
+                                   .try_emplace({backlog[copy_channel].transfer,
+                                                 backlog[checkpoint_channel].transfer, start.refetch, slow},
+                                                *topology_, slow, transfers, start)
+                                   .first->second;
+  const std::pair wanted(&network, start.microbatch);
+  if (first && start == StepStart{} && slow.empty() && network.folding() == topology_->folding) {
+    static_cast<Wiring&>(graph_.graph) = network.wiring();
   } else if (staged_ != wanted) {
-    graph_ = setting.build(start);
+    graph_ = network.build(start);
   }
   staged_ = wanted;
-  return {graph_, setting.around(graph_, backlog), setting.folding()};
+  return {graph_, network.around(graph_, backlog), network.folding()};
 }
 
-void StepSimulator::rest() {
+void StepSimulator::release_graph() {
   graph_ = {};
   staged_ = {};
 }
@@ -45,20 +45,20 @@ InFlight StepSimulator::begin(const Background& transfer) {
   return in_phase(transfer, static_cast<int>(known), 0);
 }
 
-Episode StepSimulator::step(const Backlog& backlog, const StepStart& start, const SlowNodes& slow) {
+StepResult StepSimulator::step(const Backlog& backlog, const StepStart& start, const SlowNodes& slow) {
   if (fidelity_ == Fidelity::jump && start == StepStart{}) {
-    if (std::optional<Episode> steady = steady_step(backlog, slow)) return *std::move(steady);
+    if (std::optional<StepResult> steady = steady_step(backlog, slow)) return *std::move(steady);
   }
   return answer({backlog, start, std::nullopt, slow});
 }
 
-Episode StepSimulator::wait(const Backlog& backlog, Channel channel, const SlowNodes& slow) {
+StepResult StepSimulator::wait(const Backlog& backlog, Channel channel, const SlowNodes& slow) {
   return answer({backlog, {}, channel, slow});
 }
 
 /// While no background leg ends, a step does not depend on how much is left of each. So all steps with the
 /// same legs running are answered by the one in which those legs have their whole way to go.
-std::optional<Episode> StepSimulator::steady_step(const Backlog& backlog, const SlowNodes& slow) {
+std::optional<StepResult> StepSimulator::steady_step(const Backlog& backlog, const SlowNodes& slow) {
   Question question{backlog, {}, std::nullopt, slow};
   const Backlog& fresh = question.backlog;
   for (InFlight& flight : question.backlog) {
@@ -67,24 +67,24 @@ std::optional<Episode> StepSimulator::steady_step(const Backlog& backlog, const 
         flight.left[leg] = transfers_[flight.transfer].phases[flight.phase][leg].amount;
     }
   }
-  Episode episode = answer(question);
-  episode.repeats = std::numeric_limits<std::int64_t>::max();
+  StepResult step_result = answer(question);
+  step_result.repeats = std::numeric_limits<std::int64_t>::max();
   for (const Channel channel : channels) {
-    InFlight& after = episode.backlog[channel];
+    InFlight& after = step_result.backlog[channel];
     if (after.transfer != backlog[channel].transfer || after.phase != backlog[channel].phase)
       return std::nullopt;
     for (std::size_t leg = 0; leg < after.left.size(); ++leg) {
       const std::int64_t left = backlog[channel].left[leg];
       const std::int64_t moved = fresh[channel].left[leg] - after.left[leg];
-      if (moved > 0) episode.repeats = std::min(episode.repeats, (left - 1) / moved);
+      if (moved > 0) step_result.repeats = std::min(step_result.repeats, (left - 1) / moved);
       after.left[leg] = left - moved;
     }
   }
-  if (episode.repeats == 0) return std::nullopt;
-  return episode;
+  if (step_result.repeats == 0) return std::nullopt;
+  return step_result;
 }
 
-Episode StepSimulator::answer(const Question& question) {
+StepResult StepSimulator::answer(const Question& question) {
   if (fidelity_ == Fidelity::exact) return simulate(question);
   auto known = answers_.find(question);
   if (known == answers_.end()) known = answers_.emplace(question, simulate(question)).first;
@@ -108,23 +108,25 @@ Execution StepSimulator::execute_wait(const Question& question) const {
                       question.awaited});
 }
 
-Episode StepSimulator::simulate(const Question& question) {
-  Episode episode;
+StepResult StepSimulator::simulate(const Question& question) {
+  StepResult step_result;
   Execution run;
   if (question.awaited) {
     run = execute_wait(question);
   } else {
     const Staged staged = stage(question.backlog, question.start, question.slow);
-    run = execute(staged.step.graph, staged.surroundings);
-    if (!staged.step.on_crews.empty()) episode.coverage = std::make_shared<Coverage>(staged.step, run.ends);
+    run = execute(staged.step.graph, staged.environment);
+    if (!staged.step.on_classes.empty())
+      step_result.coverage = std::make_shared<Coverage>(staged.step, run.ends);
   }
-  episode.duration = to_time(run.duration);
-  episode.backlog = std::move(run.backlog);
-  if (!question.awaited) episode.duration = std::max(episode.duration, Time{1});  // the clock must move
+  step_result.duration = to_time(run.duration);
+  step_result.backlog = std::move(run.backlog);
+  if (!question.awaited)
+    step_result.duration = std::max(step_result.duration, Time{1});  // the clock must move
   for (const Channel channel : channels) {
-    if (const std::optional<Seconds> at = run.commits[channel]) episode.commits[channel] = to_time(*at);
+    if (const std::optional<Seconds> at = run.commits[channel]) step_result.commits[channel] = to_time(*at);
   }
-  return episode;
+  return step_result;
 }
 
 Backlog extrapolate(const Backlog& before, Backlog after, std::int64_t steps) {
@@ -138,4 +140,4 @@ Backlog extrapolate(const Backlog& before, Backlog after, std::int64_t steps) {
   return after;
 }
 
-}  // namespace elsim
+}  // namespace elsim::inline step

@@ -9,14 +9,14 @@
 
 #include "sim/step/background.hpp"
 #include "sim/step/coverage.hpp"
-#include "sim/step/setting.hpp"
 #include "sim/step/step_graph.hpp"
+#include "sim/step/step_network.hpp"
 #include "sim/step/time.hpp"
 
-namespace elsim {
+namespace elsim::inline step {
 
 /// A step, or a wait for a background transfer.
-struct Episode {
+struct StepResult {
   Time duration{};
   Backlog backlog;  // at its end
   std::array<std::optional<Time>, channels.size()> commits;
@@ -29,33 +29,33 @@ struct Episode {
 /// so each distinct one is simulated once.
 class StepSimulator {
  public:
-  StepSimulator(Placement placement, Protection protection, Fidelity fidelity);
+  StepSimulator(Placement placement, ReplicationPlan replication, Fidelity fidelity);
   StepSimulator(const StepSimulator&) = delete;
   StepSimulator& operator=(const StepSimulator&) = delete;
   ~StepSimulator() = default;
 
   const Placement& placement() const { return placement_; }
-  const Protection& protection() const { return protection_; }
+  const ReplicationPlan& replication() const { return replication_; }
   /// A whole step beside that backlog, until the next call.
   struct Staged {
     const StepGraph& step;
-    Surroundings surroundings;
+    StepEnvironment environment;
     const Folding& folding;
   };
   Staged stage(const Backlog& backlog = {}, const StepStart& start = {}, const SlowNodes& slow = {});
 
   /// Frees the graph of the last step, which is most of its memory. It is built again if it is needed.
-  void rest();
+  void release_graph();
 
   /// The transfer, about to start.
   InFlight begin(const Background& transfer);
-  Episode step(const Backlog& backlog = {}, const StepStart& start = {}, const SlowNodes& slow = {});
+  StepResult step(const Backlog& backlog = {}, const StepStart& start = {}, const SlowNodes& slow = {});
   /// Whether training has to stand still for the transfer's present phase.
   bool stalls(const InFlight& flight) const {
     return !flight.idle() && flight.phase == 0 && transfers_[flight.transfer].stalls;
   }
   /// The GPUs stand still until the channel is idle or, if its transfer stalls, until the stall ends.
-  Episode wait(const Backlog& backlog, Channel channel, const SlowNodes& slow = {});
+  StepResult wait(const Backlog& backlog, Channel channel, const SlowNodes& slow = {});
 
  private:
   struct Question {
@@ -66,24 +66,24 @@ class StepSimulator {
     friend auto operator<=>(const Question&, const Question&) = default;
   };
 
-  Episode answer(const Question& question);
-  Episode simulate(const Question& question);
-  std::optional<Episode> steady_step(const Backlog& backlog, const SlowNodes& slow);
+  StepResult answer(const Question& question);
+  StepResult simulate(const Question& question);
+  std::optional<StepResult> steady_step(const Backlog& backlog, const SlowNodes& slow);
   Execution execute_wait(const Question& question) const;
 
   Placement placement_;
-  Protection protection_;
+  ReplicationPlan replication_;
   Fidelity fidelity_;
   std::vector<Background> transfers_;
-  std::optional<Blueprint> blueprint_;
+  std::optional<StepTopology> topology_;
   /// By the transfers in flight, the copies to refetch and the slow nodes.
-  std::map<std::tuple<int, int, std::vector<int>, SlowNodes>, Setting> settings_;
-  std::pair<const Setting*, int> staged_;  // whose graph `graph_` is, and from which micro-batch
+  std::map<std::tuple<int, int, std::vector<int>, SlowNodes>, StepNetwork> networks_;
+  std::pair<const StepNetwork*, int> staged_;  // whose graph `graph_` is, and from which micro-batch
   StepGraph graph_;
-  std::map<Question, Episode> answers_;
+  std::map<Question, StepResult> answers_;
 };
 
 /// The backlog after `steps` steps like the one that took it from `before` to `after`.
 Backlog extrapolate(const Backlog& before, Backlog after, std::int64_t steps);
 
-}  // namespace elsim
+}  // namespace elsim::inline step

@@ -4,7 +4,7 @@
 #include <numeric>
 #include <unordered_map>
 
-namespace elsim {
+namespace elsim::inline step {
 
 Folding classes_of(const std::vector<Colour>& pipelines) {
   std::unordered_map<Colour, int> first;
@@ -20,7 +20,7 @@ Folding no_folding(const Placement& placement) {
   return folding;
 }
 
-Folding same_work(const Placement& placement, const Protection& protection) {
+Folding same_work(const Placement& placement, const ReplicationPlan& replication) {
   std::vector<Colour> colours(placement.pipelines());
   const auto note = [&](const Worker& worker, Colour what) {
     colours[worker.pipeline] = mix(colours[worker.pipeline], what);
@@ -34,11 +34,11 @@ Folding same_work(const Placement& placement, const Protection& protection) {
     if (worker.absent()) single_out(worker);
     for (const int runner : worker.runners) single_out(workers[runner]);
   }
-  for (const Copy& copy : protection.copies) {
+  for (const Copy& copy : replication.copies) {
     const Worker& source = workers[copy.worker];
     const int within = source.replica % placement.layout().stage(source.stage).dp;
     note(source, mix(mix(source.stage, within), mix(copy.every, copy.holders.size())));
-    const Worker* holder = protection.runs_forward ? placement.worker_on(copy.holders.front()) : &source;
+    const Worker* holder = replication.runs_forward ? placement.worker_on(copy.holders.front()) : &source;
     if (holder != nullptr) note(source, holder->stage);
     if (holder != nullptr && holder->pipeline == source.pipeline) continue;
     single_out(source);
@@ -47,7 +47,7 @@ Folding same_work(const Placement& placement, const Protection& protection) {
   return classes_of(colours);
 }
 
-Folding same_fate(const Folding& folding, const Placement& placement, const Protection& protection,
+Folding same_fate(const Folding& folding, const Placement& placement, const ReplicationPlan& replication,
                   const StepStart& start) {
   std::vector<Colour> colours(folding.begin(), folding.end());
   if (placement.fabric().has_slow()) {
@@ -55,10 +55,10 @@ Folding same_fate(const Folding& folding, const Placement& placement, const Prot
       colours[worker.pipeline] = mix(colours[worker.pipeline], std::bit_cast<Colour>(placement.pace(worker)));
   }
   for (const int copy : start.refetch) {
-    const int pipeline = placement.workers()[protection.copies[copy].worker].pipeline;
+    const int pipeline = placement.workers()[replication.copies[copy].worker].pipeline;
     colours[pipeline] = mix(colours[pipeline], pipeline);
   }
   return classes_of(colours);
 }
 
-}  // namespace elsim
+}  // namespace elsim::inline step

@@ -4,7 +4,7 @@
 
 #include "sim/step/step_graph.hpp"
 
-namespace elsim {
+namespace elsim::inline step {
 
 /// Things that cannot be told apart so far have the same colour.
 using Colour = std::uint64_t;
@@ -20,9 +20,9 @@ constexpr Colour mix(Colour a, Colour b) {
 Folding classes_of(const std::vector<Colour>& pipelines);
 Folding no_folding(const Placement& placement);
 /// Classes of pipelines that do the same work at the same points of the step.
-Folding same_work(const Placement& placement, const Protection& protection);
+Folding same_work(const Placement& placement, const ReplicationPlan& replication);
 /// Those classes split, so that a pipeline that refetches is alone, and slow ones are with their like.
-Folding same_fate(const Folding& folding, const Placement& placement, const Protection& protection,
+Folding same_fate(const Folding& folding, const Placement& placement, const ReplicationPlan& replication,
                   const StepStart& start);
 
-}  // namespace elsim
+}  // namespace elsim::inline step

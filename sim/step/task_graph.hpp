@@ -10,7 +10,7 @@
 #include "sim/cluster/route.hpp"
 #include "sim/layout/schedule.hpp"
 
-namespace elsim {
+namespace elsim::inline step {
 
 enum class Traffic : std::uint8_t { tp, cp, ep, dp, pp, redundancy, offload, none };
 inline constexpr std::array traffic_kinds{Traffic::tp, Traffic::cp,         Traffic::ep,     Traffic::dp,
@@ -151,4 +151,4 @@ struct TaskGraph : Wiring {
   }
 };
 
-}  // namespace elsim
+}  // namespace elsim::inline step

@@ -4,9 +4,9 @@
 #include <chrono>
 #include <cmath>
 
-#include "sim/model/units.hpp"
+#include "sim/base/units.hpp"
 
-namespace elsim {
+namespace elsim::inline step {
 
 /// A job's clock counts whole nanoseconds, so a jump over n steps lands exactly where n steps would.
 using Time = std::chrono::nanoseconds;
@@ -21,4 +21,4 @@ inline Time to_time(Seconds time) {
   return Time{std::llround(std::min(time, to_seconds(never)).value * 1e9)};
 }
 
-}  // namespace elsim
+}  // namespace elsim::inline step

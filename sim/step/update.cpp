@@ -2,10 +2,10 @@
 
 #include <array>
 
-#include "sim/layout/holdings.hpp"
+#include "sim/layout/shard_map.hpp"
 #include "sim/layout/shares.hpp"
 
-namespace elsim {
+namespace elsim::inline step {
 namespace {
 
 /// The parameters that one GPU updates, layer by layer.
@@ -24,22 +24,25 @@ std::vector<double> updated_by_layer(const Placement& placement, int stage) {
 
 }  // namespace
 
-Update add_optimizer_update(TaskGraph& graph, const Placement& placement, const Crew& crew, TaskId go) {
+Update add_optimizer_update(TaskGraph& graph, const Placement& placement, const WorkerClass& worker_class,
+                            TaskId go) {
   const Workload& workload = placement.workload();
   const Optimizer& optimizer = workload.training.optimizer;
-  const int stage = crew.lead().stage;
+  const int stage = worker_class.lead().stage;
   const double all = held_shares(*workload.model, placement.layout(), stage).moments;
-  const Seconds compute = workload.model->update_time(all) * workload.compute_scale / crew.pace;
+  const Seconds compute = workload.model->update_time(all) * workload.compute_scale / worker_class.pace;
   if (optimizer.offloaded == Bytes{} || all == 0)
-    return {graph.add({.time = compute, .device = crew.device}, {go}), compute};
+    return {graph.add({.time = compute, .device = worker_class.device}, {go}), compute};
 
   const Fabric& fabric = placement.fabric();
-  const int in = crew.route(graph, RouteName::Role::fetch, {}, [&](Route& route, const Worker& worker) {
-    fabric.add(route, hosts_for(worker, worker.gpus), worker.gpus);
-  });
-  const int out = crew.route(graph, RouteName::Role::store, {}, [&](Route& route, const Worker& worker) {
-    fabric.add(route, worker.gpus, hosts_for(worker, worker.gpus));
-  });
+  const int in =
+      worker_class.route(graph, RouteName::Role::fetch, {}, [&](Route& route, const Worker& worker) {
+        fabric.add(route, hosts_for(worker, worker.gpus), worker.gpus);
+      });
+  const int out =
+      worker_class.route(graph, RouteName::Role::store, {}, [&](Route& route, const Worker& worker) {
+        fabric.add(route, worker.gpus, hosts_for(worker, worker.gpus));
+      });
   if (optimizer.zero_copy) {
     const Bytes bytes = optimizer.offloaded * all;
     return {graph.add({}, {graph.add({.time = compute}, {go}), graph.send(Traffic::offload, in, bytes, {go}),
@@ -60,4 +63,4 @@ Update add_optimizer_update(TaskGraph& graph, const Placement& placement, const 
   return {stored[1], compute};
 }
 
-}  // namespace elsim
+}  // namespace elsim::inline step

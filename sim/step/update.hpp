@@ -1,8 +1,8 @@
 #pragma once
 
-#include "sim/step/crew.hpp"
+#include "sim/step/worker_class.hpp"
 
-namespace elsim {
+namespace elsim::inline step {
 
 struct Update {
   TaskId end = no_task;
@@ -10,6 +10,7 @@ struct Update {
 };
 
 /// Adds a crew's optimizer update, with the copies over PCIe of any moments that are offloaded.
-Update add_optimizer_update(TaskGraph& graph, const Placement& placement, const Crew& crew, TaskId go);
+Update add_optimizer_update(TaskGraph& graph, const Placement& placement, const WorkerClass& worker_class,
+                            TaskId go);
 
-}  // namespace elsim
+}  // namespace elsim::inline step

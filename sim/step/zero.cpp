@@ -5,7 +5,7 @@
 
 #include "sim/layout/shares.hpp"
 
-namespace elsim {
+namespace elsim::inline step {
 namespace {
 
 /// The GPUs that run the same parameters and agree in `key(peer)`.
@@ -16,7 +16,7 @@ Groups groups_of(const Placement& placement, int stage, int ep, int keys, Key ke
   for (int replica = 0; replica < placement.replicas(stage); ++replica) {
     const Worker& worker = placement.worker(replica, stage);
     for (int rank = 0; rank < std::ssize(worker.gpus); ++rank) {
-      const int peer = replica / ep * placement.layout().conventions.cp + rank / tp;
+      const int peer = replica / ep * placement.layout().options.cp + rank / tp;
       groups[(replica % ep * tp + rank % tp) * keys + key(peer)].push_back(worker.gpus[rank]);
     }
   }
@@ -27,10 +27,10 @@ Groups groups_of(const Placement& placement, int stage, int ep, int keys, Key ke
 
 ZeroCollectives::ZeroCollectives(TaskGraph& graph, const Placement& placement, int stage)
     : bytes_(placement.workload().training.bytes_per_param),
-      bucket_(bucket_params(placement.layout().conventions.zero,
+      bucket_(bucket_params(placement.layout().options.zero,
                             sharding_of(placement.layout(), stage, Part::dense).peers)) {
   const Layout& layout = placement.layout();
-  if (layout.conventions.zero == 1 && !placement.workload().model->scatters_gradients())
+  if (layout.options.zero == 1 && !placement.workload().model->scatters_gradients())
     reduction_ = Collective::all_reduce;
   for (const Part part : parts) {
     if (part == Part::experts && placement.workload().model->experts() == 0) continue;
@@ -51,8 +51,8 @@ ZeroCollectives::ZeroCollectives(TaskGraph& graph, const Placement& placement, i
   }
 }
 
-void ZeroCollectives::append(Series& series, TaskId& last, const Communicator& peers, Collective collective,
-                             Bytes tensor) {
+void ZeroCollectives::append(PolicyRuns& series, TaskId& last, const Communicator& peers,
+                             Collective collective, Bytes tensor) {
   const Seconds time = peers.time(collective, tensor);
   if (time == Seconds{} && series.start != no_task) return;
   series.end = last = peers.add(collective, tensor, {last});
@@ -66,8 +66,8 @@ bool ZeroCollectives::fills_bucket(const Params& params) const {
   return own > bucket_;
 }
 
-ZeroCollectives::Series ZeroCollectives::gather(const Params& params) {
-  Series series;
+ZeroCollectives::PolicyRuns ZeroCollectives::gather(const Params& params) {
+  PolicyRuns series;
   for (const Peers& peers : peers_) {
     append(series, gathered_, peers.within, Collective::all_gather,
            bytes_.weights * params.of(peers.part) * peers.per_gpu);
@@ -75,8 +75,8 @@ ZeroCollectives::Series ZeroCollectives::gather(const Params& params) {
   return series;
 }
 
-ZeroCollectives::Series ZeroCollectives::reduce(const Params& params, bool final) {
-  Series series;
+ZeroCollectives::PolicyRuns ZeroCollectives::reduce(const Params& params, bool final) {
+  PolicyRuns series;
   for (const Peers& peers : peers_) {
     const Bytes gradients = bytes_.gradients * params.of(peers.part) * peers.per_gpu;
     append(series, reduced_, peers.within, reduction_, gradients);
@@ -85,4 +85,4 @@ ZeroCollectives::Series ZeroCollectives::reduce(const Params& params, bool final
   return series;
 }
 
-}  // namespace elsim
+}  // namespace elsim::inline step

@@ -6,7 +6,7 @@
 #include "sim/layout/placement.hpp"
 #include "sim/step/collectives.hpp"
 
-namespace elsim {
+namespace elsim::inline step {
 
 /// How many of a GPU's parameters a collective waits for when it overlaps the passes, so that latency does
 /// not dominate. It is Megatron's default. ZeRO 3 cannot wait, and goes layer by layer.
@@ -19,7 +19,7 @@ class ZeroCollectives {
   ZeroCollectives(TaskGraph& graph, const Placement& placement, int stage);
 
   /// The first and last task of a series, and what it takes on idle links.
-  struct Series {
+  struct PolicyRuns {
     TaskId start = no_task;
     TaskId end = no_task;
     Seconds time;
@@ -28,9 +28,9 @@ class ZeroCollectives {
   bool fills_bucket(const Params& params) const;
   bool has_gathered() const { return gathered_ != no_task; }
   /// Each follows the last of its kind, as on one stream.
-  Series gather(const Params& params);
+  PolicyRuns gather(const Params& params);
   /// `final`: it is the step's last reduction of these parameters.
-  Series reduce(const Params& params, bool final);
+  PolicyRuns reduce(const Params& params, bool final);
 
  private:
   struct Peers {
@@ -41,7 +41,7 @@ class ZeroCollectives {
     Communicator across;
   };
 
-  static void append(Series& series, TaskId& last, const Communicator& peers, Collective collective,
+  static void append(PolicyRuns& series, TaskId& last, const Communicator& peers, Collective collective,
                      Bytes tensor);
 
   BytesPerParam bytes_;
@@ -52,4 +52,4 @@ class ZeroCollectives {
   TaskId reduced_ = no_task;
 };
 
-}  // namespace elsim
+}  // namespace elsim::inline step

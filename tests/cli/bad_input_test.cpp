@@ -35,8 +35,8 @@ policies:
 std::vector<std::pair<std::string, std::string>> numeric_keys() {
   const std::regex quantity(R"([0-9.e-]+([a-zA-Z/]*))");
   std::vector<std::pair<std::string, std::string>> keys;
-  const Scenario scenario = scenario_from(busy_yaml);
-  for (const Resolved::Entry& entry : scenario.resolved.entries) {
+  const scenario::Scenario scenario = scenario_from(busy_yaml);
+  for (const scenario::Resolved::Entry& entry : scenario.resolved.entries) {
     std::string key = fmt::format("{}", fmt::join(entry.path, "."));
     std::erase(key, '#');
     if (std::smatch match; std::regex_match(entry.text, match, quantity)) keys.emplace_back(key, match[1]);

@@ -6,7 +6,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "analysis/results_folder.hpp"
+#include "analysis/output/results_folder.hpp"
 #include "support/console.hpp"
 #include "support/scenarios.hpp"
 
@@ -115,7 +115,7 @@ TEST_CASE("Names stay text in plots, tables and paths", "[cli]") {
              ContainsSubstring("it's `touch ran`") && ContainsSubstring("&lt;b>@a#"));
   CHECK_THAT(read_file(scratch / "out/events.csv"),
              ContainsSubstring("\n\"'=1+1,\"\"x\"\"\",0.000000,start"));
-  CHECK(default_folder("../x") == "results/_._x");
+  CHECK(output::default_folder("../x") == "results/_._x");
 }
 
 TEST_CASE("A lossy policy is never the winner, and equal policies tie", "[cli]") {

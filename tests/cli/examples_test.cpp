@@ -7,7 +7,7 @@
 namespace elsim::test {
 namespace {
 
-Scenario example(const std::string& name, const Sets& sets = {}) {
+scenario::Scenario example(const std::string& name, const Sets& sets = {}) {
   return scenario_from(read_file(source_file("scenarios/" + name + ".yaml")), sets);
 }
 
@@ -17,9 +17,9 @@ const PolicyResult& policy(const Study& study, const std::string& name) {
   return *found;
 }
 
-std::vector<Source> sources_of(const PolicyResult& result, Cause cause) {
-  std::vector<Source> found;
-  for (const Reconfiguration& change : result.runs.at(0).reconfigurations) {
+std::vector<state::Source> sources_of(const PolicyResult& result, job::Cause cause) {
+  std::vector<state::Source> found;
+  for (const job::Reconfiguration& change : result.runs.at(0).reconfigurations) {
     if (change.cause == cause) found.push_back(change.result.value().source);
   }
   return found;
@@ -29,23 +29,23 @@ std::vector<Source> sources_of(const PolicyResult& result, Cause cause) {
 
 TEST_CASE("On the scripted day vanilla survives one lost node, double two neighbours, and neither three",
           "[examples]") {
-  using enum Source;
+  using enum state::Source;
   const Study study = run_study(example("failover_64gpu"), Fidelity::jump);
-  CHECK(sources_of(policy(study, "checkpoint"), Cause::failure) ==
+  CHECK(sources_of(policy(study, "checkpoint"), job::Cause::failure) ==
         std::vector{checkpoint, checkpoint, checkpoint});
-  CHECK(sources_of(policy(study, "checkpoint"), Cause::resize) == std::vector{checkpoint, checkpoint});
+  CHECK(sources_of(policy(study, "checkpoint"), job::Cause::resize) == std::vector{checkpoint, checkpoint});
   for (const std::string suffix : {"", "-16"}) {
-    CHECK(sources_of(policy(study, "vanilla" + suffix), Cause::failure) ==
+    CHECK(sources_of(policy(study, "vanilla" + suffix), job::Cause::failure) ==
           std::vector{replica, checkpoint, checkpoint});
-    CHECK(sources_of(policy(study, "double" + suffix), Cause::failure) ==
+    CHECK(sources_of(policy(study, "double" + suffix), job::Cause::failure) ==
           std::vector{replica, replica, checkpoint});
-    CHECK(sources_of(policy(study, "double" + suffix), Cause::grow) == std::vector{peer, peer, peer});
-    CHECK(sources_of(policy(study, "double" + suffix), Cause::resize) == std::vector{peer, peer});
+    CHECK(sources_of(policy(study, "double" + suffix), job::Cause::grow) == std::vector{peer, peer, peer});
+    CHECK(sources_of(policy(study, "double" + suffix), job::Cause::resize) == std::vector{peer, peer});
   }
 }
 
 TEST_CASE("The example's first incident comes out the same with every step simulated", "[examples]") {
-  const Scenario scenario =
+  const scenario::Scenario scenario =
       example("failover_64gpu", {"until.time=45min", "events=[{at: 33min, fail: [3], repair: 8min}]"});
   const Study jumped = run_study(scenario, Fidelity::jump);
   const Study exact = run_study(scenario, Fidelity::exact);
@@ -63,9 +63,11 @@ TEST_CASE("Resizing from live memory beats saving and restarting", "[examples]")
 
 TEST_CASE("Sending too often and too seldom both have a price", "[examples]") {
   const Study study = run_study(example("send_frequency", {"runs=2"}), Fidelity::jump);
-  const auto time = [&](const char* name, Phase phase) { return policy(study, name).time_in(phase).value; };
-  CHECK(time("gradients-1", Phase::redundancy) > 2 * time("gradients-128", Phase::redundancy));
-  CHECK(time("gradients-128", Phase::lost_work) > time("gradients-8", Phase::lost_work));
+  const auto time = [&](const char* name, job::Phase phase) {
+    return policy(study, name).time_in(phase).value;
+  };
+  CHECK(time("gradients-1", job::Phase::redundancy) > 2 * time("gradients-128", job::Phase::redundancy));
+  CHECK(time("gradients-128", job::Phase::lost_work) > time("gradients-8", job::Phase::lost_work));
   CHECK(policy(study, "state-10").goodput() > policy(study, "state-1").goodput());
   CHECK(policy(study, "state-10").goodput() > policy(study, "state-100").goodput());
 }

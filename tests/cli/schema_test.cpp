@@ -11,7 +11,7 @@
 #include <nlohmann/json.hpp>
 
 #include "policies/policies.hpp"
-#include "sim/scenario/input_error.hpp"
+#include "sim/base/input_error.hpp"
 #include "support/console.hpp"
 #include "support/scenarios.hpp"
 
@@ -52,7 +52,7 @@ class Interview {
     for (const auto& entry : std::filesystem::directory_iterator(source_file("tests/fixtures/v1"))) {
       if (entry.path().extension() != ".yaml") continue;
       file_ = entry.path();
-      document_ = load_yaml(file_);
+      document_ = scenario::load_yaml(file_);
       visit(document_, "");
     }
   }
@@ -61,24 +61,24 @@ class Interview {
   Vocabulary used;
 
  private:
-  void visit(Node& node, const std::string& path) {
+  void visit(scenario::Node& node, const std::string& path) {
     const std::string nonsense = "qqqqqqqqqq";
-    const Node sound = node;
+    const scenario::Node sound = node;
     if (node.is_map()) {
-      node.set(nonsense, parse_yaml("1", ""));
+      node.set(nonsense, scenario::parse_yaml("1", ""));
       listen("unknown key; expected ", path + '.');
-    } else if (node.kind == Node::Kind::scalar) {
+    } else if (node.kind == scenario::Node::Kind::scalar) {
       node.text = nonsense;
       listen("unknown value '" + nonsense + "'; expected ", path + '=');
     }
     node = sound;
-    for (Node& child : node.children)
+    for (scenario::Node& child : node.children)
       visit(child, node.is_map() ? *used.insert(path + '.' + child.key).first : path);
   }
 
   void listen(const std::string& lead, const std::string& prefix) {
     try {
-      read_scenario(document_, file_, policy_registry(), {});
+      scenario::read_scenario(document_, file_, policies::policy_registry(), {});
     } catch (const InputError& error) {
       const std::string message = error.what();
       const std::size_t start = message.find(lead);
@@ -91,7 +91,7 @@ class Interview {
   }
 
   std::filesystem::path file_;
-  Node document_;
+  scenario::Node document_;
 };
 
 /// Fails with the entries that the others lack.

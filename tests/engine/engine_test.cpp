@@ -81,7 +81,7 @@ std::vector<End> by_hand(const std::vector<Route>& routes, std::vector<Flow> flo
 
 std::vector<End> by_engine(const std::vector<Route>& routes, const std::vector<Flow>& flows) {
   const int count = static_cast<int>(flows.size());
-  Engine engine(routes);
+  engine::Engine engine(routes);
   for (int i = 0; i < count; ++i) {
     engine.send(i, flows[i].route, {flows[i].bytes}, {flows[i].start});
     if (flows[i].cancel < infinity) engine.wait(count + i, {flows[i].cancel});
@@ -135,7 +135,7 @@ TEST_CASE("A flow of no bytes ends after its latency", "[engine]") {
 }
 
 TEST_CASE("Timers that are due together fire in the order they were set", "[engine]") {
-  Engine engine({});
+  engine::Engine engine({});
   for (int tag = 0; tag < 100; ++tag) engine.wait(tag, {1});
   for (int tag = 0; tag < 100; ++tag) REQUIRE(engine.next() == tag);
   CHECK_FALSE(engine.next());

@@ -12,8 +12,8 @@ const Sets one_node{"model.layers=1",
                     "model.per_layer={forward: 0.5s, backward: 0.5s, params: 1e9, output: 0B}",
                     "cluster.nodes=1", "layout={dp: 1}", "training.global_batch=1"};
 
-Version resumed_from(const Sets& sets, const std::string& failure) {
-  const Outcome run =
+state::Version resumed_from(const Sets& sets, const std::string& failure) {
+  const job::Outcome run =
       run_of(plain(one_node + sets + Sets{"events=[{at: " + failure + ", fail: [0], repair: 0s}]"}));
   return run.reconfigurations.at(0).result->version;
 }
@@ -21,7 +21,7 @@ Version resumed_from(const Sets& sets, const std::string& failure) {
 }  // namespace
 
 TEST_CASE("1,000,000 steps of 3 s take 3,000,000 s", "[job]") {
-  const Outcome run = run_of(
+  const job::Outcome run = run_of(
       plain({"model.layers=1", "layout={dp: 1}", "training.global_batch=1", "until={steps: 1000000}"}));
   CHECK(seconds(run.elapsed) == 3e6);
   CHECK(run.goodput() == 1);
@@ -44,43 +44,43 @@ TEST_CASE("A checkpoint counts only once it is fully written", "[checkpoint]") {
 
 TEST_CASE("Checkpoints are written and read at the speed of storage", "[checkpoint]") {
   // 56 GB of state, at 1 and 2 GB/s.
-  const Outcome run = run_of(plain({"policies.p.checkpoint={every: 10 steps, mode: blocking}",
-                                    "until={steps: 25}", "recovery={detect: 7s, regroup: 1s, restart: 100s}",
-                                    "events=[{at: 226s, fail: [1], repair: 0s}]"}));
+  const job::Outcome run = run_of(plain(
+      {"policies.p.checkpoint={every: 10 steps, mode: blocking}", "until={steps: 25}",
+       "recovery={detect: 7s, regroup: 1s, restart: 100s}", "events=[{at: 226s, fail: [1], repair: 0s}]"}));
   CHECK(run.checkpoints == 2);
-  CHECK(seconds(run.time[Phase::checkpoint]) == exactly(2 * 56));
-  CHECK(seconds(run.time[Phase::lost_work]) == exactly(226 - 150 - 56));
-  CHECK(seconds(run.time[Phase::load]) == exactly(28));
+  CHECK(seconds(run.time[job::Phase::checkpoint]) == exactly(2 * 56));
+  CHECK(seconds(run.time[job::Phase::lost_work]) == exactly(226 - 150 - 56));
+  CHECK(seconds(run.time[job::Phase::load]) == exactly(28));
   CHECK(seconds(run.elapsed) == exactly(25 * 15 + 2 * 56 + 20 + 7 + 100 + 28));
   CHECK(run.transfer_bytes.value == exactly(56e9));
 }
 
 TEST_CASE("Replicas write their common state once", "[checkpoint]") {
-  const Outcome run = run_of(
+  const job::Outcome run = run_of(
       plain({"layout={dp: 2}", "until={steps: 2}", "policies.p.checkpoint={every: 1 step, mode: blocking}"}));
-  CHECK(seconds(run.time[Phase::checkpoint]) == exactly(56));
+  CHECK(seconds(run.time[job::Phase::checkpoint]) == exactly(56));
 }
 
 TEST_CASE("An async checkpoint stops training for its snapshot, with a stated write time too",
           "[checkpoint]") {
   // Each GPU copies 14 GB at 0.7 GB/s.
   const std::string write_time = GENERATE("null", "100s");
-  const Outcome run =
+  const job::Outcome run =
       run_of(plain({"policies.p.checkpoint={every: 10 steps, mode: async}", "until={steps: 20}",
                     "policies.p.checkpoint.write_time=" + write_time, "cluster.host.pcie=0.7GB/s"}));
-  CHECK(seconds(run.time[Phase::checkpoint]) == exactly(20));
+  CHECK(seconds(run.time[job::Phase::checkpoint]) == exactly(20));
 }
 
 TEST_CASE("A lazy checkpoint costs only the time by which its snapshot delays the update", "[checkpoint]") {
   const Sets sets{"policies.p.checkpoint={every: 10 steps, mode: lazy}", "until={steps: 20}"};
-  CHECK(seconds(run_of(plain(sets)).time[Phase::checkpoint]) == exactly(0));
-  CHECK(seconds(run_of(plain(sets + Sets{"cluster.host.pcie=0.7GB/s"})).time[Phase::checkpoint]) ==
+  CHECK(seconds(run_of(plain(sets)).time[job::Phase::checkpoint]) == exactly(0));
+  CHECK(seconds(run_of(plain(sets + Sets{"cluster.host.pcie=0.7GB/s"})).time[job::Phase::checkpoint]) ==
         exactly(20 - 15));
 }
 
 TEST_CASE("A planned change from live memory does not start the checkpoint interval again", "[checkpoint]") {
   // No stretch of training lasts an hour.
-  const Outcome run = run_of(plain(
+  const job::Outcome run = run_of(plain(
       {"policies.p={name: p, redundancy: peers, on_failure: replan, checkpoint: 1h}", "until.time=150min",
        "events=[{at: 40min, resize: 2}, {at: 80min, resize: 4}, {at: 120min, resize: 2}]"}));
   CHECK(run.resizes == 3);
@@ -99,7 +99,7 @@ TEST_CASE("Goodput under exponential failures follows the closed form", "[checkp
                                                      {2, 60, "210s", 0.9759},
                                                      {60, 600, "auto", 0.8526},
                                                      {2, 60, "auto", 0.9759}}));
-  const Outcome run = run_of(plain(
+  const job::Outcome run = run_of(plain(
       one_node +
       Sets{"failures={node_mtbf: 11135s, repair: 0s}", "until={time: 3000d}",
            fmt::format("recovery.restart={}s", restart),

@@ -10,11 +10,11 @@ namespace elsim::test {
 TEST_CASE(
     "One of 8 replicas at half speed doubles the step, from the next one on and for as long as it lasts",
     "[faults]") {
-  const Outcome run = run_of(
+  const job::Outcome run = run_of(
       plain({"model.per_layer.params=1", "cluster.nodes=8", "layout={dp: 8}", "training.global_batch=8",
              "until={steps: 100}", "events=[{at: 115s, slow: [5], speed: 0.5, for: 240s}]"}));
   CHECK(seconds(run.elapsed) == Approx(90 * 12 + 10 * 24).margin(1e-3));
-  CHECK(seconds(run.time[Phase::degraded]) == Approx(10 * 12).margin(1e-3));
+  CHECK(seconds(run.time[job::Phase::degraded]) == Approx(10 * 12).margin(1e-3));
   CHECK(run.interruptions == 0);
 }
 
@@ -29,53 +29,53 @@ TEST_CASE("A slow link slows the ring that crosses it, and a slow spare slows no
 
 TEST_CASE("Host memory outlives a software fault, and GPU memory does not", "[faults]") {
   const auto [redundancy, source, bytes] =
-      GENERATE(table<std::string, Source, double>({{"vanilla", Source::replica, 56e9},
-                                                   {"group", Source::replica, 0},
-                                                   {"compute", Source::scratch, 0},
-                                                   {"peers", Source::scratch, 0}}));
-  const Outcome run =
+      GENERATE(table<std::string, state::Source, double>({{"vanilla", state::Source::replica, 56e9},
+                                                          {"group", state::Source::replica, 0},
+                                                          {"compute", state::Source::scratch, 0},
+                                                          {"peers", state::Source::scratch, 0}}));
+  const job::Outcome run =
       run_of(plain({"policies.p.redundancy=" + redundancy, "events=[{at: 100s, crash: [0, 1, 2, 3]}]"}));
   CHECK(recoveries(run, source) == 1);
   CHECK(run.transfer_bytes.value == exactly(bytes));
-  CHECK(run.time[Phase::waiting] == Time{});
+  CHECK(run.time[job::Phase::waiting] == Time{});
 }
 
 TEST_CASE("With notice, a job moves off the node at the step's end and loses nothing", "[faults]") {
   const Sets sets{"policies.p.redundancy=peers", "cluster.spares=1", "until={steps: 20}"};
-  const Outcome run = run_of(plain(sets + Sets{"events=[{at: 100s, preempt: [2], notice: 2min}]"}));
+  const job::Outcome run = run_of(plain(sets + Sets{"events=[{at: 100s, preempt: [2], notice: 2min}]"}));
   CHECK(run.interruptions == 0);
-  CHECK(run.reconfigurations.at(0).cause == Cause::notice);
+  CHECK(run.reconfigurations.at(0).cause == job::Cause::notice);
   CHECK(run.reconfigurations.at(0).result->nodes == std::vector{0, 1, 4, 3});
   CHECK(seconds(run.elapsed) == exactly(20 * 15 + 14.0 / 50));
   // A notice that runs out before the step does is a failure like any other.
   CHECK(recoveries(run_of(plain(sets + Sets{"events=[{at: 100s, preempt: [2], notice: 2s}]"})),
-                   Source::scratch) == 1);
+                   state::Source::scratch) == 1);
 }
 
 TEST_CASE("Varuna saves on a notice and restarts without the node, where plain checkpointing goes back",
           "[faults]") {
   const Sets sets{"events=[{at: 1000s, preempt: [2], notice: 2min}]"};
-  const Outcome varuna = run_of(plain(sets + Sets{"policies=[varuna]"}));
+  const job::Outcome varuna = run_of(plain(sets + Sets{"policies=[varuna]"}));
   CHECK(varuna.reconfigurations.at(0).result->version == 67);
-  CHECK(seconds(varuna.reconfigurations.at(0).time[Phase::checkpoint]) == exactly(56));
+  CHECK(seconds(varuna.reconfigurations.at(0).time[job::Phase::checkpoint]) == exactly(56));
   CHECK(varuna.interruptions == 0);
-  CHECK(recoveries(run_of(plain(sets + Sets{"policies=[checkpoint]"})), Source::scratch) == 1);
+  CHECK(recoveries(run_of(plain(sets + Sets{"policies=[checkpoint]"})), state::Source::scratch) == 1);
 }
 
 TEST_CASE("A job that cannot do without the node saves on the notice, and trains to the last", "[faults]") {
-  const Outcome run = run_of(plain({"policies.p.checkpoint.on_notice=true",
-                                    "events=[{at: 1000s, preempt: [2], notice: 2min, repair: 1min}]"}));
-  const Reconfiguration& change = run.reconfigurations.at(0);
+  const job::Outcome run = run_of(plain({"policies.p.checkpoint.on_notice=true",
+                                         "events=[{at: 1000s, preempt: [2], notice: 2min, repair: 1min}]"}));
+  const job::Reconfiguration& change = run.reconfigurations.at(0);
   CHECK(seconds(change.at) == 1120);
-  CHECK(change.result->source == Source::checkpoint);
+  CHECK(change.result->source == state::Source::checkpoint);
   CHECK(change.result->version == 67);
 }
 
 TEST_CASE("A notice that comes during a recovery brings a checkpoint once training goes on", "[faults]") {
-  const Outcome run = run_of(
+  const job::Outcome run = run_of(
       plain({"policies.p.redundancy=vanilla", "policies.p.checkpoint.on_notice=true", "recovery.regroup=30s",
              "events=[{at: 500s, crash: [0]}, {at: 510s, preempt: [2, 3], notice: 2min, repair: 1min}]"}));
-  CHECK(run.reconfigurations.at(1).result->source == Source::checkpoint);
+  CHECK(run.reconfigurations.at(1).result->source == state::Source::checkpoint);
   CHECK(run.reconfigurations.at(1).result->version == run.reconfigurations.at(0).result->version);
 }
 
@@ -86,31 +86,33 @@ TEST_CASE("The checkpoint for a notice follows a write that is under way, and re
   CHECK(run_of(plain(sets)).reconfigurations.at(0).result->version == 20);
   CHECK(run_of(plain(sets + Sets{"events.0.notice=130s"})).reconfigurations.at(0).result->version == 27);
   // A job that stood still for that write has nothing newer to save.
-  const Outcome blocked =
+  const job::Outcome blocked =
       run_of(plain(sets + Sets{"policies.p.checkpoint.mode=blocking", "until={time: 440s}"}));
-  CHECK(seconds(blocked.time[Phase::checkpoint]) == exactly(100));
+  CHECK(seconds(blocked.time[job::Phase::checkpoint]) == exactly(100));
 }
 
 TEST_CASE("A job gives up nodes at a resize even if it must keep some that are under notice", "[faults]") {
-  const Outcome run =
+  const job::Outcome run =
       run_of(plain({"policies.p.redundancy=peers",
                     "events=[{at: 10s, preempt: [0, 1, 2], notice: 2h}, {at: 100s, resize: 3}]"}));
   REQUIRE(run.reconfigurations.size() == 1);
   CHECK(seconds(run.reconfigurations[0].at) == exactly(7 * 15));
-  CHECK(run.reconfigurations[0].cause == Cause::resize);
+  CHECK(run.reconfigurations[0].cause == job::Cause::resize);
   CHECK(run.reconfigurations[0].result->nodes.size() <= 3);
 }
 
 TEST_CASE("A job that never grows does not make up for a resize at a later failure", "[faults]") {
-  const Outcome run = run_of(plain({"policies.p.redundancy=vanilla", "policies.p.grow=never",
-                                    "events=[{at: 100s, resize: 2}, {at: 200s, fail: [3], repair: 200s}, "
-                                    "{at: 300s, resize: 4}, {at: 800s, crash: [0]}]"}));
-  CHECK(run.reconfigurations.back().cause == Cause::failure);
+  const job::Outcome run =
+      run_of(plain({"policies.p.redundancy=vanilla", "policies.p.grow=never",
+                    "events=[{at: 100s, resize: 2}, {at: 200s, fail: [3], repair: 200s}, "
+                    "{at: 300s, resize: 4}, {at: 800s, crash: [0]}]"}));
+  CHECK(run.reconfigurations.back().cause == job::Cause::failure);
   CHECK(run.reconfigurations.back().result->nodes.size() == 2);
 }
 
 TEST_CASE("Bursts that keep all nodes down end a run that has no set time", "[faults]") {
-  const Outcome run = run_of(plain({"until={steps: 10}", "failures={bursts: {node_mtbf: 1ms, size: 2}}"}));
+  const job::Outcome run =
+      run_of(plain({"until={steps: 10}", "failures={bursts: {node_mtbf: 1ms, size: 2}}"}));
   CHECK_THAT(run.stalled.value(), ContainsSubstring("no further"));
 }
 
@@ -126,14 +128,14 @@ TEST_CASE("In groups across racks each node has a holder in another, unless one 
     if (std::ranges::any_of(racks, [&](int rack) { return 2 * std::ranges::count(racks, rack) > nodes; }))
       continue;
     CAPTURE(racks, size);
-    const Scenario scenario =
+    const scenario::Scenario scenario =
         plain({fmt::format("cluster.nodes={}", nodes), "layout={pp: 1}", "training.global_batch=20",
                fmt::format("policies.p.redundancy={{kind: group, size: {}, across: rack}}", size)});
     const Placement placement(scenario.job.workload, scenario.job.layout.value(),
                               in_order_of_appearance(racks));
     std::set<int> safe;
-    const Protection protection = scenario.policies.front().protect(placement);
-    for (const Copy& copy : protection.copies) {
+    const ReplicationPlan replication = scenario.policies.front().replicate(placement);
+    for (const Copy& copy : replication.copies) {
       if (racks[copy.holders.front().node] != racks[copy.worker]) safe.insert(copy.worker);
     }
     REQUIRE(std::ssize(safe) == nodes);
@@ -144,8 +146,9 @@ TEST_CASE("Copies across racks survive a rack, and copies across nodes do not", 
   const std::string kind = GENERATE("vanilla", "group");
   const Sets sets{"cluster.racks={nodes: 2}", "policies.p.redundancy.kind=" + kind,
                   "events=[{at: 100s, fail_rack: 1, repair: 1min}]"};
-  CHECK(recoveries(run_of(plain(sets)), Source::scratch) == 1);
-  CHECK(recoveries(run_of(plain(sets + Sets{"policies.p.redundancy.across=rack"})), Source::replica) == 1);
+  CHECK(recoveries(run_of(plain(sets)), state::Source::scratch) == 1);
+  CHECK(recoveries(run_of(plain(sets + Sets{"policies.p.redundancy.across=rack"})), state::Source::replica) ==
+        1);
 }
 
 TEST_CASE("Unless racks are repacked, a spare's traffic crosses the uplinks", "[faults]") {
@@ -157,8 +160,8 @@ TEST_CASE("Unless racks are repacked, a spare's traffic crosses the uplinks", "[
                   "policies.p.redundancy=peers",
                   "until={steps: 100}",
                   "events=[{at: 0s, fail: [1]}]"};
-  CHECK(seconds(run_of(plain(sets)).time[Phase::degraded]) == 0);
-  CHECK(seconds(run_of(plain(sets + Sets{"cluster.racks.repack=false"})).time[Phase::degraded]) ==
+  CHECK(seconds(run_of(plain(sets)).time[job::Phase::degraded]) == 0);
+  CHECK(seconds(run_of(plain(sets + Sets{"cluster.racks.repack=false"})).time[job::Phase::degraded]) ==
         exactly(100 * (8.0 / 10 - 8.0 / 50)));
   // Once the node is back it relieves the spare; and a spare in its own rack is taken before a lower one.
   const Sets scattered =
@@ -198,10 +201,10 @@ TEST_CASE("Replan takes a slower layout that moves nothing when the next change 
   const auto first_change = [&](const Sets& more) {
     return run_of(plain(sets + more)).reconfigurations.at(0).result.value();
   };
-  const Reconfiguration::Result calm = first_change({});
+  const job::Reconfiguration::Result calm = first_change({});
   CHECK(calm.to.gpus() == 9);
   CHECK(calm.bytes.value > 0);
-  const Reconfiguration::Result hurried = first_change({"failures={node_mtbf: 100d, repair: 10min}"});
+  const job::Reconfiguration::Result hurried = first_change({"failures={node_mtbf: 100d, repair: 10min}"});
   CHECK(to_text(hurried.to) == "tp 1 x pp 2 x dp 4");
   CHECK(hurried.bytes.value == 0);
 }
@@ -216,7 +219,7 @@ TEST_CASE("Replan counts the steps that must be repeated among those that are le
                   "policies.p.on_failure=replan",
                   "policies.p.checkpoint={every: 50 steps, mode: blocking, write_time: 0s}",
                   "events=[{at: 8300s, fail: [1]}]"};
-  const Outcome run = run_of(plain(sets + Sets{"until={steps: 110}"}));
+  const job::Outcome run = run_of(plain(sets + Sets{"until={steps: 110}"}));
   CHECK(run.elapsed < run_of(plain(sets + Sets{"until={steps: 130}"})).elapsed);
   // A job that knows its end as a time does no better.
   CHECK(run_of(plain(sets + Sets{fmt::format("until={{time: {}s}}", seconds(run.elapsed) + 1)})).steps ==

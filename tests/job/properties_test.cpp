@@ -21,18 +21,18 @@ TEST_CASE("The time categories sum to the elapsed time, and only `degraded` is e
   for (int seed = 0; seed < seeds(300); ++seed) {
     const Sets sets = random_scenario(seed);
     CAPTURE(seed, sets);
-    const Outcome run = run_of(plain(sets));
+    const job::Outcome run = run_of(plain(sets));
     REQUIRE(std::accumulate(run.time.all.begin(), run.time.all.end(), Time{}) == run.elapsed);
-    for (std::size_t phase = 0; phase < phase_count; ++phase) {
+    for (std::size_t phase = 0; phase < job::phase_count; ++phase) {
       CAPTURE(phase);
-      if (static_cast<Phase>(phase) != Phase::degraded) REQUIRE(run.time.all[phase] >= Time{});
+      if (static_cast<job::Phase>(phase) != job::Phase::degraded) REQUIRE(run.time.all[phase] >= Time{});
     }
     Time lost{};
-    for (const Reconfiguration& change : run.reconfigurations) {
-      REQUIRE(change.time[Phase::lost_work] >= Time{});
-      lost += change.time[Phase::lost_work];
+    for (const job::Reconfiguration& change : run.reconfigurations) {
+      REQUIRE(change.time[job::Phase::lost_work] >= Time{});
+      lost += change.time[job::Phase::lost_work];
     }
-    REQUIRE(lost <= run.time[Phase::lost_work]);
+    REQUIRE(lost <= run.time[job::Phase::lost_work]);
     const std::int64_t recovered =
         std::accumulate(run.recoveries.begin(), run.recoveries.end(), std::int64_t{0});
     REQUIRE(run.interruptions <= run.failures);
@@ -45,14 +45,14 @@ TEST_CASE("Jumping gives the recoveries of simulating every step, and its steps 
   for (int seed = 0; seed < seeds(80); ++seed) {
     const Sets sets = random_scenario(seed);
     CAPTURE(seed, sets);
-    const Scenario scenario = plain(sets);
-    const Outcome jumped = run_of(scenario, Fidelity::jump);
-    const Outcome exact = run_of(scenario, Fidelity::exact);
+    const scenario::Scenario scenario = plain(sets);
+    const job::Outcome jumped = run_of(scenario, Fidelity::jump);
+    const job::Outcome exact = run_of(scenario, Fidelity::exact);
     REQUIRE(jumped.recoveries == exact.recoveries);
     REQUIRE(jumped.checkpoints == exact.checkpoints);
     REQUIRE(static_cast<double>(jumped.steps) == Approx(static_cast<double>(exact.steps)).epsilon(1e-3));
     REQUIRE(jumped.goodput() == Approx(exact.goodput()).epsilon(1e-3));
-    for (std::size_t phase = 0; phase < phase_count; ++phase) {
+    for (std::size_t phase = 0; phase < job::phase_count; ++phase) {
       REQUIRE(seconds(jumped.time.all[phase]) == Approx(seconds(exact.time.all[phase])).margin(0.01));
     }
   }
@@ -62,12 +62,12 @@ TEST_CASE("Jumps over cycles of snapshots and checkpoints land where stepping do
   const std::string every = GENERATE("1 step", "3 steps", "7 steps", "auto");
   const std::string checkpoint =
       GENERATE("{every: 5min, mode: async}", "{every: 40 steps, mode: blocking}", "never");
-  const Scenario scenario = plain(
+  const scenario::Scenario scenario = plain(
       {"policies.p.redundancy={kind: vanilla, payload: state, send_every: " + every + "}",
        "policies.p.checkpoint=" + checkpoint, "cluster.inter_node.bandwidth=0.4GB/s", "until={time: 1d}",
        "events=[{at: 9h, fail: [1], repair: 1min}, {at: 20h, fail: [1, 2], repair: 1min}]"});
-  const Outcome jumped = run_of(scenario, Fidelity::jump);
-  const Outcome exact = run_of(scenario, Fidelity::exact);
+  const job::Outcome jumped = run_of(scenario, Fidelity::jump);
+  const job::Outcome exact = run_of(scenario, Fidelity::exact);
   CHECK(jumped.steps == exact.steps);
   CHECK(jumped.checkpoints == exact.checkpoints);
   for (std::size_t i = 0; i < 2; ++i) {
@@ -94,14 +94,14 @@ TEST_CASE("No recovery uses a version that had not had the time to arrive", "[pr
     CAPTURE(sets);
     // A version is made no sooner than steps of 15 s allow, and arrives no sooner than its links allow.
     Time resumed{};
-    Version resumed_version = 0;
-    for (const Reconfiguration& change : run_of(plain(sets)).reconfigurations) {
+    state::Version resumed_version = 0;
+    for (const job::Reconfiguration& change : run_of(plain(sets)).reconfigurations) {
       if (!change.result) break;
       const auto& result = *change.result;
       REQUIRE(result.version <= change.stopped_at);
       if (result.version > resumed_version) {
         const double made = seconds(resumed) + 15.0 * static_cast<double>(result.version - resumed_version);
-        const double journey = result.source == Source::replica ? 14 / network : 56 / storage;
+        const double journey = result.source == state::Source::replica ? 14 / network : 56 / storage;
         REQUIRE(made + journey <= seconds(change.at) + 1e-6);
         ++rollbacks;
       }
@@ -118,18 +118,18 @@ TEST_CASE("Replan grows only into a faster layout, or into the one that it began
     const Sets sets = random_scenario(seed) + Sets{"policies.p.on_failure=replan", "events=null",
                                                    "recovery={detect: 0s, regroup: 0s, restart: 0s}"};
     CAPTURE(seed, sets);
-    const Scenario scenario = plain(sets);
-    Catalog catalog(scenario.job, Fidelity::jump);
-    Strategy strategy(catalog, scenario.policies.front());
-    const Outcome run = run_of(scenario);
-    for (const Reconfiguration& change : run.reconfigurations) {
-      if (change.cause != Cause::grow || !change.result) continue;
-      const auto within = [&](const Incident& incident) {
+    const scenario::Scenario scenario = plain(sets);
+    planner::StepCache step_cache(scenario.job, Fidelity::jump);
+    job::PlanCache plans(step_cache, scenario.policies.front());
+    const job::Outcome run = run_of(scenario);
+    for (const job::Reconfiguration& change : run.reconfigurations) {
+      if (change.cause != job::Cause::grow || !change.result) continue;
+      const auto within = [&](const job::Incident& incident) {
         return incident.at > change.at && incident.at <= change.result->at;
       };
       const Layout& to = change.result->to;
       if (to == scenario.job.layout || std::ranges::any_of(run.incidents, within)) continue;
-      REQUIRE(strategy.step_time(to) < strategy.step_time(change.from));
+      REQUIRE(plans.step_time(to) < plans.step_time(change.from));
       ++growths;
     }
   }
@@ -177,7 +177,7 @@ TEST_CASE("Folding replicas changes no step's time", "[property]") {
                     dice.among({"checkpoint", "vanilla", "double",
                                 "{like: double, redundancy: {payload: state, send_every: 1 step}}"}))};
     CAPTURE(sets);
-    const Scenario scenario = scenario_from(
+    const scenario::Scenario scenario = scenario_from(
         "{model: {like: mixtral-8x7b, layers: 6, tied_embeddings: true}, cluster: {nodes: 40}}", sets);
     REQUIRE(step_of(scenario, Fidelity::jump).profile.time.value ==
             Approx(step_of(scenario, Fidelity::exact).profile.time.value).epsilon(1e-6));

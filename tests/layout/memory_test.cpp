@@ -20,7 +20,7 @@ TEST_CASE("7e9 parameters at 2 + 2 + 8 bytes over dp 8 take 84, 35, 22.75 and 10
 TEST_CASE("Llama 3.1 8B over dp 8 has the known state under ZeRO 1 to 3", "[memory]") {
   const auto [zero, bytes] = GENERATE(
       table<std::string, double>({{"1", 44'166'436'864}, {"2", 30'113'479'680}, {"3", 16'060'522'496}}));
-  const Scenario scenario =
+  const scenario::Scenario scenario =
       scenario_from("{model: llama-3.1-8b, cluster: {nodes: 1}, training: {global_batch: 8}}",
                     {"layout={dp: 8}", "layout.zero=" + zero});
   CHECK(state_of(step_of(scenario).memory[0]) == bytes);
@@ -54,7 +54,7 @@ TEST_CASE("1F1B keeps a micro-batch for each stage behind, and GPipe keeps all",
 
 TEST_CASE("A GPT layer keeps what Korthikanti et al. derive", "[memory]") {
   // Their 22B model: s 2048, b 4, h 6144, 64 heads, tp 8.
-  const Scenario scenario = scenario_from(
+  const scenario::Scenario scenario = scenario_from(
       "{model: {layers: 48, hidden: 6144, heads: 64, vocab: 51200, gated_mlp: false}, cluster: {nodes: 1},"
       " training: {seq_len: 2048, flash_attention: false}}");
   const auto kept = [&](Recompute recompute, bool sequence_parallel) {

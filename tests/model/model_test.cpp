@@ -39,8 +39,8 @@ TEST_CASE("A tied embedding is counted once, held twice, and saves no FLOPs", "[
   const Sets untied{
       "model={layers: 28, hidden: 1024, heads: 16, kv_heads: 8, head_dim: 128, ffn: 3072, vocab: 151936}",
       "layout={pp: 2, dp: 1}"};
-  const Scenario separate = scenario_from(llama_on_a_node, untied);
-  const Scenario tied = scenario_from(llama_on_a_node, untied + Sets{"model.tied_embeddings=true"});
+  const scenario::Scenario separate = scenario_from(llama_on_a_node, untied);
+  const scenario::Scenario tied = scenario_from(llama_on_a_node, untied + Sets{"model.tied_embeddings=true"});
   const Model& model = *tied.job.workload.model;
   CHECK(separate.job.workload.model->params() - model.params() == 151936.0 * 1024);
   CHECK(model.utilization_per_sequence() == separate.job.workload.model->utilization_per_sequence());
@@ -76,7 +76,7 @@ TEST_CASE("A token of Mixtral 8x7B meets 12.9 billion of its parameters", "[mode
 TEST_CASE("A sliding window saves the attention that its mask hides, and global layers save none",
           "[model]") {
   const auto attention = [](const std::string& keys, int layer) {
-    const Scenario scenario =
+    const scenario::Scenario scenario =
         scenario_from(llama_on_a_node, {"training.seq_len=65536", "model.attention=" + keys});
     return scenario.job.workload.model->costs({})[layer].forward.attention.value;
   };
@@ -106,9 +106,10 @@ TEST_CASE("A GPU or a precision that no measured run stands behind is noted", "[
 TEST_CASE("A measured step time is matched, and carries over to other layouts", "[model]") {
   CHECK(step_of(scenario_from(llama_on_a_node, {"training.step_time=62s"})).profile.time.value ==
         Approx(62).epsilon(1e-6));
-  const Outcome run = run_of(plain({"training.step_time=30s", "policies.p.redundancy=peers",
-                                    "events=[{at: 0s, resize: 1}]", "until={steps: 1}"}));
-  CHECK(seconds(run.time[Phase::useful] + run.time[Phase::degraded]) == Approx(2 * 24).epsilon(1e-6));
+  const job::Outcome run = run_of(plain({"training.step_time=30s", "policies.p.redundancy=peers",
+                                         "events=[{at: 0s, resize: 1}]", "until={steps: 1}"}));
+  CHECK(seconds(run.time[job::Phase::useful] + run.time[job::Phase::degraded]) ==
+        Approx(2 * 24).epsilon(1e-6));
   CHECK_THROWS_WITH(plain({"training.step_time=1s", "model.per_layer.output=50GB"}),
                     ContainsSubstring("traffic alone takes"));
 }

@@ -6,10 +6,10 @@ namespace {
 
 /// The nodes that hold the first GPU of each worker, pipeline by pipeline.
 std::vector<std::vector<int>> holders_of(const Sets& sets) {
-  const Scenario scenario = plain(sets);
+  const scenario::Scenario scenario = plain(sets);
   const Placement placement(scenario.job.workload, *scenario.job.layout);
   std::vector<std::vector<int>> nodes(placement.workers().size());
-  for (const Copy& copy : scenario.policies.front().redundancy->protect(placement).copies) {
+  for (const Copy& copy : scenario.policies.front().redundancy->replicate(placement).copies) {
     const Worker& worker = placement.workers()[copy.worker];
     nodes[worker.replica * placement.stages() + worker.stage].push_back(copy.holders.front().node);
   }
@@ -55,8 +55,8 @@ TEST_CASE("The automatic interval is the smallest power of two whose forward pas
 
 TEST_CASE("Daly's interval is 1,116 s and 210 s for checkpoints of 60 s and 2 s at an MTBF of 11,135 s",
           "[policies]") {
-  CHECK(daly_interval({60}, {11135}).value == Approx(1116).margin(0.5));
-  CHECK(daly_interval({2}, {11135}).value == Approx(210).margin(0.5));
+  CHECK(policies::daly_interval({60}, {11135}).value == Approx(1116).margin(0.5));
+  CHECK(policies::daly_interval({2}, {11135}).value == Approx(210).margin(0.5));
 }
 
 }  // namespace elsim::test

@@ -1,7 +1,7 @@
 #include <fmt/format.h>
 
-#include "analysis/validation/recovery_checks.hpp"
-#include "sim/job/strategy.hpp"
+#include "analysis/validate/recovery_checks.hpp"
+#include "sim/job/plan_cache.hpp"
 #include "support/scenarios.hpp"
 
 namespace elsim::test {
@@ -16,7 +16,7 @@ Sets under(const std::string& preset) {
 
 /// The time of each of 100 steps after these nodes are lost for good, before the first step.
 double step_without(const Sets& sets, const std::string& nodes) {
-  const Outcome run =
+  const job::Outcome run =
       run_of(plain(sets + Sets{"until={steps: 100}", "events=[{at: 0s, fail: " + nodes + "}]"}));
   REQUIRE(run.steps == 100);
   return seconds(run.elapsed) / 100;
@@ -50,28 +50,28 @@ TEST_CASE("After a takeover no state moves, and one node runs two stages", "[pub
                        100;
   CHECK(slope >= 6 - 1e-3);
   CHECK(slope < 7);
-  const Outcome run =
+  const job::Outcome run =
       run_of(plain(under("bamboo") + Sets{"events=[{at: 100s, fail: " + lost + ", repair: 100s}]"}));
   REQUIRE(run.reconfigurations.size() == 2);
-  CHECK(run.reconfigurations[0].result->source == Source::replica);
+  CHECK(run.reconfigurations[0].result->source == state::Source::replica);
   CHECK(run.reconfigurations[0].result->bytes.value == 0);
   CHECK(run.reconfigurations[0].result->to.vacant.size() == 1);
   CHECK(run.reconfigurations[1].result->bytes.value == exactly(14e9));
 }
 
 TEST_CASE("Bamboo falls back when two neighbours are lost", "[published]") {
-  const Outcome run = run_of(plain({"policies=[{like: bamboo, checkpoint: {every: 1min}}]",
-                                    "events=[{at: 10min, fail: [1, 2], repair: 1min}]"}));
-  CHECK(recoveries(run, Source::checkpoint) == 1);
+  const job::Outcome run = run_of(plain({"policies=[{like: bamboo, checkpoint: {every: 1min}}]",
+                                         "events=[{at: 10min, fail: [1, 2], repair: 1min}]"}));
+  CHECK(recoveries(run, state::Source::checkpoint) == 1);
 }
 
 TEST_CASE("Takeover works from vanilla's and double's copies in host memory", "[published]") {
   const Sets sets{"policies.p.on_failure=takeover", "cluster.host.pcie=7GB/s"};
-  const Outcome single =
+  const job::Outcome single =
       run_of(plain(sets + Sets{"policies.p.redundancy=vanilla", "events=[{at: 100s, fail: [2]}]"}));
   CHECK(single.transfer_bytes.value == 0);
-  CHECK(seconds(single.time[Phase::transfer]) == exactly(14.0 / 7));
-  const Outcome both =
+  CHECK(seconds(single.time[job::Phase::transfer]) == exactly(14.0 / 7));
+  const job::Outcome both =
       run_of(plain(sets + Sets{"policies.p.redundancy=double", "events=[{at: 100s, fail: [1, 2]}]"}));
   CHECK(both.reconfigurations.at(0).result->to.stand_ins == std::vector<StandIn>{{1, {0}}, {2, {3}}});
 }
@@ -79,8 +79,8 @@ TEST_CASE("Takeover works from vanilla's and double's copies in host memory", "[
 TEST_CASE("ReCycle spreads a dead worker's micro-batches over its peers, and moves nothing", "[published]") {
   const Sets sets{"layout={dp: 4}", "training.global_batch=48"};
   CHECK(step_without(sets + weightless + under("recycle"), "[1]") == nearly(16 * 12));
-  const Outcome run = run_of(plain(sets + under("recycle") + Sets{"events=[{at: 200s, fail: [1]}]"}));
-  CHECK(recoveries(run, Source::peer) == 1);
+  const job::Outcome run = run_of(plain(sets + under("recycle") + Sets{"events=[{at: 200s, fail: [1]}]"}));
+  CHECK(recoveries(run, state::Source::peer) == 1);
   CHECK(run.transfer_bytes.value == 0);
 }
 
@@ -96,43 +96,44 @@ TEST_CASE("Rerouted micro-batches fill bubbles, and so cost less than their own 
 }
 
 TEST_CASE("A stage with no live peer sends ReCycle to the checkpoint and to fewer pipelines", "[published]") {
-  const Outcome run = run_of(plain({"policies=[{like: recycle, checkpoint: {every: 1min}}]",
-                                    "layout={pp: 2, dp: 2}", "events=[{at: 10min, fail: [0, 1]}]"}));
-  CHECK(recoveries(run, Source::checkpoint) == 1);
+  const job::Outcome run = run_of(plain({"policies=[{like: recycle, checkpoint: {every: 1min}}]",
+                                         "layout={pp: 2, dp: 2}", "events=[{at: 10min, fail: [0, 1]}]"}));
+  CHECK(recoveries(run, state::Source::checkpoint) == 1);
   CHECK(run.reconfigurations.at(0).result->to.lanes() == 1);
 }
 
 TEST_CASE("torchft goes on at the same step time with a smaller batch, and rejoins from a peer",
           "[published]") {
   const Sets sets = under("torchft") + Sets{"layout={dp: 4}", "training.global_batch=4"};
-  const Outcome short_one =
+  const job::Outcome short_one =
       run_of(plain(sets + weightless + Sets{"events=[{at: 0s, fail: [3]}]", "until={time: 1201s}"}));
   CHECK(short_one.steps == 100);
   CHECK(short_one.tokens == 100 * 3000);
-  CHECK(seconds(short_one.time[Phase::useful]) == nearly(900));
+  CHECK(seconds(short_one.time[job::Phase::useful]) == nearly(900));
   CHECK(run_of(plain(sets + weightless + Sets{"events=[{at: 0s, fail: [3]}]", "until={tokens: 120000}"}))
             .steps == 40);
-  const Outcome back = run_of(plain(sets + Sets{"events=[{at: 100s, fail: [1], repair: 100s}]"}));
+  const job::Outcome back = run_of(plain(sets + Sets{"events=[{at: 100s, fail: [1], repair: 100s}]"}));
   CHECK(back.reconfigurations.at(0).result->bytes.value == 0);
   CHECK(back.reconfigurations.at(1).result->bytes.value == exactly(56e9));
 }
 
 TEST_CASE("Oobleck rebuilds a damaged pipeline shorter, and shares the batch by speed", "[published]") {
-  const Outcome run =
+  const job::Outcome run =
       run_of(plain(under("oobleck") + Sets{"model.layers=12", "cluster.nodes=8", "layout={pp: 4, dp: 2}",
                                            "training.global_batch=700", "events=[{at: 1s, fail: [5]}]"}));
-  const Reconfiguration::Result& result = run.reconfigurations.at(0).result.value();
+  const job::Reconfiguration::Result& result = run.reconfigurations.at(0).result.value();
   REQUIRE(result.to.pipelines.size() == 2);
   CHECK(result.to.pipelines[0].stages.size() == 4);
   CHECK(result.to.pipelines[1].stages.size() == 3);
   CHECK(result.to.pipelines[0].batch == Approx(400).margin(1));
-  CHECK(result.source == Source::peer);
+  CHECK(result.source == state::Source::peer);
 }
 
 TEST_CASE("Oobleck merges two pipelines of two nodes into one of three where two is the least",
           "[published]") {
-  const Outcome run = run_of(plain(under("oobleck") + Sets{"layout={pp: 2, dp: 2}", "cluster.gpu.memory=40GB",
-                                                           "events=[{at: 1s, fail: [3]}]"}));
+  const job::Outcome run =
+      run_of(plain(under("oobleck") +
+                   Sets{"layout={pp: 2, dp: 2}", "cluster.gpu.memory=40GB", "events=[{at: 1s, fail: [3]}]"}));
   CHECK(to_text(run.reconfigurations.at(0).result->to) == "tp 1 x pp 3 x dp 1");
 }
 
@@ -140,14 +141,14 @@ TEST_CASE("Under ZeRO 1 the systems that lean on peers fall back, and say why", 
   const std::string preset = GENERATE("oobleck", "recycle", "torchft");
   const Sets sets = under(preset) + Sets{"layout={dp: 4, zero: 1}", "training.global_batch=4",
                                          "events=[{at: 100s, fail: [1]}]"};
-  const Scenario scenario = plain(sets);
-  Catalog catalog(scenario.job, Fidelity::jump);
-  CHECK_THAT(Strategy(catalog, scenario.policies[0]).warnings().at(0),
+  const scenario::Scenario scenario = plain(sets);
+  planner::StepCache step_cache(scenario.job, Fidelity::jump);
+  CHECK_THAT(job::PlanCache(step_cache, scenario.policies[0]).warnings().at(0),
              ContainsSubstring("no second copy of the optimizer"));
-  const Reconfiguration::Result result = run_of(scenario).reconfigurations.at(0).result.value();
-  CHECK(result.source == Source::scratch);
+  const job::Reconfiguration::Result result = run_of(scenario).reconfigurations.at(0).result.value();
+  CHECK(result.source == state::Source::scratch);
   CHECK(result.weights_survive);
-  CHECK(recoveries(run_of(plain(sets + Sets{"layout.shard_group=2"})), Source::peer) == 1);
+  CHECK(recoveries(run_of(plain(sets + Sets{"layout.shard_group=2"})), state::Source::peer) == 1);
 }
 
 TEST_CASE("Gemini's sends take only the network's idle time, where vanilla's slow the pipeline",
@@ -161,7 +162,7 @@ TEST_CASE("Gemini's sends take only the network's idle time, where vanilla's slo
 
 TEST_CASE("CheckFreq writes as often as its bound on the overhead allows", "[published]") {
   // A snapshot of 14 GB takes 28 s, and holds up the update of a 15 s step by 13 s.
-  const Outcome run =
+  const job::Outcome run =
       run_of(plain({"policies=[checkfreq]", "cluster.host.pcie=0.5GB/s", "until={time: 10d}"}));
   CHECK(1 - run.goodput() <= 0.035);
   CHECK(1 - run.goodput() > 13 / (13 / 0.035 + 15) - 1e-3);
@@ -181,7 +182,7 @@ TEST_CASE("A combination that makes no sense is refused with the reason", "[publ
 TEST_CASE("The counts and closed forms of validate hold, and the published experiments come out in order",
           "[published]") {
   std::map<std::string, double> simulated;
-  for (const RecoveryCheck& check : check_recoveries()) {
+  for (const validate::RecoveryCheck& check : validate::check_recoveries()) {
     CAPTURE(check.name);
     if (check.tolerance) CHECK(std::abs(check.error()) <= *check.tolerance);
     simulated[check.name] = check.simulated;

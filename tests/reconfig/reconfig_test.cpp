@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
-#include "analysis/words.hpp"
+#include "analysis/output/words.hpp"
 #include "support/console.hpp"
 #include "support/dice.hpp"
 #include "support/random_scenario.hpp"
@@ -67,10 +67,11 @@ TEST_CASE("reconfig prices a spare in a lost node's place as a run does", "[reco
     const int lost = Dice(seed).between(0, plain(sets).job.workload.cluster.nodes - 1);
     CAPTURE(seed, lost);
     const Answer change = answer(sets, {"--lost", std::to_string(lost)});
-    const Outcome run = run_of(plain(sets + Sets{fmt::format("events=[{{at: 55min, fail: [{}]}}]", lost)}));
-    const Reconfiguration& made = run.reconfigurations.at(0);
-    const Reconfiguration::Result result = made.result.value();
-    CHECK(change["source"] == word(result.source));
+    const job::Outcome run =
+        run_of(plain(sets + Sets{fmt::format("events=[{{at: 55min, fail: [{}]}}]", lost)}));
+    const job::Reconfiguration& made = run.reconfigurations.at(0);
+    const job::Reconfiguration::Result result = made.result.value();
+    CHECK(change["source"] == output::word(result.source));
     if (change["nodes"] != Answer(result.nodes)) {
       CHECK(number(change["bytes"]) < result.bytes.value);
       continue;
@@ -82,9 +83,10 @@ TEST_CASE("reconfig prices a spare in a lost node's place as a run does", "[reco
              set.find("payload: weights") != std::string::npos;
     });
     if (snapshots && result.version == made.stopped_at) continue;
-    for (const Phase phase : {Phase::detect, Phase::regroup, Phase::restart, Phase::transfer, Phase::load})
-      CHECK(number(change["time_s"][word(phase)]) == exactly(seconds(made.time[phase])));
-    moves += made.time[Phase::transfer] > Time{} ? 1 : 0;
+    for (const job::Phase phase : {job::Phase::detect, job::Phase::regroup, job::Phase::restart,
+                                   job::Phase::transfer, job::Phase::load})
+      CHECK(number(change["time_s"][output::word(phase)]) == exactly(seconds(made.time[phase])));
+    moves += made.time[job::Phase::transfer] > Time{} ? 1 : 0;
   }
   CHECK(moves >= 20);
 }
@@ -118,9 +120,9 @@ TEST_CASE("reconfig takes as long as the same change in a run", "[reconfig]") {
       GENERATE("none", "vanilla", "{kind: double, payload: state, send_every: 2 steps}");
   const Sets sets{"policies.p.redundancy=" + redundancy, "policies.p.checkpoint.every=1min",
                   "cluster.spares=1", "cluster.host.pcie=20GB/s"};
-  const Outcome run = run_of(plain(
+  const job::Outcome run = run_of(plain(
       sets + Sets{"recovery={detect: 30s, regroup: 15s, restart: 300s}", "events=[{at: 1000s, fail: [2]}]"}));
-  const Reconfiguration& made = run.reconfigurations.at(0);
+  const job::Reconfiguration& made = run.reconfigurations.at(0);
   const Answer change = answer(sets, {"--lost", "2"});
   CHECK(number(change["total_s"]) == exactly(seconds(made.result.value().at - made.at)));
   CHECK(number(change["bytes"]) == exactly(made.result.value().bytes.value));
@@ -139,9 +141,9 @@ TEST_CASE("reconfig calls nodes by the cluster's numbers, and finds a spare wher
   CHECK(change["transfers"].at(0)["to_node"] == spare);
   CHECK(number(change["transfer_s"]) == exactly(number(change["bytes"]) / 50e9));  // and not over an uplink
 
-  const Outcome run = run_of(plain(sets + Sets{"events=[{at: 1000s, fail: [4]}]"}));
+  const job::Outcome run = run_of(plain(sets + Sets{"events=[{at: 1000s, fail: [4]}]"}));
   CHECK(change["nodes"] == Answer(run.reconfigurations.at(0).result.value().nodes));
-  CHECK(number(change["transfer_s"]) == exactly(seconds(run.time[Phase::transfer])));
+  CHECK(number(change["transfer_s"]) == exactly(seconds(run.time[job::Phase::transfer])));
   CHECK_THAT(reconfig(sets, {"--lost", "2", "--no-files"}).err, ContainsSubstring("node 2 is a spare"));
 }
 

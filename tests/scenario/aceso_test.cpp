@@ -72,7 +72,7 @@ TEST_CASE("Stages can be cut at any operator, and p2p tables give the links", "[
   const Scratch scratch;
   scratch.write("tiny_mbs1_tp1_algo0.csv", tiny_profile());
   scratch.write("p2p_inter_node.csv", "1,1024\n2, 4\n");
-  const Scenario scenario =
+  const scenario::Scenario scenario =
       scenario_from(v100_yaml, {"model={layers: 2, profile: {dir: " + scratch / "" + ", name: tiny}}",
                                 "training.global_batch=3", "layout.stages=[{operators: 2}, {operators: 5}]"});
   CHECK(step_of(scenario).estimate.value == exactly(2 * 1.5 + 1.8));

@@ -18,10 +18,11 @@ TEST_CASE("Characters and line ends survive the cuts between a file's pieces", "
   const Scratch scratch;
   // Five units of UTF-16, so that the cuts fall at each place among them.
   const std::string line("\xE9\x00\x3D\xD8\x00\xDE\r\0\n\0", 10);
-  CHECK((read_text(scratch.write("a", "\xFF\xFE" + repeated(line, 40'000))) ==
+  CHECK((scenario::read_text(scratch.write("a", "\xFF\xFE" + repeated(line, 40'000))) ==
          repeated("\u00E9\U0001F600\n", 40'000)));
-  CHECK_THROWS_WITH(read_text(scratch.write("b", "\xFF\xFEx")), ContainsSubstring("begins as UTF-16"));
-  CHECK_THROWS_WITH(read_text(scratch.write("c", std::string(4'000'001, ' '))),
+  CHECK_THROWS_WITH(scenario::read_text(scratch.write("b", "\xFF\xFEx")),
+                    ContainsSubstring("begins as UTF-16"));
+  CHECK_THROWS_WITH(scenario::read_text(scratch.write("c", std::string(4'000'001, ' '))),
                     ContainsSubstring("larger than 4 MB"));
 }
 
@@ -58,8 +59,9 @@ TEST_CASE("Words and units of time are read in any letter case", "[files]") {
 
 TEST_CASE("A config may escape any character, and may not spell an option twice", "[files]") {
   const Scratch scratch;
-  const Node config = load_json(scratch.write("config.json", R"({"name": "\ud83d\ude00 \u00e9"})"));
-  CHECK(Value(config)["name"].text() == "\U0001F600 \u00E9");
+  const scenario::Node config =
+      scenario::load_json(scratch.write("config.json", R"({"name": "\ud83d\ude00 \u00e9"})"));
+  CHECK(scenario::Value(config)["name"].text() == "\U0001F600 \u00E9");
   const std::string file = scratch.write("pretrain.yaml", "num_layers: 2\n--num-layers: 4\n");
   CHECK_THROWS_WITH(plain({"model={megatron_config: " + file + "}"}),
                     ContainsSubstring("pretrain.yaml:2: num_layers: given twice"));
@@ -67,17 +69,18 @@ TEST_CASE("A config may escape any character, and may not spell an option twice"
 
 TEST_CASE("YAML that would expand beyond the limits is refused", "[files]") {
   const std::string long_text = "[&a " + std::string(100'000, 'x') + repeated(", *a", 1000) + "]";
-  CHECK_THROWS_WITH(parse_yaml(long_text, "y"), ContainsSubstring("with aliases expanded"));
+  CHECK_THROWS_WITH(scenario::parse_yaml(long_text, "y"), ContainsSubstring("with aliases expanded"));
   const std::string many = "[&a [" + repeated("1, ", 1000) + "]" + repeated(", *a", 1000) + "]";
-  CHECK_THROWS_WITH(parse_yaml(many, "y"), ContainsSubstring("with aliases expanded"));
-  CHECK_THROWS_WITH(parse_yaml(repeated("[", 10'000), "y"), ContainsSubstring("nested more than 32 deep"));
+  CHECK_THROWS_WITH(scenario::parse_yaml(many, "y"), ContainsSubstring("with aliases expanded"));
+  CHECK_THROWS_WITH(scenario::parse_yaml(repeated("[", 10'000), "y"),
+                    ContainsSubstring("nested more than 32 deep"));
 }
 
 TEST_CASE("A table reads the same with a title, semicolons and decimal commas", "[files]") {
   const std::string text = GENERATE("op_name,time\nadd,120.569\n",
                                     "Profile, GPT; 2026\n\nTime;Op Name\r\n120,569;\"add\"\r\n;\r\n",
                                     "# note\n\top_name\ttime\n0\tadd\t120.569\n");
-  const std::vector<Value> rows = parse_csv(text, "t", "op_name");
+  const std::vector<scenario::Value> rows = scenario::parse_csv(text, "t", "op_name");
   REQUIRE(rows.size() == 1);
   CHECK(rows[0]["op_name"].text() == "add");
   CHECK(rows[0]["time"].number(0, 1e6) == 120.569);

@@ -5,7 +5,7 @@
 namespace elsim::test {
 namespace {
 
-Scenario from_config(const std::string& file, const Sets& sets = {}) {
+scenario::Scenario from_config(const std::string& file, const Sets& sets = {}) {
   return scenario_from("{cluster: h100-8}", Sets{"model.hf_config=" + file} + sets);
 }
 
@@ -24,7 +24,7 @@ TEST_CASE("The publishers' config.json files give their exact parameter counts",
                                                                    {"DeepSeek-V3", 671'026'404'352},
                                                                    {"Gemma-2-9B", 9'241'705'984},
                                                                    {"GPT-2", 124'439'808}}));
-  const Scenario scenario = from_config(*folder + "/" + name + ".json");
+  const scenario::Scenario scenario = from_config(*folder + "/" + name + ".json");
   CHECK(scenario.job.workload.model->params() == params);
   CHECK(scenario.notes.empty());
 }

@@ -18,7 +18,7 @@ position_embedding_type: rope
 vocab_size: 32000
 )";
 
-Scenario from_megatron(const std::string& file, const Sets& sets = {}) {
+scenario::Scenario from_megatron(const std::string& file, const Sets& sets = {}) {
   return scenario_from("{cluster: h100-64}", Sets{"model.megatron_config=" + file} + sets);
 }
 
@@ -33,11 +33,11 @@ TEST_CASE("Flat Megatron options give the model, the training and the layout, be
                                      "4\nnum_layers_per_virtual_pipeline_stage: 4\n"
                                      "use_distributed_optimizer: true\nglobal_batch_size: "
                                      "128\nmicro_batch_size: 2\nseq_length: 2048\nlr: 3e-4\n");
-  const Scenario scenario = from_megatron(file, {"training.seq_len=1024"});
+  const scenario::Scenario scenario = from_megatron(file, {"training.seq_len=1024"});
   CHECK(scenario.job.workload.model->params() == 6'738'415'616);
   CHECK(to_text(*scenario.job.layout) == "tp 2 x pp 4 x dp 8");
-  CHECK(scenario.job.conventions.chunks == 2);
-  CHECK(scenario.job.conventions.zero == 1);
+  CHECK(scenario.job.options.chunks == 2);
+  CHECK(scenario.job.options.zero == 1);
   CHECK(scenario.job.layout->microbatches() == 8);
   CHECK(scenario.job.workload.training.seq_len == 1024);
 }
@@ -64,7 +64,7 @@ TEST_CASE("Megatron's options mean what they mean there, and so does leaving one
   }));
   CAPTURE(options);
   const Scratch scratch;
-  const Scenario scenario = from_megatron(
+  const scenario::Scenario scenario = from_megatron(
       scratch.write("flat.yaml", std::string(llama_options) + "pipeline_model_parallel_size: 2\n" + options));
   CHECK(scenario.resolved.text_of(key).value() == value);
   CHECK(scenario.notes.empty());
@@ -72,7 +72,7 @@ TEST_CASE("Megatron's options mean what they mean there, and so does leaving one
 
 TEST_CASE("Megatron options that are on and are not simulated are named", "[import]") {
   const Scratch scratch;
-  const Scenario scenario = from_megatron(
+  const scenario::Scenario scenario = from_megatron(
       scratch.write("flat.yaml", std::string(llama_options) +
                                      "model_type: mamba\noptimizer_cpu_offload: true\nfp4: null\n"
                                      "is_hybrid_model: false\nrecompute_modules: [core_attn, mlp]\n"));

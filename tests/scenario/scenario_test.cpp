@@ -1,4 +1,4 @@
-#include "sim/scenario/input_error.hpp"
+#include "sim/base/input_error.hpp"
 #include "support/scenarios.hpp"
 
 namespace elsim::test {
@@ -18,7 +18,7 @@ std::string error_of(const std::string& yaml, const Sets& sets = {}) {
 }  // namespace
 
 TEST_CASE("Everything but the model and the cluster has a default", "[scenario]") {
-  const Scenario scenario = scenario_from(minimal);
+  const scenario::Scenario scenario = scenario_from(minimal);
   CHECK(scenario.name == "test");
   CHECK(scenario.job.until.time == std::chrono::hours(24));
   REQUIRE(scenario.policies.size() == 3);
@@ -87,14 +87,14 @@ TEST_CASE("What is not one scenario is refused", "[scenario]") {
 }
 
 TEST_CASE("Anchors and merge keys are expanded", "[scenario]") {
-  const Scenario scenario =
+  const scenario::Scenario scenario =
       scenario_from(minimal + "policies: [&a {name: a, grow: never}, {<<: *a, name: b}]");
   CHECK(scenario.policies[1].name == "b");
-  CHECK(scenario.policies[1].growth == Growth::refused);
+  CHECK(scenario.policies[1].growth == policy::Growth::refused);
 }
 
 TEST_CASE("A policy's recovery times override the scenario's one by one", "[scenario]") {
-  const RecoveryTimes times =
+  const policy::RecoveryTimes times =
       scenario_from(minimal +
                     "recovery: {detect: 1s, regroup: 2s}\npolicies: [{name: a, recovery: {detect: 9s}}]")
           .policies[0]
@@ -113,7 +113,8 @@ TEST_CASE("A stated bandwidth is one NIC, and a preset's NICs go with its GPUs",
 
 TEST_CASE("--set reaches policies by name and list items by index, and its errors name the flag",
           "[scenario]") {
-  CHECK(scenario_from(minimal, {"policies.vanilla.grow=never"}).policies[1].growth == Growth::refused);
+  CHECK(scenario_from(minimal, {"policies.vanilla.grow=never"}).policies[1].growth ==
+        policy::Growth::refused);
   CHECK(scenario_from(minimal + "events: [{at: 1h, resize: 4}]", {"events.0.resize=6"}).job.events[0].size ==
         6);
   CHECK(error_of(minimal, {"cluster.node=4"}) ==

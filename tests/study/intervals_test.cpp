@@ -1,18 +1,18 @@
 #include <cmath>
 
-#include "analysis/statistics.hpp"
+#include "analysis/study/statistics.hpp"
 #include "study/support.hpp"
 
 namespace elsim::test {
 
 TEST_CASE("The margin is Student's, and quantiles are interpolated", "[study]") {
   const std::vector<double> sample{4, 1, 3, 2, 5};
-  CHECK(mean_of(sample).value == 3);
-  CHECK(mean_of(sample).margin.value() ==
+  CHECK(study::mean_of(sample).value == 3);
+  CHECK(study::mean_of(sample).margin.value() ==
         Approx(2.7764 * std::sqrt(2.5 / 5)).epsilon(1e-4));  // from a table of t
-  CHECK(quantile_of(sample, 0.5) == 3);
-  CHECK(quantile_of(sample, 0.95) == exactly(4.8));
-  CHECK(mean_of(std::vector(7, 0.1)).margin == 0);
+  CHECK(study::quantile_of(sample, 0.5) == 3);
+  CHECK(study::quantile_of(sample, 0.95) == exactly(4.8));
+  CHECK(study::mean_of(std::vector(7, 0.1)).margin == 0);
 }
 
 TEST_CASE("95% intervals cover the known finish time about 95% of the time", "[study]") {
@@ -67,13 +67,13 @@ TEST_CASE("The summary's statistics are those of runs.csv", "[study]") {
   std::ranges::sort(times);
   CHECK(vanilla["finish_s"]["median"] == exactly(times[10]));
   CHECK(vanilla["finish_s"]["p95"] == exactly(times[19]));
-  CHECK(vanilla["cost"] == exactly(5 * 3 * mean_of(times).value / 3600));  // the spare too
+  CHECK(vanilla["cost"] == exactly(5 * 3 * study::mean_of(times).value / 3600));  // the spare too
   CHECK(vanilla["paid_goodput"] == exactly(0.8 * vanilla["goodput"].get<double>()));
 
-  CHECK(vanilla["goodput"] == exactly(300 * 15 / mean_of(times).value));
+  CHECK(vanilla["goodput"] == exactly(300 * 15 / study::mean_of(times).value));
   CHECK(summary["differences"][0]["goodput"] ==
-        exactly(300 * 15 / mean_of(times).value -
-                300 * 15 / mean_of(csv_column(csv, "elapsed_s", "checkpoint")).value));
+        exactly(300 * 15 / study::mean_of(times).value -
+                300 * 15 / study::mean_of(csv_column(csv, "elapsed_s", "checkpoint")).value));
   CHECK_THAT(folder.read("out/plots/finish.svg"), ContainsSubstring("</svg>"));
 }
 
@@ -87,7 +87,7 @@ TEST_CASE("Differences between policies are taken run by run", "[study]") {
     leads[run] -= csv_column(csv, "goodput", "checkpoint")[run];
   CHECK(difference["policy"] == "vanilla");
   CHECK(difference["minus"] == "checkpoint");
-  CHECK(difference["goodput_ci95"][1] == exactly(mean_of(leads).high()));
+  CHECK(difference["goodput_ci95"][1] == exactly(study::mean_of(leads).high()));
 }
 
 TEST_CASE("Policies meet the same failures, and those that the runs cannot tell apart tie", "[study]") {

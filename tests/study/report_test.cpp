@@ -1,4 +1,4 @@
-#include "analysis/plots/plot.hpp"
+#include "analysis/output/plot.hpp"
 #include "study/support.hpp"
 
 namespace elsim::test {
@@ -31,7 +31,7 @@ TEST_CASE("A policy keeps its colour when one before it has no results", "[repor
       "--set", "policies=[double, vanilla, checkpoint]", "--set", "cluster.gpu.memory=21GB", "--runs", "2"};
   folder.call("run", "run", sets);
   folder.call("sweep", "sweep", sets + Sets{"--vary", "seed=1,2"});
-  const std::string colour = policy_colour(1);
+  const std::string colour = output::policy_colour(1);
   CHECK_THAT(folder.read("run/report.html"), ContainsSubstring(colour + "\"></i>vanilla"));
   for (const std::string plot : {"run/plots/progress.gp", "sweep/plots/sweep-goodput.gp"}) {
     const std::string script = folder.read(plot);
@@ -67,17 +67,17 @@ TEST_CASE("Plots come as PNG or PDF on request", "[report]") {
 }
 
 TEST_CASE("A long title is set smaller, and then loses its middle between two letters", "[report]") {
-  CHECK(plot_title("short: progress") == "'short: progress' font ',14'");
+  CHECK(output::plot_title("short: progress") == "'short: progress' font ',14'");
   const std::string line(80, 'n');
-  CHECK_THAT(plot_title(line), ContainsSubstring(line) && !ContainsSubstring(",14'"));
+  CHECK_THAT(output::plot_title(line), ContainsSubstring(line) && !ContainsSubstring(",14'"));
   // Letters of two bytes begin at even places in one name and at odd places in the other.
   std::string name = GENERATE("", "x");
   for (int letter = 0; letter < 200; ++letter) name += "ü";
-  const std::string title = plot_title(name + ": progress" + GENERATE("", "!"));
+  const std::string title = output::plot_title(name + ": progress" + GENERATE("", "!"));
   CHECK_THAT(title,
              ContainsSubstring("ü…ü") && ContainsSubstring("ü: progress") && ContainsSubstring("font ',9'"));
   // The narrowest canvas, a heat map's, is 700 wide.
-  CHECK(text_width(split_at(title, '\'').at(1)) * 9 / 11 <= 700);
+  CHECK(output::text_width(split_at(title, '\'').at(1)) * 9 / 11 <= 700);
 }
 
 TEST_CASE("Names and values stay text in the report, the CSV, file names and gnuplot", "[report]") {
@@ -110,8 +110,8 @@ TEST_CASE("Names and values stay text in the report, the CSV, file names and gnu
   CHECK_THAT(folder.read("a/run/report.html"), ContainsSubstring("&#60;script&#62;"));
   CHECK_THAT(folder.read("a/curves/plots/sweep-goodput.svg"), ContainsSubstring("'`touch ran`%s%n"));
   CHECK_THAT(folder.read("a/curves/plots/sweep-goodput.svg"), ContainsSubstring("@a\"`touch ran`"));
-  CHECK_THAT(gnuplot_string("]]>&#x"), !ContainsSubstring("]]>") && !ContainsSubstring("&#x"));
-  CHECK(gnuplot_string("a\n!touch ran") == "'a !touch ran'");
+  CHECK_THAT(output::gnuplot_string("]]>&#x"), !ContainsSubstring("]]>") && !ContainsSubstring("&#x"));
+  CHECK(output::gnuplot_string("a\n!touch ran") == "'a !touch ran'");
 }
 
 }  // namespace elsim::test

@@ -79,7 +79,7 @@ void check_resumes(const StudyFolder& folder) {
   CHECK(folder.files("out").size() == 2);  // the journal, and the list of files
   const std::string journal = folder.read("out/journal.jsonl");
   std::size_t runs = 0;
-  for (const auto& [key, record] : read_journal(folder / "out").records) runs += record.runs.size();
+  for (const auto& [key, record] : study::read_journal(folder / "out").records) runs += record.runs.size();
   CHECK(runs > 0);
   CHECK(runs < 2000);
 
@@ -181,9 +181,9 @@ TEST_CASE("A finished run makes way for other work, and a finished sweep only wh
 }
 
 TEST_CASE("A lane stays with its worker until a second one would gain more than it pays", "[resume]") {
-  const Point point{.cases = {{"a", "key a", "family", "lane a"}, {"b", "key b", "family", "lane b"}}};
+  const study::Point point{.cases = {{"a", "key a", "family", "lane a"}, {"b", "key b", "family", "lane b"}}};
   const int runs = GENERATE(5, 100);
-  Dispatcher dispatcher(2);
+  study::Dispatcher dispatcher(2);
   dispatcher.add({&point, 0, std::deque<int>(runs)});
   dispatcher.add({&point, 1, {0}});
   CHECK(dispatcher.next(0).value().policy == 0);
@@ -197,9 +197,10 @@ TEST_CASE("A lane stays with its worker until a second one would gain more than 
 }
 
 TEST_CASE("The progress bar tells the time left, and is drawn only on a terminal", "[resume]") {
-  CHECK(progress_line(250, 1000, Seconds{10}) == "[#####...............]  25%  250/1000 runs, 30 s left");
+  CHECK(cli::progress_line(250, 1000, Seconds{10}) ==
+        "[#####...............]  25%  250/1000 runs, 30 s left");
   std::ostringstream pipe;
-  ProgressBar bar(pipe);
+  cli::ProgressBar bar(pipe);
   std::this_thread::sleep_for(std::chrono::milliseconds(250));
   bar.show(1, 2);
   CHECK(pipe.str().empty());

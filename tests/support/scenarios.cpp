@@ -28,22 +28,27 @@ Sets operator+(Sets some, const Sets& more) {
   return some;
 }
 
-Scenario scenario_from(const std::string& yaml, const Sets& sets) {
-  std::vector<Override> overrides;
+scenario::Scenario scenario_from(const std::string& yaml, const Sets& sets) {
+  std::vector<scenario::Override> overrides;
   for (const std::string& set : sets) overrides.push_back({set, "--set " + set});
-  return read_scenario(parse_yaml(yaml, "test.yaml"), "test", policy_registry(), overrides);
+  return scenario::read_scenario(scenario::parse_yaml(yaml, "test.yaml"), "test", policies::policy_registry(),
+                                 overrides);
 }
 
-Scenario plain(const Sets& sets) { return scenario_from(plain_yaml, sets); }
+scenario::Scenario plain(const Sets& sets) { return scenario_from(plain_yaml, sets); }
 
-Step step_of(const Scenario& scenario, Fidelity fidelity) {
-  Catalog catalog(scenario.job, fidelity);
-  const MemoryReport memory = report_memory(catalog, &scenario.policies.front());
-  return {report_step(catalog, memory), memory.layout(), memory.stages, memory.shortage, memory.remedies,
-          memory.protection.send_every};
+Step step_of(const scenario::Scenario& scenario, Fidelity fidelity) {
+  planner::StepCache step_cache(scenario.job, fidelity);
+  const inspect::MemoryReport memory = inspect::report_memory(step_cache, &scenario.policies.front());
+  return {inspect::report_step(step_cache, memory),
+          memory.layout(),
+          memory.stages,
+          memory.shortage,
+          memory.remedies,
+          memory.replication.send_every};
 }
 
-Outcome run_of(const Scenario& scenario, Fidelity fidelity) {
+job::Outcome run_of(const scenario::Scenario& scenario, Fidelity fidelity) {
   return run_study(scenario, fidelity).policies.front().runs.at(0);
 }
 

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "analysis/step_report.hpp"
+#include "analysis/inspect/step_report.hpp"
 #include "support/catch.hpp"
 #include "support/study.hpp"
 
@@ -14,17 +14,17 @@ using Sets = std::vector<std::string>;
 
 Sets operator+(Sets some, const Sets& more);
 
-Scenario scenario_from(const std::string& yaml, const Sets& sets = {});
+scenario::Scenario scenario_from(const std::string& yaml, const Sets& sets = {});
 
 /// A scenario in which everything has a closed form: four one-GPU nodes with a stage each; layers of 1 s
 /// forward, 2 s backward and 10^9 parameters of 2 + 2 + 4 + 8 bytes; two micro-batches, so a step of 15 s;
 /// 50 GB/s between nodes with no latency; no activations to send, no overlap, no recovery times, and no limit
 /// from memory or the hosts. Its one policy, `p`, has no redundancy, never writes a checkpoint and waits.
-Scenario plain(const Sets& sets = {});
+scenario::Scenario plain(const Sets& sets = {});
 extern const char* const plain_yaml;
 
 /// What `elsim step` tells, by value.
-struct Step : StepReport {
+struct Step : inspect::StepReport {
   Layout layout;
   std::vector<Memory> memory;
   std::optional<std::string> shortage;
@@ -33,15 +33,15 @@ struct Step : StepReport {
 };
 
 /// One step under the scenario's first policy.
-Step step_of(const Scenario& scenario, Fidelity fidelity = Fidelity::jump);
+Step step_of(const scenario::Scenario& scenario, Fidelity fidelity = Fidelity::jump);
 /// The first run of its first policy.
-Outcome run_of(const Scenario& scenario, Fidelity fidelity = Fidelity::jump);
+job::Outcome run_of(const scenario::Scenario& scenario, Fidelity fidelity = Fidelity::jump);
 
 inline double seconds(Time time) { return to_seconds(time).value; }
-inline std::int64_t recoveries(const Outcome& run, Source source) {
+inline std::int64_t recoveries(const job::Outcome& run, state::Source source) {
   return run.recoveries[static_cast<std::size_t>(source)];
 }
-inline const TrafficProfile& traffic(const StepReport& step, Traffic kind) {
+inline const TrafficProfile& traffic(const inspect::StepReport& step, Traffic kind) {
   return step.profile.traffic[static_cast<std::size_t>(kind)];
 }
 

@@ -4,29 +4,29 @@
 
 namespace elsim::test {
 
-Series PolicyResult::series() const {
-  Series series{name, &record.opening.value()};
+study::PolicyRuns PolicyResult::series() const {
+  study::PolicyRuns series{name, &record.start.value()};
   for (const auto& [run, figures] : record.runs) series.runs.push_back(&figures);
   return series;
 }
 
 std::string Study::text() const {
-  Records records;
+  study::Records records;
   for (const PolicyResult& policy : policies) records[policy.name] = policy.record;
-  return record_lines(records);
+  return study::record_lines(records);
 }
 
-Study run_study(const Scenario& scenario, Fidelity fidelity) {
-  Catalog catalog(scenario.job, fidelity);
+Study run_study(const scenario::Scenario& scenario, Fidelity fidelity) {
+  planner::StepCache step_cache(scenario.job, fidelity);
   Study study;
-  for (const Policy& policy : scenario.policies) {
-    Strategy strategy(catalog, policy);
-    PolicyResult& result = study.policies.emplace_back(PolicyResult{policy.name, strategy.obstacle()});
-    result.record.opening = opening_of(strategy);
+  for (const policy::Policy& policy : scenario.policies) {
+    job::PlanCache plans(step_cache, policy);
+    PolicyResult& result = study.policies.emplace_back(PolicyResult{policy.name, plans.obstacle()});
+    result.record.start = study::policy_start_of(plans);
     for (int run = 0; run < scenario.runs && !result.infeasible; ++run) {
-      const Outcome& outcome = result.runs.emplace_back(run_job(strategy, run));
-      result.record.runs[run] = record_of(strategy, outcome);
-      if (run == 0) result.record.story = story_of(strategy, outcome);
+      const job::Outcome& outcome = result.runs.emplace_back(job::run_job(plans, run));
+      result.record.runs[run] = study::record_of(plans, outcome);
+      if (run == 0) result.record.run_log = study::run_log_of(plans, outcome);
     }
   }
   return study;

@@ -11,12 +11,12 @@ namespace elsim::test {
 struct PolicyResult {
   std::string name;
   std::optional<std::string> infeasible;
-  std::vector<Outcome> runs;
-  CaseRecord record;  // what a worker would send of them
+  std::vector<job::Outcome> runs;
+  study::CaseRecord record;  // what a worker would send of them
 
-  Series series() const;
+  study::PolicyRuns series() const;
   double goodput() const { return series().goodput(); }
-  Seconds time_in(Phase phase) const { return {series().mean(phase).value}; }
+  Seconds time_in(job::Phase phase) const { return {series().mean(phase).value}; }
 };
 
 /// Every policy of a scenario against the same histories, in this process and with every detail kept.
@@ -27,6 +27,6 @@ struct Study {
   std::string text() const;
 };
 
-Study run_study(const Scenario& scenario, Fidelity fidelity);
+Study run_study(const scenario::Scenario& scenario, Fidelity fidelity);
 
 }  // namespace elsim::test

@@ -57,33 +57,33 @@ TEST_CASE("A replaced node is sent its own weights and optimizer state, and noth
   const std::string payload = GENERATE("gradients", "state");
   const auto [zero, state] = GENERATE(table<int, double>({{0, 14}, {1, 5}, {2, 5}, {3, 3.5}}));
   CAPTURE(payload, zero);
-  const Outcome run = run_of(plain(four_replicas(zero) + sending(payload) + first_node_fails));
+  const job::Outcome run = run_of(plain(four_replicas(zero) + sending(payload) + first_node_fails));
   CHECK(run.transfer_bytes.value == exactly(state * 1e9));
-  CHECK(recoveries(run, zero == 0 ? Source::peer : Source::replica) == 1);
+  CHECK(recoveries(run, zero == 0 ? state::Source::peer : state::Source::replica) == 1);
 }
 
 TEST_CASE("A checkpoint is written once, and read once unless each node loads its own", "[verdicts]") {
   const std::string load = GENERATE("once", "each");
   const auto [zero, state] = GENERATE(table<int, double>({{0, 14}, {1, 5}, {2, 5}, {3, 3.5}}));
   CAPTURE(load, zero);
-  const Outcome run = run_of(plain(
+  const job::Outcome run = run_of(plain(
       four_replicas(zero) + first_node_fails +
       Sets{"policies.p.checkpoint={every: 25min, mode: blocking, load: " + load + "}", "until.time=40min"}));
   const double read = load == "once" ? 28 : 8 * state;
-  CHECK(seconds(run.time[Phase::checkpoint]) == exactly(28));
+  CHECK(seconds(run.time[job::Phase::checkpoint]) == exactly(28));
   CHECK(run.reconfigurations.at(0).result->storage_bytes.value == exactly(read * 1e9));
-  CHECK(seconds(run.time[Phase::load]) == exactly(read / 2));
+  CHECK(seconds(run.time[job::Phase::load]) == exactly(read / 2));
   CHECK(run.transfer_bytes.value == exactly(8 * state * 1e9));
 }
 
 TEST_CASE("One replica that grows to eight sends its state once, and the others pass it on", "[verdicts]") {
-  const Outcome run =
+  const job::Outcome run =
       run_of(plain({"model.layers=1", "cluster.nodes=8", "training.global_batch=8", "layout={dp: 8}",
                     "policies.p.redundancy=peers", "policies.p.on_failure=shrink",
                     "events=[{at: 10min, resize: 1}, {at: 20min, resize: 8}]"}));
-  const Reconfiguration& growth = run.reconfigurations.at(1);
+  const job::Reconfiguration& growth = run.reconfigurations.at(1);
   CHECK(growth.result->bytes.value == exactly(7 * 14e9));
-  CHECK(seconds(growth.time[Phase::transfer]) == exactly(14.0 / 50));
+  CHECK(seconds(growth.time[job::Phase::transfer]) == exactly(14.0 / 50));
 }
 
 }  // namespace elsim::test

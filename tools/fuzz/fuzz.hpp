@@ -10,8 +10,8 @@
 #include <unistd.h>
 
 #include "policies/policies.hpp"
-#include "sim/job/history.hpp"
-#include "sim/scenario/input_error.hpp"
+#include "sim/base/input_error.hpp"
+#include "sim/faults/fault_injector.hpp"
 #include "sim/scenario/scenario.hpp"
 
 namespace elsim::fuzz {
@@ -50,13 +50,13 @@ void attempt(const auto& reader) {
   }
 }
 
-inline Scenario read(const std::string& yaml) {
-  return read_scenario(parse_yaml(yaml, "fuzz"), "fuzz", policy_registry());
+inline scenario::Scenario read(const std::string& yaml) {
+  return scenario::read_scenario(scenario::parse_yaml(yaml, "fuzz"), "fuzz", policies::policy_registry());
 }
 
 /// Plays the start of the history, and stops the program if it breaks its own rules.
-inline void play(const JobSpec& spec) {
-  History history(spec, 0);
+inline void play(const planner::JobSpec& spec) {
+  faults::FaultInjector history(spec, spec.workload.cluster, 0);
   for (int instant = 0; instant < 200 && history.next_time() < never; ++instant) {
     const Time now = history.next_time();
     history.pop();

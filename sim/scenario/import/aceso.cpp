@@ -7,11 +7,11 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "sim/base/input_error.hpp"
 #include "sim/scenario/csv.hpp"
-#include "sim/scenario/input_error.hpp"
 #include "sim/scenario/quantities.hpp"
 
-namespace elsim {
+namespace elsim::scenario {
 namespace {
 
 namespace fs = std::filesystem;
@@ -165,4 +165,4 @@ Fragment import_aceso_layout(const fs::path& file) {
   return fragment;
 }
 
-}  // namespace elsim
+}  // namespace elsim::scenario

@@ -7,7 +7,7 @@
 #include "sim/model/profiled.hpp"
 #include "sim/scenario/import/imports.hpp"
 
-namespace elsim {
+namespace elsim::scenario {
 
 /// Reads every `<name>_mbs<M>_tp<T>_algo0.csv` of the section's folder.
 Profile read_aceso_profile(const Value& section);
@@ -17,4 +17,4 @@ Fragment import_aceso_links(const std::filesystem::path& folder, const Node& clu
 
 Fragment import_aceso_layout(const std::filesystem::path& file);
 
-}  // namespace elsim
+}  // namespace elsim::scenario

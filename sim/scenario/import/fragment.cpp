@@ -5,7 +5,7 @@
 
 #include <fmt/format.h>
 
-namespace elsim {
+namespace elsim::scenario {
 
 void Fragment::put(const std::string& path, Node node) {
   Node* map = &root_;
@@ -53,4 +53,4 @@ int count_or(const Value& value, int usual) {
   return value ? static_cast<int>(value.integer(0, 1 << 30)) : usual;
 }
 
-}  // namespace elsim
+}  // namespace elsim::scenario

@@ -7,7 +7,7 @@
 
 #include "sim/scenario/reader.hpp"
 
-namespace elsim {
+namespace elsim::scenario {
 
 /// A scenario under construction. Each key remembers the place in the other file that it came from.
 class Fragment {
@@ -34,4 +34,4 @@ Value first_of(const Value& map, const Keys& keys);
 bool flag_or(const Value& value, bool usual);
 int count_or(const Value& value, int usual);
 
-}  // namespace elsim
+}  // namespace elsim::scenario

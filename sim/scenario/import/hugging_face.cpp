@@ -6,7 +6,7 @@
 
 #include "sim/scenario/import/imports.hpp"
 
-namespace elsim {
+namespace elsim::scenario {
 namespace {
 
 const Keys expert_counts{"num_local_experts", "n_routed_experts", "num_experts"};
@@ -143,4 +143,4 @@ Fragment import_hugging_face(const std::filesystem::path& file, std::vector<std:
   return model;
 }
 
-}  // namespace elsim
+}  // namespace elsim::scenario

@@ -4,7 +4,7 @@
 
 #include "sim/scenario/import/aceso.hpp"
 
-namespace elsim {
+namespace elsim::scenario {
 namespace {
 
 namespace fs = std::filesystem;
@@ -64,4 +64,4 @@ void expand_imports(Node& scenario, const fs::path& folder, std::vector<std::str
   scenario = overlay(links.root(), scenario);
 }
 
-}  // namespace elsim
+}  // namespace elsim::scenario

@@ -9,7 +9,7 @@
 
 #include "sim/scenario/import/fragment.hpp"
 
-namespace elsim {
+namespace elsim::scenario {
 
 Fragment import_hugging_face(const std::filesystem::path& file, std::vector<std::string>& notes);
 Fragment import_megatron(const std::filesystem::path& file, std::vector<std::string>& notes);
@@ -19,4 +19,4 @@ Fragment import_megatron(const std::filesystem::path& file, std::vector<std::str
 /// would be lost in that.
 void expand_imports(Node& scenario, const std::filesystem::path& folder, std::vector<std::string>& notes);
 
-}  // namespace elsim
+}  // namespace elsim::scenario

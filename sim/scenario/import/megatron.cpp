@@ -8,7 +8,7 @@
 #include "sim/scenario/import/megatron_options.hpp"
 #include "sim/scenario/quantities.hpp"
 
-namespace elsim {
+namespace elsim::scenario {
 namespace {
 
 /// Without these, the file is only that of a model, and says nothing by leaving an option out.
@@ -160,4 +160,4 @@ Fragment import_megatron(const std::filesystem::path& file, std::vector<std::str
   return scenario;
 }
 
-}  // namespace elsim
+}  // namespace elsim::scenario

@@ -8,7 +8,7 @@
 #include "sim/scenario/import/megatron_options.hpp"
 #include "sim/scenario/quantities.hpp"
 
-namespace elsim {
+namespace elsim::scenario {
 namespace {
 
 /// Megatron takes the vocabulary from the tokenizer, and pads it for tp.
@@ -111,4 +111,4 @@ void import_megatron_model(const Value& options, Fragment& scenario) {
   import_moe(options, scenario);
 }
 
-}  // namespace elsim
+}  // namespace elsim::scenario

@@ -7,10 +7,10 @@
 
 #include <fmt/format.h>
 
+#include "sim/base/input_error.hpp"
 #include "sim/scenario/import/fragment.hpp"
-#include "sim/scenario/input_error.hpp"
 
-namespace elsim {
+namespace elsim::scenario {
 namespace {
 
 namespace fs = std::filesystem;
@@ -117,4 +117,4 @@ Node load_megatron_options(const fs::path& file, std::vector<std::string>& notes
   return options;
 }
 
-}  // namespace elsim
+}  // namespace elsim::scenario

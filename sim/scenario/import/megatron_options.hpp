@@ -6,7 +6,7 @@
 
 #include "sim/scenario/import/fragment.hpp"
 
-namespace elsim {
+namespace elsim::scenario {
 
 /// Megatron's options as one flat map, from a flat file or from a Primus experiment: its trainer's `config`,
 /// then its `model`, then its `overrides`. `bases` and `extends` are followed, `${VAR:default}` is filled in
@@ -16,4 +16,4 @@ Node load_megatron_options(const std::filesystem::path& file, std::vector<std::s
 /// Fills `model` from them.
 void import_megatron_model(const Value& options, Fragment& scenario);
 
-}  // namespace elsim
+}  // namespace elsim::scenario

@@ -6,9 +6,9 @@
 #include <boost/algorithm/string.hpp>
 #include <fmt/format.h>
 
-#include "sim/scenario/input_error.hpp"
+#include "sim/base/input_error.hpp"
 
-namespace elsim {
+namespace elsim::scenario {
 namespace {
 
 constexpr Seconds bamboo_time_unit{1e-3};
@@ -130,4 +130,4 @@ std::optional<Columns> columns_of(const Cells& row) {
   return unnamed ? unnamed : named_columns(row);
 }
 
-}  // namespace elsim
+}  // namespace elsim::scenario

@@ -5,7 +5,7 @@
 #include "sim/scenario/csv_reader.hpp"
 #include "sim/scenario/trace/trace_log.hpp"
 
-namespace elsim {
+namespace elsim::scenario {
 
 /// Which column of a trace holds what.
 struct Columns {
@@ -30,4 +30,4 @@ bool may_be_time(const std::string& cell);
 /// neither.
 std::optional<Columns> columns_of(const Cells& row);
 
-}  // namespace elsim
+}  // namespace elsim::scenario

@@ -2,10 +2,10 @@
 #include <boost/algorithm/string/predicate.hpp>
 #include <fmt/format.h>
 
-#include "sim/scenario/input_error.hpp"
+#include "sim/base/input_error.hpp"
 #include "sim/scenario/trace/columns.hpp"
 
-namespace elsim {
+namespace elsim::scenario {
 namespace {
 
 /// What people, databases and Slurm write for the end of an outage that has none yet.
@@ -101,4 +101,4 @@ TraceLog read_csv_log(TextFile& file, TraceClock& clock) {
   return log;
 }
 
-}  // namespace elsim
+}  // namespace elsim::scenario

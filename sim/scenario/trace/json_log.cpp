@@ -3,10 +3,10 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
-#include "sim/scenario/input_error.hpp"
+#include "sim/base/input_error.hpp"
 #include "sim/scenario/trace/trace_log.hpp"
 
-namespace elsim {
+namespace elsim::scenario {
 namespace {
 
 constexpr Seconds json_time_unit{86400};
@@ -102,4 +102,4 @@ TraceLog read_json_log(TextFile& file, TraceClock& clock) {
   return log;
 }
 
-}  // namespace elsim
+}  // namespace elsim::scenario

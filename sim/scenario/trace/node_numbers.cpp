@@ -4,7 +4,7 @@
 #include <charconv>
 #include <string_view>
 
-namespace elsim {
+namespace elsim::scenario {
 namespace {
 
 /// The numbers, if all names are alike but for the digits that begin at `start`.
@@ -42,4 +42,4 @@ std::optional<std::vector<int>> places_from_names(const std::vector<std::string>
   return places;
 }
 
-}  // namespace elsim
+}  // namespace elsim::scenario

@@ -6,7 +6,7 @@
 #include <tuple>
 #include <utility>
 
-namespace elsim {
+namespace elsim::scenario {
 namespace {
 
 using Events = std::span<const TraceLog::Event>;
@@ -23,7 +23,7 @@ void follow(Events events, const TraceLog& log, NamedOutages& result) {
   const int opening = balance(std::ranges::equal_range(events, events.front().at, {}, &TraceLog::Event::at));
   const bool paired = log.pairs_faults || balance(events) == std::min(opening, 0);
   const int most_faults = paired ? static_cast<int>(events.size()) : 1;
-  std::vector<Outage>& outages = result.outages;
+  std::vector<faults::Outage>& outages = result.outages;
   int faults = 0;
   for (bool first = true; !events.empty(); first = false) {
     const Time now = events.front().at;
@@ -33,7 +33,7 @@ void follow(Events events, const TraceLog& log, NamedOutages& result) {
     const bool arrives = first && (change < 0 || (change == 0 && log.starts_empty));
 
     if (arrives) {
-      outages.push_back({node, before_start});
+      outages.push_back({node, faults::before_start});
       faults = 1;
     }
     if (faults == 0 && change >= 0) outages.push_back({node, now});
@@ -45,12 +45,12 @@ void follow(Events events, const TraceLog& log, NamedOutages& result) {
 }
 
 /// Takes two of three signs: the words are add and remove, every name arrives, and none comes back.
-bool are_replaced(const std::vector<Outage>& outages, bool starts_empty) {
+bool are_replaced(const std::vector<faults::Outage>& outages, bool starts_empty) {
   const auto arrivals =
-      std::ranges::count_if(outages, [](const Outage& outage) { return !outage.is_failure(); });
+      std::ranges::count_if(outages, [](const faults::Outage& outage) { return !outage.is_failure(); });
   const bool all_arrive = arrivals == outages.back().node + 1;
   const bool none_returns = std::ranges::none_of(
-      outages, [](const Outage& outage) { return outage.is_failure() && outage.end != never; });
+      outages, [](const faults::Outage& outage) { return outage.is_failure() && outage.end != never; });
   return starts_empty ? all_arrive || none_returns : all_arrive && none_returns;
 }
 
@@ -71,19 +71,20 @@ NamedOutages outages_by_name(TraceLog& log) {
   return result;
 }
 
-FailureTrace in_places(std::vector<Outage> by_name) {
+faults::FailureTrace in_places(std::vector<faults::Outage> by_name) {
   std::vector<std::tuple<Time, bool, int>> moves;  // when, whether it arrives, and who
   moves.reserve(2 * by_name.size());
   int previous = -1;
-  for (const Outage& outage : by_name) {
+  for (const faults::Outage& outage : by_name) {
     if (std::exchange(previous, outage.node) != outage.node && outage.is_failure())
-      moves.emplace_back(before_start, true, outage.node);
+      moves.emplace_back(faults::before_start, true, outage.node);
     if (outage.is_failure()) moves.emplace_back(outage.start, false, outage.node);
     if (outage.end != never) moves.emplace_back(outage.end, true, outage.node);
   }
   std::vector<int> place_of(by_name.back().node + 1);
   std::ranges::sort(moves);
-  FailureTrace trace{.nodes = 0, .identity = FailureTrace::Identity::name, .outages = std::move(by_name)};
+  faults::FailureTrace trace{
+      .nodes = 0, .identity = faults::FailureTrace::Identity::name, .outages = std::move(by_name)};
   trace.outages.clear();
   std::queue<std::size_t> empty;  // the outages of the empty places
   for (const auto& [at, arrives, name] : moves) {
@@ -92,7 +93,7 @@ FailureTrace in_places(std::vector<Outage> by_name) {
       trace.outages.push_back({place_of[name], at});
     } else if (empty.empty()) {
       place_of[name] = trace.nodes++;
-      if (at != before_start) trace.outages.push_back({place_of[name], before_start, at});
+      if (at != faults::before_start) trace.outages.push_back({place_of[name], faults::before_start, at});
     } else {
       place_of[name] = trace.outages[empty.front()].node;
       trace.outages[empty.front()].end = at;
@@ -103,19 +104,19 @@ FailureTrace in_places(std::vector<Outage> by_name) {
   return trace;
 }
 
-std::optional<FailureTrace> from_counts(std::vector<TraceLog::Count> counts) {
+std::optional<faults::FailureTrace> from_counts(std::vector<TraceLog::Count> counts) {
   std::ranges::reverse(counts);
   std::ranges::stable_sort(counts, {}, &TraceLog::Count::at);
   counts.erase(std::ranges::unique(counts, {}, &TraceLog::Count::at).begin(), counts.end());
-  FailureTrace trace{.nodes = std::ranges::max(counts, {}, &TraceLog::Count::nodes).nodes,
-                     .identity = FailureTrace::Identity::count};
+  faults::FailureTrace trace{.nodes = std::ranges::max(counts, {}, &TraceLog::Count::nodes).nodes,
+                             .identity = faults::FailureTrace::Identity::count};
   // Until a run draws its victims, the highest numbers go.
   std::vector<std::size_t> down;
   const auto up = [&] { return trace.nodes - static_cast<int>(down.size()); };
   for (const TraceLog::Count& count : counts) {
     while (up() > count.nodes) {
       down.push_back(trace.outages.size());
-      trace.outages.push_back({up(), &count == counts.data() ? before_start : count.at});
+      trace.outages.push_back({up(), &count == counts.data() ? faults::before_start : count.at});
     }
     for (; up() < count.nodes; down.pop_back()) trace.outages[down.back()].end = count.at;
     if (2 * trace.outages.size() > most_trace_events) return std::nullopt;
@@ -124,4 +125,4 @@ std::optional<FailureTrace> from_counts(std::vector<TraceLog::Count> counts) {
   return trace;
 }
 
-}  // namespace elsim
+}  // namespace elsim::scenario

@@ -6,11 +6,11 @@
 
 #include "sim/scenario/trace/trace_log.hpp"
 
-namespace elsim {
+namespace elsim::scenario {
 
 struct NamedOutages {
-  std::vector<Outage> outages;  // sorted and merged
-  std::int64_t ignored = 0;     // events that told of a state that the node was in already
+  std::vector<faults::Outage> outages;  // sorted and merged
+  std::int64_t ignored = 0;             // events that told of a state that the node was in already
   /// Nodes that go are replaced under new names, as on a spot market.
   bool replaced = false;
 };
@@ -20,9 +20,9 @@ NamedOutages outages_by_name(TraceLog& log);
 
 /// Gives each arrival the place that has been empty longest. There are as many places as were ever up at
 /// once.
-FailureTrace in_places(std::vector<Outage> by_name);
+faults::FailureTrace in_places(std::vector<faults::Outage> by_name);
 
 /// Of counts for one time, the last in the file holds. Nothing if they make too many events.
-std::optional<FailureTrace> from_counts(std::vector<TraceLog::Count> counts);
+std::optional<faults::FailureTrace> from_counts(std::vector<TraceLog::Count> counts);
 
-}  // namespace elsim
+}  // namespace elsim::scenario

@@ -4,12 +4,12 @@
 
 #include "sim/scenario/trace/trace_file.hpp"
 
-namespace elsim {
+namespace elsim::scenario {
 namespace {
 
 /// Of a trace that does not fit the cluster as it is.
-std::string describe_mapping(const FailureTrace& trace, int nodes) {
-  const bool placed = trace.identity == FailureTrace::Identity::place;
+std::string describe_mapping(const faults::FailureTrace& trace, int nodes) {
+  const bool placed = trace.identity == faults::FailureTrace::Identity::place;
   std::string how;
   if (nodes < trace.nodes) {
     how = fmt::format("each run replays {} of its {} nodes, {}drawn from the seed", nodes, trace.nodes,
@@ -22,41 +22,44 @@ std::string describe_mapping(const FailureTrace& trace, int nodes) {
   } else {
     how = fmt::format("its {} nodes take places in the cluster that are drawn from the seed", nodes);
   }
-  return trace.identity == FailureTrace::Identity::count
+  return trace.identity == faults::FailureTrace::Identity::count
              ? how + "; it has only counts, so who fails is drawn too"
              : how;
 }
 
-void check_trace_count(const Value& key, const TraceSpec& played, const JobSpec& spec) {
-  const FailureTrace& trace = *played.trace;
+void check_trace_count(const Value& key, const faults::TraceSpec& played, const planner::JobSpec& spec) {
+  const faults::FailureTrace& trace = *played.trace;
   const Time length = std::min(spec.until.time.value_or(Time{}) + played.notice, played.length());
-  const double expected = static_cast<double>(std::ranges::count_if(trace.outages, &Outage::is_failure)) *
-                          played.rate_scale * (to_seconds(length) / to_seconds(trace.span)) *
-                          spec.workload.cluster.all_nodes() / trace.nodes;
-  if (expected > most_failures) {
+  const double expected =
+      static_cast<double>(std::ranges::count_if(trace.outages, &faults::Outage::is_failure)) *
+      played.rate_scale * (to_seconds(length) / to_seconds(trace.span)) * spec.workload.cluster.all_nodes() /
+      trace.nodes;
+  if (expected > faults::most_failures) {
     key.fail(fmt::format("gives about {:.2g} failures in one run, and the most is {}; shorten until.time",
-                         expected, most_failures));
+                         expected, faults::most_failures));
   }
 }
 
 }  // namespace
 
-TraceSpec read_trace_spec(const Value& failures, const JobSpec& spec, std::vector<std::string>& notes) {
+faults::TraceSpec read_trace_spec(const Value& failures, const planner::JobSpec& spec,
+                                  std::vector<std::string>& notes) {
   const int nodes = spec.workload.cluster.all_nodes();
   const std::string path = failures["trace"].text();
   const Value window = failures["window"].allow({"from", "to"});
   TraceFile file =
       read_trace(path, {failures["trace_nodes"], window["from"], window["to"], failures["time_unit"],
                         failures["date_order"], failures["repair"], nodes});
-  if (failures["repair"] && !file.took_repair && std::ranges::none_of(spec.faults, &Fault::takes_down))
+  if (failures["repair"] && !file.took_repair &&
+      std::ranges::none_of(spec.faults, &faults::Fault::takes_down))
     failures["repair"].fail(file.name + " has repair times of its own; leave this out");
 
-  TraceSpec played{std::make_shared<const FailureTrace>(std::move(file.trace)),
-                   failures["rate_scale"].otherwise("1").number(1e-3, 1e4),
-                   failures["repeat"].otherwise("false").boolean(),
-                   to_time(failures["notice"].otherwise("0s").time())};
+  faults::TraceSpec played{std::make_shared<const faults::FailureTrace>(std::move(file.trace)),
+                           failures["rate_scale"].otherwise("1").number(1e-3, 1e4),
+                           failures["repeat"].otherwise("false").boolean(),
+                           to_time(failures["notice"].otherwise("0s").time())};
   check_trace_count(failures["trace"], played, spec);
-  if (const std::optional<FailureRates> rates = failure_rates(*played.trace, nodes))
+  if (const std::optional<faults::FailureRates> rates = faults::failure_rates(*played.trace, nodes))
     played.rates = {rates->node_mtbf / played.rate_scale, rates->mean_repair / played.rate_scale};
 
   notes.insert(notes.end(), file.notes.begin(), file.notes.end());
@@ -70,4 +73,4 @@ TraceSpec read_trace_spec(const Value& failures, const JobSpec& spec, std::vecto
   return played;
 }
 
-}  // namespace elsim
+}  // namespace elsim::scenario

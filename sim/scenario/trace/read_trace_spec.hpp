@@ -3,10 +3,10 @@
 #include <string>
 #include <vector>
 
-#include "sim/job/job_spec.hpp"
+#include "sim/planner/job_spec.hpp"
 #include "sim/scenario/reader.hpp"
 
-namespace elsim {
+namespace elsim::scenario {
 
 /// The keys of `failures` that go with `trace`.
 inline const Keys trace_keys{"trace_nodes", "window",    "rate_scale", "repeat",
@@ -14,6 +14,7 @@ inline const Keys trace_keys{"trace_nodes", "window",    "rate_scale", "repeat",
 
 /// Reads the trace that `failures` names, and notes how it is laid over the cluster. The workload, `until`
 /// and the faults must be there.
-TraceSpec read_trace_spec(const Value& failures, const JobSpec& spec, std::vector<std::string>& notes);
+faults::TraceSpec read_trace_spec(const Value& failures, const planner::JobSpec& spec,
+                                  std::vector<std::string>& notes);
 
-}  // namespace elsim
+}  // namespace elsim::scenario

@@ -6,7 +6,7 @@
 #include <boost/algorithm/string/predicate.hpp>
 #include <fmt/format.h>
 
-namespace elsim {
+namespace elsim::scenario {
 namespace {
 
 namespace chrono = std::chrono;
@@ -173,4 +173,4 @@ std::string timestamp_text(Time since_epoch) {
                      time.hours().count(), time.minutes().count(), time.seconds().count());
 }
 
-}  // namespace elsim
+}  // namespace elsim::scenario

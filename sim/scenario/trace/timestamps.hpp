@@ -7,7 +7,7 @@
 
 #include "sim/step/time.hpp"
 
-namespace elsim {
+namespace elsim::scenario {
 
 enum class DateOrder : std::uint8_t { day_first, month_first };
 
@@ -32,4 +32,4 @@ std::optional<Timestamp> parse_timestamp(std::string_view text);
 /// "2026-04-03 14:05:00"
 std::string timestamp_text(Time since_epoch);
 
-}  // namespace elsim
+}  // namespace elsim::scenario

@@ -5,10 +5,10 @@
 
 #include <fmt/format.h>
 
-#include "sim/scenario/input_error.hpp"
+#include "sim/base/input_error.hpp"
 #include "sim/scenario/quantities.hpp"
 
-namespace elsim {
+namespace elsim::scenario {
 namespace {
 
 constexpr Seconds latest_moment{7e9};  // in the 2190s
@@ -133,4 +133,4 @@ std::optional<std::string> TraceClock::doubt() const {
       year_may_lead_ ? ", or write years in full" : "");
 }
 
-}  // namespace elsim
+}  // namespace elsim::scenario

@@ -8,7 +8,7 @@
 #include "sim/scenario/reader.hpp"
 #include "sim/scenario/trace/timestamps.hpp"
 
-namespace elsim {
+namespace elsim::scenario {
 
 /// What is wrong with a row or an event. Whoever reads it adds the place.
 class BadEntry : public std::runtime_error {
@@ -61,4 +61,4 @@ class TraceClock {
   std::string first_;  // time, which set the kind
 };
 
-}  // namespace elsim
+}  // namespace elsim::scenario

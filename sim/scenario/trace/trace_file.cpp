@@ -2,11 +2,11 @@
 
 #include <fmt/format.h>
 
-#include "sim/scenario/input_error.hpp"
+#include "sim/base/input_error.hpp"
 #include "sim/scenario/trace/node_numbers.hpp"
 #include "sim/scenario/trace/outages.hpp"
 
-namespace elsim {
+namespace elsim::scenario {
 namespace {
 
 constexpr std::int64_t most_trace_megabytes = 4000;
@@ -119,13 +119,13 @@ class TraceBuilder {
     if (log_.out_of_order() > 0)
       note(fmt::format("{} of its rows are earlier than the one above; all are taken in order of time",
                        log_.out_of_order()));
-    std::optional<FailureTrace> trace = from_counts(std::move(log_.counts));
+    std::optional<faults::FailureTrace> trace = from_counts(std::move(log_.counts));
     if (!trace) refuse("its counts make more than ten million events, which is the most");
     take_whole(*std::move(trace));
   }
 
   /// For a trace that shows all of its nodes.
-  void take_whole(FailureTrace trace) {
+  void take_whole(faults::FailureTrace trace) {
     if (trace.nodes == 0) refuse("no node is ever up in it");
     check_nodes(trace.nodes);
     if (options_->nodes && options_->nodes.count(most_trace_nodes) != trace.nodes)
@@ -159,12 +159,12 @@ class TraceBuilder {
           result_.names, nodes, spelled(options_->nodes)));
     }
     if (places) {
-      for (Outage& outage : named.outages) outage.node = (*places)[outage.node];
+      for (faults::Outage& outage : named.outages) outage.node = (*places)[outage.node];
       std::ranges::sort(named.outages);
     }
     result_.trace = {nodes,
                      {},
-                     places ? FailureTrace::Identity::place : FailureTrace::Identity::name,
+                     places ? faults::FailureTrace::Identity::place : faults::FailureTrace::Identity::name,
                      std::move(named.outages)};
   }
 
@@ -210,4 +210,4 @@ TraceFile read_trace(const std::filesystem::path& file, const TraceOptions& opti
   return TraceBuilder(file, options).build();
 }
 
-}  // namespace elsim
+}  // namespace elsim::scenario

@@ -7,7 +7,7 @@
 
 #include "sim/scenario/trace/trace_log.hpp"
 
-namespace elsim {
+namespace elsim::scenario {
 
 /// How to read a trace, as keys of a scenario or as flags. Any may be missing.
 struct TraceOptions {
@@ -24,7 +24,7 @@ struct TraceOptions {
 struct TraceFile {
   std::string name;  // without its folder
   TraceFormat format = TraceFormat::events;
-  FailureTrace trace;
+  faults::FailureTrace trace;
   int names = 0;
   std::optional<Time> began;       // since 1970, if it has dates
   bool took_repair = false;        // from the options
@@ -34,4 +34,4 @@ struct TraceFile {
 /// Tells the format from the contents. Throws an InputError for anything wrong with the file or the options.
 TraceFile read_trace(const std::filesystem::path& file, const TraceOptions& options);
 
-}  // namespace elsim
+}  // namespace elsim::scenario

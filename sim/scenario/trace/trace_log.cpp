@@ -2,10 +2,10 @@
 
 #include <fmt/format.h>
 
-#include "sim/scenario/input_error.hpp"
+#include "sim/base/input_error.hpp"
 #include "sim/scenario/quantities.hpp"
 
-namespace elsim {
+namespace elsim::scenario {
 namespace {
 
 // Together they keep the names within 500 MB.
@@ -109,4 +109,4 @@ std::vector<std::string> TraceLog::take_names() {
   return names;
 }
 
-}  // namespace elsim
+}  // namespace elsim::scenario

@@ -7,11 +7,11 @@
 #include <unordered_map>
 #include <vector>
 
-#include "sim/job/trace.hpp"
+#include "sim/faults/trace.hpp"
 #include "sim/scenario/text_file.hpp"
 #include "sim/scenario/trace/trace_clock.hpp"
 
-namespace elsim {
+namespace elsim::scenario {
 
 inline constexpr std::size_t most_trace_events = 10'000'000;
 inline constexpr int most_trace_nodes = 1 << 20;
@@ -63,4 +63,4 @@ int change_meant_by(std::string_view word);
 TraceLog read_json_log(TextFile& file, TraceClock& clock);
 TraceLog read_csv_log(TextFile& file, TraceClock& clock);
 
-}  // namespace elsim
+}  // namespace elsim::scenario

@@ -1,0 +1,136 @@
+#include "analysis/advise/advice_results.hpp"
+
+#include <algorithm>
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "analysis/output/results_folder.hpp"
+#include "analysis/output/words.hpp"
+#include "analysis/run/run_csv.hpp"
+#include "analysis/run/run_tables.hpp"
+#include "analysis/study/verdict.hpp"
+#include "sim/scenario/write_yaml.hpp"
+
+namespace elsim::advise {
+namespace {
+
+constexpr const char* near_best_heading = "Within 1% of the best, changing one thing at a time";
+
+std::string method_of(const Advice& advice) {
+  const std::string tried =
+      fmt::format("Tried {} for the most goodput with spares charged",
+                  output::counted(static_cast<double>(advice.attempts.size()), "setting"));
+  if (!advice.fresh.random) return tried + ". Nothing in the runs below is left to chance.";
+  return fmt::format("{}, on up to {} each. Below are {} on fresh seeds, with 95% intervals.", tried,
+                     output::counted(advice.search_runs, "run"), output::counted(advice.fresh.runs, "run"));
+}
+
+std::vector<output::TableRow> fresh_rows(const Advice& advice) {
+  std::vector<output::TableRow> rows{
+      {"policy", "spares", "goodput", "spares charged", "points from advised"}};
+  for (const study::PolicyRuns& policy : advice.fresh.policies) {
+    output::TableRow row{policy.name, advice.spares[rows.size() - 1]};
+    if (policy.runs.empty()) {
+      row.emplace_back("infeasible");
+    } else {
+      const study::Mean lead = policy.lead_over(advice.advised(), advice_score);
+      const std::string tie = study::is_tie(advice.fresh, lead) ? "tie: " : "";
+      row.insert(row.end(), {to_text(study::Figure::goodput, policy.mean(study::Figure::goodput)),
+                             to_text(advice_score, policy.mean(advice_score)),
+                             rows.size() == 1 ? "-" : tie + study::points_text(lead)});
+    }
+    rows.push_back(row);
+  }
+  return rows;
+}
+
+/// "auto, 4 steps to 64 steps"
+std::string range_text(const AdviceLine& line) {
+  const auto near = [&](std::size_t i) { return std::ranges::count(line.near_best, i) > 0; };
+  std::vector<std::string> parts;
+  for (std::size_t first = 0, last = 0; first < line.values.size(); first = ++last) {
+    if (!near(first)) continue;
+    while (line.is_ladder() && line.values[first] != "auto" && near(last + 1)) ++last;
+    parts.push_back(line.values[first] + (last > first ? " to " + line.values[last] : ""));
+  }
+  return fmt::format("{}", fmt::join(parts, ", "));
+}
+
+std::string side_text(const Sensitivity::Side& side) {
+  return fmt::format("{} at {}{}",
+                     side.gain ? study::points_text(*side.gain) : to_text(advice_score, side.score),
+                     side.value, side.overtaken_by ? " (where " + *side.overtaken_by + " is better)" : "");
+}
+
+std::string most_sensitive(const Advice& advice) {
+  if (advice.sensitivities.empty() || advice.sensitivities.front().swing == 0)
+    return "Halving or doubling the scenario's rates, times and bandwidths changes nothing.";
+  const Sensitivity& most = advice.sensitivities.front();
+  return fmt::format("Most sensitive to {} ({}): {} is {} and {}.", most.key, most.stated,
+                     advice.has_baseline ? "the gain in points" : "the result", side_text(most.sides[0]),
+                     side_text(most.sides[1]));
+}
+
+std::string candidates_csv(const Advice& advice) {
+  std::string text =
+      fmt::format("{},runs,paid_goodput,paid_goodput_margin95\n", fmt::join(parameter_names, ","));
+  for (const auto& [setting, runs, score] : advice.attempts)
+    text += fmt::format("{},{},{},{}\n", fmt::join(setting.values, ","), runs, score.value,
+                        score.margin ? fmt::format("{}", *score.margin) : "");
+  return text;
+}
+
+void add_evidence(output::ReportPage& page, const Advice& advice) {
+  page.heading("Evidence");
+  page.paragraphs({method_of(advice)});
+  page.table(fresh_rows(advice));
+  page.paragraphs(run::policy_notes(advice.fresh));
+  page.heading(near_best_heading);
+  for (const AdviceLine& line : advice.lines) page.paragraphs({line.key + ": " + range_text(line)});
+  page.heading("Assumptions");
+  page.paragraphs({most_sensitive(advice)});
+  std::vector<output::TableRow> rows{{"key", "stated", "halved", "doubled"}};
+  for (const Sensitivity& each : advice.sensitivities)
+    rows.push_back({each.key, each.stated, side_text(each.sides[0]), side_text(each.sides[1])});
+  page.table(rows);
+}
+
+}  // namespace
+
+std::string advice_tables(const study::ScenarioInfo& about, const Advice& advice) {
+  std::string text = fmt::format("{}: {}\n{}\n\n{}\n", about.name, about.job, method_of(advice),
+                                 output::format_table(fresh_rows(advice)));
+  for (const std::string& note : run::policy_notes(advice.fresh)) text += note + '\n';
+  text += fmt::format("{}:\n", near_best_heading);
+  for (const AdviceLine& line : advice.lines) text += fmt::format("  {:23}{}\n", line.key, range_text(line));
+  return fmt::format("{}{}\n\nVerdict: {}.\n\n{}", text, most_sensitive(advice), advice.verdict(),
+                     advice.yaml());
+}
+
+std::optional<std::string> write_advice(const run::ReportTarget& target, const study::ScenarioInfo& about,
+                                        const Advice& advice) {
+  output::write_result(target.folder, "summary.json", advice_json(about, advice));
+  output::write_result(
+      target.folder, "advised.yaml",
+      scenario::yaml_text(scenario::parse_yaml(advice.scenario.resolved, "the advised scenario")));
+  output::write_result(target.folder, "candidates.csv", candidates_csv(advice));
+  output::write_result(target.folder, "runs.csv", run::runs_csv(advice.fresh));
+  const std::vector<output::Plot> plots = advice_plots(about, advice);
+  std::optional<std::string> warning = output::write_plots(target.folder, plots, target.format);
+
+  output::ReportPage page(about.name, advice.verdict(), study::names_in(advice.fresh));
+  page.paragraphs({about.job + '.'});
+  page.warnings(target.warnings);
+  page.code(advice.yaml());
+  add_evidence(page, advice);
+  page.heading("Plots");
+  page.plots(target.folder, plots);
+  run::add_recoveries(page, advice.fresh);
+  output::write_result(target.folder, "report.html",
+                       page.finish(advice.scenario.notes, advice.scenario.resolved,
+                                   "It has the advice in it, as advised.yaml does."));
+  return warning;
+}
+
+}  // namespace elsim::advise

@@ -1,0 +1,241 @@
+#include "analysis/advise/search.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "sim/base/input_error.hpp"
+
+namespace elsim::advise {
+namespace {
+
+constexpr int fewest_search_runs = 20;
+constexpr int most_search_runs = 400;
+constexpr double wanted_failures = 200;
+constexpr std::size_t refined_protections = 3;
+constexpr int most_passes = 4;
+// A setting leaves the race once it is surely this far behind, and replaces another only for this much.
+constexpr double hopeless_gap = 0.002;
+constexpr double worthwhile_gain = 0.00005;
+constexpr double insurance_premium = 0.0005;
+// For the progress bar: about how many full evaluations each stage takes.
+constexpr std::size_t settings_per_protection = 10;
+constexpr std::size_t settings_after_screening = 110;
+
+}  // namespace
+
+CandidateSearch::Entry& CandidateSearch::entry(const Candidate& setting) {
+  const auto [place, added] = entries_.try_emplace(setting);
+  if (!added) return place->second;
+  const std::vector<scenario::Override> changes = space_->changes(setting);
+  try {
+    place->second.point =
+        study::point_of(runner_->source().read(changes), changes, Fidelity::jump, study::Detail::figures);
+  } catch (const InputError&) {
+    place->second.point = std::nullopt;  // not every kind goes with every payload and response
+  }
+  return place->second;
+}
+
+void CandidateSearch::evaluate(const std::vector<Candidate>& settings, int runs) {
+  std::vector<study::Point> points;
+  for (const Candidate& setting : settings) {
+    Entry& known = entry(setting);
+    if (!known.point || known.runs >= runs) continue;
+    points.push_back(*known.point);
+    known.runs = runs;
+  }
+  runner_->run_each(points, runs);
+}
+
+std::optional<study::PolicyRuns> CandidateSearch::result(const Candidate& setting, int runs) {
+  const std::optional<study::Point>& point = entry(setting).point;
+  if (!point) return std::nullopt;
+  study::PolicyRuns series = study::compare(*point, runner_->records(), runs).policies.front();
+  if (series.runs.empty() || series.stalled()) return std::nullopt;
+  return series;
+}
+
+std::vector<Attempt> CandidateSearch::attempts() {
+  std::vector<Attempt> all;
+  for (const auto& [setting, known] : entries_) {
+    if (known.runs == 0) continue;
+    if (const std::optional<study::PolicyRuns> series = result(setting, known.runs))
+      all.push_back({setting, known.runs, series->mean(advice_score)});
+  }
+  std::ranges::stable_sort(all, std::greater{}, [](const Attempt& attempt) {
+    return std::pair(attempt.runs, attempt.score.value);
+  });
+  return all;
+}
+
+void CandidateSearch::choose_runs(std::optional<int> runs) {
+  // A trace that fits the cluster leaves nothing to chance, but one with other spares does.
+  const auto is_random = [&](const std::string& spares) {
+    const std::optional<study::Point>& point = entry(space_->plain().with(Parameter::spares, spares)).point;
+    return point && point->random;
+  };
+  if (std::ranges::none_of(space_->values(Parameter::spares, {}, 1), is_random)) return;
+  runs_ = runs.value_or(fewest_search_runs);
+  if (runs) return;
+  evaluate({space_->plain()}, runs_);
+  const std::optional<study::PolicyRuns> series = result(space_->plain(), runs_);
+  if (!series) return;
+  const double failures = std::max(
+      {series->mean(study::Figure::failures).value, series->mean(study::Figure::interruptions).value, 1e-9});
+  runs_ = static_cast<int>(
+      std::clamp<double>(std::ceil(wanted_failures / failures), fewest_search_runs, most_search_runs));
+}
+
+std::vector<Candidate> CandidateSearch::line(const Candidate& setting, Parameter parameter) {
+  evaluate({setting}, 1);
+  const std::optional<study::PolicyRuns> series = result(setting, 1);
+  std::vector<Candidate> all;
+  for (const std::string& value :
+       space_->values(parameter, setting, series ? series->start->microbatches : 1))
+    all.push_back(setting.with(parameter, value));
+  return all;
+}
+
+/// One for each kind and payload that the scenario takes, with another response if it has to be.
+std::vector<Candidate> CandidateSearch::starts(const Candidate& setting) {
+  std::vector<Candidate> all;
+  for (const Candidate& protection : space_->protections(setting)) {
+    // With no payload, a kind that takes one would repeat its default.
+    if (protection[Parameter::payload].empty() && !all.empty() &&
+        all.back()[Parameter::kind] == protection[Parameter::kind])
+      continue;
+    std::vector<Candidate> options{protection};
+    for (const std::string& response : space_->values(Parameter::on_failure, protection, 1))
+      options.push_back(protection.with(Parameter::on_failure, response));
+    const auto taken = std::ranges::find_if(
+        options, [&](const Candidate& option) { return entry(option).point.has_value(); });
+    if (taken != options.end()) all.push_back(*taken);
+  }
+  return all;
+}
+
+void CandidateSearch::thin(Heat& heat, int runs) {
+  std::optional<study::PolicyRuns> leader;
+  for (const Candidate& setting : heat) {
+    const std::optional<study::PolicyRuns> series = result(setting, runs);
+    if (series && (!leader || series->mean(advice_score).value > leader->mean(advice_score).value))
+      leader = series;
+  }
+  const auto hopeless = [&](const Candidate& setting) {
+    const std::optional<study::PolicyRuns> series = result(setting, runs);
+    return !series || !leader || leader->lead_over(*series, advice_score).low() > hopeless_gap;
+  };
+  heat.erase(std::remove_if(heat.begin() + 1, heat.end(), hopeless), heat.end());
+}
+
+/// The holder stays unless another is ahead by about a standard error, so that noise alone turns no knob.
+Candidate CandidateSearch::winner(const Heat& heat) {
+  const std::optional<study::PolicyRuns> holder = result(heat.front(), runs_);
+  Candidate best = heat.front();
+  double highest = -1;
+  for (const Candidate& setting : heat) {
+    const std::optional<study::PolicyRuns> series = result(setting, runs_);
+    if (!series) continue;
+    const study::Mean lead = holder ? series->lead_over(*holder, advice_score) : study::Mean{1};
+    const double score = series->mean(advice_score).value;
+    if (lead.value <= std::max(lead.margin.value_or(0) / 2, worthwhile_gain) ||
+        score <= highest + worthwhile_gain)
+      continue;
+    best = setting;
+    highest = score;
+  }
+  return best;
+}
+
+/// Tries every combination of the knobs' values on each setting, and returns whether any changed. Coarse, it
+/// takes every other rung of a ladder.
+bool CandidateSearch::improve(std::vector<Candidate>& settings, const std::vector<Parameter>& parameters,
+                              bool coarse) {
+  evaluate(settings, 1);
+  std::vector<Heat> heats;
+  for (const Candidate& setting : settings) {
+    const std::optional<study::PolicyRuns> series = result(setting, 1);
+    Heat heat{setting};
+    for (const Parameter parameter : parameters) {
+      std::vector<std::string> values =
+          space_->values(parameter, setting, series ? series->start->microbatches : 1);
+      Heat wider{setting};
+      for (const Candidate& each : heat) {
+        for (auto i = std::ssize(values) - 1; i >= 0; i -= coarse ? 2 : 1)
+          wider.insert(wider.begin() + 1, each.with(parameter, values[i]));
+      }
+      heat = std::move(wider);
+    }
+    heats.push_back(std::move(heat));
+  }
+  for (const int runs : {std::min(runs_, std::max(runs_ / 4, 2)), runs_}) {
+    std::vector<Candidate> all;
+    for (const Heat& heat : heats) all.insert(all.end(), heat.begin(), heat.end());
+    evaluate(all, runs);
+    for (Heat& heat : heats) thin(heat, runs);
+  }
+  const std::vector<Candidate> before = settings;
+  for (std::size_t i = 0; i < heats.size(); ++i) settings[i] = winner(heats[i]);
+  return settings != before;
+}
+
+/// Among equals the first stays ahead, which is the simpler.
+void CandidateSearch::rank(std::vector<Candidate>& settings) {
+  std::map<Candidate, double> scores;
+  for (const Candidate& setting : settings) {
+    if (const std::optional<study::PolicyRuns> series = result(setting, runs_))
+      scores[setting] = series->mean(advice_score).value;
+  }
+  std::erase_if(settings, [&](const Candidate& setting) { return !scores.contains(setting); });
+  std::ranges::stable_sort(settings, std::greater{},
+                           [&](const Candidate& setting) { return scores[setting]; });
+}
+
+Candidate CandidateSearch::baseline() {
+  std::vector settings{
+      space_->plain().with(Parameter::spares, space_->values(Parameter::spares, {}, 1).front())};
+  improve(settings, {Parameter::spares}, false);
+  return settings.front();
+}
+
+/// The runs may well miss the rare failure that memory cannot survive, and then favour checkpoints that are
+/// too far apart. So of the intervals that cost next to nothing more, this takes `auto` or else the shortest.
+Candidate CandidateSearch::insured(const Candidate& setting) {
+  const std::optional<study::PolicyRuns> chosen = result(setting, runs_);
+  if (!chosen) return setting;
+  for (const Candidate& other : line(setting, Parameter::checkpoint_every)) {
+    evaluate({other}, runs_);
+    const std::optional<study::PolicyRuns> series = result(other, runs_);
+    if (series && chosen->lead_over(*series, advice_score).value <= insurance_premium) return other;
+  }
+  return setting;
+}
+
+std::vector<Candidate> CandidateSearch::finalists() {
+  // Spares and the response stand in for each other, so they are turned together.
+  const std::vector together{Parameter::on_failure, Parameter::spares};
+  runner_->expect((starts(space_->plain()).size() * settings_per_protection + settings_after_screening) *
+                  runs_);
+  std::vector settings{baseline()};
+  improve(settings, together, false);
+
+  settings = starts(settings.front());
+  improve(settings, {Parameter::send_every}, true);
+  improve(settings, {Parameter::checkpoint_every}, true);
+  improve(settings, {Parameter::on_failure}, false);
+  rank(settings);
+
+  runner_->expect(settings_after_screening * runs_);
+  std::vector<Candidate> best = settings;
+  best.resize(std::min(best.size(), refined_protections));
+  for (int pass = 0; pass < most_passes; ++pass) {
+    bool changed = improve(best, {Parameter::send_every}, false);
+    changed = improve(best, {Parameter::checkpoint_every}, false) || changed;
+    if (!improve(best, together, false) && !changed) break;
+  }
+  std::ranges::transform(best, settings.begin(), [&](const Candidate& setting) { return insured(setting); });
+  rank(settings);
+  return settings;
+}
+
+}  // namespace elsim::advise

@@ -1,0 +1,123 @@
+#include "analysis/advise/sensitivity.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "sim/base/input_error.hpp"
+#include "sim/scenario/quantities.hpp"
+
+namespace elsim::advise {
+namespace {
+
+bool is_assumption(const std::vector<std::string>& path, const std::string& key) {
+  const std::set<std::string> of_failures{"node_mtbf", "repair", "mean", "rate_scale"};
+  if (path.front() == "failures") return of_failures.contains(path.back());
+  return path.front() == "recovery" || key == "cluster.inter_node.bandwidth" ||
+         key.starts_with("cluster.storage.");
+}
+
+/// In the unit that it is stated in, where it has just one. Nothing for 0.
+std::optional<std::string> scaled(const std::string& text, double factor) {
+  const std::size_t unit = std::min(text.find_first_not_of("0123456789."), text.size());
+  const std::optional<double> number = scenario::parse_number(text.substr(0, unit));
+  if (number && text.find_first_of("0123456789", unit) == std::string::npos)
+    return *number > 0 ? std::optional(fmt::format("{:g}{}", *number * factor, text.substr(unit)))
+                       : std::nullopt;
+  if (const std::optional<Seconds> time = scenario::parse_time(text); time && time->value > 0)
+    return fmt::format("{:g}s", time->value * factor);
+  if (const std::optional<Bandwidth> rate = scenario::parse_bandwidth(text))
+    return fmt::format("{:g}GB/s", rate->value * factor / 1e9);
+  return std::nullopt;
+}
+
+/// The rivals with one input changed. They follow each other in `points`.
+struct Variation {
+  std::size_t assumption = 0;
+  std::string value;
+  std::size_t first_point = 0;
+};
+
+/// Returns false if the scenario refuses the changes.
+bool add_rivals(std::vector<study::Point>& points, const study::ScenarioSource& source,
+                const std::vector<Rival>& rivals, const std::vector<scenario::Override>& more) {
+  const std::size_t before = points.size();
+  try {
+    for (Rival rival : rivals) {
+      rival.changes.insert(rival.changes.end(), more.begin(), more.end());
+      points.push_back(
+          study::point_of(source.read(rival.changes), rival.changes, Fidelity::jump, study::Detail::figures));
+      points.back().cases.front().name = rival.name;
+    }
+  } catch (const InputError&) {
+    points.resize(before);
+  }
+  return points.size() > before;
+}
+
+std::optional<Sensitivity::Side> side_of(std::span<const study::Point> rivals, const study::Records& records,
+                                         bool over_second, int runs) {
+  std::vector<study::PolicyRuns> all;
+  for (const study::Point& point : rivals)
+    all.push_back(study::compare(point, records, runs).policies.front());
+  if (all.front().runs.empty() || (over_second && all[1].runs.empty())) return std::nullopt;
+  Sensitivity::Side side{.score = all[0].mean(advice_score)};
+  if (over_second) side.gain = all[0].lead_over(all[1], advice_score);
+  double largest = 0;
+  for (const study::PolicyRuns& other : all) {
+    if (other.runs.empty() || other.stalled()) continue;
+    const study::Mean lead = other.lead_over(all.front(), advice_score);
+    if (lead.low() <= 0 || lead.value <= largest) continue;
+    largest = lead.value;
+    side.overtaken_by = other.name;
+  }
+  return side;
+}
+
+}  // namespace
+
+std::vector<Sensitivity> sensitivities(study::Runner& runner, const scenario::Scenario& scenario,
+                                       const std::vector<Rival>& rivals, bool over_second, int runs) {
+  std::vector<Sensitivity> all;
+  std::vector<Variation> variations;
+  std::vector<study::Point> points;
+  for (const scenario::Resolved::Entry& entry : scenario.resolved.entries) {
+    const std::string key = fmt::format("{}", fmt::join(entry.path, "."));
+    if (!is_assumption(entry.path, key) || std::ranges::count(all, key, &Sensitivity::key) > 0) continue;
+    for (const double factor : {0.5, 2.0}) {
+      const std::optional<std::string> value = scaled(entry.text, factor);
+      if (!value) continue;
+      // A bandwidth that is stated without its NICs would have one.
+      std::vector<scenario::Override> changes{
+          {key + "=" + *value, "advise"},
+          {fmt::format("cluster.inter_node.nics={}", scenario.job.workload.cluster.nics), "advise"}};
+      if (entry.path.back() == "mean") {
+        const std::string median = key.substr(0, key.rfind('.')) + ".median";
+        if (const auto moved = scaled(scenario.resolved.text_of(median).value_or("0"), factor))
+          changes.push_back({median + "=" + *moved, "advise"});
+      }
+      const Variation variation{all.size(), *value, points.size()};
+      if (add_rivals(points, runner.source(), rivals, changes)) variations.push_back(variation);
+    }
+    all.push_back({key, entry.text});
+  }
+  runner.expect(0);
+  runner.run_each(points, runs);
+
+  for (const Variation& variation : variations) {
+    std::optional<Sensitivity::Side> side = side_of(
+        std::span(points).subspan(variation.first_point, rivals.size()), runner.records(), over_second, runs);
+    if (!side) continue;
+    side->value = variation.value;
+    all[variation.assumption].sides.push_back(*side);
+  }
+  std::erase_if(all, [](const Sensitivity& each) { return each.sides.size() < 2; });
+  const auto result = [](const Sensitivity::Side& side) { return side.gain.value_or(side.score).value; };
+  for (Sensitivity& each : all) each.swing = std::abs(result(each.sides[0]) - result(each.sides[1]));
+  std::ranges::stable_sort(all, std::greater{}, &Sensitivity::swing);
+  return all;
+}
+
+}  // namespace elsim::advise

@@ -1,0 +1,171 @@
+#include "analysis/inspect/memory_report.hpp"
+
+#include <fmt/format.h>
+
+#include "sim/base/input_error.hpp"
+#include "sim/job/plan_cache.hpp"
+#include "sim/layout/nvlink_groups.hpp"
+#include "sim/planner/layout_evaluator.hpp"
+#include "sim/scenario/sections.hpp"
+
+namespace elsim::inspect {
+namespace {
+
+std::vector<Memory> stage_memory(const Workload& workload, const Layout& layout,
+                                 const policy::Policy* policy) {
+  const Placement placement(workload, layout);
+  if (policy == nullptr) return memory_by_stage(placement, {}, false);
+  return memory_by_stage(placement, policy->redundancy->replicate(placement),
+                         policy->checkpointing->saving().through_host());
+}
+
+/// Tries each knob alone, from its mildest setting on, and then a whole new layout.
+class Remedies {
+ public:
+  Remedies(const Workload& workload, const Layout& layout, const policy::Policy* policy)
+      : workload_(workload), layout_(layout), policy_(policy) {}
+
+  std::vector<std::string> find() && {
+    change_each_option();
+    offload();
+    if (is_rectangle(workload_, layout_)) reshape();
+    return std::move(found_);
+  }
+
+ private:
+  bool works(const Workload& workload, const Layout& layout, std::string change) {
+    const bool fits = !layout_error(workload, layout) &&
+                      !memory_shortage(workload.cluster, stage_memory(workload, layout, policy_));
+    if (fits) found_.push_back(std::move(change));
+    return fits;
+  }
+
+  void change_each_option() {
+    Layout layout = layout_;
+    while (layout.micro_batch > 1) {
+      layout.micro_batch /= 2;
+      if (works(workload_, layout, fmt::format("layout.micro_batch={}", layout.micro_batch))) break;
+    }
+    for (layout = layout_; layout.options.zero < 3;) {
+      ++layout.options.zero;
+      if (works(workload_, layout, fmt::format("layout.zero={}", layout.options.zero))) break;
+    }
+    layout = layout_;
+    layout.options.sequence_parallel = true;
+    works(workload_, layout, "layout.sequence_parallel=true");
+    layout = layout_;
+    const std::string listed = layout.pipelines.size() > 1 ? "pipelines.*.stages.*." : "stages.*.";
+    const std::string key = "layout." + (is_rectangle(workload_, layout) ? "" : listed) + "recompute=";
+    for (const Recompute recompute : {Recompute::selective, Recompute::full}) {
+      for (Pipeline& pipeline : layout.pipelines) {
+        for (Stage& stage : pipeline.stages) stage.recompute = recompute;
+      }
+      if (works(workload_, layout, key + scenario::word_for(scenario::recompute_words, recompute))) break;
+    }
+  }
+
+  void offload() {
+    Workload workload = workload_;
+    Training& training = workload.training;
+    if (training.bytes_per_param.moments != Bytes{8}) return;  // Adam's two, in fp32
+    training.optimizer.offloaded = training.bytes_per_param.moments;
+    works(workload, layout_, "training.optimizer.offload=[m, v]");
+  }
+
+  /// More stages on the same GPUs, or failing all else on more of them.
+  void reshape() {
+    const Grid stated = layout_.grid();
+    const int longest = workload_.model->layers() / layout_.options.chunks;
+    for (Grid grid = stated; grid.dp % 2 == 0 && 2 * grid.pp <= longest;) {
+      grid.dp /= 2;
+      grid.pp *= 2;
+      if (works(workload_, rectangle(workload_, grid, layout_.options),
+                fmt::format("layout.pp={} with layout.dp={}", grid.pp, grid.dp)))
+        return;
+    }
+    for (Grid grid = stated; found_.empty() && 2 * grid.pp <= longest;) {
+      grid.pp *= 2;
+      const Layout layout = rectangle(workload_, grid, layout_.options);
+      if (layout.gpus() > scenario::most_gpus) return;
+      Workload larger = workload_;
+      larger.cluster.nodes = std::max(larger.cluster.nodes, nodes_of(workload_, layout));
+      works(larger, layout, fmt::format("layout.pp={} with cluster.nodes={}", grid.pp, larger.cluster.nodes));
+    }
+  }
+
+  const Workload& workload_;
+  const Layout& layout_;
+  const policy::Policy* policy_;
+  std::vector<std::string> found_;
+};
+
+planner::Ranking rank_on(int nodes, const planner::JobSpec& spec, const policy::Policy* policy) {
+  return planner::LayoutEvaluator(spec.workload, policy)
+      .rank(planner::space_within(nodes, spec.options, spec.any_zero));
+}
+
+/// For a job whose layout is left to the search.
+std::vector<std::string> larger_cluster(const planner::JobSpec& spec, const policy::Policy* policy) {
+  const Cluster& cluster = spec.workload.cluster;
+  constexpr int most_growth = 256;
+  for (int nodes = 2 * cluster.nodes;
+       nodes <= std::min(most_growth * cluster.nodes, scenario::most_gpus / cluster.gpus_per_node);
+       nodes *= 2) {
+    if (!rank_on(nodes, spec, policy).leaders.empty()) return {fmt::format("cluster.nodes={}", nodes)};
+  }
+  return {};
+}
+
+}  // namespace
+
+MemoryReport report_memory(planner::StepCache& step_cache, const policy::Policy* policy) {
+  const planner::JobSpec& spec = step_cache.spec();
+  const Workload& workload = spec.workload;
+  std::optional<Layout> layout =
+      policy != nullptr ? job::PlanCache(step_cache, *policy).first_layout() : step_cache.reference_layout();
+  if (!layout) {
+    const planner::Ranking none = rank_on(workload.cluster.nodes, spec, policy);
+    layout = none.nearest;
+    if (!layout) throw InputError("layout: " + none.shortage);
+  }
+
+  MemoryReport report{.placement = Placement(workload, *layout),
+                      .stages = stage_memory(workload, *layout, policy)};
+  if (policy != nullptr) {
+    report.policy = policy->name;
+    report.replication = policy->redundancy->replicate(report.placement);
+  }
+  report.ranks = memory_by_rank(report.placement, report.replication,
+                                policy != nullptr && policy->checkpointing->saving().through_host());
+  report.shortage = memory_shortage(workload.cluster, report.stages);
+  if (report.shortage)
+    report.remedies = spec.layout ? Remedies(workload, *layout, policy).find() : larger_cluster(spec, policy);
+  return report;
+}
+
+std::vector<Rank> ranks_of(const Placement& placement) {
+  std::vector<Rank> ranks(placement.layout().gpus());
+  const std::vector<int> nodes = starting_nodes(placement.workload(), placement.layout());
+  for (const Worker& worker : placement.workers()) {
+    for (int i = 0; i < std::ssize(worker.gpus); ++i) {
+      const int rank = rank_of(placement.workload().cluster, worker.gpus[i]);
+      ranks[rank] = {rank,          {nodes[worker.gpus[i].node], worker.gpus[i].gpu},
+                     worker.stage,  worker.replica,
+                     i / worker.tp, i % worker.tp};
+    }
+  }
+  return ranks;
+}
+
+std::array<Memory, 4> zero_table(double params, int dp, Bytes optimizer_per_param) {
+  std::array<Memory, 4> table;
+  for (int zero = 0; zero < std::ssize(table); ++zero) {
+    const auto held = [&](int from) { return params / (zero >= from ? dp : 1); };
+    table[zero] = {.weights = Bytes{2} * held(3),
+                   .gradients = Bytes{2} * held(2),
+                   .optimizer = optimizer_per_param * held(1)};
+  }
+  return table;
+}
+
+}  // namespace elsim::inspect

@@ -1,0 +1,121 @@
+#include <map>
+
+#include <fmt/format.h>
+
+#include "analysis/inspect/step_report.hpp"
+#include "analysis/output/json.hpp"
+#include "analysis/output/words.hpp"
+#include "sim/step/executor.hpp"
+
+namespace elsim::inspect {
+namespace {
+
+/// A process for each worker, and in it a thread for its computation and for each kind of traffic.
+class Trace {
+ public:
+  void add(const std::string& process, int order, const std::string& track, const std::string& name,
+           Seconds start, Seconds end, const output::Json& args) {
+    if (end <= start) return;
+    const int pid = order + 1;
+    if (tracks_[pid].empty()) {
+      events_.push_back({{"ph", "M"}, {"name", "process_name"}, {"pid", pid}, {"args", {{"name", process}}}});
+      events_.push_back(
+          {{"ph", "M"}, {"name", "process_sort_index"}, {"pid", pid}, {"args", {{"sort_index", pid}}}});
+    }
+    // Viewers expect the slices of a thread not to overlap, so flows that do get threads of their own.
+    std::vector<Lane>& lanes = tracks_[pid][track];
+    auto lane = std::ranges::find_if(lanes, [&](const Lane& each) { return each.free <= start; });
+    if (lane == lanes.end()) {
+      lane = lanes.insert(lane, {++threads_});
+      events_.push_back({{"ph", "M"},
+                         {"name", "thread_name"},
+                         {"pid", pid},
+                         {"tid", threads_},
+                         {"args", {{"name", track}}}});
+    }
+    lane->free = end;
+    // Whole nanoseconds, so that rounding cannot make neighbours overlap.
+    const double from = std::round(start.value * 1e9) / 1e3;
+    const double to = std::floor(end.value * 1e9 - 0.5) / 1e3;
+    events_.push_back({{"ph", "X"},
+                       {"name", name},
+                       {"cat", track},
+                       {"pid", pid},
+                       {"tid", lane->thread},
+                       {"ts", from},
+                       {"dur", std::max(to - from, 0.0)},
+                       {"args", args}});
+  }
+
+  std::string text() const {
+    return output::Json{{"displayTimeUnit", "ms"}, {"traceEvents", events_}}.dump() + "\n";
+  }
+
+ private:
+  struct Lane {
+    int thread = 0;
+    Seconds free;
+  };
+
+  output::Json events_ = output::Json::array();
+  std::map<int, std::map<std::string, std::vector<Lane>>> tracks_;
+  int threads_ = 1 << 21;  // above every process's number
+};
+
+std::string name_of(const Task& task, bool chunked) {
+  const std::optional<Pass>& pass = task.owner.pass;
+  if (task.yields) return pass ? fmt::format("redundant F{}", pass->microbatch) : "redundant update";
+  if (!pass) return task.traffic == Traffic::none ? "update" : output::word(task.traffic);
+  const char letter = "FBW"[static_cast<int>(pass->kind)];
+  const std::string chunk = chunked ? fmt::format(".{}", pass->chunk) : "";
+  if (task.traffic == Traffic::redundancy) return fmt::format("gradients of {}", pass->microbatch + 1);
+  if (task.traffic == Traffic::none) return fmt::format("{}{}{}", letter, pass->microbatch, chunk);
+  return fmt::format("{} {}{}{}", output::word(task.traffic), letter, pass->microbatch, chunk);
+}
+
+}  // namespace
+
+std::string timeline_json(StepSimulator& simulator) {
+  const Placement& placement = simulator.placement();
+  const ReplicationPlan& replication = simulator.replication();
+  Backlog backlog;
+  if (replication.takes_snapshots())
+    backlog[copy_channel] =
+        simulator.begin(copy_transfer(placement, replication, all_copies(placement, replication)));
+  const StepSimulator::Staged staged = simulator.stage(backlog);
+  const StepGraph& step = staged.step;
+  const Execution run = execute(step.graph, staged.environment);
+
+  std::multimap<Seconds, std::size_t> by_start;
+  for (std::size_t id = 0; id < run.starts.size(); ++id) by_start.emplace(run.starts[id], id);
+  Trace trace;
+  const int hosts = static_cast<int>(placement.workers().size());
+  for (const auto& [start, id] : by_start) {
+    const Task& task = step.graph.tasks[id];
+    const Owner& owner = task.owner;
+    const output::Json args =
+        task.route < 0
+            ? output::Json::object()
+            : output::Json{{"bytes", output::whole(task.bytes * step.graph.routes[task.route].streams)}};
+    if (owner.stage < 0) {
+      trace.add("hosts", hosts, "redundancy", "holder's update", start, run.ends[id], args);
+      continue;
+    }
+    const std::string replicas =
+        fmt::format("replica {}{}", owner.replica,
+                    owner.replicas > 1 ? fmt::format(" and {} like it", owner.replicas - 1) : "");
+    trace.add(fmt::format("stage {}, {}", owner.stage, replicas),
+              placement.index(placement.worker(owner.replica, owner.stage)),
+              task.traffic == Traffic::none ? "compute" : output::word(task.traffic),
+              name_of(task, placement.layout().options.chunks > 1), start, run.ends[id], args);
+  }
+  if (replication.takes_snapshots()) {
+    std::vector<Seconds> ends = run.phase_ends[copy_channel];
+    ends.resize(2, run.duration);
+    trace.add("hosts", hosts, "redundancy", "snapshot", {}, ends[0], output::Json::object());
+    trace.add("hosts", hosts, "redundancy", "send to holders", ends[0], ends[1], output::Json::object());
+  }
+  return trace.text();
+}
+
+}  // namespace elsim::inspect

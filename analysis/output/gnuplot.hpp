@@ -1,0 +1,20 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+
+#include "analysis/output/plot.hpp"
+
+namespace elsim::output {
+
+struct Drawing {
+  std::string picture;
+  std::optional<std::string> problem;  // why there is none
+};
+
+/// Runs the script that is in the folder. The picture comes through a pipe, since gnuplot does not notice a
+/// full disk.
+Drawing draw(const std::filesystem::path& folder, const std::string& name, PlotFormat format);
+
+}  // namespace elsim::output

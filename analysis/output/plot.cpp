@@ -1,0 +1,120 @@
+#include "analysis/output/plot.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include <fmt/format.h>
+
+namespace elsim::output {
+namespace {
+
+constexpr int keyed_plot_ends = 778;
+constexpr int usual_type = 11;
+constexpr int smallest_type = 9;
+constexpr int title_room = 690;
+
+/// Cuts between the characters of UTF-8.
+std::string without_middle(const std::string& text, std::size_t most) {
+  if (text.size() <= most) return text;
+  const auto continues = [&](std::size_t at) {
+    return (static_cast<unsigned char>(text[at]) & 0xC0U) == 0x80U;
+  };
+  std::size_t head = most / 2;
+  std::size_t tail = text.size() - most / 2 + 1;
+  while (head > 0 && continues(head)) --head;
+  while (tail < text.size() && continues(tail)) ++tail;
+  return text.substr(0, head) + "…" + text.substr(tail);
+}
+
+}  // namespace
+
+std::string one_line(std::string text) {
+  std::ranges::replace_if(text, [](unsigned char c) { return c < ' '; }, ' ');
+  return text;
+}
+
+std::string gnuplot_string(const std::string& text) {
+  std::string quoted = "'";
+  for (const char c : one_line(text)) {
+    // gnuplot lets "&#x" and "]]>" through into the SVG, and reads escapes in a key. A space of no width
+    // parts them.
+    if ((c == '#' && quoted.ends_with('&')) || (c == '>' && quoted.ends_with("]]")) || quoted.ends_with('\\'))
+      quoted += "\u200B";
+    // It misreads a doubled quote that follows another, and its macros misread one within double quotes.
+    quoted += c == '\'' ? R"('."\047".')" : std::string(1, c);
+  }
+  return quoted + "'";
+}
+
+std::string plot_title(const std::string& text, int size) {
+  const int room = title_room * usual_type;
+  size = std::clamp(room / std::max(text_width(text), 1), smallest_type, size);
+  return fmt::format("{} font ',{}'", gnuplot_string(without_middle(text, room / size / text_width("n"))),
+                     size);
+}
+
+std::string preamble(const std::string& name, int width, int height) {
+  return fmt::format(R"(# gnuplot {0}.gp draws {0}.svg; gnuplot -e "format='pdf'" {0}.gp draws {0}.pdf
+if (!exists('format')) {{ format = 'svg' }}
+set encoding utf8
+if (format eq 'svg') {{ set terminal svg size {1},{2} font 'sans-serif,11' noenhanced background 'white' }}
+if (format eq 'png') {{ set terminal pngcairo size 2 * {1},2 * {2} font 'sans-serif,11' fontscale 1.5 linewidth 2 pointscale 2 noenhanced }}
+if (format eq 'pdf') {{ set terminal pdfcairo size {1} / 96.0,{2} / 96.0 font 'sans-serif,11' fontscale 0.56 linewidth 1.4 noenhanced }}
+if (!exists('piped')) {{ set output '{0}.'.format }}
+set datafile separator tab
+data = '{0}.tsv'
+set border 3 linecolor '#444444'
+set tics nomirror out scale 0.5
+set style line 100 linecolor '#e2e2e2' linewidth 1
+)",
+                     name, width, height);
+}
+
+int text_width(const std::string& text) { return 7 * static_cast<int>(text.size()); }
+
+int margin_for(const std::string& label) { return text_width(label) + 28; }
+
+KeyedCanvas::KeyedCanvas(const std::vector<std::string>& names) {
+  constexpr int sample_and_gaps = 56;
+  for (const std::string& name : names)
+    width_ = std::max(width_, keyed_plot_ends + sample_and_gaps + text_width(name));
+}
+
+std::string KeyedCanvas::preamble(const std::string& name, int height) const {
+  return output::preamble(name, width_, height) +
+         fmt::format("set rmargin at screen {:.3f}\n", share(keyed_plot_ends));
+}
+
+std::string KeyedCanvas::key(const char* top) const {
+  return fmt::format("set key at screen {:.3f}, {} left top reverse Left samplen 2.5 spacing 1.25\n",
+                     share(keyed_plot_ends + 10), top);
+}
+
+const char* policy_colour(std::size_t index) {
+  // Okabe and Ito's palette, without its yellow, and some of Paul Tol's.
+  constexpr std::array colours{"#000000", "#E69F00", "#0072B2", "#009E73", "#56B4E9", "#CC79A7",
+                               "#D55E00", "#332288", "#999933", "#882255", "#888888", "#117733"};
+  return colours[index % colours.size()];
+}
+
+const char* policy_dashes(std::size_t index) {
+  constexpr std::array dashes{"1", "(8,5)", "(3,4)", "(10,4,2,4)"};
+  return dashes[index / 3 % dashes.size()];
+}
+
+const char* phase_colour(job::Phase phase) {
+  // Paul Tol's muted palette, and greys.
+  constexpr std::array<const char*, job::phase_count> colours{"#FFFFFF", "#BBBBBB", "#332288", "#88CCEE",
+                                                              "#CC6677", "#DDCC77", "#555555", "#44AA99",
+                                                              "#882255", "#117733", "#AA4499"};
+  return colours[static_cast<std::size_t>(phase)];
+}
+
+TimeUnit unit_for(Seconds longest) {
+  if (longest > Seconds{4 * 86400}) return {{86400}, "days"};
+  if (longest > Seconds{4 * 3600}) return {{3600}, "hours"};
+  if (longest > Seconds{4 * 60}) return {{60}, "minutes"};
+  return {{1}, "seconds"};
+}
+
+}  // namespace elsim::output

@@ -1,0 +1,180 @@
+#include "analysis/output/results_folder.hpp"
+
+#include <algorithm>
+#include <cctype>
+#include <cerrno>
+#include <fstream>
+#include <functional>
+#include <set>
+#include <stdexcept>
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#include "analysis/output/gnuplot.hpp"
+#include "analysis/output/posix.hpp"
+#include "analysis/output/whole_file.hpp"
+#include "sim/base/input_error.hpp"
+
+namespace elsim::output {
+
+namespace fs = std::filesystem;
+
+namespace {
+
+/// Names the files that elsim wrote into its folder, one on each line. No other file there is touched.
+constexpr const char* list_file = "elsim-files.txt";
+constexpr std::string_view list_heading = "# elsim wrote these files, and may replace or remove them.";
+
+/// Commands may share a folder, and take turns with its list. The folder's own lock is the journal's.
+Descriptor take_turn(const fs::path& folder) {
+  Descriptor lock(open((folder / "plots").c_str(), O_RDONLY | O_CLOEXEC));
+  flock(lock.number(), LOCK_EX);
+  return lock;
+}
+
+bool is_there(const fs::path& file) {
+  std::error_code ignored;
+  return fs::exists(fs::symlink_status(file, ignored));
+}
+
+std::set<std::string> listed_in(const fs::path& folder) {
+  std::ifstream stream(folder / list_file);
+  std::set<std::string> names;
+  std::string line;
+  if (!std::getline(stream, line) || line != list_heading) return names;
+  for (names.insert(list_file); std::getline(stream, line);) names.insert(line);
+  return names;
+}
+
+/// Also takes those off the list that are gone, since a file of that name may next be the user's.
+void add_to_list(const fs::path& folder, const std::vector<std::string>& more) {
+  std::set<std::string> names = listed_in(folder);
+  std::erase_if(names,
+                [&](const std::string& name) { return name == list_file || !is_there(folder / name); });
+  names.insert(more.begin(), more.end());
+  std::string text = fmt::format("{}\n", list_heading);
+  for (const std::string& name : names) text += name + '\n';
+  write_file(folder / list_file, text);
+}
+
+/// The first of these that is there and is not ours.
+std::optional<fs::path> in_the_way(const fs::path& folder, const std::vector<std::string>& names) {
+  for (const std::string& name : names) {
+    if (is_there(folder / name) && !listed_in(folder).contains(name)) return folder / name;
+  }
+  return std::nullopt;
+}
+
+void refuse_foreign(const fs::path& folder, const std::vector<std::string>& names) {
+  if (const std::optional<fs::path> file = in_the_way(folder, names)) {
+    throw InputError(
+        fmt::format("{}: is not listed as elsim's own, and the results would replace it; move it, or choose "
+                    "another folder with --out",
+                    file->string()));
+  }
+}
+
+void remove_ours(const fs::path& folder, const std::function<bool(const fs::path&)>& is_stale) {
+  std::error_code ignored;
+  for (const std::string& name : listed_in(folder)) {
+    if (is_stale(name)) fs::remove(folder / name, ignored);
+  }
+}
+
+/// Returns why a picture is missing, if one is.
+std::optional<std::string> write_plot(const fs::path& folder, const Plot& plot, PlotFormat format) {
+  const auto name = [&](const char* extension) { return fmt::format("plots/{}.{}", plot.name, extension); };
+  const auto picture = [&](PlotFormat of) { return name(plot_formats[static_cast<std::size_t>(of)]); };
+  const Descriptor turn = take_turn(folder);
+  // An earlier run's picture must not pass for this one's.
+  remove_ours(folder, [&](fs::path file) { return file.replace_extension("gp") == name("gp"); });
+  const std::vector names{name("gp"), name("tsv"), picture(PlotFormat::svg), picture(format)};
+  if (const std::optional<fs::path> file = in_the_way(folder, names))
+    return file->string() + " is not elsim's own and stays as it is, so a plot is missing";
+  add_to_list(folder, names);
+  write_file(folder / name("gp"), plot.script);
+  write_file(folder / name("tsv"), plot.data);
+  std::optional<std::string> warning;
+  for (const PlotFormat each : std::set{PlotFormat::svg, format}) {
+    const Drawing drawing = draw(folder / "plots", plot.name, each);
+    if (drawing.problem) {
+      warning = fmt::format("{}, so plots are missing; their data and scripts are in {}", *drawing.problem,
+                            (folder / "plots").string());
+    } else {
+      write_file(folder / picture(each), drawing.picture);
+    }
+  }
+  return warning;
+}
+
+}  // namespace
+
+fs::path default_folder(const std::string& name) {
+  std::string safe = name;
+  const auto unsafe = [](unsigned char c) {
+    return c < 0x80 && std::isalnum(c) == 0 && c != '-' && c != '.';
+  };
+  std::ranges::replace_if(safe, unsafe, '_');
+  if (safe.starts_with('.')) safe.front() = '_';
+  return fs::path("results") / safe;
+}
+
+void prepare_folder(const fs::path& folder, std::vector<std::string> files) {
+  if (folder.empty()) throw InputError("--out: expected the name of a folder");
+  files.emplace_back(list_file);
+  refuse_foreign(folder, files);
+  for (const fs::path& each : {folder, folder / "plots"}) {
+    std::error_code error;
+    fs::create_directories(each, error);
+    if (!error && access(each.c_str(), W_OK | X_OK) != 0) error.assign(errno, std::generic_category());
+    if (error) {
+      throw InputError(
+          fmt::format("{}: cannot hold the results: {}; choose another folder with --out, or pass --no-files",
+                      each.string(), error.message()));
+    }
+  }
+  const Descriptor turn = take_turn(folder);
+  // Permissions do not tell of a full disk.
+  try {
+    add_to_list(folder, {});
+  } catch (const std::runtime_error& error) {
+    throw InputError(fmt::format("{}; choose another folder with --out, or pass --no-files", error.what()));
+  }
+}
+
+bool is_ours(const fs::path& folder, const std::string& name) {
+  return is_there(folder / name) && listed_in(folder).contains(name);
+}
+
+void write_result(const fs::path& folder, const std::string& name, const std::string& text) {
+  const Descriptor turn = take_turn(folder);
+  refuse_foreign(folder, {name});
+  add_to_list(folder, {name});
+  write_file(folder / name, text);
+}
+
+std::optional<std::string> write_plots(const fs::path& folder, const std::vector<Plot>& plots,
+                                       PlotFormat format) {
+  std::optional<std::string> warning;
+  for (const Plot& plot : plots) {
+    if (std::optional<std::string> own = write_plot(folder, plot, format)) warning = std::move(own);
+  }
+  return warning;
+}
+
+void remove_results(const fs::path& folder) {
+  const std::set<fs::path> tables{"summary.json", "runs.csv", "events.csv", "candidates.csv", "report.html"};
+  const std::set<std::string> of_a_run{"progress", "time", "reconfigurations", "differences", "finish"};
+  const Descriptor turn = take_turn(folder);
+  remove_ours(folder, [&](const fs::path& file) {
+    if (file.parent_path() != "plots") return tables.contains(file);
+    const std::string plot = file.stem();
+    return of_a_run.contains(plot) || plot.starts_with("sweep-") || plot.starts_with("advice-");
+  });
+  add_to_list(folder, {});
+}
+
+}  // namespace elsim::output

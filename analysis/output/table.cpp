@@ -1,0 +1,35 @@
+#include "analysis/output/table.hpp"
+
+#include <algorithm>
+
+namespace elsim::output {
+namespace {
+
+/// In characters of UTF-8.
+std::size_t width_of(const std::string& text) {
+  return std::ranges::count_if(text, [](unsigned char c) { return (c & 0xC0U) != 0x80U; });
+}
+
+}  // namespace
+
+std::string format_table(const std::vector<TableRow>& rows) {
+  std::vector<std::size_t> widths;
+  for (const TableRow& row : rows) {
+    widths.resize(std::max(widths.size(), row.size()));
+    for (std::size_t i = 0; i < row.size(); ++i) widths[i] = std::max(widths[i], width_of(row[i]));
+  }
+  std::string text;
+  for (const TableRow& row : rows) {
+    for (std::size_t i = 0; i < row.size(); ++i) {
+      const std::size_t padding = widths[i] - width_of(row[i]);
+      if (i > 0) text.append(padding + 2, ' ');
+      text += row[i];
+      if (i == 0) text.append(padding, ' ');
+    }
+    text.erase(text.find_last_not_of(' ') + 1);
+    text += '\n';
+  }
+  return text;
+}
+
+}  // namespace elsim::output

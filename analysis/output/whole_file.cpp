@@ -1,0 +1,43 @@
+#include "analysis/output/whole_file.hpp"
+
+#include <cerrno>
+#include <cstring>
+#include <fstream>
+#include <stdexcept>
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include "analysis/output/posix.hpp"
+#include "sim/base/input_error.hpp"
+
+namespace elsim::output {
+
+namespace fs = std::filesystem;
+
+void prepare_file(const fs::path& file) {
+  std::error_code error;
+  const fs::path folder = file.has_parent_path() ? file.parent_path() : ".";
+  if (access(folder.c_str(), W_OK | X_OK) != 0)
+    throw InputError(fmt::format("{}: cannot be written: {}", file.string(), std::strerror(errno)));
+  // It is replaced by renaming, which must not happen to a device or a folder.
+  if (file.empty() || (fs::exists(file, error) && !fs::is_regular_file(file, error))) {
+    throw InputError(fmt::format("'{}' is not a plain file; give a name such as step.json", file.string()));
+  }
+}
+
+void write_file(const fs::path& file, const std::string& text) {
+  const SignalBlock undisturbed;
+  const fs::path partial = fmt::format("{}.{}.partial", file.string(), getpid());
+  std::ofstream stream(partial, std::ios::binary);
+  stream << text;
+  stream.close();
+  std::error_code error(stream ? 0 : errno, std::generic_category());
+  if (stream) fs::rename(partial, file, error);
+  if (stream && !error) return;
+  const std::string cause = error.message();
+  fs::remove(partial, error);
+  throw std::runtime_error(fmt::format("{}: cannot be written: {}", file.string(), cause));
+}
+
+}  // namespace elsim::output

@@ -1,0 +1,86 @@
+#include "analysis/output/words.hpp"
+
+#include <cmath>
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "sim/scenario/sections.hpp"
+
+namespace elsim::output {
+
+std::string nodes_that(const std::vector<int>& nodes, const char* verb, const char* of_one) {
+  constexpr std::size_t most_named = 4;
+  if (nodes.size() == 1) return fmt::format("node {} {}", nodes.front(), of_one);
+  if (nodes.size() > most_named) return fmt::format("{} nodes {}", nodes.size(), verb);
+  return fmt::format("nodes {} {}", fmt::join(nodes, ", "), verb);
+}
+
+std::string name_of(BlockRange blocks, const Model& model) {
+  const int first = static_cast<int>(model.layers_in({0, blocks.first})) + 1;
+  const int last = static_cast<int>(std::ceil(model.layers_in({0, blocks.end})));
+  if (first > last) return blocks.first == 0 ? "the embedding" : "the head";
+  return first == last ? fmt::format("layer {}", first) : fmt::format("layers {} to {}", first, last);
+}
+
+std::string counted(double count, const std::string& noun) {
+  return fmt::format("{:.10g} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+std::string list_text(const std::vector<std::string>& names) {
+  if (names.size() == 1) return names.front();
+  return fmt::format("{} and {}", fmt::join(names.begin(), names.end() - 1, ", "), names.back());
+}
+
+std::string protection_text(const std::optional<std::string>& policy) {
+  return policy ? "under " + *policy : "unprotected";
+}
+
+std::string count_text(double count) {
+  if (count >= 1e12) return fmt::format("{:.4g} trillion", count / 1e12);
+  if (count >= 1e9) return fmt::format("{:.4g} billion", count / 1e9);
+  return count >= 1e6 ? fmt::format("{:.4g} million", count / 1e6) : fmt::format("{:.0f}", count);
+}
+
+std::string describe(const faults::ClusterChanges& changes) {
+  std::vector<std::string> clauses;
+  if (!changes.failed.empty()) clauses.push_back(nodes_that(changes.failed, "fail", "fails"));
+  if (!changes.joined.empty() && changes.joined != changes.failed)
+    clauses.push_back(nodes_that(changes.joined, "return", "returns"));
+  if (!changes.crashed.empty()) clauses.push_back(nodes_that(changes.crashed, "crash", "crashes"));
+  if (!changes.warned.empty()) clauses.push_back(nodes_that(changes.warned, "get notice", "gets notice"));
+  if (!changes.slowed.empty()) clauses.push_back(nodes_that(changes.slowed, "change pace", "changes pace"));
+  if (changes.resize) clauses.push_back("resize to " + counted(*changes.resize, "node"));
+  return fmt::format("{}", fmt::join(clauses, "; "));
+}
+
+std::string describe(const Layout& layout) {
+  const Recompute recompute = layout.grid().recompute;
+  return fmt::format(
+      "{}, ZeRO {}, micro-batch {}, {}{}", to_text(layout), layout.options.zero, layout.micro_batch,
+      scenario::word_for(scenario::schedule_words, layout.options.schedule) +
+          (layout.options.chunks > 1 ? fmt::format(" in {} chunks", layout.options.chunks) : ""),
+      recompute == Recompute::none
+          ? ""
+          : ", " + scenario::word_for(scenario::recompute_words, recompute) + " recomputation");
+}
+
+std::string describe(const job::Reconfiguration::Result& result, const Model& model) {
+  std::string text = describe(result.to);
+  if (result.microbatch > 0) text += fmt::format("; the step goes on from micro-batch {}", result.microbatch);
+  if (result.resets_optimizer) text += "; lost optimizer state starts from zero";
+  if (result.lost)
+    text += fmt::format("; live memory lacks the newest {} within {}",
+                        result.weights_survive ? "optimizer state" : "state", name_of(*result.lost, model));
+  return text;
+}
+
+std::string describe(const Workload& workload) {
+  const Cluster& cluster = workload.cluster;
+
+  return fmt::format("{} parameters on {} of {}{}", count_text(workload.model->params()),
+                     counted(cluster.nodes, "node"), counted(cluster.gpus_per_node, "GPU"),
+                     cluster.spares > 0 ? " and " + counted(cluster.spares, "spare") : "");
+}
+
+}  // namespace elsim::output

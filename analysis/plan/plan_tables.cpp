@@ -1,0 +1,79 @@
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include "analysis/output/json.hpp"
+#include "analysis/output/table.hpp"
+#include "analysis/output/words.hpp"
+#include "analysis/plan/plan_report.hpp"
+#include "sim/scenario/sections.hpp"
+#include "sim/scenario/write_yaml.hpp"
+
+namespace elsim::plan {
+namespace {
+
+/// "8" where the stages agree, else "4-8"; "8-4" if the highest comes first.
+template <class Figure, class Text>
+std::string range_over_stages(const Layout& layout, Figure figure, Text text) {
+  std::vector<decltype(figure(0))> values;
+  for (int stage = 0; stage < std::ssize(layout.stages()); ++stage) values.push_back(figure(stage));
+  const auto [least, most] = std::ranges::minmax(values);
+  if (least == most) return text(least);
+  const bool falls = std::ranges::find(values, most) < std::ranges::find(values, least);
+  return fmt::format("{}-{}", text(falls ? most : least), text(falls ? least : most));
+}
+
+output::TableRow rated_row(const Workload& workload, std::string name, const RatedLayout& rated) {
+  const Layout& layout = rated.layout;
+  const auto number = [](double value) { return fmt::format("{:g}", value); };
+  return {std::move(name),
+          fmt::format("{:.4g} s", rated.step.value),
+          fmt::format("{:.1f}%", 100 * rated.mfu),
+          number(layout.gpus()),
+          range_over_stages(
+              layout, [&](int stage) { return layout.stages()[stage].tp; }, number),
+          number(layout.options.cp),
+          std::to_string(layout.stages().size()),
+          range_over_stages(
+              layout, [&](int stage) { return layout.replicas(stage); }, number),
+          number(layout.ep),
+          number(layout.options.zero),
+          number(layout.micro_batch),
+          number(layout.options.chunks),
+          range_over_stages(
+              layout, [&](int stage) { return layers_of(*workload.model, layout.stages()[stage]); }, number),
+          range_over_stages(
+              layout, [&](int stage) { return layout.stages()[stage].recompute; },
+              [](Recompute recompute) { return scenario::word_for(scenario::recompute_words, recompute); }),
+          to_text(rated.peak)};
+}
+
+}  // namespace
+
+std::string plan_tables(const scenario::Scenario& scenario, const PlanReport& report) {
+  const Workload& workload = scenario.job.workload;
+  std::string text = fmt::format(
+      "{}: {} parameters on {} of {}, {}\n\n", scenario.name, output::count_text(workload.model->params()),
+      output::counted(report.nodes, "node"), output::counted(workload.cluster.gpus_per_node, "GPU"),
+      output::protection_text(report.policy));
+  if (report.reason) return text + fmt::format("Nothing can run: {}.\n", *report.reason);
+
+  std::vector<output::TableRow> rows{{"", "step", "MFU", "GPUs", "tp", "cp", "pp", "dp", "ep", "ZeRO",
+                                      "micro-batch", "chunks", "layers", "recompute", "memory"}};
+  for (const RatedLayout& rated : report.layouts)
+    rows.push_back(rated_row(workload, std::to_string(rows.size()), rated));
+  if (report.stated) rows.push_back(rated_row(workload, "stated", *report.stated));
+  text += output::format_table(rows);
+  const Cluster& cluster = workload.cluster;
+  const bool roomy = report.layouts.front().peak <= cluster.plannable_memory();
+  text += fmt::format("\n{} {:g}% of a GPU's {} free, as cluster.headroom asks.\n",
+                      roomy ? "The search leaves" : "No layout leaves", 100 * cluster.headroom,
+                      to_text(cluster.gpu.memory));
+  if (report.stated && report.stated->shortage)
+    text += fmt::format("\nThe stated layout does not fit: {}.\n", *report.stated->shortage);
+  const output::Json first{{"layout", placed_layout_json(workload, report.layouts.front().layout)}};
+  return text + "\nThe first, for a scenario:\n\n" +
+         scenario::yaml_text(scenario::parse_yaml(first.dump(), "the layout"));
+}
+
+}  // namespace elsim::plan

@@ -1,0 +1,50 @@
+#include "analysis/run/run_csv.hpp"
+
+#include <cmath>
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "analysis/output/csv_cell.hpp"
+
+namespace elsim::run {
+
+std::string runs_header() {
+  return fmt::format("policy,run,infeasible,stalled,lossy,{}\n", fmt::join(study::column_names(), ","));
+}
+
+/// A policy that cannot start keeps its rows, with no figures, so that every point has the same.
+void add_run_rows(std::string& text, const std::string& front, const study::Comparison& comparison,
+                  int first) {
+  for (const study::PolicyRuns& policy : comparison.policies) {
+    const std::string name = output::csv_cell(policy.name);
+    for (int run = 0; run < comparison.runs; ++run) {
+      const study::RunRecord* record = policy.runs.empty() ? nullptr : policy.runs[run];
+      text += fmt::format("{}{},{},{},{},{}", front, name, first + run, record == nullptr,
+                          record != nullptr && !record->stalled.empty(), policy.start->lossy);
+      for (std::size_t index = 0; index < study::Column::count; ++index) {
+        const double figure = record != nullptr ? record->figures[index] : study::no_figure;
+        text += std::isnan(figure) ? "," : fmt::format(",{}", figure);
+      }
+      text += '\n';
+    }
+  }
+}
+
+std::string events_csv(const study::Comparison& comparison) {
+  std::string text = "policy,time_s,event,step,nodes,source,bytes,detail\n";
+  for (const study::PolicyRuns& policy : comparison.policies) {
+    if (policy.run_log == nullptr) continue;
+    for (const std::string& row : policy.run_log->events)
+      text += fmt::format("{},{}\n", output::csv_cell(policy.name), row);
+  }
+  return text;
+}
+
+std::string runs_csv(const study::Comparison& comparison) {
+  std::string text = runs_header();
+  add_run_rows(text, "", comparison, 0);
+  return text;
+}
+
+}  // namespace elsim::run

@@ -1,0 +1,107 @@
+#include "analysis/run/run_json.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "analysis/study/verdict.hpp"
+
+namespace elsim::run {
+namespace {
+
+output::Json seconds_or_null(std::optional<Seconds> time) {
+  return time ? output::Json(time->value) : output::Json();
+}
+
+void add_figures(output::Json& json, const study::PolicyRuns& policy) {
+  json["step_s"] = policy.start->step_s;
+  for (std::size_t index = 0; index < study::Column::count; ++index) {
+    const study::Column column(index);
+    const study::Mean mean = policy.mean(column);
+    std::string path = "/" + column.name();
+    std::ranges::replace(path, '.', '/');
+    const bool is_count = !column.is_share() && !column.is_time() && column != study::Figure::cost &&
+                          column != study::Figure::gpu_hours;
+    json[output::Json::json_pointer(path)] =
+        is_count
+            ? output::amount(column == study::Figure::transfer_bytes ? std::round(mean.value) : mean.value)
+            : output::Json(mean.value);
+    if (std::isnan(mean.value)) json[output::Json::json_pointer(path)] = nullptr;
+    if (index <= study::Column(study::Figure::cost).index)
+      json[column.name() + "_ci95"] = interval_json(mean);
+  }
+  json["finish_s"] = {{"median", seconds_or_null(policy.finish(0.5))},
+                      {"p95", seconds_or_null(policy.finish(0.95))}};
+  json["cost_per_billion_tokens"] = output::or_null(policy.cost_per_billion_tokens());
+  json["fallback_rate"] = output::or_null(policy.fallback_rate());
+  if (policy.run_log == nullptr) return;
+  json["reconfigurations"] = output::Json::array();
+  for (const study::RunLog::Stop& stop : policy.run_log->stops)
+    json["reconfigurations"].push_back(output::Json::parse(stop.document));
+}
+
+output::Json policy_json(const study::PolicyRuns& policy) {
+  const study::PolicyStart& start = *policy.start;
+  output::Json json{
+      {"name", policy.name},
+      {"infeasible", policy.runs.empty()},
+      {"stalled", policy.stalled().has_value()},
+      {"reason", policy.runs.empty() ? output::Json(start.infeasible) : output::or_null(policy.stalled())},
+      {"lossy", start.lossy},
+      {"layout", output::Json::parse(start.layout)}};
+  if (!policy.runs.empty()) add_figures(json, policy);
+  return json;
+}
+
+output::Json differences_json(const study::Comparison& comparison) {
+  output::Json all = output::Json::array();
+  for (auto one = comparison.policies.begin(); one != comparison.policies.end(); ++one) {
+    for (auto other = comparison.policies.begin(); other != one; ++other) {
+      if (one->runs.empty() || other->runs.empty()) continue;
+      const study::Mean lead = one->lead_over(*other);
+      all.push_back({{"policy", one->name},
+                     {"minus", other->name},
+                     {"goodput", lead.value},
+                     {"goodput_ci95", interval_json(lead)},
+                     {"tie", study::is_tie(comparison, lead)}});
+    }
+  }
+  return all;
+}
+
+}  // namespace
+
+output::Json interval_json(study::Mean mean) {
+  return mean.margin ? output::Json{mean.low(), mean.high()} : output::Json();
+}
+
+output::Json comparison_json(const study::Comparison& comparison) {
+  const study::Verdict verdict = study::judge(comparison);
+  const study::PolicyStart& start = *comparison.policies.front().start;
+  output::Json json{{"verdict", verdict.text},
+                    {"winner", output::or_null(verdict.winner())},
+                    {"tied", output::Json::array()},
+                    {"rests_on", verdict.rests_on},
+                    {"warnings", study::warnings_of(comparison)},
+                    {"runs", comparison.runs},
+                    {"reference_step_s",
+                     start.reference_layout.empty() ? output::Json() : output::Json(start.reference_step_s)}};
+  if (!verdict.tied.empty()) json["tied"].push_back(verdict.best->name);
+  for (const study::PolicyRuns* other : verdict.tied) json["tied"].push_back(other->name);
+  for (const study::PolicyRuns& policy : comparison.policies) json["policies"].push_back(policy_json(policy));
+  json["differences"] = differences_json(comparison);
+  return json;
+}
+
+std::string study_document(const study::ScenarioInfo& about, const output::Json& body) {
+  output::Json document{{"version", scenario::format_version}, {"name", about.name}};
+  document.update(body);
+  document["notes"] = about.notes;
+  document["scenario"] = output::Json::parse(about.resolved);
+  return output::json_text(document);
+}
+
+std::string summary_json(const study::ScenarioInfo& about, const study::Comparison& comparison) {
+  return study_document(about, comparison_json(comparison));
+}
+
+}  // namespace elsim::run

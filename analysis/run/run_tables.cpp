@@ -1,0 +1,179 @@
+#include "analysis/run/run_tables.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "analysis/output/words.hpp"
+#include "analysis/study/verdict.hpp"
+
+namespace elsim::run {
+namespace {
+
+std::string mean_time(const study::PolicyRuns& policy, study::Column column) {
+  return to_text(Seconds{policy.mean(column).value});
+}
+
+std::string recoveries_of(const study::PolicyRuns& policy) {
+  std::vector<std::string> counts;
+  for (const state::Source source : state::sources) {
+    const double count = policy.mean(source).value;
+    const int decimals = policy.runs.size() > 1 ? 1 : 0;
+    if (count > 0)
+      counts.push_back(count < 0.05 ? fmt::format("{:.1g} {}", count, output::word(source))
+                                    : fmt::format("{:.{}f} {}", count, decimals, output::word(source)));
+  }
+  return counts.empty() ? "-" : fmt::format("{}", fmt::join(counts, ", "));
+}
+
+output::TableRow time_row(const study::PolicyRuns& policy, bool timed) {
+  if (policy.runs.empty()) return {policy.name, "infeasible"};
+  const std::string goodput = to_text(study::Figure::goodput, policy.mean(study::Figure::goodput));
+  return {policy.name,
+          policy.stalled() ? "stalled at " + goodput : goodput,
+          timed ? fmt::format("{:.0f}", policy.mean(study::Figure::steps).value)
+                : mean_time(policy, study::Figure::elapsed_s),
+          mean_time(policy, job::Phase::redundancy),
+          mean_time(policy, job::Phase::checkpoint),
+          mean_time(policy, job::Phase::lost_work),
+          mean_time(policy, study::Figure::downtime_s),
+          mean_time(policy, job::Phase::degraded),
+          recoveries_of(policy)};
+}
+
+std::string against_best(const study::Comparison& comparison, const study::PolicyRuns& policy,
+                         const study::PolicyRuns* best) {
+  if (best == nullptr) return "-";
+  if (best == &policy) return "best";
+  const study::Mean lead = policy.lead_over(*best);
+  return (study::is_tie(comparison, lead) ? "tie: " : "") + study::points_text(lead);
+}
+
+/// Of the first failure in the first run that memory could not serve while a copy was missing.
+std::optional<std::string> unprotected_note(const study::PolicyRuns& policy) {
+  if (policy.run_log == nullptr) return std::nullopt;
+  for (const study::RunLog::Stop& stop : policy.run_log->stops) {
+    if (!stop.unprotected || (stop.source != output::word(state::Source::checkpoint) &&
+                              stop.source != output::word(state::Source::scratch)))
+      continue;
+    return fmt::format(
+        "{} trained unprotected for {}{}: a copy was missing, and the failure at {} could not be recovered "
+        "from memory.",
+        policy.name, to_text(Seconds{(*policy.runs.front())[study::Figure::unprotected_s]}),
+        policy.runs.size() > 1 ? " of its first run" : "", to_text(Seconds{stop.at_s}));
+  }
+  return std::nullopt;
+}
+
+/// "A checkpoint is written every 30 min (a, b) or 2 h (c)."
+std::string checkpoint_intervals_text(const study::Comparison& comparison) {
+  std::vector<std::pair<std::string, std::vector<std::string>>> groups;
+  for (const study::PolicyRuns& policy : comparison.policies) {
+    if (policy.runs.empty() || std::isnan(policy.mean(study::Figure::checkpoint_every_s).value)) continue;
+    const std::string every = mean_time(policy, study::Figure::checkpoint_every_s);
+    auto group = std::ranges::find(groups, every, [](const auto& entry) { return entry.first; });
+    if (group == groups.end()) group = groups.insert(group, {every, {}});
+    group->second.push_back(policy.name);
+  }
+  std::vector<std::string> parts;
+  parts.reserve(groups.size());
+  for (const auto& [every, names] : groups)
+    parts.push_back(names.size() == comparison.policies.size()
+                        ? every
+                        : fmt::format("{} ({})", every, fmt::join(names, ", ")));
+  return parts.empty() ? "" : fmt::format("A checkpoint is written every {}.", fmt::join(parts, " or "));
+}
+
+/// Finish times differ in their third or fourth digit.
+std::string finish_text(std::optional<Seconds> time) {
+  if (!time) return "never";
+  if (*time < Seconds{3600}) return fmt::format("{:.1f} s", time->value);
+  return *time < Seconds{4 * 86400} ? fmt::format("{:.2f} h", time->value / 3600)
+                                    : fmt::format("{:.2f} d", time->value / 86400);
+}
+
+}  // namespace
+
+std::vector<std::string> run_heading(const study::ScenarioInfo& about, const study::Comparison& comparison) {
+  std::vector<std::string> lines{about.job};
+  if (comparison.runs > 1)
+    lines.back() += fmt::format("; means of {} runs, with 95% intervals", comparison.runs);
+  const study::PolicyStart& start = *comparison.policies.front().start;
+  if (!start.reference_layout.empty())
+    lines.push_back(fmt::format("An unprotected step takes {} ({}).",
+                                to_text(Seconds{start.reference_step_s}), start.reference_layout));
+  if (const std::string intervals = checkpoint_intervals_text(comparison); !intervals.empty())
+    lines.push_back(intervals);
+  return lines;
+}
+
+std::vector<output::TableRow> time_rows(const study::ScenarioInfo& about,
+                                        const study::Comparison& comparison) {
+  std::vector<output::TableRow> rows{{"policy", "goodput", about.timed ? "steps" : "elapsed", "redundancy",
+                                      "checkpoint", "lost work", "downtime", "degraded", "recoveries"}};
+  for (const study::PolicyRuns& policy : comparison.policies) rows.push_back(time_row(policy, about.timed));
+  return rows;
+}
+
+std::vector<output::TableRow> decision_rows(const study::ScenarioInfo& about,
+                                            const study::Comparison& comparison) {
+  const bool priced = std::ranges::any_of(comparison.policies, [](const study::PolicyRuns& policy) {
+    return !policy.runs.empty() && policy.mean(study::Figure::cost).value > 0;
+  });
+  output::TableRow header{"policy", "points from best"};
+  if (!about.timed) header.insert(header.end(), {"median finish", "95% finish by"});
+  if (priced) header.insert(header.end(), {"cost", "per 1B tokens"});
+  header.emplace_back("fell back");
+
+  std::vector<output::TableRow> rows{header};
+  const study::PolicyRuns* best = study::judge(comparison).best;
+  for (const study::PolicyRuns& policy : comparison.policies) {
+    if (policy.runs.empty()) continue;
+    output::TableRow row{policy.name, against_best(comparison, policy, best)};
+    if (!about.timed)
+      row.insert(row.end(), {finish_text(policy.finish(0.5)), finish_text(policy.finish(0.95))});
+    if (priced) {
+      const std::optional<double> rate = policy.cost_per_billion_tokens();
+      row.insert(row.end(), {to_text(study::Figure::cost, policy.mean(study::Figure::cost)),
+                             rate ? fmt::format("{:.2f}", *rate) : "-"});
+    }
+
+    const std::optional<double> fallbacks = policy.fallback_rate();
+    row.push_back(fallbacks ? fmt::format("{:.3g}%", 100 * *fallbacks) : "-");
+    rows.push_back(row);
+  }
+  return rows;
+}
+
+std::vector<std::string> policy_notes(const study::Comparison& comparison) {
+  std::vector<std::string> notes;
+  for (const study::PolicyRuns& policy : comparison.policies) {
+    if (policy.runs.empty())
+      notes.push_back(fmt::format("{} is infeasible: {}.", policy.name, policy.start->infeasible));
+    if (const auto reason = policy.stalled())
+      notes.push_back(fmt::format("{} stalled: {}.", policy.name, *reason));
+    if (const std::optional<std::string> note = unprotected_note(policy)) notes.push_back(*note);
+    if (!policy.start->lossy) continue;
+    notes.push_back(fmt::format(
+        "{} is lossy, so it cannot win: it does not copy the optimizer's state ({}).", policy.name,
+        output::counted(std::round(policy.mean(study::Figure::optimizer_resets).value * 10) / 10, "reset")));
+  }
+  return notes;
+}
+
+std::string run_tables(const study::ScenarioInfo& about, const study::Comparison& comparison) {
+  std::string text =
+      fmt::format("{}: {}\n\n{}\n", about.name, fmt::join(run_heading(about, comparison), "\n"),
+                  output::format_table(time_rows(about, comparison)));
+  const std::vector<output::TableRow> decisions = decision_rows(about, comparison);
+  if (decisions.size() > 1 && (comparison.runs > 1 || !about.timed))
+    text += output::format_table(decisions) + '\n';
+  if (const std::vector<output::TableRow> incidents = incident_rows(comparison); !incidents.empty())
+    text += fmt::format("{}:\n{}\n", incident_legend, output::format_table(incidents));
+  for (const std::string& note : policy_notes(comparison)) text += note + '\n';
+  return fmt::format("{}Verdict: {}.\n", text, study::judge(comparison).text);
+}
+
+}  // namespace elsim::run

@@ -1,0 +1,97 @@
+#include "analysis/study/caveats.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include <fmt/format.h>
+
+#include "analysis/output/words.hpp"
+
+namespace elsim::study {
+namespace {
+
+using Rivals = std::vector<const PolicyRuns*>;
+
+std::optional<std::string> smaller_batch(const PolicyRuns& best) {
+  const int whole = best.start->global_batch;
+  int smallest = whole;
+  for (const RunRecord* run : best.runs) {
+    if (run->evidence && run->evidence->smallest_batch > 0)
+      smallest = std::min(smallest, run->evidence->smallest_batch);
+  }
+  if (smallest == whole) return std::nullopt;
+  const int common = std::gcd(smallest, whole);
+  return fmt::format(
+      "For {} of {}, {} trained on a smaller batch, down to {}/{} of the global batch; what that does to the "
+      "loss is not simulated",
+      to_text(Seconds{best.mean(Figure::reduced_batch_s).value}),
+      to_text(Seconds{best.mean(Figure::elapsed_s).value}), best.name, smallest / common, whole / common);
+}
+
+/// The best policy's own overload, or else that of the first other one.
+std::optional<std::string> overloaded_links(const Comparison& comparison, const PolicyRuns& best) {
+  const auto is_overloaded = [](const PolicyRuns& policy) { return !policy.start->overload.empty(); };
+  const auto first = std::ranges::find_if(comparison.policies, is_overloaded);
+  if (first == comparison.policies.end()) return std::nullopt;
+  const PolicyRuns& named = is_overloaded(best) ? best : *first;
+  const std::ptrdiff_t others = std::ranges::count_if(comparison.policies, is_overloaded) - 1;
+  return fmt::format("Policy {}{} could do better, since {}", named.name,
+                     others > 0 ? fmt::format(", like {} more,", others) : "", named.start->overload);
+}
+
+std::optional<std::string> stated_times(const PolicyRuns& best, const Rivals& rivals) {
+  const auto share = [](const PolicyRuns& policy) {
+    return policy.share_in({job::Phase::regroup, job::Phase::restart});
+  };
+  std::vector<std::string> names;
+  for (const PolicyRuns* rival : rivals) {
+    const double lead = best.goodput() - rival->goodput();
+    if (lead > 0 && share(*rival) - share(best) > lead / 2) names.push_back(rival->name);
+  }
+  if (names.empty()) return std::nullopt;
+  return fmt::format(
+      "Most of its lead over {} comes from the regroup and restart times, which are inputs and not simulated",
+      output::list_text(names));
+}
+
+std::optional<std::string> lucky_timing(const PolicyRuns& best, const Rivals& rivals) {
+  std::vector<std::string> names;
+  double widest = 0;
+  for (const PolicyRuns* rival : rivals) {
+    const double luck = luck_of_timing(best, *rival);
+    if (best.goodput() - rival->goodput() >= luck) continue;
+    names.push_back(rival->name);
+    widest = std::max(widest, luck);
+  }
+  if (widest == 0) return std::nullopt;
+  return fmt::format(
+      "Its lead over {} is smaller than the luck of the timing: where the failures happen to fall is worth "
+      "±{:.2g} points",
+      output::list_text(names), 100 * widest);
+}
+
+}  // namespace
+
+double luck_of_timing(const PolicyRuns& one, const PolicyRuns& other) {
+  double variance = 0;
+  for (const PolicyRuns* policy : {&one, &other}) {
+    const RunRecord& run = *policy->runs.front();
+    if (run.evidence && run.evidence->lost_work_variance > 0)
+      variance += run.evidence->lost_work_variance / std::pow(run[Figure::elapsed_s], 2);
+  }
+  return 2 * std::sqrt(variance);
+}
+
+std::vector<Caveat> caveats_of(const Comparison& comparison, const PolicyRuns& best, const Rivals& rivals) {
+  std::vector<Caveat> caveats;
+  for (const auto& [kind, text] :
+       {std::pair("smaller_batch", smaller_batch(best)), std::pair("timing", lucky_timing(best, rivals)),
+        std::pair("recovery_times", stated_times(best, rivals)),
+        std::pair("overloaded_links", overloaded_links(comparison, best))}) {
+    if (text) caveats.push_back({kind, *text});
+  }
+  return caveats;
+}
+
+}  // namespace elsim::study

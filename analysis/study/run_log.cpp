@@ -1,0 +1,169 @@
+#include <algorithm>
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "analysis/output/csv_cell.hpp"
+#include "analysis/output/json.hpp"
+#include "analysis/output/words.hpp"
+#include "analysis/study/records.hpp"
+
+namespace elsim::study {
+namespace {
+
+struct EventRow {
+  Time at{};
+  std::string event;
+  std::optional<state::Version> step;
+  std::vector<int> nodes;
+  std::string detail;
+  std::string source;
+  std::optional<Bytes> bytes;
+};
+
+void add_incident(std::vector<EventRow>& rows, const job::Incident& incident) {
+  const auto& [at, changes] = incident;
+  if (!changes.failed.empty()) rows.push_back({at, "fail", {}, changes.failed});
+  if (!changes.joined.empty()) rows.push_back({at, "join", {}, changes.joined});
+  if (!changes.crashed.empty()) rows.push_back({at, "crash", {}, changes.crashed});
+  if (!changes.warned.empty()) rows.push_back({at, "notice", {}, changes.warned});
+  if (!changes.slowed.empty()) rows.push_back({at, "pace", {}, changes.slowed});
+  if (changes.resize)
+    rows.push_back({at, "resize", {}, {}, "to " + output::counted(*changes.resize, "node")});
+}
+
+std::vector<std::string> event_lines(const Workload& workload, const job::Outcome& run) {
+  std::vector<EventRow> rows;
+  if (run.start)
+    rows.push_back({run.start->at, "start", 0, run.start->nodes, output::describe(run.start->layout)});
+  for (const job::Incident& incident : run.incidents) add_incident(rows, incident);
+  for (const job::Reconfiguration& change : run.reconfigurations) {
+    rows.push_back({change.at, "stop", change.stopped_at, {}, output::word(change.cause)});
+    if (const std::optional<job::Reconfiguration::Result>& result = change.result) {
+      rows.push_back({result->at, "resume", result->version, result->nodes,
+                      output::describe(*result, *workload.model), output::word(result->source),
+                      result->bytes});
+    }
+  }
+  rows.push_back({run.elapsed, "end", run.steps, {}, run.stalled.value_or("")});
+  std::ranges::stable_sort(rows, {}, &EventRow::at);
+
+  std::vector<std::string> lines;
+  lines.reserve(rows.size());
+  for (const EventRow& row : rows) {
+    lines.push_back(fmt::format("{:.6f},{},{},{},{},{},{}", to_seconds(row.at).value, row.event,
+                                row.step ? std::to_string(*row.step) : "", fmt::join(row.nodes, " "),
+                                row.source, row.bytes ? fmt::format("{:.0f}", row.bytes->value) : "",
+                                output::csv_cell(row.detail)));
+  }
+  return lines;
+}
+
+output::Json reconfiguration_json(const Workload& workload, const job::Reconfiguration& change) {
+  output::Json json{{"at_s", to_seconds(change.at).value},
+                    {"cause", output::word(change.cause)},
+                    {"from", output::layout_json(workload, change.from)}};
+  for (const char* key : {"to", "nodes", "added", "source", "bytes", "storage_bytes", "steps_lost"})
+    json[key] = nullptr;
+  if (const std::optional<job::Reconfiguration::Result>& result = change.result) {
+    json["to"] = output::layout_json(workload, result->to);
+    if (!result->nodes.empty()) json["nodes"] = result->nodes;
+    json["added"] = result->added;
+    json["source"] = output::word(result->source);
+    json["bytes"] = output::whole(result->bytes);
+    json["storage_bytes"] = output::whole(result->storage_bytes);
+    json["steps_lost"] = change.stopped_at - result->version;
+  }
+  json["unprotected"] = change.unprotected;
+  json["mean_lost_work_s"] =
+      change.mean_lost_work ? output::Json(change.mean_lost_work->value) : output::Json();
+  for (const job::Phase phase : output::reconfiguration_phases)
+    json["time_s"][output::word(phase)] = to_seconds(change.time[phase]).value;
+  return json;
+}
+
+bool explains(const faults::ClusterChanges& changes, job::Cause cause) {
+  if (cause == job::Cause::failure) return !changes.failed.empty() || !changes.crashed.empty();
+  if (cause == job::Cause::resize) return changes.resize.has_value();
+  if (cause == job::Cause::grow) return !changes.joined.empty();
+  return !changes.warned.empty() || !changes.slowed.empty();
+}
+
+/// The last incident before the change that is of the kind to have caused it.
+RunLog::Mark trigger_of(const job::Outcome& run, const job::Reconfiguration& change) {
+  auto incident = std::ranges::upper_bound(run.incidents, change.at, {}, &job::Incident::at);
+  while (incident != run.incidents.begin()) {
+    if (explains((--incident)->changes, change.cause))
+      return {to_seconds(incident->at).value, output::describe(incident->changes),
+              change.cause != job::Cause::failure};
+  }
+  return {to_seconds(change.at).value, output::word(change.cause), change.cause != job::Cause::failure};
+}
+
+/// What was lost, where the state came from, and why from no nearer.
+std::string explanation_of(const job::Reconfiguration& change, const Model& model, bool uses_memory) {
+  const Time lost = change.time[job::Phase::lost_work];
+  std::string text = lost == Time{} ? "No work was lost" : to_text(to_seconds(lost)) + " of work was lost";
+  if (!change.result) return text + ", and the run ended before training went on.";
+  const job::Reconfiguration::Result& result = *change.result;
+  if (change.stopped_at > result.version)
+    text += " (" + output::counted(static_cast<double>(change.stopped_at - result.version), "step") + ")";
+
+  constexpr std::array places{"live GPUs", "copies in host memory", "the checkpoint"};
+  const bool passed_on =
+      result.source == state::Source::checkpoint && result.bytes > result.storage_bytes * 1.001;
+  const std::string moved =
+      passed_on ? fmt::format("{} read, and {} passed on between nodes", to_text(result.storage_bytes),
+                              to_text(result.bytes - result.storage_bytes))
+                : to_text(result.bytes) + " moved";
+  text += result.source == state::Source::scratch
+              ? ". The job started over, as there was no checkpoint yet"
+              : fmt::format(". The state came from {} ({})",
+                            places.at(static_cast<std::size_t>(result.source)), moved);
+  if (change.unprotected && !result.in_memory()) text += "; a copy was missing when training stopped";
+  if (!uses_memory) text += "; this policy recovers from storage alone";
+  return fmt::format("{}. After {} it went on in {}.", text, to_text(to_seconds(result.at - change.at)),
+                     output::describe(result, model));
+}
+
+RunLog::Stop stop_of(const Workload& workload, const job::Outcome& run, const job::Reconfiguration& change,
+                     bool uses_memory) {
+  RunLog::Stop stop{.at_s = to_seconds(change.at).value,
+                    .trigger = trigger_of(run, change),
+                    .stopped_at = change.stopped_at,
+                    .batch_share = static_cast<double>(change.from.batch()) / workload.training.global_batch,
+                    .unprotected = change.unprotected,
+                    .mean_lost_work_s = change.mean_lost_work.value_or(Seconds{-1}).value,
+                    .explanation = explanation_of(change, *workload.model, uses_memory),
+                    .document = reconfiguration_json(workload, change).dump()};
+  for (std::size_t phase = 0; phase < job::phase_count; ++phase)
+    stop.time_s[phase] = to_seconds(change.time.all[phase]).value;
+  if (const std::optional<job::Reconfiguration::Result>& result = change.result) {
+    stop.source = output::word(result->source);
+    stop.resumed_s = to_seconds(result->at).value;
+    stop.resumed_from = result->version;
+    stop.bytes = result->bytes.value;
+  }
+  return stop;
+}
+
+}  // namespace
+
+RunLog run_log_of(job::PlanCache& plans, const job::Outcome& run) {
+  const Workload& workload = plans.step_cache().spec().workload;
+  RunLog run_log{.start_s = to_seconds(run.start ? run.start->at : run.elapsed).value,
+                 .events = event_lines(workload, run)};
+  for (const auto& [at, changes] : run.incidents) {
+    const faults::ClusterChanges shown{
+        .failed = changes.failed, .resize = changes.resize, .crashed = changes.crashed};
+    if (!shown.empty())
+      run_log.marks.push_back(
+          {to_seconds(at).value, output::describe(shown), !explains(shown, job::Cause::failure)});
+  }
+  const bool uses_memory = plans.policy().redundancy->traits().uses_peers;
+  for (const job::Reconfiguration& change : run.reconfigurations)
+    run_log.stops.push_back(stop_of(workload, run, change, uses_memory));
+  return run_log;
+}
+
+}  // namespace elsim::study

@@ -1,0 +1,84 @@
+#include "analysis/study/study_worker.hpp"
+
+#include <algorithm>
+
+#include <nlohmann/json.hpp>
+
+#include "analysis/study/record_lines.hpp"
+#include "sim/base/input_error.hpp"
+#include "sim/job/job.hpp"
+
+namespace elsim::scenario {
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Override, assignment, origin)
+}  // namespace elsim::scenario
+
+namespace elsim::study {
+namespace {
+
+std::string last_line(char kind, std::string message) {
+  std::ranges::replace(message, '\n', ' ');
+  return kind + message + '\n';
+}
+
+}  // namespace
+
+std::string request_for(const WorkItem& item) {
+  const Point& point = *item.point;
+  const nlohmann::json request{{"changes", point.changes},  {"fidelity", point.fidelity},
+                               {"detail", point.detail},    {"policy", item.policy},
+                               {"key", item.subject().key}, {"runs", item.runs}};
+  return request.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
+}
+
+void StudyWorker::serve(const std::string& request, const Process::Send& send) {
+  try {
+    simulate(request, send);
+    send(last_line(answer_done, ""));
+  } catch (const InputError& error) {
+    send(last_line(answer_bad_input, error.what()));
+  } catch (const std::bad_alloc&) {
+    send(last_line(answer_failed, "out of memory"));
+  } catch (const std::exception& error) {
+    send(last_line(answer_failed, error.what()));
+  }
+}
+
+void StudyWorker::simulate(const std::string& request, const Process::Send& send) {
+  const nlohmann::json json = nlohmann::json::parse(request);
+  const std::string key = json["key"];
+  if (key != case_.key) {
+    set_up({json["changes"], json["fidelity"], json["detail"]}, json["policy"], key);
+    send(start_line(key, policy_start_of(*plans_)));
+  }
+  if (plans_->obstacle()) return;
+  for (const int run : json["runs"]) {
+    const bool record_events = run == 0 && point_.detail == Detail::run_log;
+    const job::Outcome outcome = job::run_job(*plans_, run, record_events);
+    std::optional<RunLog> run_log;
+    if (record_events) run_log = run_log_of(*plans_, outcome);
+    send(run_line(key, run, record_of(*plans_, outcome), run_log));
+  }
+}
+
+void StudyWorker::set_up(const Point& wanted, std::size_t policy, const std::string& key) {
+  plans_.reset();
+  if (policy >= point_.cases.size() || point_.cases[policy].key != key) {
+    scenario_ = source_->read(wanted.changes);
+    point_ = point_of(scenario_, wanted.changes, wanted.fidelity, wanted.detail);
+  }
+  if (point_.cases.at(policy).key != key)
+    throw InputError("a file that the scenario names changed while it was being simulated");
+
+  // Within a family the cached steps stay true. They point to the model that they were made with.
+  const bool same_family = point_.cases[policy].family == case_.family;
+  if (!same_family) step_cache_.reset();
+  const std::shared_ptr<const Model> model =
+      same_family ? spec_.workload.model : scenario_.job.workload.model;
+  spec_ = scenario_.job;
+  spec_.workload.model = model;
+  if (!same_family) step_cache_ = std::make_unique<planner::StepCache>(spec_, wanted.fidelity);
+  plans_ = std::make_unique<job::PlanCache>(*step_cache_, scenario_.policies[policy]);
+  case_ = point_.cases[policy];
+}
+
+}  // namespace elsim::study

@@ -1,0 +1,117 @@
+#include "analysis/sweep/scales.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <set>
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "analysis/output/plot.hpp"
+#include "sim/scenario/quantities.hpp"
+
+namespace elsim::sweep {
+namespace {
+
+constexpr std::size_t most_tics = 14;
+constexpr std::size_t longest_tic = 24;
+constexpr double logarithmic_ratio = 12;
+
+/// "8 microbatches" is "8" and "microbatches".
+std::pair<std::string, std::string> split_unit(const std::string& value) {
+  const std::size_t end = std::min(value.find_first_not_of("0123456789."), value.size());
+  return {value.substr(0, end), value.substr(std::min(value.find_first_not_of(' ', end), value.size()))};
+}
+
+template <class Parse>
+std::vector<double> all_parsed(const std::vector<std::string>& texts, Parse parse) {
+  std::vector<double> sizes;
+  for (const std::string& text : texts) {
+    const auto size = parse(text);
+    if (!size) return {};
+    if constexpr (std::is_same_v<decltype(size), const std::optional<double>>) {
+      sizes.push_back(*size);
+    } else {
+      sizes.push_back(size->value);
+    }
+  }
+  return sizes;
+}
+
+std::string shortened(const std::string& text) {
+  if (text.size() <= longest_tic) return text;
+  std::size_t end = longest_tic - 3;
+  while (end > 0 && (static_cast<unsigned char>(text[end]) & 0xC0U) == 0x80U) --end;  // within a character
+  return text.substr(0, end) + "...";
+}
+
+}  // namespace
+
+PlotAxis even_axis_for(const Dimension& dimension) {
+  PlotAxis plot_axis{dimension.key, dimension.values};
+  for (std::size_t i = 0; i < plot_axis.tics.size(); ++i) plot_axis.places.push_back(static_cast<double>(i));
+  // A unit that all the numbers have moves to the label; "1 step" goes with "2 steps".
+  std::set<std::string> units;
+  for (const std::string& value : dimension.values) {
+    const auto [number, unit] = split_unit(value);
+    if (!number.empty()) units.insert(unit);
+  }
+  for (const std::string& unit : std::set(units)) {
+    if (unit.size() > 3 && (units.contains(unit + "s") || units.contains(unit + "es"))) units.erase(unit);
+  }
+  if (units.size() != 1 || units.begin()->empty() ||
+      units.begin()->find_first_of("0123456789") != std::string::npos)
+    return plot_axis;
+  plot_axis.label += " (" + *units.begin() + ")";
+  for (std::string& tic : plot_axis.tics) {
+    if (const std::string number = split_unit(tic).first; !number.empty()) tic = number;
+  }
+  return plot_axis;
+}
+
+PlotAxis axis_for(const Dimension& dimension) {
+  PlotAxis plot_axis = even_axis_for(dimension);
+  for (const std::vector<double>& sizes :
+       {all_parsed(plot_axis.tics, scenario::parse_number), all_parsed(plot_axis.tics, scenario::parse_time),
+        all_parsed(plot_axis.tics, scenario::parse_bandwidth),
+        all_parsed(plot_axis.tics, scenario::parse_bytes)}) {
+    if (sizes.empty() || std::set(sizes.begin(), sizes.end()).size() < sizes.size()) continue;
+    const auto [least, most] = std::ranges::minmax(sizes);
+    plot_axis.places = sizes;
+    plot_axis.numeric = true;
+    plot_axis.logarithmic = least > 0 && most >= logarithmic_ratio * least;
+    break;
+  }
+  return plot_axis;
+}
+
+std::string axis_lines(const PlotAxis& plot_axis, char axis) {
+  std::vector<std::string> tics;
+  std::size_t characters = 0;
+  for (std::size_t i = 0; i < plot_axis.tics.size(); i += (plot_axis.tics.size() - 1) / most_tics + 1) {
+    std::string format;  // which is what gnuplot takes a tic's text for
+    for (const char c : shortened(plot_axis.tics[i])) format.append(c == '%' ? 2 : 1, c);
+    characters = std::max(characters, format.size());
+    tics.push_back(fmt::format("{} {:.10e}", output::gnuplot_string(format), plot_axis.places[i]));
+  }
+  const bool crowded = axis == 'x' && (characters + 1) * tics.size() > 90;
+  return fmt::format("set {0}label {1}\nset {0}tics ({2}){3}\n", axis,
+                     output::gnuplot_string(plot_axis.label), fmt::join(tics, ", "),
+                     crowded ? " rotate by 30 right" : "");
+}
+
+ColumnScale scale_for(study::Column column, double largest) {
+  if (column == study::Figure::paid_goodput) return {"goodput with spares charged (%)", 100};
+  if (column.is_share()) return {column.name() + " (%)", 100};
+  if (column == study::Figure::transfer_bytes) return {"state moved (GB)", 1e-9};
+  if (column == study::Figure::cost) return {"cost (in the currency of price_per_gpu_hour)"};
+  if (column == study::Figure::gpu_hours) return {"GPU-hours paid for"};
+  if (!column.is_time()) return {column.name() + " (count per run)"};
+  std::string name = column.name();
+  name =
+      name.ends_with("_s") ? name.substr(0, name.size() - 2) : "time in " + name.substr(name.find('.') + 1);
+  const output::TimeUnit unit = output::unit_for({largest});
+  return {fmt::format("{} ({})", name, unit.name), 1 / unit.size.value};
+}
+
+}  // namespace elsim::sweep

@@ -1,0 +1,83 @@
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include "analysis/output/words.hpp"
+#include "analysis/run/run_tables.hpp"
+#include "analysis/study/verdict.hpp"
+#include "analysis/sweep/sweep_report.hpp"
+
+namespace elsim::sweep {
+namespace {
+
+constexpr std::size_t most_printed_points = 60;
+
+std::string sweep_cell(const study::Comparison& comparison, const std::string& name, study::Column column) {
+  const auto policy = std::ranges::find(comparison.policies, name, &study::PolicyRuns::name);
+  if (policy == comparison.policies.end()) return "-";
+  if (policy->runs.empty()) return "infeasible";
+  return (policy->stalled() ? "stalled at " : "") + to_text(column, policy->mean(column));
+}
+
+}  // namespace
+
+std::string sweep_heading(const Sweep& sweep, const std::vector<study::Comparison>& comparisons) {
+  const auto [fewest, most] = std::ranges::minmax_element(comparisons, {}, &study::Comparison::runs);
+  const std::string points = output::counted(static_cast<double>(comparisons.size()), "point");
+  std::string start = fmt::format("{}, the first being {}", points, sweep.about.job);
+  if (most->runs == 1) return start;
+  return fmt::format("{}; means of {}{} runs, with 95% intervals", start,
+                     fewest->runs < most->runs ? fmt::format("{} to ", fewest->runs) : "", most->runs);
+}
+
+std::vector<output::TableRow> sweep_rows(const Sweep& sweep,
+                                         const std::vector<study::Comparison>& comparisons,
+                                         study::Column column) {
+  const std::vector<std::string> names = sweep.policy_names();
+  const bool judged = column.is_share() && names.size() > 1;
+  std::vector<output::TableRow> rows(1);
+  for (const Dimension& dimension : sweep.dimensions) rows.front().push_back(dimension.key);
+  rows.front().insert(rows.front().end(), names.begin(), names.end());
+  if (judged) rows.front().emplace_back("winner");
+  for (std::size_t point = 0; point < comparisons.size(); ++point) {
+    output::TableRow& row = rows.emplace_back(sweep.values_at(point));
+    for (const std::string& name : names) row.push_back(sweep_cell(comparisons[point], name, column));
+    if (!judged) continue;
+    const study::Verdict verdict = study::judge(comparisons[point]);
+    row.push_back(verdict.winner().value_or(verdict.best != nullptr && !verdict.is_void ? "tie" : "-"));
+  }
+  return rows;
+}
+
+std::vector<std::string> sweep_notes(const Sweep& sweep, const std::vector<study::Comparison>& comparisons) {
+  std::vector<std::string> notes;
+  for (const std::string& name : sweep.policy_names()) {
+    // The first point at which there is something to say of it.
+    for (std::size_t point = 0; point < comparisons.size(); ++point) {
+      study::Comparison alone = comparisons[point];
+      std::erase_if(alone.policies, [&](const study::PolicyRuns& policy) { return policy.name != name; });
+      const std::vector<std::string> own = run::policy_notes(alone);
+      for (const std::string& note : own)
+        notes.push_back(fmt::format("At {}, {}", sweep.name_of(point), note));
+      if (!own.empty()) break;
+    }
+  }
+  return notes;
+}
+
+std::string sweep_tables(const Sweep& sweep, const std::vector<study::Comparison>& comparisons) {
+  std::string text = fmt::format("{}: {}\n\n", sweep.about.name, sweep_heading(sweep, comparisons));
+  for (const study::Column column : sweep.shown_columns()) {
+    std::vector<output::TableRow> rows = sweep_rows(sweep, comparisons, column);
+    rows.resize(std::min(rows.size(), most_printed_points + 1));
+    text += fmt::format("{}:\n{}", column.name(), output::format_table(rows));
+    if (comparisons.size() > most_printed_points)
+      text +=
+          fmt::format("and {} more, in the report and in --json\n", comparisons.size() - most_printed_points);
+    text += '\n';
+  }
+  for (const std::string& note : sweep_notes(sweep, comparisons)) text += note + '\n';
+  return fmt::format("{}Verdict: {}.\n", text, sweep_verdict(sweep, comparisons));
+}
+
+}  // namespace elsim::sweep

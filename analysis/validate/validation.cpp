@@ -1,0 +1,40 @@
+#include "analysis/validate/validation.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace elsim::validate {
+namespace {
+
+void add_error(ErrorSummary& summary, double error, std::optional<double> held_out) {
+  const double weight = 1.0 / ++summary.count;
+  summary.mean = std::lerp(summary.mean, std::abs(error), weight);
+  summary.bias = std::lerp(summary.bias, error, weight);
+  if (std::abs(error) > std::abs(summary.worst)) summary.worst = error;
+  if (held_out) summary.held_out = std::lerp(summary.held_out.value_or(0), *held_out, weight);
+}
+
+}  // namespace
+
+Validation validate(const std::vector<Measurement>& measurements, bool fitted_on) {
+  Validation validation;
+  for (const Measurement& measurement : measurements) {
+    const bool timed = measurement.of == Measurement::Of::step_time;
+    ValidationSection& memory =
+        measurement.of == Measurement::Of::memory ? validation.memory : validation.memory_formulas;
+    ValidationSection& section = timed ? validation.step_time : memory;
+    const double error =
+        section.predictions.emplace_back(Prediction{measurement, predict(measurement)}).error();
+
+    std::optional<double> held_out;
+    const auto known = scenario::fitted_constants().find("held_out." + measurement.source);
+    if (timed && fitted_on && known != scenario::fitted_constants().end()) held_out = known->second;
+    auto source = std::ranges::find(section.sources, measurement.source, &ErrorSummary::source);
+    if (source == section.sources.end()) source = section.sources.insert(source, {measurement.source});
+    add_error(*source, error, held_out);
+    add_error(section.all, error, held_out);
+  }
+  return validation;
+}
+
+}  // namespace elsim::validate

@@ -1,0 +1,53 @@
+#include "analysis/output/json.hpp"
+#include "analysis/validate/validation.hpp"
+
+namespace elsim::validate {
+namespace {
+
+output::Json errors_json(const ErrorSummary& summary) {
+  return {{"count", summary.count},
+          {"mean_error", summary.mean},
+          {"worst_error", summary.worst},
+          {"bias", summary.bias},
+          {"held_out_error", output::or_null(summary.held_out)}};
+}
+
+output::Json section_json(const ValidationSection& section, const std::string& unit) {
+  output::Json json = errors_json(section.all);
+  json["sources"] = json["rows"] = output::Json::array();
+  for (const ErrorSummary& source : section.sources) {
+    output::Json entry{{"source", source.source}};
+    entry.update(errors_json(source));
+    json["sources"].push_back(entry);
+  }
+  for (const Prediction& prediction : section.predictions) {
+    json["rows"].push_back({{"id", prediction.measurement.id},
+                            {"source", prediction.measurement.source},
+                            {"measured" + unit, prediction.measurement.value},
+                            {"predicted" + unit, prediction.value},
+                            {"error", prediction.error()}});
+  }
+  return json;
+}
+
+}  // namespace
+
+std::string validation_json(const Validation& validation) {
+  output::Json recovery = output::Json::array();
+  for (const RecoveryCheck& check : validation.recovery) {
+    recovery.push_back({{"group", check.group},
+                        {"name", check.name},
+                        {"expected", check.expected},
+                        {"simulated", check.simulated},
+                        {"error", check.error()},
+                        {"tolerance", output::or_null(check.tolerance)}});
+  }
+  return output::json_text({{"version", scenario::format_version},
+                            {"step_time", section_json(validation.step_time, "_s")},
+                            {"memory", section_json(validation.memory, "_bytes")},
+                            {"memory_formulas", section_json(validation.memory_formulas, "_bytes")},
+                            {"recovery", recovery},
+                            {"notes", validation.notes}});
+}
+
+}  // namespace elsim::validate

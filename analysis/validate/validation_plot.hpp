@@ -1,0 +1,13 @@
+#pragma once
+
+#include <string>
+
+#include "analysis/output/plot.hpp"
+#include "analysis/validate/validation.hpp"
+
+namespace elsim::validate {
+
+/// Predicted against measured, by source. The section must have predictions.
+output::Plot validation_plot(const std::string& name, const ValidationSection& section);
+
+}  // namespace elsim::validate

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <compare>
+#include <string>
+
+namespace elsim::inline base {
+
+/// A number that adds to and compares with only its own kind.
+template <class Unit>
+struct Quantity {
+  double value = 0;
+
+  constexpr Quantity& operator+=(Quantity other) {
+    value += other.value;
+    return *this;
+  }
+  friend constexpr auto operator<=>(Quantity, Quantity) = default;
+  friend constexpr Quantity operator+(Quantity a, Quantity b) { return {a.value + b.value}; }
+  friend constexpr Quantity operator-(Quantity a, Quantity b) { return {a.value - b.value}; }
+  friend constexpr Quantity operator*(Quantity a, double factor) { return {a.value * factor}; }
+  friend constexpr Quantity operator*(double factor, Quantity a) { return {a.value * factor}; }
+  friend constexpr Quantity operator/(Quantity a, double divisor) { return {a.value / divisor}; }
+  friend constexpr double operator/(Quantity a, Quantity b) { return a.value / b.value; }
+};
+
+using Seconds = Quantity<struct SecondsUnit>;
+using Bytes = Quantity<struct BytesUnit>;
+using Bandwidth = Quantity<struct BytesPerSecondUnit>;
+
+constexpr Seconds operator/(Bytes bytes, Bandwidth rate) { return {bytes.value / rate.value}; }
+
+/// Three digits and a unit, for people: "4.2 ms", "1.5 h", "17.2 GB".
+std::string to_text(Seconds time);
+std::string to_text(Bytes bytes);
+
+}  // namespace elsim::inline base

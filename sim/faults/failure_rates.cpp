@@ -1,0 +1,53 @@
+#include "sim/faults/failure_rates.hpp"
+
+#include "sim/faults/fault_spec.hpp"
+
+namespace elsim::faults {
+namespace {
+
+/// That a burst hits at least one of `nodes` nodes picked from `all`.
+double chance_of_hit(int size, int nodes, int all) {
+  double missed = 1;
+  for (int victim = 0; victim < size && missed > 0; ++victim)
+    missed *= std::max(1 - static_cast<double>(nodes) / (all - victim), 0.0);
+  return 1 - missed;
+}
+
+}  // namespace
+
+std::optional<FailureRates> failure_rates(const FaultSpec& spec, const Cluster& cluster) {
+  double interruptions = 0;  // these two for each node and second
+  double losses = 0;
+  Seconds repairs;
+  for (const Fault& fault : spec.faults) {
+    if (fault.slows()) continue;
+    interruptions += fault.clocks(cluster) / fault.mean_gap(cluster).value / cluster.all_nodes();
+    if (!fault.takes_down()) continue;
+    losses += 1 / fault.node_mtbf.value;
+    repairs += fault.duration.mean / fault.node_mtbf.value;
+  }
+  if (const std::optional<FailureRates> rates = spec.trace ? spec.trace->rates : std::nullopt) {
+    interruptions += 1 / rates->node_mtbf.value;
+    losses += 1 / rates->node_mtbf.value;
+    repairs += rates->mean_repair / rates->node_mtbf.value;
+  }
+  if (interruptions == 0) return std::nullopt;
+  return FailureRates{Seconds{1 / interruptions}, losses > 0 ? repairs / losses : Seconds{}};
+}
+
+std::optional<FailureRates> failure_rates(const FailureTrace& trace, int nodes) {
+  const std::vector<Time> times = trace.failure_times();
+  if (times.empty()) return std::nullopt;
+  const int watched = std::min(nodes, trace.nodes);
+  double interruptions = 0;
+  for (const Burst& burst : bursts_of(times))
+    interruptions += chance_of_hit(burst.size, watched, trace.nodes);
+  Seconds down;
+  for (const Outage& outage : trace.outages) {
+    if (outage.is_failure()) down += to_seconds(std::min(outage.end, trace.span) - outage.start);
+  }
+  const Seconds up = std::max(trace.node_time_up(), to_seconds(Time{1})) * watched / trace.nodes;
+  return FailureRates{up / interruptions, down / static_cast<double>(times.size())};
+}
+
+}  // namespace elsim::faults

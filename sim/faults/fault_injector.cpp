@@ -1,0 +1,143 @@
+#include "sim/faults/fault_injector.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace elsim::faults {
+namespace {
+
+constexpr int replay_key = -1;  // of its stream; those of the faults count from 0
+
+bool can_rescue(const ScriptedEvent& event) {
+  return event.kind == ScriptedEvent::Kind::join || event.kind == ScriptedEvent::Kind::resize;
+}
+
+}  // namespace
+
+FaultInjector::FaultInjector(const FaultSpec& spec, const Cluster& cluster, int run)
+    : spec_(&spec),
+      cluster_(&cluster),
+      stream_(Stream(spec.seed).of(run)),
+      states_(cluster.all_nodes()),
+      rescues_left_(static_cast<int>(std::ranges::count_if(spec.events, can_rescue))) {
+  std::vector<Entry> first;
+  first.reserve(spec.events.size() + spec.faults.size() * cluster.all_nodes());
+  for (const ScriptedEvent& event : spec.events) first.push_back({event.at, sequence_++, Scripted{&event}});
+  for (const Fault& fault : spec.faults) {
+    for (int clock = 0, clocks = fault.clocks(cluster); clock < clocks; ++clock) {
+      Stream stream = stream_of(fault, clock, 0);
+      first.push_back({fault.draw_first_gap(cluster, stream), sequence_++, Drawn{&fault, clock, 1}});
+    }
+  }
+  queue_ = decltype(queue_)({}, std::move(first));
+  if (!spec.trace) return;
+  replay_.emplace(*spec.trace, cluster.all_nodes(), stream_.of(replay_key));
+  for (int node = 0; node < cluster.all_nodes(); ++node) replay_next(node);
+}
+
+void FaultInjector::push(Time at, const Due& due) {
+  if (at < never) queue_.push({at, sequence_++, due});
+}
+
+Stream FaultInjector::stream_of(const Fault& fault, int clock, std::int64_t count) const {
+  return stream_.of(static_cast<int>(fault.kind)).of(clock).of(count);
+}
+
+ClusterChanges FaultInjector::pop() {
+  now_ = next_time();
+  while (now_ < never && next_time() == now_) {
+    const Due due = queue_.top().due;
+    queue_.pop();
+    std::visit([this](const auto& what) { happen(what); }, due);
+  }
+  ClusterChanges changes = states_.take_changes();
+  changes.resize = std::exchange(resize_, std::nullopt);
+  return changes;
+}
+
+void FaultInjector::happen(const Scripted& scripted) {
+  using enum ScriptedEvent::Kind;
+  const ScriptedEvent& event = *scripted.event;
+  if (can_rescue(event)) --rescues_left_;
+  if (event.kind == resize) resize_ = event.size;
+  for (const int node : event.nodes) {
+    if (event.kind == fail) take_down(node, event.notice, event.duration);
+    if (event.kind == join) states_.join(node);
+    if (event.kind == crash) states_.crash(node);
+    if (event.kind == slow_node) slow_down(node, {.compute = event.speed}, event.duration);
+    if (event.kind == slow_link) slow_down(node, {.links = event.speed}, event.duration);
+  }
+}
+
+/// A fault passes over a node that is down, but a rack keeps all of its nodes down for as long as it is.
+void FaultInjector::happen(const Drawn& drawn) {
+  using enum Fault::Kind;
+  const Fault& fault = *drawn.fault;
+  const Cluster& cluster = *cluster_;
+  Stream stream = stream_of(fault, drawn.clock, drawn.count);
+  const Time gap = fault.draw_gap(cluster, stream);
+  Time duration{};
+  if (fault.kind != burst) duration = fault.duration.draw(stream);
+  for (const int victim : fault.draw_victims(cluster, drawn.clock, stream)) {
+    const Time repair = fault.kind == burst ? fault.duration.draw(stream) : duration;
+    if (!is_up(victim) && fault.kind != rack) continue;
+    if (fault.takes_down()) take_down(victim, fault.notice, repair);
+    if (fault.kind == software) states_.crash(victim);
+    if (fault.kind == slow_node) slow_down(victim, {.compute = fault.speed}, duration);
+    if (fault.kind == slow_link) slow_down(victim, {.links = fault.speed}, duration);
+  }
+  // A clock stands still while its fault lasts. That of bursts is the whole cluster's, and does not.
+  const Time pause = fault.kind == burst ? Time{} : fault.notice + duration;
+  push(now_ + pause + gap, Drawn{&fault, drawn.clock, drawn.count + 1});
+}
+
+void FaultInjector::happen(const Replayed& replayed) {
+  const Outage& outage = replayed.outage;
+  take_down(outage.node, outage.start - now_, outage.end == never ? never : outage.end - outage.start);
+  replay_next(outage.node);
+}
+
+void FaultInjector::happen(const Preemption& preemption) {
+  states_.preempt(preemption.node, preemption.ticket, preemption.until);
+  push(preemption.until, Repair{preemption.node});
+}
+
+void FaultInjector::replay_next(int node) {
+  if (!replay_ || !spec_->trace) return;
+  const auto next = [&, length = spec_->trace->length()] {
+    std::optional<Outage> found = replay_->next(node);
+    // That the trace ends before a repair is no dead end for a run which ends by then.
+    if (found && spec_->until.time.value_or(never) <= length) found->end = std::min(found->end, length);
+    return found;
+  };
+  std::optional<Outage> outage = next();
+  if (outage && !outage->is_failure()) {
+    if (outage->end > Time{}) {
+      states_.start_down(node, outage->end);
+      push(outage->end, Repair{node});
+    }
+    outage = next();
+  }
+  if (outage) push(std::max(outage->start - spec_->trace->notice, now_), Replayed{*outage});
+}
+
+void FaultInjector::take_down(int node, Time notice, Time repair) {
+  const Time until = now_ + notice + repair;
+  if (notice > Time{}) {
+    push(now_ + notice, Preemption{node, states_.warn(node), until});
+  } else {
+    states_.fail(node, until);
+    push(until, Repair{node});
+  }
+}
+
+void FaultInjector::slow_down(int node, NodeSpeed pace, Time duration) {
+  states_.begin_spell(node, pace);
+  push(now_ + duration, SpellEnd{node, pace});
+}
+
+std::optional<int> FaultInjector::most_nodes_ever() const {
+  return rescues_left_ > 0 ? std::nullopt : std::optional(states_.nodes_left());
+}
+
+}  // namespace elsim::faults

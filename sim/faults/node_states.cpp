@@ -1,0 +1,95 @@
+#include "sim/faults/node_states.hpp"
+
+#include <utility>
+
+namespace elsim::faults {
+
+void NodeStates::set_up(int node, bool up) {
+  const int change = up ? 1 : -1;
+  nodes_[node].up = up;
+  up_ += change;
+  if (nodes_[node].notices > 0) warned_ += change;
+}
+
+void NodeStates::set_down_until(int node, Time until) {
+  gone_ += static_cast<int>(until >= never) - static_cast<int>(nodes_[node].down_until >= never);
+  nodes_[node].down_until = until;
+}
+
+void NodeStates::set_notices(int node, int notices) {
+  const bool was_warned = is_warned(node);
+  nodes_[node].notices = notices;
+  if (is_warned(node) == was_warned) return;
+  warned_ += was_warned ? -1 : 1;
+  changes_.warned.push_back(node);
+}
+
+void NodeStates::start_down(int node, Time until) {
+  set_down_until(node, until);
+  set_up(node, false);
+}
+
+void NodeStates::fail(int node, Time until) {
+  set_down_until(node, std::max(nodes_[node].down_until, until));
+  if (!is_up(node)) return;
+  set_up(node, false);
+  ++nodes_[node].losses;
+  changes_.failed.push_back(node);
+}
+
+void NodeStates::repair(int node, Time now) {
+  if (is_up(node) || nodes_[node].down_until > now) return;
+  set_up(node, true);
+  changes_.joined.push_back(node);
+  if (is_warned(node)) changes_.warned.push_back(node);
+}
+
+void NodeStates::join(int node) {
+  set_notices(node, 0);
+  ++nodes_[node].withdrawals;
+  set_down_until(node, {});
+  repair(node, {});
+}
+
+void NodeStates::crash(int node) {
+  if (is_up(node)) changes_.crashed.push_back(node);
+}
+
+int NodeStates::warn(int node) {
+  set_notices(node, nodes_[node].notices + 1);
+  return nodes_[node].withdrawals;
+}
+
+void NodeStates::preempt(int node, int ticket, Time until) {
+  if (ticket != nodes_[node].withdrawals) return;
+  fail(node, until);
+  --nodes_[node].notices;
+}
+
+void NodeStates::begin_spell(int node, NodeSpeed pace) {
+  spells_[node].compute.insert(pace.compute);
+  spells_[node].links.insert(pace.links);
+  update_pace(node);
+}
+
+void NodeStates::end_spell(int node, NodeSpeed pace) {
+  spells_[node].compute.extract(pace.compute);
+  spells_[node].links.extract(pace.links);
+  update_pace(node);
+}
+
+void NodeStates::update_pace(int node) {
+  const NodeSpeed pace{*spells_[node].compute.begin(), *spells_[node].links.begin()};
+  if (std::exchange(slow_[node], pace) != pace) changes_.slowed.push_back(node);
+  if (pace == NodeSpeed{}) slow_.erase(node);
+}
+
+ClusterChanges NodeStates::take_changes() {
+  for (std::vector<int>* nodes : {&changes_.crashed, &changes_.warned, &changes_.slowed}) {
+    std::ranges::sort(*nodes);
+    nodes->erase(std::ranges::unique(*nodes).begin(), nodes->end());
+  }
+  return std::exchange(changes_, {});
+}
+
+}  // namespace elsim::faults

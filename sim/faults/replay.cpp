@@ -1,0 +1,105 @@
+#include "sim/faults/replay.hpp"
+
+#include <numeric>
+
+#include <boost/random/uniform_int_distribution.hpp>
+
+namespace elsim::faults {
+namespace {
+
+template <class Integer>
+Integer draw_below(Integer limit, Stream& stream) {
+  return boost::random::uniform_int_distribution<Integer>(0, limit - 1)(stream);
+}
+
+int take_any(std::vector<int>& nodes, Stream& stream) {
+  std::swap(nodes[draw_below(nodes.size(), stream)], nodes.back());
+  const int node = nodes.back();
+  nodes.pop_back();
+  return node;
+}
+
+std::vector<int> first_nodes(int count) {
+  std::vector<int> nodes(count);
+  std::iota(nodes.begin(), nodes.end(), 0);
+  return nodes;
+}
+
+/// The same counts at all times. Any node that is up may go, and the one longest down comes back.
+std::vector<Outage> with_drawn_victims(const FailureTrace& trace, Stream& stream) {
+  std::vector<Outage> outages = trace.outages;
+  std::ranges::sort(outages, {}, &Outage::end);
+  std::vector<Time> starts(outages.size());
+  std::ranges::transform(outages, starts.begin(), &Outage::start);
+  std::ranges::sort(starts);
+  std::vector<int> up = first_nodes(trace.nodes);
+  std::size_t back = 0;
+  for (std::size_t i = 0; i < outages.size(); ++i) {
+    for (; outages[back].end < starts[i]; ++back) up.push_back(outages[back].node);
+    outages[i].node = take_any(up, stream);
+    outages[i].start = starts[i];
+  }
+  std::ranges::sort(outages);
+  return outages;
+}
+
+/// Which of the trace's nodes to take. Neighbours stay neighbours, where the trace tells who they are.
+std::vector<int> draw_nodes(const FailureTrace& trace, int count, Stream& stream) {
+  std::vector<int> chosen(count);
+  if (trace.identity == FailureTrace::Identity::place) {
+    const int first = count < trace.nodes ? draw_below(trace.nodes, stream) : 0;
+    for (int i = 0; i < count; ++i) chosen[i] = (first + i) % trace.nodes;
+  } else {
+    std::vector<int> left = first_nodes(trace.nodes);
+    for (int& node : chosen) node = take_any(left, stream);
+  }
+  return chosen;
+}
+
+}  // namespace
+
+Time TraceSpec::length() const {
+  return repeats ? never : std::max(trace->span, to_time(to_seconds(trace->span) / rate_scale));
+}
+
+Replay::Replay(const TraceSpec& spec, int nodes, Stream stream) : spec_(&spec) {
+  const FailureTrace& trace = *spec.trace;
+  if (trace.identity == FailureTrace::Identity::count) drawn_ = with_drawn_victims(trace, stream);
+  const std::span<const Outage> outages =
+      trace.identity == FailureTrace::Identity::count ? drawn_ : trace.outages;
+  lives_.reserve(nodes);
+  for (int first = 0; first < nodes; first += trace.nodes) {
+    const Time shift{first == 0 ? 0 : draw_below(trace.span.count(), stream)};
+    for (const int node : draw_nodes(trace, std::min(trace.nodes, nodes - first), stream)) {
+      const std::span<const Outage> own = std::ranges::equal_range(outages, node, {}, &Outage::node);
+      const auto next = std::ranges::lower_bound(own, shift, {}, &Outage::end);
+      lives_.push_back({own, static_cast<std::size_t>(next - own.begin()), to_seconds(-shift)});
+    }
+  }
+}
+
+Time Replay::on_job_clock(const Life& life, Time time) const {
+  if (life.lap == Seconds{} && spec_->rate_scale == 1) return time;
+  return to_time(std::max((life.lap + to_seconds(time)) / spec_->rate_scale, Seconds{-1}));
+}
+
+std::optional<Outage> Replay::next(int node) {
+  Life& life = lives_[node];
+  const Time span = spec_->trace->span;
+  if (life.outages.empty()) return std::nullopt;
+  // Going round invents no failure: what was down when the trace began stays up.
+  if (life.next == life.outages.size()) {
+    const bool last_round = on_job_clock(life, span) >= spec_->length();
+    if (last_round || !life.outages.back().is_failure()) return std::nullopt;
+    life.next = life.outages.front().is_failure() ? 0 : 1;
+    life.lap += to_seconds(span);
+  }
+  const Outage& outage = life.outages[life.next++];
+  const Time start = outage.is_failure() ? on_job_clock(life, outage.start) : before_start;
+  if (start > spec_->length() || start >= never) return std::nullopt;
+  const bool stays_down = outage.end == never && on_job_clock(life, span) >= spec_->length();
+  return Outage{node, std::max(start, before_start),
+                stays_down ? never : on_job_clock(life, std::min(outage.end, span))};
+}
+
+}  // namespace elsim::faults

@@ -1,0 +1,168 @@
+#include "sim/layout/shard_map.hpp"
+
+#include <cmath>
+
+#include "sim/layout/shares.hpp"
+
+namespace elsim::inline layout {
+namespace {
+
+struct Selection {
+  int width = 1;  // of the mirror
+  bool embeddings = true;
+  bool weights_only = false;
+  bool optimizer_shard = false;  // every kind is cut as the moments are
+};
+
+int cuts_of(const Sharding& sharding, StateKind kind, Selection selection) {
+  if (selection.optimizer_shard || kind == StateKind::moments) return sharding.moments;
+  return kind == StateKind::weights ? sharding.weights : sharding.master;
+}
+
+/// Appends the state of each of the worker's GPUs, as held at `places[rank]`.
+void append(ShardMap& into, const Placement& placement, const Worker& worker, Selection selection,
+            const std::vector<Place>& places) {
+  const Workload& workload = placement.workload();
+  const Layout& layout = placement.layout();
+  const int tp = worker.tp / selection.width;
+  for (const Part part : parts) {
+    const int ep = part == Part::experts ? layout.ep : 1;
+    const Sharding sharding = sharding_of(layout, worker.stage, part);
+    for (const StateKind kind : state_kinds) {
+      if (selection.weights_only && kind != StateKind::weights) continue;
+      const int cuts = cuts_of(sharding, kind, selection);
+      const double pieces = ep * tp * cuts;
+      for (const BlockRange blocks :
+           held_blocks(*workload.model, layout, worker.stage, selection.embeddings)) {
+        if (size_of(workload, {kind, part, blocks}) == Bytes{}) continue;
+        for (int rank = 0; rank < std::ssize(places); rank += selection.width) {
+          const int peer = worker.replica / ep * layout.options.cp + rank / worker.tp;
+          const int piece = (worker.replica % ep * tp + rank / selection.width % tp) * cuts + peer % cuts;
+          into.push_back({{kind, part, blocks, piece / pieces, (piece + 1) / pieces}, places[rank]});
+        }
+      }
+    }
+  }
+}
+
+ShardMap in_hosts(const Placement& placement, const Worker& worker, Selection selection,
+                  const std::vector<Place>& gpus) {
+  ShardMap shards;
+  append(shards, placement, worker, selection, hosts_for(worker, gpus));
+  return shards;
+}
+
+}  // namespace
+
+Bytes size_of(const Workload& workload, const Slice& slice) {
+  const BytesPerParam& per = workload.training.bytes_per_param;
+  const std::array each{per.weights, per.master, per.moments};
+  return each[static_cast<std::size_t>(slice.kind)] * workload.model->params(slice.blocks).of(slice.part) *
+         (slice.to - slice.from);
+}
+
+Bytes size_of(const Workload& workload, const ShardMap& shards) {
+  Bytes total;
+  for (const Shard& shard : shards) total += size_of(workload, shard.slice);
+  return total;
+}
+
+std::vector<Place> hosts_for(const Worker& worker, const std::vector<Place>& gpus) {
+  std::vector<Place> hosts(worker.gpus.size());
+  for (std::size_t rank = 0; rank < hosts.size(); ++rank)
+    hosts[rank] = Place::host(gpus[rank * gpus.size() / hosts.size()].node);
+  return hosts;
+}
+
+ShardMap live_shards(const Placement& placement, TpSymmetry symmetry) {
+  ShardMap shards;
+  for (const Worker& worker : placement.workers())
+    append(shards, placement, worker, {symmetry.width}, worker.gpus);
+  return shards;
+}
+
+ShardMap copy_shards(const Placement& placement, const ReplicationPlan& replication, const Copy& copy,
+                     TpSymmetry symmetry) {
+  if (replication.runs_forward) {
+    const Worker& source = placement.workers()[copy.worker];
+    std::vector<Place> gpus(source.gpus.size());
+    for (std::size_t rank = 0; rank < gpus.size(); ++rank)
+      gpus[rank] = copy.holders[rank * copy.holders.size() / gpus.size()];
+    ShardMap shards;
+    append(shards, placement, source, {symmetry.width}, gpus);
+    return shards;
+  }
+  // A recovery needs every shard of the optimizer, so a copy that has one needs only that shard's weights.
+  const bool weights_only = replication.payload == Payload::weights;
+  return in_hosts(placement, placement.workers()[copy.worker],
+                  {symmetry.width, replication.embeddings, weights_only, !weights_only}, copy.holders);
+}
+
+ShardMap snapshot_shards(const Placement& placement, const ReplicationPlan& replication, const Worker& worker,
+                         TpSymmetry symmetry) {
+  // A survivor goes back to its own snapshot, so that must be whole even where less is sent.
+  const Selection whole{.width = symmetry.width, .weights_only = replication.payload == Payload::weights};
+  const Selection sent{
+      .width = symmetry.width, .embeddings = replication.embeddings, .optimizer_shard = true};
+  return in_hosts(placement, worker, replication.payload == Payload::gradients ? sent : whole, worker.gpus);
+}
+
+ShardMap replicated_shards(const Placement& placement, const ReplicationPlan& replication,
+                           TpSymmetry symmetry) {
+  ShardMap all;
+  const auto add = [&](const ShardMap& some) { all.insert(all.end(), some.begin(), some.end()); };
+  for (const Copy& copy : replication.copies) add(copy_shards(placement, replication, copy, symmetry));
+  if (replication.takes_snapshots()) {
+    for (const Worker& worker : placement.workers())
+      add(snapshot_shards(placement, replication, worker, symmetry));
+  }
+  return all;
+}
+
+Slice expanded(Slice slice, TpSymmetry symmetry, int offset) {
+  if (symmetry.width == 1) return slice;
+  const int pieces = (slice.part == Part::experts ? symmetry.ep : 1) * symmetry.tp / symmetry.width;
+  const double piece = std::floor((slice.from + slice.to) / 2 * pieces);
+  for (double* bound : {&slice.from, &slice.to})
+    *bound = (piece * (symmetry.width - 1) + offset + *bound * pieces) / (pieces * symmetry.width);
+  return slice;
+}
+
+Place expanded(Place place, int offset) {
+  return place.is_gpu() ? Place{place.node, place.gpu + offset} : place;
+}
+
+ShardMap expanded(const ShardMap& shards, TpSymmetry symmetry) {
+  if (symmetry.width == 1) return shards;
+  ShardMap all;
+  all.reserve(shards.size() * symmetry.width);
+  for (const Shard& shard : shards) {
+    const double pieces = std::round(1 / (shard.slice.to - shard.slice.from)) * symmetry.width;
+    for (int offset = 0; offset < symmetry.width; ++offset) {
+      Slice slice = expanded(shard.slice, symmetry, offset);
+      for (double* bound : {&slice.from, &slice.to}) *bound = std::round(*bound * pieces) / pieces;
+      all.push_back({slice, expanded(shard.place, offset)});
+    }
+  }
+  return all;
+}
+
+GradientSends gradient_sends(const Placement& placement, const ReplicationPlan& replication, int stage) {
+  const Workload& workload = placement.workload();
+  const Bytes each = workload.training.bytes_per_param.weights;
+  const Shares shares = held_shares(*workload.model, placement.layout(), stage, replication.embeddings);
+  // A holder that repeats the forward passes must keep all of its source's weights up to date.
+  return {each * shares.gradients, each * (replication.runs_forward ? shares.weights : shares.moments)};
+}
+
+Bytes checkpoint_bytes(const Placement& placement, int stage) {
+  const Workload& workload = placement.workload();
+  double params = 0;
+  for (const BlockRange chunk : placement.layout().stage(stage).chunks)
+    params += workload.model->params(chunk).total();
+  const auto gpus = static_cast<double>(placement.worker(0, stage).gpus.size() * placement.replicas(stage));
+  const auto entries = static_cast<double>(placement.layout().pipelines.size());
+  return workload.training.bytes_per_param.state() * params / gpus / entries;
+}
+
+}  // namespace elsim::inline layout

@@ -1,0 +1,120 @@
+#include "sim/planner/critical_path.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace elsim::planner {
+
+/// Every pass of every stage, each after those that it waits for.
+std::vector<CriticalPath::Step> CriticalPath::in_order(const PipelineTimes& times, int microbatches) {
+  const int stages = times.stages;
+  const int positions = stages * times.options.chunks;
+  const Layout layout{.pipelines = {{1, 1, std::vector<Stage>(stages)}}, .options = times.options};
+  std::vector<std::vector<Pass>> passes(stages);
+  for (int stage = 0; stage < stages; ++stage) passes[stage] = passes_of(layout, stage, 0, microbatches);
+
+  // A micro-batch's way is forward through all chunks and back. This holds its step at each point of that.
+  std::vector<std::vector<int>> ways(microbatches, std::vector(2 * positions + 1, -1));
+  for (std::vector<int>& way : ways) way.front() = 0;
+  std::vector<Step> steps;
+  std::vector<std::size_t> done(stages);
+  for (bool moved = true; std::exchange(moved, false);) {
+    for (int stage = 0; stage < stages; ++stage) {
+      for (; done[stage] < passes[stage].size(); ++done[stage], moved = true) {
+        const Pass pass = passes[stage][done[stage]];
+        if (pass.kind == Pass::Kind::weights) {
+          steps.push_back({pass, stage});
+          continue;
+        }
+        const int position = pass.chunk * stages + stage;
+        const int point = pass.kind == Pass::Kind::forward ? position : 2 * positions - 1 - position;
+        std::vector<int>& way = ways[pass.microbatch];
+        if (way[point] < 0) break;
+        steps.push_back({pass, stage, way[point]});
+        way[point + 1] = static_cast<int>(steps.size());
+      }
+    }
+  }
+  return steps;
+}
+
+/// Returns when the pass ends, and moves on the clock of the dp traffic that runs beside it.
+Seconds CriticalPath::run(const PipelineTimes& times, const Step& step, bool last, Seconds start,
+                          Clocks& clock) {
+  const Pass pass = step.pass;
+  const ChunkTimes& chunk = times.chunks[pass.chunk * times.stages + step.stage];
+  const int zero = times.options.zero;
+  const Seconds alone = chunk.pass[static_cast<std::size_t>(pass.kind)] * (last ? chunk.last_share : 1);
+  if (clock.beside > Seconds{})
+    start += std::min(std::exchange(clock.beside, {}), alone / chunk.segments) * times.interference;
+  if (!last && pass.microbatch > 0 && zero < 2) return start + alone;
+  const bool split = times.options.schedule == Schedule::zero_bubble;
+  const bool gathers =
+      zero == 3 ? pass.kind != Pass::Kind::weights : pass.microbatch == 0 && pass.kind == Pass::Kind::forward;
+  const bool reduces =
+      (last || zero >= 2) && pass.kind == (split ? Pass::Kind::weights : Pass::Kind::backward);
+  if (!gathers && !reduces) return start + alone;
+
+  const Seconds gather = gathers ? chunk.gather : Seconds{};
+  const Seconds reduce = reduces ? chunk.reduce : Seconds{};
+  clock.beside = reduce / chunk.segments;
+  const bool opens = pass.kind == Pass::Kind::forward && pass.microbatch == 0 && pass.chunk == 0;
+  const Seconds beside = opens ? gather * (1 - chunk.first_segment) : gather;
+  const Seconds time = alone + std::min(beside + std::min(reduce, alone) * (1 - 1 / chunk.segments), alone) *
+                                   times.interference;
+  Seconds& dp = clock.dp;
+  Seconds end = start + time;
+  if (zero == 3) {
+    end = std::max(end, start + gather);
+    dp = std::max(dp + gather, start + gather);
+  } else if (gathers) {
+    end = std::max({end, dp + gather * chunk.first_segment + time, dp + gather + time / chunk.segments});
+    dp += gather;
+  }
+  if (reduces)
+    dp = std::max({dp + reduce, start + time / chunk.segments + reduce, end + reduce * chunk.first_segment});
+  return end;
+}
+
+void CriticalPath::walk(const PipelineTimes& times, int microbatches, std::vector<Seconds>& ends) {
+  std::vector<Step>& steps = orders_[{times.stages, times.options.chunks, microbatches}];
+  if (steps.empty()) steps = in_order(times, microbatches);
+  work_ += static_cast<double>(steps.size());
+  arrivals_.resize(steps.size() + 1);
+  clocks_.assign(times.stages, {});
+  for (std::size_t i = 0; i < steps.size(); ++i) {
+    const Step& step = steps[i];
+    Clocks& clock = clocks_[step.stage];
+    const bool last = step.pass.microbatch + 1 == microbatches;
+    clock.compute = run(times, step, last, std::max(clock.compute, arrivals_[step.after]), clock);
+    const ChunkTimes& chunk = times.chunks[step.pass.chunk * times.stages + step.stage];
+    const Seconds send = chunk.send[static_cast<std::size_t>(step.pass.kind)] * (last ? chunk.last_share : 1);
+    if (send > Seconds{}) clock.sends = std::max(clock.sends, clock.compute) + send;
+    arrivals_[i + 1] = send > Seconds{} ? clock.sends : clock.compute;
+  }
+  ends.clear();
+  for (const Clocks& clock : clocks_) ends.push_back(std::max(clock.compute, clock.dp));
+}
+
+const std::vector<Seconds>& CriticalPath::ends(const PipelineTimes& times) {
+  const int stages = times.stages;
+  if (times.microbatches <= 6 * stages) {
+    walk(times, times.microbatches, ends_);
+    return ends_;
+  }
+  // Once the pipeline is full, each further round of micro-batches adds the same.
+  const int few = 2 * stages + times.microbatches % stages;
+  const int more = few + 2 * stages;
+  walk(times, few, earlier_);
+  walk(times, more, ends_);
+  std::vector<Seconds> busy(stages);
+  for (int position = 0; position < std::ssize(times.chunks); ++position) {
+    for (const Seconds pass : times.chunks[position].pass) busy[position % stages] += pass;
+  }
+  const Seconds each =
+      std::max((std::ranges::max(ends_) - std::ranges::max(earlier_)) / (more - few), std::ranges::max(busy));
+  for (Seconds& end : ends_) end += each * (times.microbatches - more);
+  return ends_;
+}
+
+}  // namespace elsim::planner

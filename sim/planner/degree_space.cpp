@@ -1,0 +1,253 @@
+#include "sim/planner/degree_space.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <numeric>
+
+#include "sim/planner/bounds.hpp"
+
+namespace elsim::planner {
+namespace {
+
+constexpr int largest_micro_batch = 64;
+constexpr int largest_odd_micro_batch = 8;  // above it, only powers of two
+constexpr int largest_cp = 64;
+constexpr int chunks_tried = 8;
+constexpr int widest_tp_in_nodes = 8;
+constexpr int narrowest = 4;  // a narrow stage has at least a quarter of the GPUs of a wide one
+
+// Beyond these, replicas and stages are small enough a unit to use the nodes up.
+constexpr int most_nodes_narrowed = 64;
+constexpr int most_stages_narrowed = 16;
+constexpr int most_stages_traded = 4;
+
+int rounded_up(int count, int by) { return (count + by - 1) / by; }
+
+bool tiles(int size, int block) { return block % size == 0 || size % block == 0; }
+
+}  // namespace
+
+DegreeSpace::DegreeSpace(SearchContext& context, bool last_resort)
+    : context_(context),
+      workload_(context.workload),
+      pins_(context.space.pins),
+      last_resort_(last_resort),
+      gpus_(context.space.nodes * workload_.cluster.gpus_per_node),
+      batch_(workload_.training.global_batch),
+      lowest_zero_(pins_.zero.value_or(context.space.options.shard_group > 0 ? 1 : 0)),
+      highest_zero_(last_resort && context.space.raises_zero ? 3 : pins_.zero.value_or(3)) {
+  const int experts = std::max(workload_.model->experts(), 1);
+  for (const int tp : tp_choices()) {
+    for (const int cp : cp_choices(tp)) {
+      for (int ep = 1; ep <= std::min(experts, gpus_ / tp / cp); ++ep) {
+        if (pins_.ep ? ep == pins_.ep : experts % ep == 0) add_worker({tp, cp, ep});
+      }
+    }
+  }
+}
+
+std::vector<int> DegreeSpace::tp_choices() const {
+  if (pins_.tp) return {*pins_.tp};
+  const int island = workload_.cluster.gpus_per_island();
+  const int widest =
+      last_resort_ ? std::max(island, widest_tp_in_nodes * workload_.cluster.gpus_per_node) : island;
+  std::vector<int> choices;
+  for (int tp = 1; tp <= std::min(widest, gpus_); ++tp) {
+    if (gpus_ <= island || tiles(tp, island)) choices.push_back(tp);
+  }
+  return choices;
+}
+
+std::vector<int> DegreeSpace::cp_choices(int tp) const {
+  if (pins_.cp) return {*pins_.cp};
+  std::vector<int> choices;
+  for (int cp = 1; cp <= std::min(largest_cp, gpus_ / tp); cp *= 2) choices.push_back(cp);
+  return choices;
+}
+
+/// Powers of two, and other small sizes that leave the last micro-batch full or nearly so.
+std::vector<int> DegreeSpace::micro_batch_choices(int sequences) const {
+  if (pins_.micro_batch) return {*pins_.micro_batch};
+  std::vector<int> choices;
+  for (int size = 1; size <= std::min(sequences, largest_micro_batch); ++size) {
+    const bool even_out =
+        size == rounded_up(sequences, rounded_up(sequences, size)) && sequences < size * size * 4;
+    if (std::has_single_bit(static_cast<unsigned>(size)) ||
+        (size <= largest_odd_micro_batch && (even_out || sequences % size == 0)))
+      choices.push_back(size);
+  }
+  return choices;
+}
+
+/// The embedding and the head can be chunks of their own.
+int DegreeSpace::most_chunks() const {
+  const Model& model = *workload_.model;
+  return model.layers() + (model.params({0, 1}).total() > 0 ? 2 : 0);
+}
+
+std::vector<int> DegreeSpace::chunk_choices(int pp) const {
+  if (pins_.chunks) return {*pins_.chunks};
+  const Schedule schedule = context_.space.options.schedule;
+  std::vector<int> choices{1};
+  if (pp == 1 || schedule == Schedule::gpipe || schedule == Schedule::zero_bubble) return choices;
+  for (int chunks = 2; chunks <= std::min(chunks_tried, most_chunks() / pp); ++chunks)
+    choices.push_back(chunks);
+  return choices;
+}
+
+const LayerCosts* DegreeSpace::fastest_costs(const ParallelDegrees& degrees, int sequences) {
+  return context_.costs_cache.find(sequences, degrees.tp, degrees.cp, degrees.ep,
+                                   pins_.recompute.value_or(Recompute::none));
+}
+
+void DegreeSpace::add_worker(ParallelDegrees degrees) {
+  std::optional<Worker> worker;
+  for (int size = pins_.micro_batch.value_or(1);
+       size <= pins_.micro_batch.value_or(std::min(batch_, largest_micro_batch)); size *= 2) {
+    const LayerCosts* costs = fastest_costs(degrees, size);
+    if (costs == nullptr) continue;
+    const Seconds time = costs->time(0, workload_.model->layers() + 2, 1) / size;
+    if (!worker) worker = {degrees, time, size};
+    worker->per_sequence = std::min(worker->per_sequence, time);
+  }
+  if (worker) workers_.push_back(*worker);
+}
+
+std::optional<PassShape> DegreeSpace::any_shape() {
+  if (workers_.empty()) return std::nullopt;
+  return fastest_costs(workers_.front().degrees, workers_.front().least_micro_batch)->shape;
+}
+
+int DegreeSpace::dp_step(const ParallelDegrees& degrees) const {
+  const int group = context_.space.options.shard_group;
+  return std::lcm(degrees.ep, std::max(group / std::gcd(group, degrees.cp), 1));
+}
+
+void DegreeSpace::add_grids(const Worker& worker, std::vector<BoundedDegrees>& grids) const {
+  ParallelDegrees degrees = worker.degrees;
+  degrees.zero = highest_zero_;
+  const int width = degrees.tp * degrees.cp;
+  const int step = dp_step(degrees);
+  const int per_node = workload_.cluster.gpus_per_node;
+  const int aligned = std::lcm(step, per_node / std::gcd(per_node, width));
+  // More replicas gain nothing unless the busiest gets fewer sequences, or stages come to fill their nodes.
+  std::vector<int> replicas;
+  for (int dp = step; dp <= std::min(batch_, gpus_ / width); dp += step) {
+    const auto gains = [&](int by) {
+      return dp % by == 0 && (dp == by || rounded_up(batch_, dp) < rounded_up(batch_, dp - by));
+    };
+    if (pins_.dp ? dp == pins_.dp
+                 : gains(step) || gains(aligned) || (dp % (2 * step) == 0 && gains(2 * step)))
+      replicas.push_back(dp);
+  }
+  const int longest = std::min(most_chunks() / pins_.chunks.value_or(1), gpus_);
+  for (degrees.pp = pins_.pp.value_or(1); degrees.pp <= std::min(pins_.pp.value_or(longest), longest);
+       ++degrees.pp) {
+    degrees.chunks = chunk_choices(degrees.pp).back();
+    const auto add = [&](int dp) {
+      degrees.dp = dp;
+      if (state_fits(context_, degrees))
+        grids.push_back({spread_bound(context_, degrees, worker.per_sequence), degrees});
+    };
+    const int most = std::min(gpus_ / width / degrees.pp, batch_) / step * step;
+    if (most > 0 && !pins_.dp && !std::ranges::binary_search(replicas, most))
+      add(most);  // for its smaller shards
+    const double shortest = narrows(degrees.pp) ? 1 + (degrees.pp - 1.0) / narrowest : degrees.pp;
+    for (const int dp : replicas) {
+      if (shortest * width * dp <= gpus_) add(dp);
+    }
+  }
+}
+
+std::vector<BoundedDegrees> DegreeSpace::grids() {
+  std::vector<BoundedDegrees> all;
+  for (const Worker& worker : workers_) add_grids(worker, all);
+  return all;
+}
+
+bool DegreeSpace::narrows(int pp) const {
+  const SearchSpace& space = context_.space;
+  return space.uneven && stages_come_last(space.options) && space.nodes <= most_nodes_narrowed &&
+         pp <= most_stages_narrowed;
+}
+
+/// No narrowing; and in a short pipeline, twice the tp for the embedding or the head, which cuts its dp
+/// traffic.
+std::vector<Narrowing> DegreeSpace::trades(const ParallelDegrees& grid) const {
+  const bool allowed =
+      narrows(grid.pp) && !pins_.tp && !pins_.dp && grid.pp > 1 && grid.pp <= most_stages_traded;
+  if (!allowed || grid.dp % (2 * dp_step(grid)) != 0 ||
+      workload_.cluster.gpus_per_island() % (2 * grid.tp) != 0)
+    return {{}};
+  return {{}, {1, 1, 2, false, 2}, {1, 1, 2, true, 2}};
+}
+
+/// As few narrow stages as it takes to fit the GPUs.
+std::vector<Narrowing> DegreeSpace::narrowings(const ParallelDegrees& grid) const {
+  const int width = grid.tp * grid.cp * grid.dp;
+  const auto beyond = static_cast<int>(std::int64_t{width} * grid.pp - gpus_);
+  if (beyond <= 0) return trades(grid);
+  std::vector<Narrowing> all;
+  for (int by = 2; by <= narrowest; ++by) {
+    if (width % by != 0) continue;
+    const int stages = rounded_up(beyond, width - width / by);
+    if (stages >= grid.pp) continue;
+    for (const bool in_front : {false, true}) {
+      // Wide tp groups must not come to straddle nodes.
+      if (!pins_.tp && grid.tp % by == 0 && (!in_front || stages * (width / by) % grid.tp == 0))
+        all.push_back({stages, by, 1, in_front});
+      if (!pins_.dp && grid.dp % (by * dp_step(grid)) == 0) all.push_back({stages, 1, by, in_front});
+    }
+  }
+  return all;
+}
+
+std::vector<BoundedDegrees> DegreeSpace::schedules(const ParallelDegrees& grid) {
+  std::vector<BoundedDegrees> all;
+  const std::vector<Narrowing> narrow = narrowings(grid);
+  if (narrow.empty()) return all;
+  const std::vector<int> chunks = chunk_choices(grid.pp);
+  ParallelDegrees degrees = grid;
+  for (const int size : micro_batch_choices(rounded_up(batch_, grid.dp))) {
+    degrees.micro_batch = size;
+    for (const Narrowing& narrowing : narrow) {
+      degrees.narrowing = narrowing;
+      for (const int count : chunks) {
+        degrees.chunks = count;
+        const std::optional<Seconds> bound = layer_bound(context_, degrees);
+        if (bound) all.push_back({*bound, degrees});
+      }
+    }
+  }
+  return all;
+}
+
+std::vector<BoundedDegrees> DegreeSpace::shardings(const BoundedDegrees& schedule) {
+  ParallelDegrees degrees = schedule.degrees;
+  std::vector<BoundedDegrees> all;
+  const int highest = degrees.dp * degrees.cp == 1 ? lowest_zero_ : highest_zero_;
+  for (degrees.zero = lowest_zero_; degrees.zero <= highest; ++degrees.zero) {
+    const std::optional<Seconds> bound = sharded_bound(context_, degrees, schedule.bound);
+    if (bound) all.push_back({*bound, degrees});
+  }
+  return all;
+}
+
+std::vector<ParallelDegrees> DegreeSpace::least_memory() {
+  std::vector<ParallelDegrees> all;
+  for (const Worker& worker : workers_) {
+    ParallelDegrees degrees = worker.degrees;
+    degrees.micro_batch = worker.least_micro_batch;
+    degrees.chunks = pins_.chunks.value_or(1);
+    degrees.zero = highest_zero_;
+    for (degrees.pp = 1; degrees.pp * degrees.chunks <= most_chunks(); ++degrees.pp) {
+      const int most = std::min(gpus_ / (degrees.tp * degrees.cp) / degrees.pp, batch_);
+      degrees.dp = pins_.dp.value_or(most / dp_step(degrees) * dp_step(degrees));
+      const bool allowed = pins_.pp.value_or(degrees.pp) == degrees.pp && degrees.dp % dp_step(degrees) == 0;
+      if (allowed && degrees.dp > 0 && degrees.dp <= most) all.push_back(degrees);
+    }
+  }
+  return all;
+}
+
+}  // namespace elsim::planner

@@ -1,0 +1,200 @@
+// The half of a Forecaster that works out what fits.
+
+#include <algorithm>
+
+#include "sim/planner/forecast.hpp"
+
+namespace elsim::planner {
+namespace {
+
+Params scaled(const Params& params, double factor) {
+  return {params.dense * factor, params.experts * factor};
+}
+
+void add_to(Footprint& peak, const Footprint& part, double count) {
+  peak = {peak.kept + part.kept * count, std::max(peak.once, part.once),
+          std::max(peak.workspace, part.workspace)};
+}
+
+}  // namespace
+
+const std::vector<const LayerCosts*>& SearchContext::choices(int sequences, int tp, int cp, int ep) {
+  const auto [entry, added] = known_choices.try_emplace({sequences, tp, cp, ep});
+  std::vector<const LayerCosts*>& open = entry->second;
+  if (!added) return open;
+  for (const Recompute recompute : {Recompute::none, Recompute::selective, Recompute::full}) {
+    if (space.pins.recompute.value_or(recompute) != recompute) continue;
+    const LayerCosts* costs = costs_cache.find(sequences, tp, cp, ep, recompute);
+    const auto frees_memory = [&] {
+      return costs->layer.kept < open.back()->layer.kept ||
+             costs->layer.workspace < open.back()->layer.workspace;
+    };
+    if (costs != nullptr && (open.empty() || frees_memory())) open.push_back(costs);
+  }
+  return open;
+}
+
+Forecaster::Forecaster(SearchContext& context, const ParallelDegrees& degrees)
+    : context_(context),
+      workload_(context.workload),
+      model_(*workload_.model),
+      degrees_(degrees),
+      filled_(degrees.pp) {
+  const LayoutCandidate candidate(degrees);
+  const int layers = model_.layers();
+  const int sequences = (workload_.training.global_batch + degrees.dp - 1) / degrees.dp;
+  const int microbatches = (sequences + degrees.micro_batch - 1) / degrees.micro_batch;
+  copies_ = std::min(context.overhead.copies, workload_.cluster.nodes_for(candidate.gpus()) - 1);
+  pace_ = context.costs_cache.pace(candidate.gpus());
+  embedding_ = params_of({0, 1});
+  layer_ = scaled(params_of({1, layers + 1}), 1.0 / layers);
+  head_ = params_of({layers + 1, layers + 2});
+  if (model_.tied() && degrees.pp > 1) head_ += embedding_;
+  times_ = {.stages = degrees.pp,
+            .options = options_of(degrees, context.space.options),
+            .microbatches = microbatches,
+            .interference = model_.interference()};
+  seats_.reserve(degrees.pp);
+  for (const LayoutCandidate::Part& stage : candidate.stages) {
+    seats_.push_back(
+        {StageModel(workload_, times_.options, degrees, stage),
+         context.choices(degrees.micro_batch * degrees.dp / stage.dp, stage.tp, degrees.cp, degrees.ep)});
+  }
+}
+
+bool Forecaster::refused() const { return seats_.front().choices.empty() || seats_.back().choices.empty(); }
+
+Params Forecaster::params_of(Units units) const {
+  return model_.params(blocks_of_units(model_, units.first, units.end));
+}
+
+/// The embedding and the head, as far as the stage has them.
+Params Forecaster::ends_of(int stage) const {
+  Params ends;
+  if (stage == 0) ends += embedding_;
+  if (stage + 1 == degrees_.pp) ends += head_;
+  return ends;
+}
+
+Params Forecaster::largest_of(int stage) const {
+  const Params end = stage == 0 ? embedding_ : ends_of(stage);
+  return end.total() > layer_.total() ? end : layer_;
+}
+
+bool Forecaster::holds(int stage, int layers, const LayerCosts& costs) const {
+  const int chunks = degrees_.chunks;
+  const auto flying = [&](int chunk) {
+    return in_flight(times_.options, degrees_.pp, stage, chunk, times_.microbatches);
+  };
+  StageLoad load{scaled(layer_, layers), largest_of(stage)};
+  const StageModel& model = seats_[stage].model;
+  const Params inner = load.params;
+  load.params += ends_of(stage);
+  for (int chunk = 0; chunk < chunks && layers > 0; ++chunk)
+    add_to(load.activations, costs.layer, 1.0 * flying(chunk) * layers / chunks);
+  if (stage == 0) add_to(load.activations, costs.embedding, flying(0));
+  if (stage + 1 == degrees_.pp) add_to(load.activations, costs.head, flying(chunks - 1));
+
+  Memory memory = model.memory(load);
+  if (const ReplicationOverhead& overhead = context_.overhead; copies_ > 0) {
+    memory.redundancy = overhead.buffers(workload_.training.bytes_per_param,
+                                         model.shares(overhead.embeddings ? load.params : inner),
+                                         model.shares(inner), copies_);
+  }
+  return memory.total() <= context_.room;
+}
+
+void Forecaster::deal(const LayoutCandidate& candidate) {
+  candidate.layers_by_chunk(layers_);
+  units_.clear();
+  for (int unit = 1; const int count : layers_) {
+    units_.push_back({unit, unit + count});
+    unit += count;
+  }
+  for (Filled& stage : filled_) stage.load.params = {};
+  for (int position = 0; position < std::ssize(units_); ++position) {
+    const Units units = units_[position];
+    Params& params = filled_[position % degrees_.pp].load.params;
+    params += params_of(units);
+    params.dense += model_.repeated_params(blocks_of_units(model_, units.first, units.end),
+                                           candidate.stages[position % degrees_.pp].tp);
+  }
+  units_.front().first = 0;
+  ++units_.back().end;
+  for (int stage = 0; stage < degrees_.pp; ++stage) {
+    Filled& filled = filled_[stage];
+    const Params inner = filled.load.params;
+    filled.load.params += ends_of(stage);
+    filled.load.largest = largest_of(stage);
+    filled.sent = seats_[stage].model.shares(context_.overhead.embeddings ? filled.load.params : inner);
+  }
+}
+
+/// The send buffer, and one for each neighbour: a stage where no two share a node, else a node.
+Bytes Forecaster::buffers_of(const LayoutCandidate& candidate, int stage) const {
+  const int per_node = workload_.cluster.gpus_per_node;
+  const int away = candidate.gpus_of(stage) < per_node ? per_node / candidate.gpus_of(stage) : 1;
+  Bytes total;
+  for (int copy = 0; copy < copies_; ++copy) {
+    const int other = (stage + (copy == 0 ? away : degrees_.pp - away % degrees_.pp)) % degrees_.pp;
+    total += context_.overhead.buffers(
+        workload_.training.bytes_per_param, copy == 0 ? filled_[stage].sent : Shares{}, filled_[other].sent,
+        away > 1 ? 1 : 1.0 * candidate.stages[other].tp / candidate.stages[stage].tp);
+  }
+  return total;
+}
+
+Bytes Forecaster::excess_of(int stage, const LayerCosts& costs, Bytes buffers) {
+  Filled& filled = filled_[stage];
+  filled.costs = &costs;
+  filled.load.activations = {};
+  for (int chunk = 0; chunk < degrees_.chunks; ++chunk) {
+    const Units units = units_[chunk * degrees_.pp + stage];
+    add_to(filled.load.activations,
+           model_.footprint(costs.shape, blocks_of_units(model_, units.first, units.end), costs.blocks),
+           in_flight(times_.options, degrees_.pp, stage, chunk, times_.microbatches));
+  }
+  return std::max(seats_[stage].model.memory(filled.load).total() + buffers - context_.room, Bytes{});
+}
+
+/// Of the average host, which the fullest cannot be below.
+Bytes Forecaster::host_excess(const LayoutCandidate& candidate) const {
+  const BytesPerParam& per = workload_.training.bytes_per_param;
+  const ReplicationOverhead& overhead = context_.overhead;
+  Bytes total = overhead.stages_checkpoints ? per.state() * model_.params() : Bytes{};
+  for (int stage = 0; stage < degrees_.pp; ++stage) {
+    const Shares& sent = filled_[stage].sent;
+    Bytes copy = per.weights * (overhead.payload == Payload::weights ? sent.weights : sent.moments);
+    if (overhead.payload != Payload::weights) copy += (per.master + per.moments) * sent.moments;
+    const int snapshots = copies_ > 0 && overhead.payload != Payload::gradients ? 1 : 0;
+    const int holders = overhead.runs_forward ? 0 : copies_ + snapshots;
+    total += (copy * 2 * holders + workload_.training.optimizer.offloaded * sent.moments) *
+             candidate.gpus_of(stage);
+  }
+  return std::max(total / workload_.cluster.nodes_for(candidate.gpus()) - workload_.cluster.host.memory,
+                  Bytes{});
+}
+
+Bytes Forecaster::fit(LayoutCandidate& candidate) {
+  deal(candidate);
+  Bytes total;
+  std::size_t least = 0;
+  // Where all stages recompute alike, a second round gives them what the fullest needed.
+  for (int round = 0; round == 0 || (round == 1 && least > 0); ++round) {
+    total = {};
+    for (int stage = 0; stage < degrees_.pp; ++stage) {
+      const std::span choices = seats_[stage].choices;
+      const Bytes buffers = buffers_of(candidate, stage);
+      std::size_t choice = least;
+      Bytes excess = excess_of(stage, *choices[choice], buffers);
+      while (excess > Bytes{} && choice + 1 < choices.size())
+        excess = excess_of(stage, *choices[++choice], buffers);
+      candidate.stages[stage].recompute = choices[choice]->shape.recompute;
+      if (candidate.even) least = choice;
+      total += excess;
+    }
+  }
+  return total + host_excess(candidate);
+}
+
+}  // namespace elsim::planner

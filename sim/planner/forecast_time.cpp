@@ -1,0 +1,167 @@
+// The half of a Forecaster that times a step.
+
+#include <algorithm>
+#include <cmath>
+
+#include "sim/planner/forecast.hpp"
+
+namespace elsim::planner {
+
+Seconds Forecaster::time_of(int stage, int layers, const LayerCosts& costs) const {
+  const int all = model_.layers();
+  Seconds time = costs.time(1, all + 1, pace_) * layers / all;
+  if (stage == 0) time += costs.time(0, 1, pace_);
+  if (stage + 1 == degrees_.pp) time += costs.time(all + 1, all + 2, pace_);
+  return time;
+}
+
+/// Of a tensor that one replica of `from` holds.
+Seconds Forecaster::send_time(const LayoutCandidate& candidate, int from, int to, Bytes bytes) const {
+  if (from == to) return {};
+  const LayoutCandidate::Part& sender = candidate.stages[from];
+  const auto [low, high] = std::minmax(from, to);
+  const int gpus = std::min(candidate.gpus_of(from), candidate.gpus_of(to));
+  int first = candidate.stages[low].first_gpu;
+  int end = candidate.stages[high].first_gpu + candidate.gpus_of(high);
+  int distance = candidate.stages[high].first_gpu - first;
+  if (!stages_come_last(times_.options)) {
+    first /= sender.dp;
+    end /= sender.dp;
+    distance /= sender.dp;
+  }
+  const Wire wire = line_between(workload_.cluster, first, end, gpus, distance);
+  // Where a stage is narrower in dp, it deals with its neighbour's replicas one after the other.
+  return wire.latency * std::max(1.0 * candidate.stages[to].dp / sender.dp, 1.0) +
+         bytes * sender.dp / gpus / wire.rate;
+}
+
+void Forecaster::time_chunk(const LayoutCandidate& candidate, int position) {
+  const int stage = position % degrees_.pp;
+  const int last = static_cast<int>(units_.size()) - 1;
+  const Units units = units_[position];
+  const LayerCosts& costs = *filled_[stage].costs;
+  ChunkTimes& chunk = times_.chunks[position] = {};
+  for (const Pass::Kind kind : {Pass::Kind::forward, Pass::Kind::backward, Pass::Kind::weights})
+    chunk.pass[static_cast<std::size_t>(kind)] = costs.time(kind, units.first, units.end, pace_);
+  if (position < last)
+    chunk.send[0] = send_time(candidate, stage, (position + 1) % degrees_.pp, costs.activation);
+  if (position > 0)
+    chunk.send[1] = send_time(candidate, stage, (position - 1) % degrees_.pp, costs.activation);
+
+  // The first replica's lanes are the busiest.
+  const int batch = workload_.training.global_batch;
+  const int lanes = degrees_.dp / candidate.stages[stage].dp;
+  const int sequences = batch / degrees_.dp * lanes + std::min(batch % degrees_.dp, lanes);
+  chunk.last_share = 1.0 * sequences / (lanes * degrees_.micro_batch) - (times_.microbatches - 1);
+
+  const StageModel& model = seats_[stage].model;
+  Params params = params_of(units);
+  if (position == last && model_.tied() && degrees_.pp > 1) params += embedding_;
+  const bool bare_embedding = position == 0 && embedding_.total() == 0;
+  const bool bare_head = position == last && head_.total() == 0;
+  const int layers = std::max(units.end - units.first - (bare_embedding ? 1 : 0) - (bare_head ? 1 : 0), 1);
+  chunk.segments = model.buckets(params, layers);
+  chunk.first_segment = 1 / chunk.segments;
+  if (position == 0 && !bare_embedding) {
+    const double embedding = embedding_.total() / params.total();
+    chunk.first_segment = chunk.segments < layers ? std::max(embedding, chunk.first_segment) : embedding;
+  }
+  if (workload_.training.overlap_dp) {
+    chunk.gather = model.gather(params, chunk.segments);
+    chunk.reduce = model.scatter(params, chunk.segments);
+    if (degrees_.zero < 2) chunk.reduce += model.sum_across(params, chunk.segments);
+  } else if (degrees_.zero >= 2) {
+    const Seconds gather = degrees_.zero == 3 ? model.gather(params, chunk.segments) : Seconds{};
+    chunk.pass[0] += gather;
+    chunk.pass[1] += gather;
+    chunk.pass[times_.options.schedule == Schedule::zero_bubble ? 2 : 1] +=
+        model.scatter(params, degrees_.zero == 3 ? chunk.segments : 1);
+  }
+}
+
+/// From the end of a stage's passes until the update may begin.
+Seconds Forecaster::after_passes(const LayoutCandidate& candidate, int stage, Seconds end) const {
+  const Cluster& cluster = workload_.cluster;
+  const BytesPerParam& per = workload_.training.bytes_per_param;
+  const StageModel& model = seats_[stage].model;
+  const Params& params = filled_[stage].load.params;
+  if (!workload_.training.overlap_dp && degrees_.zero < 2) end += model.scatter(params, 1);
+  if (!workload_.training.overlap_dp || degrees_.zero >= 2) end += model.sum_across(params, 1);
+  if (stage == 0 && model_.tied() && degrees_.pp > 1) {
+    const int last = degrees_.pp - 1;
+    const double shard = seats_[last].model.shares(embedding_).gradients;
+    end += send_time(candidate, last, 0, per.gradients * shard * candidate.stages[last].tp * degrees_.cp);
+  }
+  if (copies_ == 0 || context_.overhead.runs_forward) return end;
+
+  const ReplicationOverhead& overhead = context_.overhead;
+  const Shares& sent = filled_[stage].sent;
+  // Where the job spans racks, the copies of a stage or of a node cross an uplink.
+  const bool ring_of_stages = candidate.gpus_of(stage) >= cluster.gpus_per_node;
+  const bool whole_stage = ring_of_stages && degrees_.pp > 1 && stages_come_last(times_.options);
+  const int crossing = whole_stage ? candidate.gpus_of(stage) : cluster.gpus_per_node;
+  const Bandwidth rate =
+      std::min({cluster.inter_node.rate() / std::max(cluster.nics, cluster.gpus_per_node), cluster.host.pcie,
+                line_between(cluster, 0, candidate.gpus(), crossing, crossing).rate});
+  if (overhead.payload != Payload::gradients) {
+    const Bytes copy =
+        overhead.payload == Payload::state ? per.state() * sent.moments : per.weights * sent.weights;
+    return std::max(end, copy * copies_ * overhead.snapshots_per_step / rate);
+  }
+  const int tp = candidate.stages[stage].tp;
+  const int holders =
+      ring_of_stages ? std::min(tp, candidate.stages[(stage + degrees_.pp - 1) % degrees_.pp].tp) : tp;
+  const Seconds send = per.weights * sent.gradients / rate * tp / holders;
+  const Seconds last_sends = per.weights * sent.moments / rate * tp / holders * copies_;
+  const Seconds filling =
+      (times_.chunks[stage].pass[0] + times_.chunks[stage].pass[1]) * (degrees_.pp - stage);
+  const double sends = std::max<double>(
+      filled_[stage].sends,
+      std::floor(overhead.sends_per_microbatch * times_.microbatches * copies_ / overhead.copies));
+  const Bytes on_cpu = (per.weights + 2 * (per.master + per.moments)) * sent.moments * copies_;
+  return std::max(
+      {end + last_sends, filling + send * std::max(sends - copies_, 0.0) + last_sends,
+       on_cpu * std::min(cluster.gpus_per_node, candidate.gpus_of(stage)) / cluster.host.memory_bandwidth});
+}
+
+Seconds Forecaster::update_of(int stage) const {
+  const StageModel& model = seats_[stage].model;
+  const Params& params = filled_[stage].load.params;
+  const double updated = model.shares(params).moments;
+  const Seconds update =
+      std::max(model_.update_time(updated) * workload_.compute_scale,
+               workload_.training.optimizer.offloaded * updated / workload_.cluster.host.pcie);
+  const bool gathers = degrees_.zero < 3 && !workload_.training.overlap_dp;
+  return update + (gathers ? model.gather(params, 1) : Seconds{});
+}
+
+Forecast Forecaster::forecast(LayoutCandidate& candidate) {
+  const Bytes excess = fit(candidate);
+  times_.chunks.resize(units_.size());
+  for (int position = 0; position < std::ssize(units_); ++position) time_chunk(candidate, position);
+  const std::vector<Seconds>& ends = context_.path.ends(times_);
+  Seconds reduced;
+  Seconds update;
+  for (int stage = 0; stage < degrees_.pp; ++stage) {
+    reduced = std::max(reduced, after_passes(candidate, stage, ends[stage]));
+    update = std::max(update, update_of(stage));
+  }
+  return {excess, reduced + update};
+}
+
+void Forecaster::adopt_sends(const Placement& placement, const ReplicationPlan& replication) {
+  for (const Copy& copy : replication.copies) {
+    const Worker& source = placement.workers()[copy.worker];
+    if (source.replica == 0) filled_[source.stage].sends += (times_.microbatches - 1) / copy.every + 1;
+  }
+}
+
+std::vector<Seconds> Forecaster::stage_times() const {
+  std::vector<Seconds> times(degrees_.pp);
+  for (int position = 0; position < std::ssize(units_); ++position)
+    times[position % degrees_.pp] +=
+        filled_[position % degrees_.pp].costs->time(units_[position].first, units_[position].end, pace_);
+  return times;
+}
+
+}  // namespace elsim::planner

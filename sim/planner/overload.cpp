@@ -1,0 +1,67 @@
+#include "sim/planner/overload.hpp"
+
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include "sim/step/steady_state.hpp"
+
+namespace elsim::planner {
+namespace {
+
+constexpr double noticeable_saving = 0.02;
+// A shorter interval loses less in a failure, so the shortest that comes this near the fastest step is named.
+constexpr double near_fastest = 0.005;
+
+SendCycle cycle_under(StepCache& step_cache, const Placement& placement, const ReplicationPlan& replication) {
+  StepSimulator& steps = step_cache.simulator(placement, replication);
+  const SendCycle cycle = send_cycle(steps);
+  steps.release_graph();
+  return cycle;
+}
+
+ReplicationPlan sending_every(ReplicationPlan replication, int microbatches) {
+  for (Copy& copy : replication.copies) copy.every = microbatches;
+  std::ranges::fill(replication.send_every, SendEvery{microbatches, microbatches});
+  return replication;
+}
+
+}  // namespace
+
+std::optional<Overload> find_overload(StepCache& step_cache, const Placement& placement,
+                                      const ReplicationPlan& replication) {
+  if (replication.copies.empty() || replication.runs_forward) return std::nullopt;
+  const auto step_under = [&](const ReplicationPlan& other) {
+    return cycle_under(step_cache, placement, other).per_step();
+  };
+  const Seconds step = step_under(replication);
+  const Seconds enough = step * (1 - noticeable_saving);
+  if (step_under({}) > enough) return std::nullopt;
+
+  if (replication.takes_snapshots()) {
+    ReplicationPlan paced = replication;
+    paced.every_steps = 0;
+    const SendCycle cycle = cycle_under(step_cache, placement, paced);
+    if (cycle.steps <= replication.every_steps || cycle.per_step() > enough) return std::nullopt;
+    return Overload{step, "auto", cycle.per_step()};
+  }
+
+  const int microbatches = placement.layout().microbatches();
+  int every = std::ranges::min(replication.copies, {}, &Copy::every).every;
+  if (every >= microbatches) return std::nullopt;
+  const Seconds fastest = step_under(sending_every(replication, microbatches));
+  if (fastest > enough) return std::nullopt;
+  Seconds better = step;
+  while (better > fastest * (1 + near_fastest)) {
+    every = std::min(2 * every, microbatches);
+    better = step_under(sending_every(replication, every));
+  }
+  return Overload{step, fmt::format("{} microbatches", every), better};
+}
+
+std::string to_text(const Overload& overload) {
+  return fmt::format("its sends overload the links: a step takes {}, and {} with send_every: {}",
+                     to_text(overload.step), to_text(overload.better_step), overload.send_every);
+}
+
+}  // namespace elsim::planner

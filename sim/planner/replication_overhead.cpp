@@ -1,0 +1,43 @@
+#include "sim/planner/replication_overhead.hpp"
+
+#include <numeric>
+
+namespace elsim::planner {
+
+Bytes ReplicationOverhead::buffers(const BytesPerParam& per, const Shares& own, const Shares& other,
+                                   double count) const {
+  if (count == 0 || payload != Payload::gradients) return {};
+  if (!runs_forward) return per.weights * (own.gradients + other.gradients * count);
+  return (per.weights * (other.weights + other.gradients) + per.master * other.master +
+          per.moments * other.moments) *
+         count;
+}
+
+ReplicationOverhead replication_overhead(const Workload& workload, const SearchSpace& space,
+                                         const PassShape& shape) {
+  ReplicationOverhead overhead{.stages_checkpoints = space.stages_checkpoints};
+  if (!space.replicate) return overhead;
+  constexpr int nodes = 4;
+  Workload small = workload;
+  small.cluster.gpus_per_node = shape.tp * shape.cp;
+  small.training.global_batch = nodes * shape.sequences;
+  small.compute_scale = 1e-9;  // intervals that follow the speed of computation come out at their longest
+  const Grid grid{.tp = shape.tp, .dp = nodes, .micro_batch = shape.sequences, .recompute = shape.recompute};
+  std::vector<int> racks(nodes);
+  std::iota(racks.begin(), racks.end(), 0);
+  const ReplicationPlan replication =
+      space.replicate(Placement(small, rectangle(small, grid, {.cp = shape.cp}), racks));
+
+  overhead.payload = replication.payload;
+  overhead.runs_forward = replication.runs_forward;
+  overhead.embeddings = replication.embeddings;
+  if (replication.every_steps > 0) overhead.snapshots_per_step = 1.0 / replication.every_steps;
+  for (const Copy& copy : replication.copies) {
+    if (copy.worker != 0) continue;
+    ++overhead.copies;
+    overhead.sends_per_microbatch += 1.0 / copy.every;
+  }
+  return overhead;
+}
+
+}  // namespace elsim::planner

@@ -1,0 +1,332 @@
+#include "sim/planner/search.hpp"
+
+#include <algorithm>
+#include <cstdint>
+#include <queue>
+#include <tuple>
+#include <utility>
+
+#include <fmt/format.h>
+
+#include "sim/planner/degree_space.hpp"
+#include "sim/planner/search_cache.hpp"
+
+namespace elsim::planner {
+namespace {
+
+// A forecast errs on the fast side, so one that is within this of the best trial cannot gain more.
+constexpr double negligible_gain = 0.003;
+// What polishing may gain at most, as far as the order of the work goes.
+constexpr double polish_hope = 0.05;
+// Passes that polishing may walk through, for each trial that the search is allowed.
+constexpr double polish_per_trial = 1e5;
+
+/// Best first: whatever has the lowest bound is taken one level further, and the last level is the trial.
+class Search {
+ public:
+  Search(SearchContext& context, SearchCache& memory, DegreeSpace& degree_space, const Trial& trial)
+      : context_(context),
+        space_(context.space),
+        memory_(memory),
+        degree_space_(degree_space),
+        trial_(trial) {
+    add(degree_space.grids(), Level::grid);
+  }
+
+  std::vector<RankedLayout> run() && {
+    while (!open_.empty() && trials_ < space_.trials && worth_listing(open_.top().bound)) {
+      const Entry entry = open_.top();
+      open_.pop();
+      advance(entry);
+    }
+    std::vector<RankedLayout> leaders;
+    for (Confirmed& confirmed : confirmed_) {
+      if (std::ssize(leaders) < space_.leaders) leaders.push_back(std::move(confirmed.leader));
+    }
+    return leaders;
+  }
+
+ private:
+  enum class Level : std::uint8_t { grid, schedule, degrees, draft, polished, ready, deferred };
+  struct Entry {
+    Seconds bound;
+    Level level = Level::grid;
+    int index = 0;  // among the families, or the drafts
+
+    bool operator<(const Entry& other) const {
+      return std::tuple(bound, other.level, index) > std::tuple(other.bound, level, other.index);
+    }
+  };
+  struct Confirmed {
+    RankedLayout leader;
+    ParallelDegrees degrees;
+    double optimism = 1;  // its step over its forecast
+  };
+
+  void add(const std::vector<BoundedDegrees>& prospects, Level level) {
+    for (const BoundedDegrees& prospect : prospects) {
+      open_.push({prospect.bound, level, static_cast<int>(listed_.size())});
+      listed_.push_back(prospect.degrees);
+    }
+  }
+
+  void add(Draft draft, Level level, double factor = 1) {
+    // Stages that differ have to earn their keep.
+    const double handicap = 1 + (draft.candidate.even ? 0 : negligible_gain / 2) +
+                            (draft.candidate.degrees.narrowing.stages > 0 ? negligible_gain : 0);
+    open_.push({draft.forecast.step * handicap * factor, level, static_cast<int>(drafts_.size())});
+    drafts_.push_back(std::move(draft));
+  }
+
+  bool could_lead(Seconds bound) const {
+    return confirmed_.empty() || bound < confirmed_.front().leader.step * (1 - negligible_gain);
+  }
+  bool worth_listing(Seconds bound) const {
+    return std::ssize(confirmed_) < space_.leaders ||
+           bound < confirmed_[space_.leaders - 1].leader.step * (1 - negligible_gain);
+  }
+  /// The fastest confirmed layout with the same sizes and batch for each replica.
+  std::vector<Confirmed>::iterator confirmed_like(const ParallelDegrees& degrees,
+                                                  bool same_settings = false) {
+    const auto sizes = [&](const ParallelDegrees& of) {
+      const int sequences = (context_.workload.training.global_batch - 1) / of.dp;
+      return std::tuple(of.tp, of.cp, of.ep, of.pp, sequences, of.narrowing.tp_of(of.tp), of.narrowing.dp_by,
+                        of.narrowing.in_front);
+    };
+    const auto settings = [](const ParallelDegrees& of) { return std::pair(of.zero, of.micro_batch); };
+    return std::ranges::find_if(confirmed_, [&](const Confirmed& other) {
+      return sizes(other.degrees) == sizes(degrees) &&
+             (!same_settings || settings(other.degrees) == settings(degrees));
+    });
+  }
+
+  /// The entry of the list that a layout of the family would take. Another ZeRO stage or micro-batch trades
+  /// time for memory, and so is an entry of its own.
+  std::vector<Confirmed>::iterator entry_for(const ParallelDegrees& degrees) {
+    return confirmed_like(degrees, space_.leaders > 1);
+  }
+
+  void advance(const Entry& entry) {
+    const ParallelDegrees degrees =
+        entry.level < Level::draft ? listed_[entry.index] : drafts_[entry.index].candidate.degrees;
+    // Once a shape is on the list, another of its kind matters only if it might come first.
+    if (entry.level > Level::grid && !could_lead(entry.bound) && entry_for(degrees) != confirmed_.end())
+      return;
+    switch (entry.level) {
+      case Level::grid:
+        add(degree_space_.schedules(degrees), Level::schedule);
+        break;
+      case Level::schedule:
+        add(degree_space_.shardings({entry.bound, degrees}), Level::degrees);
+        break;
+      case Level::degrees:
+        draft(degrees);
+        break;
+      case Level::draft:
+        finish(degrees);
+        break;
+      case Level::polished:
+        add_sends(std::move(drafts_[entry.index]));
+        break;
+      default:
+        confirm(entry);
+    }
+  }
+
+  Drafts& drafts_of(const ParallelDegrees& degrees) {
+    const auto [entry, added] =
+        memory_.drafts.try_emplace({degrees, space_.pins.recompute, context_.overhead, context_.room});
+    Drafts& drafts = entry->second;
+    if (!added) return drafts;
+    Forecaster forecaster(context_, degrees);
+    if (forecaster.refused()) return drafts;
+    const int layers = context_.workload.model->layers();
+    drafts.balanced = balanced_split(forecaster, degrees, layers);
+    if (!drafts.balanced || degrees.narrowing.stages > 0) return drafts;
+    LayoutCandidate even(degrees);
+    even.make_even(layers);
+    if (forecaster.fit(even) == Bytes{}) {
+      const bool same = even.stages == drafts.balanced->candidate.stages && degrees.chunks == 1;
+      const Forecast forecast = same ? drafts.balanced->forecast : forecaster.forecast(even);
+      drafts.even = {std::move(even), forecast};
+    }
+    return drafts;
+  }
+
+  void draft(const ParallelDegrees& degrees) {
+    const Drafts& drafts = drafts_of(degrees);
+    if (drafts.even) add(*drafts.even, Level::polished);
+    if (drafts.balanced && space_.uneven && degrees.pp > 1) {
+      // With many micro-batches, the slowest stage is all that counts, and that is as fast as it gets.
+      const double microbatches =
+          1.0 * context_.workload.training.global_batch / degrees.dp / degrees.micro_batch;
+      add(*drafts.balanced, Level::draft,
+          1 - polish_hope * std::min(degrees.pp / microbatches / degrees.chunks, 1.0));
+    }
+  }
+
+  void finish(const ParallelDegrees& degrees) {
+    Drafts& drafts = drafts_of(degrees);
+    const bool polishes = polished_ < polish_per_trial * space_.trials;
+    if (polishes && drafts.balanced && !drafts.polished) {
+      const double before = context_.path.work();
+      Forecaster forecaster(context_, degrees);
+      Draft& draft = drafts.polished.emplace(*drafts.balanced);
+      while (move_one_layer(forecaster, draft) && context_.path.work() - before < polish_per_trial) {
+      }
+      drafts.polishing = context_.path.work() - before;
+    }
+    if (polishes) polished_ += drafts.polishing + polish_per_trial / 100;
+    const std::optional<Draft>& draft = polishes ? drafts.polished : drafts.balanced;
+    if (draft && draft->forecast.fits()) add(*draft, Level::polished);
+  }
+
+  /// How often gradients are sent may depend on the layout, and only the policy can tell.
+  void add_sends(Draft draft) {
+    const Layout layout = to_layout(context_.workload, draft.candidate, space_.options);
+    if (layout_error(context_.workload, layout)) return;
+    // One node would win by sending nothing, and protect nothing.
+    const bool bare =
+        context_.overhead.copies > 0 && space_.nodes > 1 && nodes_of(context_.workload, layout) == 1;
+    if (bare && !degree_space_.is_last_resort()) return;
+    if (context_.overhead.sends_gradients()) {
+      const Placement placement(context_.workload, layout);
+      Forecaster forecaster(context_, draft.candidate.degrees);
+      forecaster.adopt_sends(placement, space_.replicate(placement));
+      draft.forecast = forecaster.forecast(draft.candidate);
+    }
+    add(std::move(draft), Level::ready);
+  }
+
+  void confirm(const Entry& entry) {
+    const Draft& draft = drafts_[entry.index];
+    const ParallelDegrees& degrees = draft.candidate.degrees;
+    // Its forecast is likely to be off as that of a sibling with the same traffic was.
+    if (const auto sibling = confirmed_like(degrees);
+        sibling != confirmed_.end() && entry.level == Level::ready) {
+      const double optimism = sibling->degrees.zero == degrees.zero ? sibling->optimism : 1;
+      open_.push({entry.bound * std::max(1 + (optimism - 1) * 0.7, 1.0), Level::deferred, entry.index});
+      return;
+    }
+    // Filling the list has first call on the trials.
+    const auto known = entry_for(degrees);
+    if (known != confirmed_.end() && space_.trials - trials_ <= space_.leaders - std::ssize(confirmed_))
+      return;
+    Layout layout = to_layout(context_.workload, draft.candidate, space_.options);
+    if (std::ranges::count(tried_, layout) > 0) return;
+    const double passes = passes_in(layout, degrees);
+    if (passes_ + passes > space_.passes && !could_lead(entry.bound)) {
+      open_ = {};
+      return;
+    }
+    tried_.push_back(layout);
+    const std::optional<Seconds> step = trial_(layout, context_.room);
+    if (!step) return;
+    ++trials_;
+    passes_ += passes;
+    if (known != confirmed_.end() && *step >= known->leader.step) return;
+    if (known != confirmed_.end()) confirmed_.erase(known);
+    const auto place = std::ranges::upper_bound(confirmed_, *step, {},
+                                                [](const Confirmed& other) { return other.leader.step; });
+    confirmed_.insert(place, {{std::move(layout), *step}, degrees, *step / draft.forecast.step});
+  }
+
+  /// Of one replica; ZeRO 2 and 3 make a pass of each layer.
+  double passes_in(const Layout& layout, const ParallelDegrees& degrees) const {
+    const int pieces = degrees.zero >= 2 ? context_.workload.model->layers() : degrees.pp * degrees.chunks;
+    return 2.0 * layout.microbatches() * pieces;
+  }
+
+  SearchContext& context_;
+  const SearchSpace& space_;
+  SearchCache& memory_;
+  DegreeSpace& degree_space_;
+  const Trial& trial_;
+  std::priority_queue<Entry> open_;
+  std::vector<ParallelDegrees> listed_;
+  std::vector<Draft> drafts_;
+  std::vector<Layout> tried_;
+  std::vector<Confirmed> confirmed_;  // fastest first
+  int trials_ = 0;
+  double passes_ = 0;
+  double polished_ = 0;
+};
+
+Ranking shortage_of(SearchContext& context, DegreeSpace& degree_space) {
+  const Workload& workload = context.workload;
+  const SearchSpace& space = context.space;
+  const int gpus = space.nodes * workload.cluster.gpus_per_node;
+  std::optional<std::pair<Bytes, Layout>> nearest;
+  for (const ParallelDegrees& degrees : degree_space.least_memory()) {
+    Forecaster forecaster(context, degrees);
+    if (forecaster.refused()) continue;
+    LayoutCandidate candidate(degrees);
+    candidate.make_even(workload.model->layers());
+    const Bytes excess = forecaster.fit(candidate) / degrees.pp;
+    if (nearest && excess >= nearest->first) continue;
+    Layout layout = to_layout(workload, candidate, space.options);
+    if (!layout_error(workload, layout)) nearest = {excess, std::move(layout)};
+  }
+  if (!nearest) {
+    const std::optional<Model::Refusal>& refusal = context.costs_cache.refusal();
+    if (!degree_space.any_shape() && refusal) return {.shortage = refusal->reason};
+    return {.shortage = fmt::format(
+                "no layout of the given sizes can be made of {} GPUs, {} layers and a batch of {}", gpus,
+                workload.model->layers(), workload.training.global_batch)};
+  }
+  const Layout& layout = nearest->second;
+  const Placement placement(workload, layout);
+  const ReplicationPlan replication = space.replicate ? space.replicate(placement) : ReplicationPlan{};
+  const std::optional<std::string> shortage =
+      memory_shortage(workload.cluster, memory_by_stage(placement, replication, space.stages_checkpoints));
+  if (!shortage) {
+    return {.shortage = fmt::format("no layout of the given sizes suits {} GPUs and a batch of {}", gpus,
+                                    workload.training.global_batch)};
+  }
+  return {
+      .shortage = fmt::format("no layout fits the memory of {} GPU{}; in the nearest ({}, ZeRO {}), {}", gpus,
+                              gpus == 1 ? "" : "s", to_text(layout), layout.options.zero, *shortage),
+      .nearest = layout};
+}
+
+}  // namespace
+
+std::shared_ptr<SearchCache> new_search_cache(const Workload& workload, const ParallelOptions& options) {
+  return std::make_shared<SearchCache>(workload, options);
+}
+
+SearchSpace space_within(int nodes, const ParallelOptions& options, bool any_zero) {
+  SearchSpace space{.nodes = nodes, .options = options, .raises_zero = true};
+  space.pins.cp = options.cp;
+  space.pins.chunks = options.chunks;
+  if (!any_zero) space.pins.zero = options.zero;
+  return space;
+}
+
+Ranking rank_layouts(const Workload& workload, const SearchSpace& space, const Trial& trial) {
+  const std::shared_ptr<SearchCache> memory =
+      space.memory ? space.memory : new_search_cache(workload, space.options);
+  SearchContext context{workload, space, memory->costs_cache, memory->path};
+  Ranking ranking;
+  const Bytes plannable = workload.cluster.plannable_memory();
+  const Bytes all = workload.cluster.gpu.memory;
+  for (const auto& [last_resort, room] :
+       {std::pair(false, plannable), std::pair(true, plannable), std::pair(true, all)}) {
+    context.room = room;
+    DegreeSpace degree_space(context, last_resort);
+    if (const std::optional<PassShape> shape = degree_space.any_shape())
+      context.overhead = replication_overhead(workload, space, *shape);
+    ranking.leaders = Search(context, *memory, degree_space, trial).run();
+    if (!ranking.leaders.empty()) break;
+    if (last_resort && room == all) return shortage_of(context, degree_space);
+  }
+  return ranking;
+}
+
+std::optional<Layout> fastest_layout(const Workload& workload, const SearchSpace& space, const Trial& trial) {
+  Ranking ranking = rank_layouts(workload, space, trial);
+  if (ranking.leaders.empty()) return std::nullopt;
+  return std::move(ranking.leaders.front().layout);
+}
+
+}  // namespace elsim::planner

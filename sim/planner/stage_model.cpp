@@ -1,0 +1,109 @@
+#include "sim/planner/stage_model.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "sim/step/zero.hpp"
+
+namespace elsim::planner {
+
+StageModel::StageModel(const Workload& workload, const ParallelOptions& options,
+                       const ParallelDegrees& degrees, const LayoutCandidate::Part& width)
+    : workload_(&workload), zero_(degrees.zero), shard_master_(options.shard_master) {
+  const int gaps = stages_come_last(options) ? 1 : degrees.pp;
+  const int first = gaps == 1 ? width.first_gpu : 0;
+  const int gpus = width.tp * degrees.cp * width.dp * gaps;
+  for (const Part part : parts) {
+    if (part == Part::experts && workload.model->experts() == 0) continue;
+    const int ep = part == Part::experts ? degrees.ep : 1;
+    const int peers = width.dp * degrees.cp / ep;
+    const int group = zero_ == 0 ? 1 : std::gcd(peers, options.shard_group);
+    const int stride = width.tp * ep * gaps;
+    peers_[static_cast<std::size_t>(part)] = {
+        1.0 / width.tp / ep, ring_over(workload.cluster, {group, stride, first, gpus}),
+        ring_over(workload.cluster, {peers / group, stride * group, first, gpus})};
+  }
+}
+
+Shares StageModel::shares(const Params& params) const {
+  double run = 0;
+  double shard = 0;
+  for (const Part part : parts) {
+    const Peers& peers = peers_[static_cast<std::size_t>(part)];
+    run += params.of(part) * peers.per_gpu;
+    shard += params.of(part) * peers.per_gpu / peers.within.ranks;
+  }
+  return {run, zero_ >= 3 ? shard : run, zero_ >= 2 ? shard : run, shard_master_ ? shard : run, shard};
+}
+
+Memory StageModel::memory(const StageLoad& load) const {
+  const Training& training = workload_->training;
+  const BytesPerParam& per = training.bytes_per_param;
+  const Shares own = shares(load.params);
+  const Shares unit = shares(load.largest);
+  const Bytes offloaded = training.optimizer.offloaded;
+  // ZeRO 3's weights and offloaded moments come through buffers of two layers.
+  const Bytes gathered = own.weights < own.run ? per.weights * 2 * unit.run : Bytes{};
+  const Bytes buffers = training.optimizer.zero_copy ? Bytes{} : offloaded * 2 * unit.moments;
+  Memory memory{per.weights * own.weights, per.gradients * own.gradients,
+                per.master * own.master + (per.moments - offloaded) * own.moments + buffers,
+                load.activations.kept + load.activations.once};
+  memory.reserved = workload_->model->reserved(
+      {own.gradients, own.moments, memory.weights, gathered, memory.activations, load.activations.workspace});
+  memory.host = offloaded * own.moments;
+  return memory;
+}
+
+double StageModel::buckets(const Params& params, double layers) const {
+  const double run = shares(params).run;
+  const double bucket = bucket_params(zero_, peers_[0].within.ranks * peers_[0].across.ranks);
+  return run > 0 ? std::max(layers / (std::floor(bucket / run * layers) + 1), std::min(layers, 1.0)) : layers;
+}
+
+Seconds StageModel::gather(const Params& params, double count) const {
+  Seconds time;
+  for (const Part part : parts) {
+    const Peers& peers = peers_[static_cast<std::size_t>(part)];
+    const Bytes weights = workload_->training.bytes_per_param.weights * params.of(part) * peers.per_gpu;
+    time += peers.within.time(Collective::all_gather, weights, count);
+  }
+  return time;
+}
+
+Seconds StageModel::scatter(const Params& params, double count) const {
+  const bool whole = zero_ == 1 && !workload_->model->scatters_gradients();
+  Seconds time;
+  for (const Part part : parts) {
+    const Peers& peers = peers_[static_cast<std::size_t>(part)];
+    const Bytes gradients = workload_->training.bytes_per_param.gradients * params.of(part) * peers.per_gpu;
+    time += peers.within.time(whole ? Collective::all_reduce : Collective::reduce_scatter, gradients, count);
+  }
+  return time;
+}
+
+Seconds StageModel::sum_across(const Params& params, double count) const {
+  Seconds time;
+  for (const Part part : parts) {
+    const Peers& peers = peers_[static_cast<std::size_t>(part)];
+    const double shard = params.of(part) * peers.per_gpu / peers.within.ranks;
+    time += peers.across.time(Collective::all_reduce, workload_->training.bytes_per_param.gradients * shard,
+                              count);
+  }
+  return time;
+}
+
+int in_flight(const ParallelOptions& options, int stages, int stage, int chunk, int microbatches) {
+  if (options.schedule == Schedule::gpipe) return microbatches;
+  if (options.schedule == Schedule::zero_bubble) return std::min(stages, microbatches);
+  const int chunks = options.chunks;
+  if (chunks == 1) return std::min(stages - stage, microbatches);
+  // The passes ahead of the first backward one go through the chunks in groups of `stages` micro-batches.
+  const int ahead = 1 + 2 * (stages - stage - 1) + (chunks - 1) * stages;
+  const auto of_group = [&](int group) {
+    return std::clamp(ahead - (group * chunks + chunk) * stages, 0, stages);
+  };
+  return std::min(of_group(0) + of_group(1), microbatches);
+}
+
+}  // namespace elsim::planner

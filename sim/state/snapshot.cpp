@@ -1,0 +1,66 @@
+#include "sim/state/snapshot.hpp"
+
+#include <iterator>
+#include <utility>
+
+namespace elsim::state {
+
+std::optional<Shard> Snapshot::intact(int index) const {
+  Shard shard = shards->all()[index];
+  if (nodes) shard.place.node = (*nodes)[shard.place.node];
+  if ((there && !(*there)[index]) || shard.place.node < 0 || !damage.spares(shard.place)) return std::nullopt;
+  return shard;
+}
+
+void Snapshot::collect(ShardMap& into, const ShardMap* needed) const {
+  if (!shards) return;
+  const auto add = [&](int index) {
+    if (const std::optional<Shard> shard = intact(index)) into.push_back(*shard);
+  };
+  if (needed != nullptr) {
+    std::ranges::for_each(shards->near(*needed), add);
+    return;
+  }
+  const ShardMap& all = shards->all();
+  if (nodes || there) {
+    for (int index = 0; index < std::ssize(all); ++index) add(index);
+    return;
+  }
+  // Few are damaged, and the rest are copied in runs.
+  std::vector<int> gone;
+  for (const int node : damage.gpus) {
+    std::ranges::copy_if(shards->on_node(node), std::back_inserter(gone),
+                         [&](int index) { return !intact(index); });
+  }
+  std::ranges::sort(gone);
+  gone.push_back(static_cast<int>(all.size()));
+  into.reserve(into.size() + all.size());
+  for (int first = 0; const int end : gone)
+    into.insert(into.end(), all.begin() + std::exchange(first, end + 1), all.begin() + end);
+}
+
+ShardMap Snapshot::absent() const {
+  ShardMap gone;
+  if (!shards) return gone;
+  const auto add = [&](int index) {
+    if (!intact(index)) gone.push_back(shards->all()[index]);
+  };
+  if (there) {
+    for (int index = 0; index < std::ssize(shards->all()); ++index) add(index);
+  } else {
+    for (const int node : damage.gpus) std::ranges::for_each(shards->on_node(node), add);
+  }
+  return gone;
+}
+
+void Snapshot::expand() {
+  if (!shards) return;
+  if (const int width = shards->symmetry().width; there && width > 1) {
+    auto each = std::make_shared<std::vector<bool>>();
+    for (const bool arrived : *there) each->insert(each->end(), width, arrived);
+    there = std::move(each);
+  }
+  shards = shards->expanded();
+}
+
+}  // namespace elsim::state

@@ -1,0 +1,205 @@
+#include "sim/transfer/assignment.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <numeric>
+#include <set>
+#include <utility>
+
+#include "sim/state/cells.hpp"
+#include "sim/transfer/matching.hpp"
+#include "sim/transfer/orders.hpp"
+#include "sim/transfer/pools.hpp"
+
+namespace elsim::transfer {
+namespace {
+
+// A cell with more pairs of slot and candidate than this is counted by groups of them.
+constexpr std::size_t most_pairs = 64;
+
+// What a node has only in its host counts for a hair less, so that it stays in its own place where that ties.
+constexpr double worth_in_host = 1 - 1e-9;
+
+/// The bytes that stay in place if a slot goes to a candidate.
+class Overlaps {
+ public:
+  Overlaps(const Workload& workload, const ShardMap& held, const ShardMap& needed, int slots,
+           const std::vector<int>& candidates, double in_host)
+      : in_host_(in_host),
+        positions_(std::ranges::max(candidates) + 1, -1),
+        by_slot_(slots),
+        wide_by_slot_(slots),
+        wide_by_candidate_(candidates.size()) {
+    for (int i = 0; i < std::ssize(candidates); ++i) positions_[candidates[i]] = i;
+    state::for_each_cell(workload, held, needed, [&](const state::Cell& cell) { add(cell); });
+  }
+
+  /// What would enter the slots if nothing stayed in place.
+  Bytes total() const { return total_; }
+
+  MatchingProblem problem() {
+    MatchingProblem problem{groups_of(wide_by_slot_), groups_of(wide_by_candidate_)};
+    const std::map<std::pair<int, int>, Bytes> shared = shared_by_groups(problem);
+    for (const auto& [groups, bytes] : shared)
+      problem.groups.push_back({groups.first, groups.second, std::llround(bytes.value)});
+    for (int slot = 0; slot < std::ssize(by_slot_); ++slot) {
+      std::vector<Overlap>& overlaps = by_slot_[slot];
+      std::ranges::stable_sort(overlaps, {}, &Overlap::candidate);
+      for (auto next = overlaps.begin(); next != overlaps.end();) {
+        const int candidate = next->candidate;
+        const auto base = shared.find({problem.left_groups[slot], problem.right_groups[candidate]});
+        Bytes bytes = base == shared.end() ? Bytes{} : base->second;
+        for (; next != overlaps.end() && next->candidate == candidate; ++next) bytes += next->bytes;
+        problem.members.push_back({slot, candidate, std::llround(bytes.value)});
+      }
+    }
+    return problem;
+  }
+
+ private:
+  struct Overlap {
+    int candidate = 0;
+    Bytes bytes;
+  };
+
+  void add(const state::Cell& cell) {
+    if (cell.holders.empty()) return;
+    slots_.clear();
+    for_each_node(cell.needers, [&](std::span<const Place> gpus) { slots_.push_back(gpus.front().node); });
+    total_ += cell.size * static_cast<double>(slots_.size());
+    for (const bool on_gpus : {true, false}) {
+      candidates_.clear();
+      for_each_node(cell.holders, [&](std::span<const Place> places) {
+        const int node = places.front().node;
+        if (places.back().is_gpu() == on_gpus && node >= 0 && node < std::ssize(positions_) &&
+            positions_[node] >= 0)
+          candidates_.push_back(positions_[node]);
+      });
+      const Bytes size = cell.size * (on_gpus ? 1 : in_host_);
+      if (slots_.size() * candidates_.size() > most_pairs) {
+        add_wide(size);
+      } else {
+        add_pairs(size);
+      }
+    }
+  }
+
+  void add_pairs(Bytes size) {
+    for (const int slot : slots_) {
+      for (const int candidate : candidates_) {
+        std::vector<Overlap>& overlaps = by_slot_[slot];
+        if (overlaps.empty() || overlaps.back().candidate != candidate) overlaps.push_back({candidate});
+        overlaps.back().bytes += size;
+      }
+    }
+  }
+
+  void add_wide(Bytes size) {
+    const auto [entry, added] = wide_.try_emplace({candidates_, slots_});
+    entry->second += size;
+    if (!added) return;
+    for (const int slot : slots_) wide_by_slot_[slot].push_back(wide_.size());
+    for (const int candidate : candidates_) wide_by_candidate_[candidate].push_back(wide_.size());
+  }
+
+  /// Those that have the same wide cells form a group.
+  static std::vector<int> groups_of(const std::vector<std::vector<std::size_t>>& members) {
+    std::map<std::vector<std::size_t>, int> numbers;
+    std::vector<int> groups;
+    groups.reserve(members.size());
+    for (const std::vector<std::size_t>& cells : members) {
+      const int next = static_cast<int>(numbers.size());
+      groups.push_back(cells.empty() ? -1 : numbers.try_emplace(cells, next).first->second);
+    }
+    return groups;
+  }
+
+  std::map<std::pair<int, int>, Bytes> shared_by_groups(const MatchingProblem& problem) const {
+    const auto among = [](const std::vector<int>& members, const std::vector<int>& groups) {
+      std::set<int> found;
+      for (const int member : members) found.insert(groups[member]);
+      return found;
+    };
+    std::map<std::pair<int, int>, Bytes> shared;
+    for (const auto& [members, size] : wide_) {
+      const std::set<int> shard = among(members.first, problem.right_groups);
+      for (const int needing : among(members.second, problem.left_groups)) {
+        for (const int group : shard) shared[{needing, group}] += size;
+      }
+    }
+    return shared;
+  }
+
+  double in_host_;
+  std::vector<int> positions_;  // of each node among the candidates
+  Bytes total_;
+  std::vector<std::vector<Overlap>> by_slot_;
+  std::map<std::pair<std::vector<int>, std::vector<int>>, Bytes> wide_;  // by candidates and slots
+  std::vector<std::vector<std::size_t>> wide_by_slot_;
+  std::vector<std::vector<std::size_t>> wide_by_candidate_;
+  std::vector<int> slots_;  // of the cell at hand
+  std::vector<int> candidates_;
+};
+
+/// For each slot, which of the candidates it takes, or -1 if that makes no difference.
+std::vector<int> match(const Workload& workload, const ShardMap& held, const ShardMap& needed, int slots,
+                       const std::vector<int>& candidates) {
+  return best_matching(Overlaps(workload, held, needed, slots, candidates, worth_in_host).problem()).right;
+}
+
+/// Every pair in a pool has the weights in place, so no candidate stays unused while a slot is open.
+std::vector<int> match_in_pool(const Workload& workload, const Pool& pool) {
+  std::vector<int> candidates(pool.candidates.size());
+  std::iota(candidates.begin(), candidates.end(), 0);
+  return fill_gaps(match(workload, pool.held, pool.needed, static_cast<int>(pool.slots.size()), candidates),
+                   candidates);
+}
+
+}  // namespace
+
+std::vector<int> assign_nodes(const Workload& workload, const ShardMap& held, const ShardMap& needed,
+                              int slots, const std::vector<int>& candidates) {
+  const std::optional<std::vector<Pool>> pools = split_into_pools(workload, held, needed, slots, candidates);
+  if (!pools) {
+    std::vector<int> nodes = match(workload, held, needed, slots, candidates);
+    for (int& node : nodes) node = node < 0 ? -1 : candidates[node];
+    return fill_gaps(std::move(nodes), candidates);
+  }
+  std::vector<int> nodes(slots);
+  std::vector<std::pair<const Pool*, std::vector<int>>> solved;
+  for (const Pool& pool : *pools) {
+    auto known =
+        std::ranges::find_if(solved, [&](const auto& other) { return alike(workload, *other.first, pool); });
+    if (known == solved.end()) known = solved.emplace(known, &pool, match_in_pool(workload, pool));
+    for (std::size_t slot = 0; const int taken : known->second)
+      nodes[pool.slots[slot++]] = taken < 0 ? -1 : pool.candidates[taken];
+  }
+  return fill_gaps(std::move(nodes), candidates);
+}
+
+Bytes least_bytes(const Workload& workload, const ShardMap& held, const ShardMap& needed, int slots,
+                  const std::vector<int>& candidates) {
+  Overlaps overlaps(workload, held, needed, slots, candidates, 1);
+  const MatchingProblem problem = overlaps.problem();
+  const Bytes left = overlaps.total() - Bytes{static_cast<double>(best_matching(problem).worth)};
+  return left.value < slots ? Bytes{} : left;  // each slot's overlap was rounded to a byte
+}
+
+std::vector<int> fill_gaps(std::vector<int> nodes, const std::vector<int>& candidates) {
+  std::vector<bool> free(std::ranges::max(candidates) + 1);
+  for (const int node : candidates) free[node] = true;
+  for (int& node : nodes) {
+    if (node < 0 || node >= std::ssize(free) || !free[node]) node = -1;
+    if (node >= 0) free[node] = false;
+  }
+  auto next = candidates.begin();
+  for (int& node : nodes) {
+    if (node >= 0) continue;
+    next = std::find_if(next, candidates.end(), [&](int candidate) { return free[candidate]; });
+    if (next != candidates.end()) node = *next++;
+  }
+  return nodes;
+}
+
+}  // namespace elsim::transfer

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+namespace elsim::transfer {
+
+/// `width` values for each node, made when the node is first asked for.
+template <class T>
+class ByNode {
+ public:
+  ByNode(int nodes, int width) : width_(width), first_(nodes, -1) {}
+
+  /// Valid until another node is met.
+  std::span<T> operator[](int node) {
+    if (first_[node] < 0) {
+      first_[node] = static_cast<int>(values_.size());
+      values_.resize(values_.size() + width_);
+      nodes_.push_back(node);
+    }
+    return std::span(values_).subspan(first_[node], width_);
+  }
+
+  /// Those that were asked for.
+  const std::vector<int>& nodes() const { return nodes_; }
+
+ private:
+  int width_;
+  std::vector<int> first_;
+  std::vector<int> nodes_;
+  std::vector<T> values_;
+};
+
+}  // namespace elsim::transfer

@@ -1,0 +1,173 @@
+#include "sim/transfer/flow_set.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <limits>
+#include <numeric>
+#include <set>
+#include <unordered_map>
+
+#include "sim/engine/engine.hpp"
+#include "sim/step/symmetry.hpp"
+
+namespace elsim::transfer {
+namespace {
+
+constexpr Bandwidth unlimited{std::numeric_limits<double>::infinity()};
+
+int root_of(std::vector<int>& parents, int member) {
+  while (parents[member] != member) member = parents[member] = parents[parents[member]];
+  return member;
+}
+
+}  // namespace
+
+void FlowSet::add(const Route& route, Bytes bytes) {
+  flows_.push_back(
+      {bytes, route.latency, static_cast<int>(crossings_.size()), static_cast<int>(route.links.size())});
+  for (const auto& [link, use] : route.links) {
+    const int number = numbers_(link);
+    if (number == std::ssize(links_)) links_.push_back({use.bandwidth});
+    crossings_.push_back({number, use.streams});
+  }
+}
+
+/// A link that has room to spare with all its flows at their fastest never limits one.
+void FlowSet::drop_roomy_links() {
+  std::vector<Bandwidth> wanted(links_.size());
+  for (const Flow& flow : flows_) {
+    Bandwidth fastest = unlimited;
+    for (const auto [link, streams] : crossings_of(flow))
+      fastest = std::min(fastest, links_[link].bandwidth / streams);
+    for (const auto [link, streams] : crossings_of(flow)) wanted[link] += fastest * streams;
+  }
+  for (Flow& flow : flows_) {
+    const auto roomy = [&](Crossing crossing) {
+      return wanted[crossing.link] < links_[crossing.link].bandwidth * (1 - 1e-9);
+    };
+    flow.count -= static_cast<int>(std::ranges::remove_if(crossings_of(flow), roomy).size());
+  }
+}
+
+/// Those that could be the last, the longest first. No stream gets less than an equal share of its fullest
+/// link.
+std::vector<FlowSet::Component> FlowSet::components() {
+  std::vector<int> parents(links_.size());
+  std::iota(parents.begin(), parents.end(), 0);
+  std::vector<double> users(links_.size());
+  for (const Flow& flow : flows_) {
+    for (const auto [link, streams] : crossings_of(flow)) {
+      users[link] += streams;
+      parents[root_of(parents, link)] = root_of(parents, crossings_[flow.first].link);
+    }
+  }
+  std::vector<Seconds> at_most(links_.size());  // by root
+  Seconds at_least;                             // of all
+  for (const Flow& flow : flows_) {
+    Bandwidth slowest = unlimited;
+    Bandwidth fastest = unlimited;
+    for (const auto [link, streams] : crossings_of(flow)) {
+      slowest = std::min(slowest, links_[link].bandwidth / users[link]);
+      fastest = std::min(fastest, links_[link].bandwidth / streams);
+    }
+    Seconds& bound = at_most[root_of(parents, crossings_[flow.first].link)];
+    bound = std::max(bound, flow.latency + flow.bytes / slowest);
+    at_least = std::max(at_least, flow.latency + flow.bytes / fastest);
+  }
+  std::vector<Component> all;
+  std::vector<int> by_root(links_.size(), -1);
+  for (int index = 0; index < std::ssize(flows_); ++index) {
+    const int root = root_of(parents, crossings_[flows_[index].first].link);
+    if (at_most[root] < at_least) continue;
+    if (by_root[root] < 0) {
+      by_root[root] = static_cast<int>(all.size());
+      all.push_back({.at_most = at_most[root]});
+    }
+    all[by_root[root]].flows.push_back(index);
+  }
+  std::ranges::stable_sort(all, std::greater{}, &Component::at_most);
+  return all;
+}
+
+/// Links take their colour from the flows that cross them, and then flows from their links.
+void FlowSet::recolour(const std::vector<int>& flows) {
+  for (const int flow : flows) {
+    for (const auto [link, _] : crossings_of(flows_[flow]))
+      links_[link].colour = std::bit_cast<Colour>(links_[link].bandwidth.value);
+  }
+  for (const int flow : flows) {
+    for (const auto [link, streams] : crossings_of(flows_[flow]))
+      links_[link].colour += flows_[flow].colour * streams;
+  }
+  for (const int index : flows) {
+    Flow& flow = flows_[index];
+    Colour met = 0;
+    for (const auto [link, streams] : crossings_of(flow)) met += mix(links_[link].colour, streams);
+    flow.colour = mix(flow.colour, met);
+  }
+}
+
+/// Refines until flows of one colour carry the same over links that look the same. Max-min rates are unique,
+/// so such flows keep the same rate throughout. Returns a colour for the whole.
+FlowSet::Colour FlowSet::colour(const std::vector<int>& flows) {
+  for (const int index : flows) {
+    Flow& flow = flows_[index];
+    flow.colour = mix(std::llround(flow.bytes.value), std::bit_cast<Colour>(flow.latency.value));
+  }
+  std::vector<Colour> colours;
+  for (std::size_t before = 0;; before = colours.size()) {
+    recolour(flows);
+    colours.clear();
+    for (const int flow : flows) colours.push_back(flows_[flow].colour);
+    std::ranges::sort(colours);
+    const Colour whole = std::accumulate(colours.begin(), colours.end(), Colour{});
+    colours.erase(std::ranges::unique(colours).begin(), colours.end());
+    if (colours.size() == before) return whole;
+  }
+}
+
+/// One flow of each colour, on one link of each colour, where it counts for all the streams of its kind.
+Seconds FlowSet::simulate(const std::vector<int>& flows) {
+  std::unordered_map<Colour, int> kept_links;
+  std::unordered_map<Colour, int> numbers;
+  std::vector<const Flow*> kept;
+  std::vector<Route> routes;
+  for (const int index : flows) {
+    const Flow& flow = flows_[index];
+    const auto [number, added] = numbers.try_emplace(flow.colour, static_cast<int>(kept.size()));
+    if (added) {
+      kept.push_back(&flow);
+      routes.push_back({.streams = 1});
+    }
+    for (const auto [link, streams] : crossings_of(flow)) {
+      if (kept_links.try_emplace(links_[link].colour, link).first->second == link)
+        routes[number->second].cross(link, {links_[link].bandwidth, streams});
+    }
+  }
+  engine::Engine engine(routes);
+  for (int i = 0; i < std::ssize(kept); ++i) engine.send(i, i, kept[i]->bytes, kept[i]->latency);
+  while (engine.next()) {
+  }
+  return engine.now();
+}
+
+Seconds FlowSet::time(Fidelity fidelity) && {
+  if (fidelity == Fidelity::exact) {
+    std::vector<int> all(flows_.size());
+    std::iota(all.begin(), all.end(), 0);
+    for (const int flow : all) flows_[flow].colour = flow;
+    for (int link = 0; link < std::ssize(links_); ++link) links_[link].colour = link;
+    return simulate(all);
+  }
+  drop_roomy_links();
+  Seconds longest;
+  std::set<Colour> seen;
+  for (const Component& component : components()) {
+    if (component.at_most <= longest * (1 + 1e-12)) break;
+    if (seen.insert(colour(component.flows)).second) longest = std::max(longest, simulate(component.flows));
+  }
+  return longest;
+}
+
+}  // namespace elsim::transfer

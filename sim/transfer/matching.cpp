@@ -1,0 +1,133 @@
+#include "sim/transfer/matching.hpp"
+
+#include <algorithm>
+#include <deque>
+#include <utility>
+
+#include <lemon/network_simplex.h>
+#include <lemon/static_graph.h>
+
+namespace elsim::transfer {
+namespace {
+
+struct Arc {
+  int from = 0;
+  int to = 0;
+  int capacity = 1;
+  std::int64_t cost = 0;
+  std::int64_t tie_cost = 0;
+  int flow = 0;
+};
+
+/// Sets the flows of the arcs, which are sorted by `from`, to a cheapest flow. Returns the potentials.
+std::vector<std::int64_t> cheapest_flow(const std::vector<Arc*>& arcs, const std::vector<int>& supplies,
+                                        std::int64_t Arc::* price) {
+  std::vector<std::pair<int, int>> ends;
+  ends.reserve(arcs.size());
+  for (const Arc* arc : arcs) ends.emplace_back(arc->from, arc->to);
+  using Graph = lemon::StaticDigraph;
+  Graph graph;
+  graph.build(static_cast<int>(supplies.size()), ends.begin(), ends.end());
+  Graph::ArcMap<std::int64_t> cost(graph);
+  Graph::ArcMap<int> capacity(graph);
+  Graph::NodeMap<int> supply(graph);
+  for (int i = 0; i < std::ssize(arcs); ++i) {
+    cost[Graph::arc(i)] = arcs[i]->*price;
+    capacity[Graph::arc(i)] = arcs[i]->capacity;
+  }
+  for (int i = 0; i < std::ssize(supplies); ++i) supply[Graph::node(i)] = supplies[i];
+
+  lemon::NetworkSimplex<Graph, int, std::int64_t> solver(graph);
+  solver.costMap(cost).upperMap(capacity).supplyMap(supply).run();
+  for (int i = 0; i < std::ssize(arcs); ++i) arcs[i]->flow = solver.flow(Graph::arc(i));
+  std::vector<std::int64_t> potentials(supplies.size());
+  for (int i = 0; i < std::ssize(supplies); ++i) potentials[i] = solver.potential(Graph::node(i));
+  return potentials;
+}
+
+/// Every cheapest flow agrees on the arcs whose reduced cost is not 0, so the others are open to a second,
+/// finer price.
+void cheapest_flow_with_ties(std::vector<Arc>& arcs, std::vector<int> supplies) {
+  std::vector<Arc*> open;
+  open.reserve(arcs.size());
+  for (Arc& arc : arcs) open.push_back(&arc);
+  const std::vector<std::int64_t> potentials = cheapest_flow(open, supplies, &Arc::cost);
+  std::erase_if(open, [&](const Arc* arc) {
+    if (arc->cost + potentials[arc->from] == potentials[arc->to]) return false;
+    supplies[arc->from] -= arc->flow;
+    supplies[arc->to] += arc->flow;
+    return true;
+  });
+  cheapest_flow(open, supplies, &Arc::tie_cost);
+}
+
+/// The vertices: the left, the right, the left's groups, the right's groups and a sink.
+struct Vertices {
+  explicit Vertices(const MatchingProblem& problem)
+      : right(static_cast<int>(problem.left_groups.size())),
+        left_group(right + static_cast<int>(problem.right_groups.size())),
+        right_group(left_group + std::ranges::max(problem.left_groups) + 1),
+        sink(right_group + std::ranges::max(problem.right_groups) + 1) {}
+
+  int right;
+  int left_group;
+  int right_group;
+  int sink;
+};
+
+/// Each of the left sends one unit to the sink: through one of the right, or past them all.
+std::vector<Arc> arcs_of(const MatchingProblem& problem, const Vertices& first) {
+  std::vector<Arc> arcs;
+  arcs.reserve(problem.members.size() + problem.groups.size() +
+               2 * static_cast<std::size_t>(first.left_group));
+  for (const auto& [left, right, worth] : problem.members)
+    arcs.push_back({left, first.right + right, 1, -worth, std::int64_t{left - right} * (left - right)});
+  for (const auto& [left, right, worth] : problem.groups)
+    arcs.push_back({first.left_group + left, first.right_group + right, first.right, -worth});
+  for (int left = 0; left < first.right; ++left) {
+    arcs.push_back({left, first.sink});
+    if (const int group = problem.left_groups[left]; group >= 0)
+      arcs.push_back({left, first.left_group + group, 1, 0, left});
+  }
+  for (int right = 0; right < std::ssize(problem.right_groups); ++right) {
+    arcs.push_back({first.right + right, first.sink});
+    if (const int group = problem.right_groups[right]; group >= 0)
+      arcs.push_back({first.right_group + group, first.right + right, 1, 0, right});
+  }
+  std::ranges::sort(arcs, {}, [](const Arc& arc) { return std::pair(arc.from, arc.to); });
+  return arcs;
+}
+
+}  // namespace
+
+Matching best_matching(const MatchingProblem& problem) {
+  Matching matching{std::vector(problem.left_groups.size(), -1)};
+  if (problem.members.empty() && problem.groups.empty()) return matching;
+  const Vertices first(problem);
+  std::vector<Arc> arcs = arcs_of(problem, first);
+  std::vector<int> supplies(first.sink + 1);
+  std::fill_n(supplies.begin(), first.right, 1);
+  supplies.back() = -first.right;
+  cheapest_flow_with_ties(arcs, std::move(supplies));
+
+  // The arcs come in the order that units pass them, and a group hands its units on first in, first out.
+  std::vector<std::deque<int>> waiting(first.sink - first.left_group);
+  for (const Arc& arc : arcs) {
+    matching.worth -= arc.cost * arc.flow;
+    for (int unit = 0; unit < arc.flow && arc.to != first.sink; ++unit) {
+      int left = arc.from;
+      if (arc.from >= first.left_group) {
+        left = waiting[arc.from - first.left_group].front();
+        waiting[arc.from - first.left_group].pop_front();
+      }
+      if (arc.to >= first.left_group) {
+        waiting[arc.to - first.left_group].push_back(left);
+      } else {
+        matching.right[left] = arc.to - first.right;
+      }
+    }
+  }
+  return matching;
+}
+
+}  // namespace elsim::transfer

@@ -1,0 +1,117 @@
+#include "sim/transfer/move.hpp"
+
+#include <algorithm>
+#include <tuple>
+#include <utility>
+
+#include "sim/state/node_index.hpp"
+#include "sim/transfer/flow_set.hpp"
+
+namespace elsim::transfer {
+namespace {
+
+/// All that goes from one place to a receiver, and on to the same GPUs.
+struct Shipment {
+  Place from;
+  Place to;
+  int relay = 0;
+  int hops = 0;
+  Bytes bytes;
+
+  auto ends() const { return std::tuple(from, to, relay, hops); }
+};
+
+/// A relay advances with the flow that feeds it, as the hops of a broadcast do.
+void lay_route(Route& route, const Fabric& fabric, Place from, Place to, const std::vector<int>& relay) {
+  route.links.clear();
+  route.streams = 0;
+  route.latency = {};
+  fabric.add(route, from, to);
+  Seconds onward;
+  for (const int gpu : relay) {
+    const Route hop = fabric.between(to, {to.node, gpu});
+    for (const auto& [link, use] : hop.links) route.cross(link, {use.bandwidth, route.streams});
+    onward = hop.latency;
+  }
+  route.latency += onward;
+}
+
+/// The waves are all alike, so one is simulated.
+Seconds time_in_waves(const Fabric& fabric, const TransferPlan& plan, int waves, Fidelity fidelity) {
+  if (plan.transfers.empty()) return {};
+  if (const int width = fabric.width(); fidelity == Fidelity::exact && width > 1) {
+    Fabric plain = fabric;
+    plain.set_width(1);
+    return time_in_waves(plain, expanded(plan, {width, width}), waves, fidelity);
+  }
+  const state::NodeIndex by_node(plan.transfers, [](const Transfer& transfer) {
+    return transfer.to.is_storage() ? transfer.from.node : transfer.to.node;
+  });
+  FlowSet flows;
+  std::vector<Shipment> shipments;
+  Route route;
+  for (int node = 0; node < by_node.nodes(); ++node) {
+    shipments.clear();
+    for (const int index : by_node[node]) {
+      const Transfer& transfer = plan.transfers[index];
+      const Shipment one{transfer.from, transfer.to, transfer.relay, transfer.hops};
+      auto same = std::ranges::lower_bound(shipments, one.ends(), {}, &Shipment::ends);
+      if (same == shipments.end() || same->ends() != one.ends()) same = shipments.insert(same, one);
+      same->bytes += transfer.bytes;
+    }
+    for (const auto& [from, to, relay, hops, bytes] : shipments) {
+      lay_route(route, fabric, from, to, plan.relays[relay]);
+      // What is passed on streams through its sender, so all hops run at once and only their latencies add
+      // up.
+      route.latency = route.latency * std::max(hops, 1);
+      flows.add(route, bytes / route.streams / fabric.width() / waves);
+    }
+  }
+  return std::move(flows).time(fidelity) * waves;
+}
+
+/// The time that the busiest receiver's NICs need, all of them together.
+Seconds receiving_time(const Cluster& cluster, const Fabric& fabric, const TransferPlan& plan) {
+  std::vector<Bytes> entering(fabric.nodes());
+  for (const Transfer& transfer : plan.transfers) {
+    if (transfer.from.is_storage() || fabric.island(transfer.from.node) != fabric.island(transfer.to.node))
+      entering[transfer.to.node] += transfer.bytes;
+  }
+  return std::ranges::max(entering) / cluster.inter_node.rate();
+}
+
+}  // namespace
+
+Move plan_move(const Workload& workload, const Fabric& fabric, const ShardMap& held, const ShardMap& needed,
+               Fidelity fidelity, Load load) {
+  const auto simulate = [&](Forwarding forwarding) {
+    Move move{plan_transfer(workload, fabric, held, needed, forwarding)};
+    move.staging = stage_transfers(workload, fabric, held, needed, move.plan);
+    move.time = time_in_waves(fabric, move.staging.parking, 1, fidelity) +
+                time_in_waves(fabric, move.plan, move.staging.waves, fidelity);
+    return move;
+  };
+  Move move = simulate({load, false});
+  constexpr double worthwhile = 1.01;
+  if (move.plan.has_fan_out && move.time > receiving_time(workload.cluster, fabric, move.plan) * worthwhile) {
+    if (Move forwarded = simulate({load, true}); forwarded.time * worthwhile < move.time)
+      move = std::move(forwarded);
+  }
+  move.bytes = move.plan.bytes();
+  for (const Transfer& transfer : move.plan.transfers) {
+    if (transfer.from.is_storage()) move.storage_bytes += transfer.bytes;
+  }
+  std::vector<bool> sends(fabric.nodes());
+  for (const TransferPlan* plan : {&move.staging.parking, &move.plan}) {
+    for (const Transfer& transfer : plan->transfers) {
+      const int node = transfer.from.node;
+      if (transfer.from.is_storage() || sends[node]) continue;
+      sends[node] = true;
+      move.senders.push_back(node);
+    }
+  }
+  std::ranges::sort(move.senders);
+  return move;
+}
+
+}  // namespace elsim::transfer

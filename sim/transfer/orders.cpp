@@ -1,0 +1,120 @@
+#include "sim/transfer/orders.hpp"
+
+#include <iterator>
+#include <map>
+
+#include "sim/state/cells.hpp"
+#include "sim/state/node_index.hpp"
+
+namespace elsim::transfer {
+namespace {
+
+/// The GPUs among the holders; failing those, the hosts; failing those, storage.
+void choose_senders(std::span<const Place> holders, std::vector<Place>& senders) {
+  senders.clear();
+  std::ranges::copy_if(holders, std::back_inserter(senders), &Place::is_gpu);
+  if (senders.empty()) std::ranges::remove_copy_if(holders, std::back_inserter(senders), &Place::is_storage);
+  if (senders.empty()) senders.assign(holders.begin(), holders.end());
+}
+
+/// What stays as it is, such as a stage's weights on all its replicas, need not be cut into cells.
+ShardMap not_in_place(const ShardMap& held, const ShardMap& needed) {
+  const state::NodeIndex on_gpus(
+      held, [](const Shard& shard) { return shard.place.is_gpu() ? shard.place.node : -1; });
+  ShardMap missing;
+  missing.reserve(needed.size());
+  std::ranges::copy_if(needed, std::back_inserter(missing), [&](const Shard& need) {
+    return std::ranges::none_of(on_gpus[need.place.node], [&](int index) {
+      return held[index].place == need.place && held[index] == need;
+    });
+  });
+  return missing;
+}
+
+class Orders {
+ public:
+  Orders(const Workload& workload, const Fabric& fabric, const std::function<void(const Order&)>& visit)
+      : fabric_(fabric), wide_islands_(workload.cluster.racks.nvlink), visit_(visit) {}
+
+  void add(const state::Cell& cell) {
+    if (cell.holders.empty()) return;
+    lacking_.clear();
+    std::ranges::set_difference(cell.needers, cell.holders, std::back_inserter(lacking_));
+    order_.slice = cell.slice;
+    order_.size = cell.size;
+    far_.clear();
+    for_each_node(lacking_, [&](std::span<const Place> gpus) {
+      const auto local = std::ranges::equal_range(cell.holders, gpus.front().node, {}, &Place::node);
+      if (local.empty()) {
+        far_.insert(far_.end(), gpus.begin(), gpus.end());
+      } else {
+        place(local, gpus, true);
+      }
+    });
+    if (wide_islands_ && !far_.empty()) serve_islands(cell);
+    if (!far_.empty()) place(cell.holders, far_, false);
+  }
+
+ private:
+  void place(std::span<const Place> holders, std::span<const Place> receivers, bool nearby) {
+    choose_senders(holders, order_.senders);
+    order_.receivers.assign(receivers.begin(), receivers.end());
+    order_.nearby = nearby;
+    visit_(order_);
+  }
+
+  void serve_islands(const state::Cell& cell) {
+    struct Island {
+      std::vector<Place> holders;
+      std::vector<Place> receivers;
+    };
+    std::map<int, Island> islands;
+    for (const Place holder : cell.holders) {
+      if (holder.is_gpu()) islands[fabric_.island(holder.node)].holders.push_back(holder);
+    }
+    std::erase_if(far_, [&](Place gpu) {
+      const auto island = islands.find(fabric_.island(gpu.node));
+      if (island != islands.end()) island->second.receivers.push_back(gpu);
+      return island != islands.end();
+    });
+    for (const auto& [_, island] : islands) {
+      if (!island.receivers.empty()) place(island.holders, island.receivers, true);
+    }
+  }
+
+  const Fabric& fabric_;
+  bool wide_islands_;
+  const std::function<void(const Order&)>& visit_;
+  Order order_;
+  std::vector<Place> lacking_;
+  std::vector<Place> far_;
+};
+
+}  // namespace
+
+void for_each_order(const Workload& workload, const Fabric& fabric, const ShardMap& held,
+                    const ShardMap& needed, const std::function<void(const Order&)>& visit) {
+  Orders orders(workload, fabric, visit);
+  const ShardMap missing = not_in_place(held, needed);
+  // Another node's host is asked only for what no GPU has, and few cells are like that.
+  const state::NodeIndex missing_on(missing);
+  ShardMap first_choice;
+  first_choice.reserve(held.size());
+  std::ranges::copy_if(held, std::back_inserter(first_choice), [&](const Shard& shard) {
+    return shard.place.is_gpu() || std::ranges::any_of(missing_on[shard.place.node], [&](int index) {
+             return state::overlap(missing[index].slice.blocks, shard.slice.blocks);
+           });
+  });
+  ShardMap gaps;
+  state::for_each_cell(workload, first_choice, missing, [&](const state::Cell& cell) {
+    if (std::ranges::any_of(cell.holders, &Place::is_gpu)) {
+      orders.add(cell);
+    } else {
+      for (const Place needer : cell.needers) gaps.push_back({cell.slice, needer});
+    }
+  });
+  if (!gaps.empty())
+    state::for_each_cell(workload, held, gaps, [&](const state::Cell& cell) { orders.add(cell); });
+}
+
+}  // namespace elsim::transfer

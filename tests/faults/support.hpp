@@ -1,0 +1,51 @@
+#pragma once
+
+#include <utility>
+#include <vector>
+
+#include "sim/faults/fault_injector.hpp"
+#include "support/scenarios.hpp"
+
+namespace elsim::test {
+
+using Nodes = std::vector<int>;
+/// Times in seconds, each with a node.
+using Moments = std::vector<std::pair<double, int>>;
+
+/// A history, played up to a time.
+struct Played {
+  std::vector<std::pair<double, faults::ClusterChanges>>
+      instants;  // those that changed something, in seconds
+  double node_seconds_up = 0;
+
+  /// The time and the node of each entry in one of the lists.
+  Moments all(Nodes faults::ClusterChanges::* list) const {
+    Moments found;
+    for (const auto& [at, changes] : instants) {
+      for (const int node : changes.*list) found.emplace_back(at, node);
+    }
+    return found;
+  }
+  double count(Nodes faults::ClusterChanges::* list) const { return static_cast<double>(all(list).size()); }
+};
+
+inline Played play(const planner::JobSpec& spec, int run = 0) {
+  faults::FaultInjector injector(spec, spec.workload.cluster, run);
+  const Time end = spec.until.time.value_or(longest_run);
+  Played played;
+  for (Time now{}; now < end;) {
+    const Time next = std::min(injector.next_time(), end);
+    played.node_seconds_up += seconds(next - now) * injector.nodes_up();
+    now = next;
+    if (now == end) break;
+    if (faults::ClusterChanges changes = injector.pop(); !changes.empty())
+      played.instants.emplace_back(seconds(now), std::move(changes));
+  }
+  return played;
+}
+
+inline std::optional<faults::FailureRates> rates_of(const planner::JobSpec& spec) {
+  return faults::failure_rates(spec, spec.workload.cluster);
+}
+
+}  // namespace elsim::test

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <bitset>
+#include <map>
+#include <tuple>
+#include <vector>
+
+#include "sim/transfer/move.hpp"
+
+namespace elsim::test {
+
+/// Plays a move on a tiny model, and counts what goes wrong. Each block is 96 grains, and each grain has one
+/// element for each wave.
+class Replay {
+ public:
+  Replay(const Workload& workload, const ShardMap& held, const ShardMap& needed, const transfer::Move& move);
+
+  int faults = 0;
+  Bytes peak;  // on any GPU that receives
+
+ private:
+  using Grain = std::tuple<StateKind, Part, int, int>;  // block and index last
+  using Elements = std::bitset<64>;
+  using Contents = std::map<Place, std::map<Grain, Elements>>;
+
+  Bytes size_of_block(StateKind kind, Part part, int block) const;
+  std::vector<Grain> grains_of(const Slice& slice) const;
+  Contents contents_of(const ShardMap& shards) const;
+  void free_before(int wave);
+  void play(const transfer::TransferPlan& plan, int wave);
+
+  const Workload* workload_;
+  Elements all_;
+  Contents has_;
+  Contents wants_;
+  Contents sends_;
+};
+
+}  // namespace elsim::test
