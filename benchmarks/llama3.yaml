@@ -1,4 +1,4 @@
-# Llama 3.1 405B on 16,384 GPUs for 54 days with double redundancy: about 420 failures, and spares enough.
+# Llama 3.1 405B on 16,384 GPUs for 54 days with double redundancy: about 420 failures, with enough spares.
 model: llama-3.1-405b
 cluster:
   gpu: h100-80gb

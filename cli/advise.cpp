@@ -1,3 +1,5 @@
+// `elsim advise` searches for the best policy, its settings and the number of spares.
+
 #include <fmt/format.h>
 
 #include "analysis/advise/advice_results.hpp"

@@ -19,7 +19,8 @@ const std::array commands{&run_command,   &sweep_command,    &merge_command, &ad
                           &step_command,  &memory_command,   &plan_command,  &reconfig_command,
                           &trace_command, &validate_command, &list_command};
 
-/// Where an installed elsim has its examples and its manual, wherever its tree was put.
+/// Returns a line that says where an installed elsim keeps its examples and manual, or "" if it is not
+/// installed. The path is found relative to the executable, so the installation may be moved.
 std::string installed_files() {
   namespace fs = std::filesystem;
   std::error_code error;

@@ -32,7 +32,7 @@ po::options_description describe(const std::vector<Flag>& flags) {
 
 std::vector<po::option> split(const std::vector<std::string>& words, const std::vector<Flag>& flags) {
   try {
-    // An abbreviation that works today would break when a flag is added.
+    // Reject abbreviated flags, because an abbreviation that works today could break when a flag is added.
     const int style = po::command_line_style::default_style & ~po::command_line_style::allow_guessing;
     return po::command_line_parser(words).options(describe(flags)).style(style).run().options;
   } catch (const po::unknown_option& error) {

@@ -24,15 +24,16 @@ struct Console {
   }
 };
 
+/// The declaration of a command-line option.
 struct Flag {
   const char* name;
-  const char* value;  // what its value stands for, or null if it takes none
+  const char* value;  // placeholder for the value in the help, or null if the flag takes none
   const char* help;
-  const char* key = nullptr;  // the scenario key that it sets, if it is short for `--set`
+  const char* key = nullptr;  // the scenario key that the flag sets, if it is short for `--set`
   bool repeats = false;
 };
 
-/// The same flag, which may now be given several times.
+/// Returns a copy of the flag that may be given several times.
 constexpr Flag repeatable(Flag flag) {
   flag.repeats = true;
   return flag;
@@ -46,30 +47,30 @@ inline constexpr Flag no_files_flag{"no-files", nullptr, "write no results folde
 inline constexpr Flag plot_format_flag{"plot-format", "FORMAT",
                                        "svg, or png or pdf beside it (default: svg)"};
 
-/// A command's arguments: its file, its own flags, and `--json`, which all commands take.
+/// A command's parsed arguments: its files, its own flags, and `--json`, which all commands take.
 class Arguments {
  public:
-  /// Prints the help instead and returns nothing, if that was asked for.
+  /// Parses the words after the command's name. With `--help`, it prints the help and returns nothing.
   static std::optional<Arguments> parse(const Command& command, const std::vector<std::string>& words,
                                         std::ostream& out);
 
   bool has(const std::string& flag) const { return flags_.contains(flag); }
   std::optional<std::string> value(const std::string& flag) const;
-  /// Of a repeatable flag, in the order given.
+  /// Returns all values of a repeatable flag, in the order given.
   std::vector<std::string> values(const std::string& flag) const;
-  /// The flag's value, to be read and checked like a key of the scenario.
+  /// Returns the flag's value in a form that can be parsed and checked like a key of the scenario.
   scenario::Value typed(const std::string& flag) const;
   std::optional<std::string> file() const;
   const std::vector<std::string>& files() const { return files_; }
-  /// Reads the file, and warns of what had to be assumed.
+  /// Reads the scenario file, and prints a warning for each assumption that was made.
   scenario::Scenario scenario(const Console& console) const;
-  /// Reads it with more changes, made after those of the command line, and warns of nothing.
+  /// Reads the scenario file with `changes` applied after those of the command line. It prints no warnings.
   scenario::Scenario scenario(const std::vector<scenario::Override>& changes) const;
-  /// The file and the changes, for a command that reads many variants.
+  /// Returns the scenario file and its overrides, for a command that reads many variants.
   study::ScenarioSource source() const;
   output::PlotFormat plot_format() const { return plot_format_; }
   std::optional<int> jobs() const { return jobs_; }
-  /// The folder for the results, ready to be written; nothing with `--no-files`.
+  /// Creates and returns the results folder, or returns nothing with `--no-files`.
   std::optional<std::filesystem::path> results_folder(const std::string& name) const;
   std::optional<std::filesystem::path> results_folder_or(const std::filesystem::path& usual) const;
 
@@ -82,14 +83,15 @@ class Arguments {
   std::vector<scenario::Override> overrides_;
 };
 
+/// The declaration of a subcommand: its help, its flags and the function that runs it.
 struct Command {
   const char* name;
-  const char* operand;  // the file that it takes, if any; "DIR..." takes several
+  const char* operand;  // placeholder for its file argument, if any; "DIR..." allows several
   const char* summary;
   const char* example;
   std::vector<Flag> flags;
   void (*run)(const Arguments&, const Console&);
-  std::vector<std::string> files;  // that it may write into a results folder, besides plots
+  std::vector<std::string> files;  // files that it may write into a results folder, besides plots
 };
 
 }  // namespace elsim::cli

@@ -1,3 +1,5 @@
+// The subcommands of elsim. Each is defined in the file of its name.
+
 #pragma once
 
 #include "cli/command.hpp"

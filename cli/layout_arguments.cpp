@@ -7,9 +7,9 @@
 namespace elsim::cli {
 namespace {
 
-const policy::Policy& find_policy(const scenario::Scenario& scenario, const std::string& name) {
+const policy::PolicySpec& find_policy(const scenario::Scenario& scenario, const std::string& name) {
   std::vector<std::string> names;
-  for (const policy::Policy& policy : scenario.policies) {
+  for (const policy::PolicySpec& policy : scenario.policies) {
     if (policy.name == name) return policy;
     names.push_back(policy.name);
   }
@@ -19,7 +19,7 @@ const policy::Policy& find_policy(const scenario::Scenario& scenario, const std:
 
 }  // namespace
 
-const policy::Policy* named_policy(const Arguments& arguments, const scenario::Scenario& scenario) {
+const policy::PolicySpec* named_policy(const Arguments& arguments, const scenario::Scenario& scenario) {
   const std::optional<std::string> name = arguments.value(policy_flag.name);
   return name ? &find_policy(scenario, *name) : nullptr;
 }

@@ -8,7 +8,7 @@ namespace elsim::cli {
 inline constexpr Flag policy_flag{"policy", "NAME",
                                   "with the sends and memory of this policy (default: no protection)"};
 
-/// The policy that `--policy` names; null without it.
-const policy::Policy* named_policy(const Arguments& arguments, const scenario::Scenario& scenario);
+/// Returns the policy that `--policy` names, or null if the flag is not given.
+const policy::PolicySpec* named_policy(const Arguments& arguments, const scenario::Scenario& scenario);
 
 }  // namespace elsim::cli

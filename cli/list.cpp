@@ -1,3 +1,5 @@
+// `elsim list` prints the presets.
+
 #include "analysis/list/preset_list.hpp"
 #include "cli/commands.hpp"
 

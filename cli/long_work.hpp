@@ -22,10 +22,10 @@ study::Tolerance read_tolerance(const Arguments& arguments);
 inline Fidelity read_fidelity(const Arguments& arguments) {
   return arguments.has(exact_flag.name) ? Fidelity::exact : Fidelity::jump;
 }
-/// Says that the runs ran out first, if they did.
+/// Returns a warning if `--max-runs` was reached before the tolerance was met.
 std::optional<std::string> looseness(const study::Comparison& comparison, study::Tolerance tolerance);
 
-/// The folder, the journal, the workers and the progress bar of a command that makes many runs.
+/// Owns the results folder, the journal, the workers and the progress bar of a command that makes many runs.
 class LongWork {
  public:
   LongWork(const Arguments& arguments, const Console& console, study::ScenarioSource source,
@@ -34,7 +34,8 @@ class LongWork {
   study::Runner& runner() { return runner_; }
   const study::Records& records() const { return journal_.records(); }
 
-  /// Ends the runs, and prints the warnings and the result. Returns where its files go, if anywhere.
+  /// Prints the warnings and the result, and marks the journal as finished. Returns where to write the result
+  /// files, or nothing with `--no-files`.
   std::optional<run::ReportTarget> conclude(const std::string& result,
                                             const std::vector<std::string>& warnings,
                                             const std::string& outline = "");

@@ -1,3 +1,5 @@
+// `elsim memory` shows what each GPU and host holds, or compares the ZeRO stages.
+
 #include "analysis/inspect/step_report.hpp"
 #include "cli/commands.hpp"
 #include "cli/layout_arguments.hpp"

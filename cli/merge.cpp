@@ -1,3 +1,5 @@
+// `elsim merge` joins the shards of a sweep into the results of the whole sweep.
+
 #include "analysis/sweep/shards.hpp"
 #include "cli/commands.hpp"
 #include "cli/long_work.hpp"

@@ -1,3 +1,5 @@
+// `elsim plan` lists the fastest layouts that fit in memory.
+
 #include "analysis/plan/plan_report.hpp"
 #include "cli/commands.hpp"
 #include "cli/layout_arguments.hpp"
@@ -9,7 +11,7 @@ namespace {
 
 constexpr int most_listed = 1000;
 
-/// A `layout` that gives no sizes says what the planner is to keep.
+/// Returns the options that the search must keep. They come from a `layout` section that states no sizes.
 planner::Pins pins_in_file(const Arguments& arguments, const planner::JobSpec& job) {
   planner::Pins pins;
   if (job.layout) return pins;

@@ -8,10 +8,11 @@
 
 namespace elsim::cli {
 
-/// "[######........]  42%  420/1000 runs, 12 s left"
+/// Formats the bar, such as "[########............]  42%  420/1000 runs, 12 s left".
 std::string progress_line(std::size_t done, std::size_t all, Seconds spent);
 
-/// One line that is drawn over and over, if stderr is a terminal and the work takes long enough.
+/// A progress line that is redrawn in place. It appears only if stderr is a terminal and the work takes long
+/// enough.
 class ProgressBar {
  public:
   explicit ProgressBar(std::ostream& err);

@@ -1,3 +1,5 @@
+// `elsim reconfig` shows the cost of one change of nodes or layout, or of every change between some sizes.
+
 #include <algorithm>
 #include <cstdlib>
 #include <sstream>
@@ -19,7 +21,7 @@ namespace {
 constexpr std::size_t most_sizes = 64;
 constexpr std::size_t most_bars = 48;
 
-/// "3,4" as numbers, each given once.
+/// Parses a flag's value such as "3,4" into sorted numbers, and rejects duplicates.
 std::vector<int> numbers_of(const Arguments& arguments, const std::string& flag, int least, int most) {
   std::vector<int> numbers;
   const std::optional<std::string> text = arguments.value(flag);
@@ -34,7 +36,7 @@ std::vector<int> numbers_of(const Arguments& arguments, const std::string& flag,
   return numbers;
 }
 
-/// The nodes of a flag, all of which the job must have.
+/// Returns the nodes that a flag lists. Each must be a node that the job starts on.
 std::vector<int> nodes_named(const Arguments& arguments, const std::string& flag, const Cluster& cluster) {
   std::vector<int> own = cluster.first_nodes(cluster.nodes);
   std::ranges::sort(own);
@@ -54,7 +56,7 @@ reconfig::NodeChange change_of(const Arguments& arguments, const Cluster& cluste
     if (std::ranges::binary_search(leaving, node))
       throw InputError(fmt::format("node {} is in both --leave and --lost; keep it in one", node));
   }
-  // As in a run, free spares stand in for lost nodes.
+  // By default, free spares replace the lost nodes, as in a run.
   const int spares = std::min(cluster.spares, static_cast<int>(lost.size()));
   const scenario::Value added = arguments.typed("add").otherwise(std::to_string(spares));
   return reconfig::change_in(
@@ -62,9 +64,9 @@ reconfig::NodeChange change_of(const Arguments& arguments, const Cluster& cluste
       static_cast<int>(added.integer(0, scenario::most_gpus / cluster.gpus_per_node - cluster.nodes)));
 }
 
-/// The starting layout with the edits of `--to`, read as on a cluster of the nodes that remain.
+/// Returns the starting layout with the edits of `--to`, validated for a cluster of the nodes that remain.
 std::optional<Layout> target_of(const Arguments& arguments, const scenario::Scenario& scenario,
-                                const reconfig::NodeChange& change, reconfig::Changer& changer) {
+                                const reconfig::NodeChange& change, reconfig::ChangePlanner& changes) {
   const int nodes = static_cast<int>(change.remaining().size());
   if (!arguments.has("to") || nodes == 0) return std::nullopt;
   std::vector<scenario::Override> edits;
@@ -73,7 +75,7 @@ std::optional<Layout> target_of(const Arguments& arguments, const scenario::Scen
     edits.push_back({unused, "--to"});
   edits.push_back({fmt::format("cluster.nodes={}", nodes), "--to"});
   if (!scenario.job.layout) {
-    const planner::Ranking& start = changer.layout_on(change.nodes);
+    const planner::Ranking start = changes.layout_on(change.nodes);
     if (start.leaders.empty()) return std::nullopt;
     edits.push_back(
         {"layout=" + output::layout_json(scenario.job.workload, start.leaders.front().layout).dump(),
@@ -97,7 +99,8 @@ std::optional<Layout> target_of(const Arguments& arguments, const scenario::Scen
   }
 }
 
-/// From the cluster's own size, or else the largest, to the others and back, as many as one picture holds.
+/// Returns the changes to plot: from the cluster's own size to each other size and back, as many as fit in
+/// one plot. If the cluster's size is not among `sizes`, the largest takes its place.
 std::vector<reconfig::NodeChange> changes_to_show(const scenario::Scenario& scenario,
                                                   const std::vector<int>& sizes) {
   const Cluster& cluster = scenario.job.workload.cluster;
@@ -114,14 +117,15 @@ std::vector<reconfig::NodeChange> changes_to_show(const scenario::Scenario& scen
   return changes;
 }
 
+/// The state that the command's two modes share: the scenario, and a ChangePlanner for each policy.
 class Reconfig {
  public:
   Reconfig(const Arguments& arguments, const Console& console)
       : arguments_(arguments), console_(console), scenario_(arguments.scenario(console)) {
-    changers_.reserve(scenario_.policies.size());
-    for (const policy::Policy& policy : scenario_.policies) changers_.emplace_back(scenario_.job, policy);
-    const policy::Policy* named = named_policy(arguments, scenario_);
-    chosen_ = &changers_[named == nullptr ? 0 : named - scenario_.policies.data()];
+    planners_.reserve(scenario_.policies.size());
+    for (const policy::PolicySpec& policy : scenario_.policies) planners_.emplace_back(steps_, policy);
+    const policy::PolicySpec* named = named_policy(arguments, scenario_);
+    chosen_ = &planners_[named == nullptr ? 0 : named - scenario_.policies.data()];
   }
 
   void one_change() {
@@ -134,10 +138,10 @@ class Reconfig {
     const std::string document = json || folder ? reconfig::change_json(scenario_, report) : "";
     console_.out << (json ? document : reconfig::change_tables(scenario_, report)) << std::flush;
     if (!folder) return;
-    const std::optional<reconfig::Passage>& passage = report.outlook.passage;
+    const std::optional<reconfig::PricedChange>& priced = report.result.priced;
     write(*folder, "reconfig.json", document,
-          {reconfig::phases_plot(scenario_, changers_, {change}, target),
-           reconfig::transfers_plot(scenario_, report, passage ? passage->move : transfer::Move{})});
+          {reconfig::phases_plot(scenario_, planners_, {change}, target),
+           reconfig::transfers_plot(scenario_, report, priced ? priced->move : transfer::Move{})});
   }
 
   void matrix() {
@@ -157,7 +161,7 @@ class Reconfig {
     if (!folder) return;
     write(*folder, "matrix.json", document,
           {reconfig::cost_matrix_plot(scenario_, costs),
-           reconfig::phases_plot(scenario_, changers_, changes_to_show(scenario_, sizes), std::nullopt)});
+           reconfig::phases_plot(scenario_, planners_, changes_to_show(scenario_, sizes), std::nullopt)});
   }
 
  private:
@@ -171,8 +175,9 @@ class Reconfig {
   const Arguments& arguments_;
   const Console& console_;
   scenario::Scenario scenario_;
-  std::vector<reconfig::Changer> changers_;
-  reconfig::Changer* chosen_ = nullptr;
+  planner::StepCache steps_{scenario_.job, Fidelity::jump};
+  std::vector<reconfig::ChangePlanner> planners_;
+  reconfig::ChangePlanner* chosen_ = nullptr;
 };
 
 void reconfig(const Arguments& arguments, const Console& console) {

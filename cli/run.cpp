@@ -1,3 +1,5 @@
+// `elsim run` compares the scenario's policies on the same failures.
+
 #include <fmt/format.h>
 
 #include "analysis/output/results_folder.hpp"
@@ -22,7 +24,7 @@ void run(const Arguments& arguments, const Console& console) {
   std::vector<study::RunRange> ranges{{0, 0, scenario.runs}};
   study::run_until_tight(work.runner(), points, ranges, tolerance);
   const study::Comparison comparison = study::compare(points.front(), work.records(), ranges.front().end);
-  // The resolved scenario has the runs that were made.
+  // Make the resolved scenario state the number of runs that were actually made.
   if (comparison.runs != scenario.runs)
     scenario = source.read({{fmt::format("runs={}", comparison.runs), "--tolerance"}});
   const study::ScenarioInfo subject = study::about(scenario);
@@ -35,19 +37,21 @@ void run(const Arguments& arguments, const Console& console) {
       warnings);
   if (!target) return;
   console.warn(run::write_run(*target, subject, comparison));
-  console.err << fmt::format("Wrote report.html, summary.json, runs.csv, events.csv and plots/ to {}\n",
-                             target->folder.string());
+  console.err << fmt::format(
+      "Wrote report.html, summary.json, runs.csv, events.csv, decisions.jsonl and plots/ to {}\n",
+      target->folder.string());
 }
 
 }  // namespace
 
-const Command run_command{"run",
-                          "SCENARIO",
-                          "Compare the scenario's policies against the same failures",
-                          "elsim run scenarios/failover_64gpu.yaml",
-                          {runs_flag, tolerance_flag, max_runs_flag, seed_flag, exact_flag, jobs_flag,
-                           out_flag, plot_format_flag, no_files_flag, fresh_flag, set_flag},
-                          run,
-                          {study::journal_file, "summary.json", "runs.csv", "events.csv", "report.html"}};
+const Command run_command{
+    "run",
+    "SCENARIO",
+    "Compare the scenario's policies against the same failures",
+    "elsim run scenarios/failover_64gpu.yaml",
+    {runs_flag, tolerance_flag, max_runs_flag, seed_flag, exact_flag, jobs_flag, out_flag, plot_format_flag,
+     no_files_flag, fresh_flag, set_flag},
+    run,
+    {study::journal_file, "summary.json", "runs.csv", "events.csv", "decisions.jsonl", "report.html"}};
 
 }  // namespace elsim::cli

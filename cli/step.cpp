@@ -1,3 +1,5 @@
+// `elsim step` shows the time, traffic and memory of one training step.
+
 #include <fmt/format.h>
 
 #include "analysis/inspect/step_report.hpp"

@@ -1,3 +1,5 @@
+// `elsim sweep` compares the policies over a grid of scenario values.
+
 #include <fmt/format.h>
 
 #include "analysis/output/results_folder.hpp"

@@ -1,6 +1,6 @@
 #pragma once
 
-// What `sweep` and `merge` both print and write.
+// The output that `sweep` and `merge` have in common.
 
 #include <string>
 #include <vector>
@@ -11,7 +11,7 @@
 
 namespace elsim::cli {
 
-/// Each once, with the first point that it holds for.
+/// Returns each distinct warning once, with the first point at which it applies.
 std::vector<std::string> sweep_warnings(const sweep::Sweep& sweep,
                                         const std::vector<study::Comparison>& comparisons);
 std::string sweep_result(const Arguments& arguments, const sweep::Sweep& sweep,

@@ -1,3 +1,5 @@
+// `elsim trace` prints the statistics of a log of failures, and fits failure rates to it.
+
 #include <fmt/format.h>
 
 #include "analysis/output/results_folder.hpp"

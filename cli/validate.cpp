@@ -1,3 +1,5 @@
+// `elsim validate` compares elsim's predictions with published runs or with the user's own.
+
 #include <fmt/format.h>
 
 #include "analysis/output/results_folder.hpp"

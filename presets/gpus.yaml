@@ -1,7 +1,8 @@
-# The makers' figures for the SXM and OAM parts (dense TFLOP/s), with the links of their usual servers.
-# `nics` and the inter-node bandwidth are for 8 GPUs, and scale with `gpus_per_node`. Latencies and the hosts'
-# usable bandwidths are round figures of our own. The links' efficiencies are in constants.yaml. `memory` is what
-# the driver reports; from H100 on it differs from the data sheet, and is taken from users' reports.
+# GPU presets. The figures are the makers' for the SXM and OAM parts (dense TFLOP/s), with the links of their
+# usual servers. `nics` and the inter-node bandwidth are for 8 GPUs, and scale with `gpus_per_node`. Latencies
+# and the hosts' usable bandwidths are our own round estimates. The links' efficiencies are in constants.yaml.
+# `memory` is what the driver reports. For the H100 and later GPUs it differs from the data sheet, and is
+# taken from users' reports.
 v100-16gb: &v100
   gpu: &v100_chip
     {generation: volta, memory: 16GiB, tflops: 125, fp32_tflops: 15.7, fp8_tflops: 0, memory_bandwidth: 900GB/s,
@@ -39,11 +40,11 @@ b200-180gb: &b200
     {generation: blackwell, memory: 183359MiB, tflops: 2250, fp32_tflops: 1100, fp8_tflops: 4500,
      memory_bandwidth: 7700GB/s, multiprocessors: 148}
   intra_node: {bandwidth: 900GB/s, latency: 2us}
-gb200: # a node is a tray of four, whose Grace CPUs reach them over NVLink-C2C
+gb200: # a node is a tray of four GPUs, linked to its Grace CPUs by NVLink-C2C
   <<: *b200
   gpu: {<<: *b200_chip, memory: 189471MiB, tflops: 2500, fp32_tflops: 1250, fp8_tflops: 5000, memory_bandwidth: 8TB/s}
   host: {memory: 960GB, memory_bandwidth: 800GB/s, pcie: 200GB/s}
-b300: # as in HGX B300
+b300: # the figures are those of the HGX B300
   <<: *b200
   gpu: {<<: *b200_chip, memory: 275040MiB}
   inter_node: {bandwidth: 6400Gbps, nics: 8, latency: 5us}

@@ -1,4 +1,4 @@
-# Dimensions as their publishers give them.
+# Model presets, with the dimensions that their publishers give.
 llama-2-7b: {layers: 32, hidden: 4096, heads: 32, ffn: 11008, vocab: 32000}
 llama-2-13b: {layers: 40, hidden: 5120, heads: 40, ffn: 13824, vocab: 32000}
 llama-2-70b: {layers: 80, hidden: 8192, heads: 64, kv_heads: 8, ffn: 28672, vocab: 32000}
@@ -26,7 +26,7 @@ mixtral-8x7b:
 qwen3-30b-a3b:
   {layers: 48, hidden: 2048, heads: 32, kv_heads: 4, head_dim: 128, vocab: 151936, qk_norm: true,
    moe: {experts: 128, top_k: 8, expert_ffn: 768}}
-deepseek-v3: # without its multi-token layer
+deepseek-v3: # without its multi-token prediction layer
   {layers: 61, hidden: 7168, heads: 128, head_dim: 128, ffn: 18432, vocab: 129280,
    attention: {latent: {q_rank: 1536, kv_rank: 512, rope_dim: 64, value_dim: 128}},
    moe: {experts: 256, top_k: 8, expert_ffn: 2048, shared_experts: 1, dense_layers: 3}}

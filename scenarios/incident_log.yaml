@@ -1,6 +1,6 @@
 # Two weeks of an incident log, replayed against Llama 2 70B on 128 H100s.
 #
-# The log is made up. Put your own in its place, and look at it first with `elsim trace`.
+# The log is fictional. Replace it with your own, which you can inspect first with `elsim trace`.
 version: 1
 name: incident_log
 model: llama-2-70b
@@ -17,7 +17,7 @@ until: {time: 14d}
 
 failures:
   trace: incidents.csv
-  trace_nodes: 16 # the log names only those that failed; gpu-05 is node 5
-  window: {from: 2026-03-01, to: 2026-03-15} # the days that it covers, quiet ones included
+  trace_nodes: 16 # the log names only the nodes that failed; gpu-05 is node 5
+  window: {from: 2026-03-01, to: 2026-03-15} # the days that the log covers, including quiet ones
 
 policies: [checkpoint, vanilla, double]

@@ -16,7 +16,7 @@ cluster:
 training:
   seq_len: 8192
   global_batch: 2048
-layout: {tp: 8, pp: 16, dp: 128, zero: 1, recompute: full} # without it, double's buffers do not fit
+layout: {tp: 8, pp: 16, dp: 128, zero: 1, recompute: full} # double's buffers need the recomputation to fit
 until: {time: 54d}
 failures: {node_mtbf: 6335h, repair: 24h}
 recovery: {detect: 30s, regroup: 30s, restart: 6min}

@@ -1,5 +1,5 @@
-# A mixture of experts on eight NVL72 racks for a month. Expert traffic has to stay on a rack's NVLink fabric, so
-# the job uses 16 of each rack's 18 nodes, one stage in each rack, and the other two stand by there as spares.
+# A mixture of experts on eight NVL72 racks for a month. Expert traffic has to stay on a rack's NVLink fabric,
+# so each rack runs one stage on 16 of its 18 nodes. The rack's other two nodes are spares.
 version: 1
 name: moe_576gpu
 model: trinity-large-400b
@@ -23,7 +23,7 @@ layout:
     108, 109, 110, 111, 112, 113, 114, 115, 116, 117, 118, 119, 120, 121, 122, 123,
     126, 127, 128, 129, 130, 131, 132, 133, 134, 135, 136, 137, 138, 139, 140, 141]
 until: {time: 30d}
-failures: {node_mtbf: 240d, repair: 20h} # about 4 in 1,000 node-days
+failures: {node_mtbf: 240d, repair: 20h} # about 4 failures in 1,000 node-days
 
 policies:
   - {like: checkpoint, on_failure: wait}

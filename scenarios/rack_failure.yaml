@@ -1,7 +1,7 @@
 # What losing a whole rack costs, and where copies must be kept to survive it.
 #
-# Llama 2 70B runs on 16 nodes in four racks, with a fifth rack spare. Each rack holds two stages of the pipelines,
-# so a copy in the neighbouring stage may go down with its source. The day is scripted.
+# Llama 2 70B runs on 16 nodes in four racks, with a fifth rack spare. Each rack holds two pipeline stages,
+# so a copy on the neighbouring stage may fail together with its source. The day is scripted.
 version: 1
 name: rack_failure
 model: llama-2-70b
@@ -25,5 +25,5 @@ events:
 policies:
   - checkpoint
   - vanilla # the second stage's copy is in the same rack
-  - double # one of the two copies is outside it, at twice the traffic
-  - {name: vanilla-rack, like: vanilla, redundancy: {across: rack}} # the one copy is in the previous rack
+  - double # one of the two copies is in another rack, at twice the traffic
+  - {name: vanilla-rack, like: vanilla, redundancy: {across: rack}} # the copy is in the previous rack

@@ -1,8 +1,9 @@
-# How often to send, on a slow network with nodes that fail often: Llama 2 7B on 32 A100s and 25 Gbps Ethernet.
+# How often to send redundant copies, on a slow network with nodes that fail often: Llama 2 7B on 32 A100s and
+# 25 Gbps Ethernet.
 #
-# A send that is due while the one before is still going stops its stage, so sending too often shows up as
-# `redundancy`. Sending too seldom shows up as `lost_work`: `state` goes back to its last send, and
-# `gradients` to the last one within the step.
+# A stage waits if a send is due while the previous one is still in progress, so sending too often shows up as
+# `redundancy` time. Sending too seldom shows up as `lost_work`: after a failure, payload `state` rolls back
+# to its last send, and payload `gradients` to its last send within the current step.
 version: 1
 name: send_frequency
 model: llama-2-7b

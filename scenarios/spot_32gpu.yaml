@@ -4,8 +4,8 @@
 # (p3-trace.csv in github.com/uclasystem/bamboo), with AWS's two minutes of notice added. The four pipelines
 # each hold the whole optimizer (ZeRO 0), so that policies can recover from data-parallel peers.
 #
-# Two minutes are enough to move off a node, so the policies that can do so need hardly any recovery. All start in
-# one layout, which suits Bamboo.
+# Two minutes are enough to move off a node, so the policies that can do so need hardly any recovery. All
+# policies start in the same layout, which is chosen to suit Bamboo.
 version: 1
 name: spot_32gpu
 model: {like: gpt-2, layers: 48, hidden: 1600, heads: 25}
@@ -41,6 +41,6 @@ policies:
   - recycle
   - torchft
   - varuna
-  # As published these two wait for replacements, and here all 32 nodes are hardly ever up at once.
+  # As published, these two wait for replacements. They replan here, since all 32 nodes are rarely up at once.
   - {name: gemini-replan, like: gemini, on_failure: replan}
   - {name: checkfreq-replan, like: checkfreq, on_failure: replan}

@@ -1,23 +1,24 @@
 # shellcheck shell=bash
-# Installs what elsim needs and builds it. Sourced by ./elsim, tests/run and .ci/run, which set $root first.
-# It prints only to stderr, so that `./elsim ... --json` stays clean.
+# Functions that install elsim's dependencies and build it. ./elsim and the other scripts source this file
+# after setting $root. It prints only to stderr, so that the output of `./elsim ... --json` stays valid JSON.
 
 # shellcheck disable=SC2034 # read by the scripts that source this one
 build_packages=(g++ cmake ninja-build pkg-config ccache libsimgrid-dev libboost-dev
-  libboost-program-options-dev libfmt-dev libyaml-cpp-dev nlohmann-json3-dev liblemon-dev gnuplot-nox)
+  libboost-program-options-dev libfmt-dev libyaml-cpp-dev nlohmann-json3-dev liblemon-dev
+  libhowardhinnant-date-dev libicu-dev gnuplot-nox)
 # shellcheck disable=SC2034
 lint_packages=(clang-format-19 clang-tidy-19 shellcheck libeigen3-dev)
 
 say() { echo "elsim: $*" >&2; }
 
 is_installed() {
-  [ "$1" = gnuplot-nox ] && command -v gnuplot >/dev/null && return # any flavour will do
+  [ "$1" = gnuplot-nox ] && command -v gnuplot >/dev/null && return # any gnuplot package will do
   dpkg-query -W -f '${db:Status-Status}\n' "$1" 2>/dev/null | grep -qx installed
 }
 
-# install_missing PACKAGE...
+# install_missing PACKAGE...: installs, with apt-get, the packages that are not installed yet.
 install_missing() {
-  command -v dpkg-query >/dev/null || return 0 # elsewhere, CMake names what is missing
+  command -v dpkg-query >/dev/null || return 0 # without dpkg, CMake reports what is missing
   local package missing=() as_root=()
   for package in "$@"; do
     is_installed "$package" || missing+=("$package")
@@ -37,7 +38,7 @@ install_missing() {
     apt-get install -y --no-install-recommends "${missing[@]}"
 }
 
-# quietly COMMAND...: shows its output only if it fails, and then exits.
+# quietly COMMAND...: runs the command silently. If it fails, shows its output and exits.
 quietly() {
   local output
   output=$("$@" 2>&1 </dev/null) && return
@@ -46,13 +47,14 @@ quietly() {
   exit 1
 }
 
-# build TARGET [CMAKE_OPTION...]: configures when there are options or no build yet, and builds what is stale.
+# build TARGET [CMAKE_OPTION...]: brings the target up to date. It runs CMake first if options are given or
+# the build folder is not configured yet.
 build() {
   local target=$1 folder=${root:?}/build
   shift
   mkdir -p "$folder"
   (
-    flock 9 # two commands at once share one build
+    flock 9 # concurrent commands take turns, because they share one build folder
     if [ $# -gt 0 ] || [ ! -f "$folder/build.ninja" ]; then
       quietly cmake -S "$root" -B "$folder" -G Ninja "$@"
     fi

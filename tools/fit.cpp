@@ -1,5 +1,5 @@
-// Fits the constants of the step model to presets/measured, and prints presets/constants.yaml. It then fits
-// them again without each source in turn, and reports the error on that source.
+// Fits the constants of the step model to presets/measured, and prints presets/constants.yaml. It then
+// repeats the fit without each source in turn, and reports the error on that source.
 
 #include <algorithm>
 #include <cmath>
@@ -20,7 +20,8 @@ using Eigen::Index;
 struct Constant {
   const char* name;
   double least;
-  double prior;  // a round guess: where the fit starts, and where it stays if no run says otherwise
+  // A round guess. The fit starts here, and stays here if no run depends on the constant.
+  double prior;
   double most;
   const char* meaning;
 };
@@ -55,16 +56,19 @@ const std::vector<Constant> constants{
     {"fsdp.interference", 0, 0.2, 1, ""},
 };
 
-// The loss is the absolute error of the logarithm, rounded off below this, so that one odd run pulls little.
+// The loss is the absolute error of the logarithm, so that one outlier has little influence. Below this error
+// the loss is quadratic.
 constexpr double smallest_error = 0.015;
 constexpr double prior_weight = 0.12;
-// Korthikanti et al. state their whole set-up and report times, not throughputs, so their runs count more.
+// Korthikanti et al. document their whole setup and report times, not throughputs, so their runs get more
+// weight.
 constexpr double best_documented_weight = 2;
 constexpr double difference_step = 0.05;
 
 const Index unknowns = std::ssize(constants);
 
-/// The fit moves freely on a logistic scale, on which 0 is the prior.
+/// Converts a point of the fit to constants. The fit is unconstrained on a logistic scale, on which 0 is the
+/// prior.
 scenario::Constants decode(const Vector& point) {
   scenario::Constants values;
   for (Index i = 0; i < unknowns; ++i) {
@@ -89,7 +93,8 @@ class Fit {
     return all;
   }
 
-  /// A run that a constant did not move last time is not simulated for it again.
+  /// Updates the slopes by finite differences. A run whose slope for a constant was 0 is not simulated for it
+  /// again.
   void differentiate(const Vector& point, const Vector& at) {
     for (Index i = 0; i < unknowns; ++i) {
       const Vector moved = point + Vector::Unit(unknowns, i) * difference_step;
@@ -99,7 +104,8 @@ class Fit {
     }
   }
 
-  /// The best point if errors changed along the slopes, by iteratively reweighted least squares.
+  /// Returns the best point under a linear model of the errors, found by iteratively reweighted least
+  /// squares. The runs of the source `left_out` are ignored.
   Vector improve(const Vector& point, const Vector& at, const std::string& left_out) const {
     constexpr int rounds = 30;
     constexpr double damping = 0.05;
@@ -117,7 +123,8 @@ class Fit {
   }
 
  private:
-  /// Runs of one source share their errors, so n of them count as the square root of n.
+  /// Returns a run's weight. Runs of one source have correlated errors, so n of them count as the square root
+  /// of n.
   double weight(const validate::Measurement& row) const {
     constexpr double usual_count = 10;
     const auto alike = std::ranges::count_if(rows_, [&](const validate::Measurement& other) {
@@ -135,7 +142,7 @@ class Fit {
   Eigen::MatrixXd slopes_;
 };
 
-/// From the priors, on the slopes as they are.
+/// Fits again from the priors without one source, and reuses the existing slopes.
 Vector refit(const Fit& fit, const std::string& left_out) {
   constexpr int steps = 6;
   Vector point = Vector::Zero(unknowns);

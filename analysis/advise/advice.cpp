@@ -15,7 +15,8 @@ namespace elsim::advise {
 namespace {
 
 constexpr double near_best_share = 0.99;
-constexpr std::uint64_t seeds_apart = 1'000'003;  // far from the seeds that a user would try next
+// The offset of the confirmation seed, chosen to be far from the seeds that a user would try next.
+constexpr std::uint64_t seeds_apart = 1'000'003;
 constexpr std::uint64_t seed_count = std::uint64_t{1} << 53;
 
 AdviceLine line_through(CandidateSearch& search, const Candidate& best, const std::string& key,
@@ -56,7 +57,7 @@ std::vector<AdviceLine> lines_through(CandidateSearch& search, const std::vector
   return lines;
 }
 
-/// Runs the rivals and the scenario's own policies.
+/// Runs the rivals and the scenario's own policies on the fresh seed, and stores the results in `advice`.
 void confirm(Advice& advice, study::Runner& runner, std::vector<Rival> rivals, const scenario::Override& seed,
              int runs) {
   rivals.push_back({"", {seed}});
@@ -90,7 +91,7 @@ std::string evidence_for(const Advice& advice) {
          (advice.confirmed() ? ", confirmed on fresh seeds" : " on fresh seeds, which do not confirm a gain");
 }
 
-/// What the fresh seeds hold against the advice.
+/// Returns the clauses that qualify the verdict, such as a stall or a better rival on the fresh seeds.
 std::string reservations(const Advice& advice) {
   std::string text;
   if (advice.advised().stalled()) text += "; on fresh seeds it stalled";
@@ -174,7 +175,7 @@ Advice advise(study::Runner& runner, const scenario::Scenario& scenario, const A
   confirm(advice, runner, rivals, seed, 2 * search.runs());
   advice.has_baseline = best != plain && advice.gain();
   advice.warnings = study::warnings_of({{advice.advised()}});
-  for (const policy::Policy& policy : scenario.policies) {
+  for (const policy::PolicySpec& policy : scenario.policies) {
     if (policy.recovery == advised.policies.front().recovery) continue;
     advice.warnings.push_back(
         fmt::format("policy {} has recovery times of its own, and the settings that were tried have the "

@@ -1,3 +1,6 @@
+// The computation behind `elsim advise`: search for the best candidate, confirm it on fresh seeds, and
+// measure how much the result depends on the scenario's inputs.
+
 #pragma once
 
 #include <optional>
@@ -8,61 +11,67 @@
 
 namespace elsim::advise {
 
-/// The advised setting with one thing changed, on the histories of the search.
+/// The scores of the advised candidate as one parameter varies, on the failure histories of the search.
 struct AdviceLine {
   std::string key;
   std::vector<std::string> values;
   std::vector<Candidate> settings;
-  std::vector<std::optional<study::Mean>> scores;  // nothing where a value is no candidate
-  std::vector<std::size_t> near_best;              // those within 1% of the advised one's score
+  /// The score of each candidate. It is empty if the candidate is invalid, does not fit or stalls.
+  std::vector<std::optional<study::Mean>> scores;
+  std::vector<std::size_t> near_best;  // indices of the scores within 1% of the advised one, or above it
 
-  /// Whether its values have an order, as intervals and counts do.
+  /// Returns whether the values have an order, as intervals and counts do.
   bool is_ladder() const { return key != "redundancy" && key != parameter_name(Parameter::on_failure); }
 };
 
-/// An input of the scenario, halved and doubled.
+/// The effect on the advice of halving and of doubling one input of the scenario.
 struct Sensitivity {
+  /// The result with the input halved (the first side) or doubled (the second).
   struct Side {
     std::string value;
     study::Mean score;
-    std::optional<study::Mean> gain;  // nothing where plain checkpointing is the advice, or does not fit
+    /// The gain over plain checkpointing. It is empty if plain checkpointing is the advice, or does not fit.
+    std::optional<study::Mean> gain;
     std::optional<std::string> overtaken_by;
   };
   std::string key;
   std::string stated;
   std::vector<Side> sides;
-  double swing = 0;  // of the gain, or else the score, from the one side to the other
+  /// The absolute difference between the two sides' gains, or between their scores if there is no gain.
+  double swing = 0;
 };
 
+/// The recommended candidate and the evidence for it.
 struct Advice {
   Candidate setting;
   std::string policy_yaml;
   bool changes_spares = false;
-  study::ScenarioInfo scenario;  // with the advice in it
+  study::ScenarioInfo scenario;  // the scenario with the advice applied
   int search_runs = 0;
   std::vector<Attempt> attempts;
 
-  /// On fresh seeds: the advised setting first, then plain checkpointing, the runner-up and the scenario's
-  /// own policies.
+  /// The confirmation runs on fresh seeds. The advised candidate comes first, then plain checkpointing, the
+  /// runner-up and the scenario's own policies.
   study::Comparison fresh;
-  std::vector<std::string> spares;  // of each of those
+  std::vector<std::string> spares;  // number of spares of each policy in `fresh`
   std::vector<AdviceLine> lines;
-  std::vector<Sensitivity> sensitivities;  // the largest swing first
+  std::vector<Sensitivity> sensitivities;  // sorted with the largest swing first
   bool has_baseline = false;
   std::vector<std::string> warnings;
 
   const study::PolicyRuns& advised() const { return fresh.policies.at(0); }
   const study::PolicyRuns& plain() const { return fresh.policies.at(1); }
-  /// Nothing if plain checkpointing does not fit.
+  /// Returns the lead in score over plain checkpointing, or nothing if plain checkpointing does not fit.
   std::optional<study::Mean> gain() const;
-  /// The fresh seeds show the gain to be above 0.
+  /// Returns whether the runs on fresh seeds show that the gain is above 0.
   bool confirmed() const;
   std::string verdict() const;
-  /// To paste into the scenario.
+  /// Returns the advice as YAML to paste into the scenario.
   std::string yaml() const;
 };
 
-/// Throws an InputError if no setting can run. The advice points into the runner's records.
+/// Searches for the best candidate and confirms it. Throws an InputError if no candidate can run. The result
+/// points into the runner's records.
 Advice advise(study::Runner& runner, const scenario::Scenario& scenario, const AdviceOptions& options);
 
 }  // namespace elsim::advise

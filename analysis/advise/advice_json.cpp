@@ -1,3 +1,5 @@
+// Builds the JSON document of `elsim advise`.
+
 #include "analysis/advise/advice_results.hpp"
 #include "analysis/run/run_json.hpp"
 

@@ -1,3 +1,5 @@
+// Builds the plots of `elsim advise`.
+
 #include <algorithm>
 
 #include <fmt/format.h>
@@ -12,7 +14,7 @@ std::vector<output::Plot> advice_plots(const study::ScenarioInfo& about, const A
   std::vector plots{run::differences_plot(about, advice.fresh, advice.advised(), advice_score)};
   for (const AdviceLine& line : advice.lines) {
     if (!line.is_ladder()) continue;
-    // `auto` has no place among the numbers.
+    // `auto` is left out, because it has no position on a numeric axis.
     const std::ptrdiff_t first = line.values.front() == "auto" ? 1 : 0;
     const sweep::PolicyCurve curve{"advised", 0, {line.scores.begin() + first, line.scores.end()}};
     if (std::ranges::count_if(curve.values,

@@ -36,7 +36,7 @@ std::vector<output::TableRow> fresh_rows(const Advice& advice) {
     } else {
       const study::Mean lead = policy.lead_over(advice.advised(), advice_score);
       const std::string tie = study::is_tie(advice.fresh, lead) ? "tie: " : "";
-      row.insert(row.end(), {to_text(study::Figure::goodput, policy.mean(study::Figure::goodput)),
+      row.insert(row.end(), {to_text("goodput", policy.mean("goodput")),
                              to_text(advice_score, policy.mean(advice_score)),
                              rows.size() == 1 ? "-" : tie + study::points_text(lead)});
     }
@@ -45,7 +45,7 @@ std::vector<output::TableRow> fresh_rows(const Advice& advice) {
   return rows;
 }
 
-/// "auto, 4 steps to 64 steps"
+/// Lists the near-best values, with neighbours joined into ranges: "auto, 4 steps to 64 steps".
 std::string range_text(const AdviceLine& line) {
   const auto near = [&](std::size_t i) { return std::ranges::count(line.near_best, i) > 0; };
   std::vector<std::string> parts;

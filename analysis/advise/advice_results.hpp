@@ -8,12 +8,12 @@
 
 namespace elsim::advise {
 
-// `about` is the scenario as it was given.
+// The output of `elsim advise`. In these functions, `about` describes the user's original scenario.
 
 std::string advice_tables(const study::ScenarioInfo& about, const Advice& advice);
 std::vector<output::Plot> advice_plots(const study::ScenarioInfo& about, const Advice& advice);
 std::string advice_json(const study::ScenarioInfo& about, const Advice& advice);
-/// Writes the documents, the plots and report.html, and returns a warning if there is one.
+/// Writes the result files, the plots and report.html. Returns a warning if a plot could not be drawn.
 std::optional<std::string> write_advice(const run::ReportTarget& target, const study::ScenarioInfo& about,
                                         const Advice& advice);
 

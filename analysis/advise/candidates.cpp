@@ -5,14 +5,14 @@
 #include <fmt/format.h>
 
 #include "analysis/output/words.hpp"
-#include "policies/policies.hpp"
 #include "sim/scenario/quantities.hpp"
 
 namespace elsim::advise {
 namespace {
 
-constexpr int longest_snapshot_interval = 512;  // steps
-// `never` is left out: it wins whenever the runs happen to miss the failure that memory cannot survive.
+constexpr int longest_snapshot_interval = 512;  // in steps
+// `never` is left out, because it wins whenever the runs happen to contain no failure that needs a
+// checkpoint.
 constexpr std::array checkpoint_intervals{"1min", "2min", "5min", "10min", "20min", "30min",
                                           "1h",   "2h",   "4h",   "8h",    "16h"};
 
@@ -58,7 +58,7 @@ CandidateSpace::CandidateSpace(const scenario::Scenario& scenario, AdviceOptions
   std::ranges::sort(options_.spares);
   options_.spares.erase(std::ranges::unique(options_.spares).begin(), options_.spares.end());
   if (scenario.job.trace) trace_nodes_ = scenario.job.trace->trace->nodes;
-  // These describe the user's storage and software, and are no choice.
+  // These keys describe the user's storage and software, so they are copied and not searched.
   for (const std::string key : {"mode", "load", "write_time", "read_time"}) {
     if (const auto value = scenario.resolved.text_of("policies.#0.checkpoint." + key))
       checkpoint_facts_ += fmt::format(", {}: {}", key, *value);
@@ -67,10 +67,10 @@ CandidateSpace::CandidateSpace(const scenario::Scenario& scenario, AdviceOptions
 
 std::vector<Candidate> CandidateSpace::protections(const Candidate& setting) const {
   std::vector<Candidate> all;
-  for (const auto& [kind, factory] : policies::policy_registry().redundancy_kinds) {
+  for (const scenario::RedundancyKind& kind : scenario::Registration<scenario::RedundancyKind>::all()) {
     for (const std::string payload : {"gradients", "state", "weights", ""}) {
       if (payload == "weights" && !options_.lossy) continue;
-      all.push_back(setting.with(Parameter::kind, kind)
+      all.push_back(setting.with(Parameter::kind, kind.word)
                         .with(Parameter::payload, payload)
                         .with(Parameter::send_every, payload.empty() ? "" : "auto"));
     }
@@ -88,8 +88,8 @@ std::vector<std::string> CandidateSpace::values(Parameter parameter, const Candi
       if (scenario::parse_time(every) <= horizon_ / 2) all.emplace_back(every);
     }
   } else if (parameter == Parameter::on_failure) {
-    for (const auto& [name, response] : policies::policy_registry().responses) {
-      if (name != "drop" || options_.lossy) all.push_back(name);  // which changes the batch
+    for (const scenario::Response& response : scenario::Registration<scenario::Response>::all()) {
+      if (!response.changes_batch || options_.lossy) all.push_back(response.word);
     }
   } else {
     for (const int count : options_.spares) all.push_back(std::to_string(count));
@@ -111,7 +111,8 @@ std::string CandidateSpace::policy_yaml(const Candidate& setting) const {
 std::vector<scenario::Override> CandidateSpace::changes(const Candidate& setting) const {
   std::vector<scenario::Override> all{{"policies=[" + policy_yaml(setting) + "]", "advise"},
                                       {"cluster.spares=" + setting[Parameter::spares], "advise"}};
-  // Or the log would be spread over the spares too, and make each node's failures rarer.
+  // Pin the trace's node count. Otherwise more spares would dilute the trace and make each node fail less
+  // often.
   if (trace_nodes_) all.push_back({fmt::format("failures.trace_nodes={}", *trace_nodes_), "advise"});
   return all;
 }

@@ -10,7 +10,7 @@
 
 namespace elsim::advise {
 
-/// What `advise` may turn.
+/// The scenario keys that `advise` searches over.
 enum class Parameter : std::uint8_t { kind, payload, send_every, checkpoint_every, on_failure, spares };
 inline constexpr std::array parameter_names{"redundancy.kind",  "redundancy.payload", "redundancy.send_every",
                                             "checkpoint.every", "on_failure",         "cluster.spares"};
@@ -18,7 +18,8 @@ inline const char* parameter_name(Parameter parameter) {
   return parameter_names[static_cast<std::size_t>(parameter)];
 }
 
-/// A value for each knob, as a scenario has it; empty where it is left out.
+/// A value for each parameter, written as in a scenario file. A parameter that is left out has an empty
+/// value.
 struct Candidate {
   std::array<std::string, parameter_names.size()> values;
 
@@ -26,30 +27,31 @@ struct Candidate {
     return values[static_cast<std::size_t>(parameter)];
   }
   Candidate with(Parameter parameter, std::string value) const;
-  /// "vanilla, state"
+  /// Returns the redundancy kind and its payload, such as "vanilla with state".
   std::string protection() const;
   auto operator<=>(const Candidate&) const = default;
 };
 
 struct AdviceOptions {
-  std::optional<int> runs;  // of the search
+  std::optional<int> runs;  // number of search runs for each candidate
   bool lossy = false;
-  std::vector<int> spares;  // to try, instead of the usual counts
+  std::vector<int> spares;  // numbers of spares to try instead of the default ones
 };
 
-/// The settings that are worth a try in a scenario.
+/// The candidates that are worth trying in a scenario.
 class CandidateSpace {
  public:
   CandidateSpace(const scenario::Scenario& scenario, AdviceOptions options);
 
-  /// The preset `checkpoint`, with the scenario's spares.
+  /// Returns plain checkpointing: the preset `checkpoint`, with the scenario's number of spares.
   const Candidate& plain() const { return plain_; }
-  /// The same setting under each kind of redundancy and each payload.
+  /// Returns a copy of `setting` for each combination of redundancy kind and payload, valid or not.
   std::vector<Candidate> protections(const Candidate& setting) const;
-  /// For a knob from `send_every` on, in rising order and with `auto` first.
+  /// Returns the values to try for a parameter other than `kind` and `payload`. Intervals and counts are in
+  /// ascending order, after `auto` if the parameter accepts it.
   std::vector<std::string> values(Parameter parameter, const Candidate& setting, int microbatches) const;
 
-  /// As an item of `policies`, on one line.
+  /// Returns the candidate as a one-line YAML item of `policies`.
   std::string policy_yaml(const Candidate& setting) const;
   std::vector<scenario::Override> changes(const Candidate& setting) const;
 

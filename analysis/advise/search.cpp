@@ -13,11 +13,13 @@ constexpr int most_search_runs = 400;
 constexpr double wanted_failures = 200;
 constexpr std::size_t refined_protections = 3;
 constexpr int most_passes = 4;
-// A setting leaves the race once it is surely this far behind, and replaces another only for this much.
+// These three are differences in score. A candidate is dropped once it is `hopeless_gap` behind with
+// confidence, and must gain `worthwhile_gain` to replace another. A safer checkpoint interval may cost
+// `insurance_premium`.
 constexpr double hopeless_gap = 0.002;
 constexpr double worthwhile_gain = 0.00005;
 constexpr double insurance_premium = 0.0005;
-// For the progress bar: about how many full evaluations each stage takes.
+// Rough numbers of full evaluations in the two phases of the search. Only the progress bar uses them.
 constexpr std::size_t settings_per_protection = 10;
 constexpr std::size_t settings_after_screening = 110;
 
@@ -31,7 +33,7 @@ CandidateSearch::Entry& CandidateSearch::entry(const Candidate& setting) {
     place->second.point =
         study::point_of(runner_->source().read(changes), changes, Fidelity::jump, study::Detail::figures);
   } catch (const InputError&) {
-    place->second.point = std::nullopt;  // not every kind goes with every payload and response
+    place->second.point = std::nullopt;  // some combinations of kind, payload and response are invalid
   }
   return place->second;
 }
@@ -69,7 +71,7 @@ std::vector<Attempt> CandidateSearch::attempts() {
 }
 
 void CandidateSearch::choose_runs(std::optional<int> runs) {
-  // A trace that fits the cluster leaves nothing to chance, but one with other spares does.
+  // A trace is deterministic only on a cluster of its own size, so check every number of spares.
   const auto is_random = [&](const std::string& spares) {
     const std::optional<study::Point>& point = entry(space_->plain().with(Parameter::spares, spares)).point;
     return point && point->random;
@@ -80,8 +82,8 @@ void CandidateSearch::choose_runs(std::optional<int> runs) {
   evaluate({space_->plain()}, runs_);
   const std::optional<study::PolicyRuns> series = result(space_->plain(), runs_);
   if (!series) return;
-  const double failures = std::max(
-      {series->mean(study::Figure::failures).value, series->mean(study::Figure::interruptions).value, 1e-9});
+  const double failures =
+      std::max({series->mean("failures").value, series->mean("interruptions").value, 1e-9});
   runs_ = static_cast<int>(
       std::clamp<double>(std::ceil(wanted_failures / failures), fewest_search_runs, most_search_runs));
 }
@@ -96,11 +98,12 @@ std::vector<Candidate> CandidateSearch::line(const Candidate& setting, Parameter
   return all;
 }
 
-/// One for each kind and payload that the scenario takes, with another response if it has to be.
+/// Returns a starting candidate for each valid redundancy kind and payload. It changes `on_failure` where
+/// that is needed to make the candidate valid.
 std::vector<Candidate> CandidateSearch::starts(const Candidate& setting) {
   std::vector<Candidate> all;
   for (const Candidate& protection : space_->protections(setting)) {
-    // With no payload, a kind that takes one would repeat its default.
+    // Skip the empty payload of a kind that takes a payload: it would only repeat that kind's default.
     if (protection[Parameter::payload].empty() && !all.empty() &&
         all.back()[Parameter::kind] == protection[Parameter::kind])
       continue;
@@ -114,6 +117,7 @@ std::vector<Candidate> CandidateSearch::starts(const Candidate& setting) {
   return all;
 }
 
+/// Drops the challengers that cannot run, or that are clearly behind the leader after `runs` runs.
 void CandidateSearch::thin(Heat& heat, int runs) {
   std::optional<study::PolicyRuns> leader;
   for (const Candidate& setting : heat) {
@@ -128,7 +132,8 @@ void CandidateSearch::thin(Heat& heat, int runs) {
   heat.erase(std::remove_if(heat.begin() + 1, heat.end(), hopeless), heat.end());
 }
 
-/// The holder stays unless another is ahead by about a standard error, so that noise alone turns no knob.
+/// Returns the best candidate of the heat. The incumbent stays unless another leads it by about one standard
+/// error, so that noise alone seldom changes a parameter.
 Candidate CandidateSearch::winner(const Heat& heat) {
   const std::optional<study::PolicyRuns> holder = result(heat.front(), runs_);
   Candidate best = heat.front();
@@ -147,8 +152,8 @@ Candidate CandidateSearch::winner(const Heat& heat) {
   return best;
 }
 
-/// Tries every combination of the knobs' values on each setting, and returns whether any changed. Coarse, it
-/// takes every other rung of a ladder.
+/// Replaces each candidate with the best combination of the parameters' values, and returns whether any
+/// candidate changed. With `coarse`, only every other value is tried.
 bool CandidateSearch::improve(std::vector<Candidate>& settings, const std::vector<Parameter>& parameters,
                               bool coarse) {
   evaluate(settings, 1);
@@ -179,7 +184,8 @@ bool CandidateSearch::improve(std::vector<Candidate>& settings, const std::vecto
   return settings != before;
 }
 
-/// Among equals the first stays ahead, which is the simpler.
+/// Sorts the candidates by score and drops those without a result. Ties keep their order, which puts the
+/// simpler candidate first.
 void CandidateSearch::rank(std::vector<Candidate>& settings) {
   std::map<Candidate, double> scores;
   for (const Candidate& setting : settings) {
@@ -198,8 +204,9 @@ Candidate CandidateSearch::baseline() {
   return settings.front();
 }
 
-/// The runs may well miss the rare failure that memory cannot survive, and then favour checkpoints that are
-/// too far apart. So of the intervals that cost next to nothing more, this takes `auto` or else the shortest.
+/// Returns the candidate with a safer checkpoint interval. The runs may miss the rare failure that needs a
+/// checkpoint, and then favour intervals that are too long. Of the intervals that score almost as well, this
+/// function therefore takes `auto`, or else the shortest.
 Candidate CandidateSearch::insured(const Candidate& setting) {
   const std::optional<study::PolicyRuns> chosen = result(setting, runs_);
   if (!chosen) return setting;
@@ -212,7 +219,7 @@ Candidate CandidateSearch::insured(const Candidate& setting) {
 }
 
 std::vector<Candidate> CandidateSearch::finalists() {
-  // Spares and the response stand in for each other, so they are turned together.
+  // Spares and the response to a failure can substitute for each other, so they are searched together.
   const std::vector together{Parameter::on_failure, Parameter::spares};
   runner_->expect((starts(space_->plain()).size() * settings_per_protection + settings_after_screening) *
                   runs_);

@@ -10,37 +10,39 @@
 
 namespace elsim::advise {
 
-/// Spares would always pay if they were free.
-inline constexpr study::Figure advice_score = study::Figure::paid_goodput;
+/// The figure that the search maximizes. It charges for spares, since free spares would always be worth
+/// adding.
+inline constexpr const char* advice_score = "paid_goodput";
 
-/// A setting, and its score on the histories that it got before it was dropped.
+/// A candidate that the search tried, and its score over the runs that it was given.
 struct Attempt {
   Candidate setting;
   int runs = 0;
   study::Mean score;
 };
 
-/// Turns one knob after the other, on the same histories for every setting.
+/// A local search that optimizes one parameter after another. All candidates meet the same failure histories.
 class CandidateSearch {
  public:
-  /// Both must outlive it.
+  /// `runner` and `space` must outlive the search.
   CandidateSearch(study::Runner& runner, const CandidateSpace& space) : runner_(&runner), space_(&space) {}
 
-  /// Without a number, as many as it takes to meet a fair number of failures.
+  /// Sets the number of runs for each candidate. The default aims at 200 failures in all, with 20 to 400
+  /// runs. A scenario with nothing random gets one run.
   void choose_runs(std::optional<int> runs);
   int runs() const { return runs_; }
-  /// The best setting for each kind of redundancy and payload, the best of them first.
+  /// Runs the search. Returns the best candidate for each redundancy kind and payload, best first.
   std::vector<Candidate> finalists();
 
-  /// Plain checkpointing, with as many spares as suit it best.
+  /// Returns plain checkpointing with the number of spares that suits it best.
   Candidate baseline();
 
-  /// The setting with each value of the knob.
+  /// Returns a copy of `setting` for each value of the parameter.
   std::vector<Candidate> line(const Candidate& setting, Parameter parameter);
-  /// Gives each that the scenario takes at least so many runs.
+  /// Simulates each valid candidate until it has at least `runs` runs.
   void evaluate(const std::vector<Candidate>& settings, int runs);
-  /// Nothing for one that the scenario refuses, that does not fit or that stalls. It must have been
-  /// evaluated.
+  /// Returns the first `runs` runs of a candidate that has been evaluated, or nothing if the candidate is
+  /// invalid, does not fit or stalls.
   std::optional<study::PolicyRuns> result(const Candidate& setting, int runs);
   std::vector<Attempt> attempts();
 
@@ -49,7 +51,7 @@ class CandidateSearch {
     std::optional<study::Point> point;
     int runs = 0;
   };
-  /// The first is the one to beat.
+  /// Candidates that compete with each other. The first is the incumbent.
   using Heat = std::vector<Candidate>;
 
   Entry& entry(const Candidate& setting);

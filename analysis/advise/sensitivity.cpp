@@ -19,7 +19,8 @@ bool is_assumption(const std::vector<std::string>& path, const std::string& key)
          key.starts_with("cluster.storage.");
 }
 
-/// In the unit that it is stated in, where it has just one. Nothing for 0.
+/// Multiplies a quantity by `factor`, and keeps its unit if it is written with a single one. Returns nothing
+/// if the text is zero or is not a quantity.
 std::optional<std::string> scaled(const std::string& text, double factor) {
   const std::size_t unit = std::min(text.find_first_not_of("0123456789."), text.size());
   const std::optional<double> number = scenario::parse_number(text.substr(0, unit));
@@ -33,14 +34,14 @@ std::optional<std::string> scaled(const std::string& text, double factor) {
   return std::nullopt;
 }
 
-/// The rivals with one input changed. They follow each other in `points`.
+/// One changed value of one input. The rivals' points for it are consecutive, starting at `first_point`.
 struct Variation {
   std::size_t assumption = 0;
   std::string value;
   std::size_t first_point = 0;
 };
 
-/// Returns false if the scenario refuses the changes.
+/// Appends a point for each rival with the overrides `more`. Adds none and returns false if any is invalid.
 bool add_rivals(std::vector<study::Point>& points, const study::ScenarioSource& source,
                 const std::vector<Rival>& rivals, const std::vector<scenario::Override>& more) {
   const std::size_t before = points.size();
@@ -89,7 +90,7 @@ std::vector<Sensitivity> sensitivities(study::Runner& runner, const scenario::Sc
     for (const double factor : {0.5, 2.0}) {
       const std::optional<std::string> value = scaled(entry.text, factor);
       if (!value) continue;
-      // A bandwidth that is stated without its NICs would have one.
+      // Pin the number of NICs, because it defaults to one when a scenario states the bandwidth alone.
       std::vector<scenario::Override> changes{
           {key + "=" + *value, "advise"},
           {fmt::format("cluster.inter_node.nics={}", scenario.job.workload.cluster.nics), "advise"}};

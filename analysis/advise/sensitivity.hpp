@@ -7,14 +7,14 @@
 
 namespace elsim::advise {
 
-/// A setting under a name, as changes to the scenario.
+/// A named candidate, expressed as overrides of the scenario.
 struct Rival {
   std::string name;
   std::vector<scenario::Override> changes;
 };
 
-/// Halves and doubles each rate, time and bandwidth that the scenario has to assume. The first rival is the
-/// advised one; with `over_second`, its gain is taken over the second.
+/// Halves and doubles each rate, time and bandwidth that the scenario assumes, and runs the rivals again. The
+/// first rival is the advised one. With `over_second`, the results include its gain over the second rival.
 std::vector<Sensitivity> sensitivities(study::Runner& runner, const scenario::Scenario& scenario,
                                        const std::vector<Rival>& rivals, bool over_second, int runs);
 

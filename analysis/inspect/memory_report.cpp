@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include "sim/base/input_error.hpp"
-#include "sim/job/plan_cache.hpp"
 #include "sim/layout/nvlink_groups.hpp"
 #include "sim/planner/layout_evaluator.hpp"
 #include "sim/scenario/sections.hpp"
@@ -12,17 +11,18 @@ namespace elsim::inspect {
 namespace {
 
 std::vector<Memory> stage_memory(const Workload& workload, const Layout& layout,
-                                 const policy::Policy* policy) {
+                                 const policy::PolicySpec* policy) {
   const Placement placement(workload, layout);
   if (policy == nullptr) return memory_by_stage(placement, {}, false);
   return memory_by_stage(placement, policy->redundancy->replicate(placement),
-                         policy->checkpointing->saving().through_host());
+                         policy->checkpointing->options().through_host());
 }
 
-/// Tries each knob alone, from its mildest setting on, and then a whole new layout.
+/// Finds changes that make a layout fit in memory. It tries each option alone, starting from its mildest
+/// value, and then deeper pipelines.
 class Remedies {
  public:
-  Remedies(const Workload& workload, const Layout& layout, const policy::Policy* policy)
+  Remedies(const Workload& workload, const Layout& layout, const policy::PolicySpec* policy)
       : workload_(workload), layout_(layout), policy_(policy) {}
 
   std::vector<std::string> find() && {
@@ -67,12 +67,12 @@ class Remedies {
   void offload() {
     Workload workload = workload_;
     Training& training = workload.training;
-    if (training.bytes_per_param.moments != Bytes{8}) return;  // Adam's two, in fp32
+    if (training.bytes_per_param.moments != Bytes{8}) return;  // only Adam's two fp32 moments are tried
     training.optimizer.offloaded = training.bytes_per_param.moments;
     works(workload, layout_, "training.optimizer.offload=[m, v]");
   }
 
-  /// More stages on the same GPUs, or failing all else on more of them.
+  /// Tries more pipeline stages on the same GPUs, and then, if no remedy has been found at all, on more GPUs.
   void reshape() {
     const Grid stated = layout_.grid();
     const int longest = workload_.model->layers() / layout_.options.chunks;
@@ -95,36 +95,32 @@ class Remedies {
 
   const Workload& workload_;
   const Layout& layout_;
-  const policy::Policy* policy_;
+  const policy::PolicySpec* policy_;
   std::vector<std::string> found_;
 };
 
-planner::Ranking rank_on(int nodes, const planner::JobSpec& spec, const policy::Policy* policy) {
-  return planner::LayoutEvaluator(spec.workload, policy)
-      .rank(planner::space_within(nodes, spec.options, spec.any_zero));
-}
-
-/// For a job whose layout is left to the search.
-std::vector<std::string> larger_cluster(const planner::JobSpec& spec, const policy::Policy* policy) {
-  const Cluster& cluster = spec.workload.cluster;
+/// Returns the remedy for a scenario that states no layout: the first doubling of the cluster on which one
+/// fits.
+std::vector<std::string> larger_cluster(planner::LayoutEvaluator& layouts) {
+  const Cluster& cluster = layouts.workload().cluster;
   constexpr int most_growth = 256;
   for (int nodes = 2 * cluster.nodes;
        nodes <= std::min(most_growth * cluster.nodes, scenario::most_gpus / cluster.gpus_per_node);
        nodes *= 2) {
-    if (!rank_on(nodes, spec, policy).leaders.empty()) return {fmt::format("cluster.nodes={}", nodes)};
+    if (layouts.fastest(nodes)) return {fmt::format("cluster.nodes={}", nodes)};
   }
   return {};
 }
 
 }  // namespace
 
-MemoryReport report_memory(planner::StepCache& step_cache, const policy::Policy* policy) {
+MemoryReport report_memory(planner::StepCache& step_cache, const policy::PolicySpec* policy) {
   const planner::JobSpec& spec = step_cache.spec();
   const Workload& workload = spec.workload;
-  std::optional<Layout> layout =
-      policy != nullptr ? job::PlanCache(step_cache, *policy).first_layout() : step_cache.reference_layout();
+  planner::LayoutEvaluator layouts(step_cache, policy);
+  std::optional<Layout> layout = policy != nullptr ? layouts.first_layout() : step_cache.reference_layout();
   if (!layout) {
-    const planner::Ranking none = rank_on(workload.cluster.nodes, spec, policy);
+    const planner::Ranking& none = layouts.ranking(workload.cluster.nodes);
     layout = none.nearest;
     if (!layout) throw InputError("layout: " + none.shortage);
   }
@@ -136,10 +132,10 @@ MemoryReport report_memory(planner::StepCache& step_cache, const policy::Policy*
     report.replication = policy->redundancy->replicate(report.placement);
   }
   report.ranks = memory_by_rank(report.placement, report.replication,
-                                policy != nullptr && policy->checkpointing->saving().through_host());
+                                policy != nullptr && policy->checkpointing->options().through_host());
   report.shortage = memory_shortage(workload.cluster, report.stages);
   if (report.shortage)
-    report.remedies = spec.layout ? Remedies(workload, *layout, policy).find() : larger_cluster(spec, policy);
+    report.remedies = spec.layout ? Remedies(workload, *layout, policy).find() : larger_cluster(layouts);
   return report;
 }
 

@@ -11,7 +11,7 @@
 
 namespace elsim::inspect {
 
-/// What the GPUs and hosts hold in the starting layout, under one policy or none.
+/// The memory use of the GPUs and hosts in the starting layout, under one policy or without protection.
 struct MemoryReport {
   std::optional<std::string> policy;
   Placement placement;
@@ -19,19 +19,20 @@ struct MemoryReport {
   std::vector<Memory> stages;
   std::vector<Memory> ranks;
   std::optional<std::string> shortage;
-  std::vector<std::string> remedies;  // changes to the scenario, any one of which makes it fit
+  std::vector<std::string> remedies;  // changes to the scenario, any one of which makes the layout fit
 
   const Layout& layout() const { return placement.layout(); }
 };
 
-/// `policy` may be null. A stated layout is reported even if it does not fit; with none stated and none that
-/// fits, the nearest is. The report refers to the catalog's workload.
-MemoryReport report_memory(planner::StepCache& step_cache, const policy::Policy* policy);
+/// Reports on the starting layout, even if it does not fit. If the scenario states no layout and none fits,
+/// it reports on the one that comes closest. `policy` may be null. The report refers to the step cache's
+/// workload.
+MemoryReport report_memory(planner::StepCache& step_cache, const policy::PolicySpec* policy);
 
-/// What one GPU does.
+/// The position of one GPU in the cluster and in the layout.
 struct Rank {
   int rank = 0;
-  Place place;  // its node has the cluster's number
+  Place place;  // uses the cluster's node numbers, not the job's
   int stage = 0;
   int dp = 0;
   int cp = 0;
@@ -39,7 +40,7 @@ struct Rank {
 };
 std::vector<Rank> ranks_of(const Placement& placement);
 
-/// The state on one of `dp` GPUs under ZeRO 0 to 3.
+/// Returns the training state on one of `dp` GPUs under each ZeRO stage from 0 to 3.
 std::array<Memory, 4> zero_table(double params, int dp, Bytes optimizer_per_param);
 
 std::string memory_json(const scenario::Scenario& scenario, const MemoryReport& report,

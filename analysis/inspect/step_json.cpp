@@ -1,3 +1,5 @@
+// Builds the JSON documents of `elsim step` and `elsim memory`.
+
 #include "analysis/inspect/step_report.hpp"
 #include "analysis/output/json.hpp"
 #include "analysis/output/words.hpp"
@@ -43,7 +45,7 @@ output::Json module_json(const Module& module, const Layout& layout, int stage) 
   return json;
 }
 
-/// What `step` and `memory` have in common.
+/// Returns the keys that the documents of `step` and `memory` have in common.
 output::Json layout_report_json(const scenario::Scenario& scenario, const MemoryReport& report) {
   const Model& model = *scenario.job.workload.model;
   output::Json json{{"name", scenario.name},

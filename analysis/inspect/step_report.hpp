@@ -5,7 +5,7 @@
 
 namespace elsim::inspect {
 
-/// One step of the layout and under the policy of a memory report.
+/// The timing of one training step, for the layout and the policy of a MemoryReport.
 struct StepReport {
   StepProfile profile;
   Seconds estimate;

@@ -1,3 +1,5 @@
+// Builds the terminal output of `elsim step` and `elsim memory`.
+
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
@@ -69,7 +71,7 @@ std::string stage_table(const MemoryReport& report) {
   return output::format_table(rows);
 }
 
-/// A row for each node, as far as is worth reading.
+/// Returns a table of each GPU's ranks, with one row for each of the first 16 nodes.
 std::string gpu_map(const Placement& placement) {
   constexpr int most_nodes = 16;
   const bool has_cp = placement.layout().options.cp > 1;

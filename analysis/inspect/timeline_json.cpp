@@ -10,7 +10,8 @@
 namespace elsim::inspect {
 namespace {
 
-/// A process for each worker, and in it a thread for its computation and for each kind of traffic.
+/// Builds a Chrome trace. Each worker is a process, with one thread for its computation and one for each kind
+/// of traffic.
 class Trace {
  public:
   void add(const std::string& process, int order, const std::string& track, const std::string& name,
@@ -22,7 +23,7 @@ class Trace {
       events_.push_back(
           {{"ph", "M"}, {"name", "process_sort_index"}, {"pid", pid}, {"args", {{"sort_index", pid}}}});
     }
-    // Viewers expect the slices of a thread not to overlap, so flows that do get threads of their own.
+    // Viewers expect the slices of a thread not to overlap, so overlapping flows get separate threads.
     std::vector<Lane>& lanes = tracks_[pid][track];
     auto lane = std::ranges::find_if(lanes, [&](const Lane& each) { return each.free <= start; });
     if (lane == lanes.end()) {
@@ -34,7 +35,7 @@ class Trace {
                          {"args", {{"name", track}}}});
     }
     lane->free = end;
-    // Whole nanoseconds, so that rounding cannot make neighbours overlap.
+    // Round the start to the nearest nanosecond and the end downwards, so that adjacent slices never overlap.
     const double from = std::round(start.value * 1e9) / 1e3;
     const double to = std::floor(end.value * 1e9 - 0.5) / 1e3;
     events_.push_back({{"ph", "X"},
@@ -59,7 +60,7 @@ class Trace {
 
   output::Json events_ = output::Json::array();
   std::map<int, std::map<std::string, std::vector<Lane>>> tracks_;
-  int threads_ = 1 << 21;  // above every process's number
+  int threads_ = 1 << 21;  // thread ids start above all process ids
 };
 
 std::string name_of(const Task& task, bool chunked) {

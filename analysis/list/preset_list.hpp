@@ -8,14 +8,15 @@
 
 namespace elsim::list {
 
-/// A preset, read as a scenario would read it.
+/// A preset for `elsim list`, read in the same way as in a scenario.
 struct ListedPreset {
   std::string name;
   Workload workload;
   bool inherits_constants = false;
+  scenario::Resolved resolved;
 };
 
-/// The models, the GPUs or the clusters.
+/// Returns every preset in the file of models, GPUs, clusters or policies.
 std::vector<ListedPreset> list_presets(scenario::Presets file);
 
 std::string presets_json();

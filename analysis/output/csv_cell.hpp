@@ -4,7 +4,8 @@
 
 namespace elsim::output {
 
-/// Quoted where it has to be. A leading apostrophe keeps a spreadsheet from running a name as a formula.
+/// Returns the text as a CSV cell, quoted if necessary. Text that a spreadsheet would run as a formula gets a
+/// leading apostrophe.
 std::string csv_cell(std::string text);
 
 }  // namespace elsim::output

@@ -14,13 +14,13 @@
 namespace elsim::output {
 namespace {
 
-/// Returns an error number, or 0.
+/// Starts gnuplot in the folder with its stdout on `output`. Returns an errno value, or 0 on success.
 int start_gnuplot(pid_t& child, const std::filesystem::path& folder, std::vector<std::string> words,
                   int output) {
   std::vector<char*> arguments(words.size() + 1);
   for (std::size_t i = 0; i < words.size(); ++i) arguments[i] = words[i].data();
 
-  // The scripts are UTF-8, which gnuplot complains of in the C locale.
+  // The scripts are in UTF-8, which gnuplot complains about in the C locale.
   std::string locale = "LC_ALL=C.UTF-8";
   std::vector<char*> environment{locale.data()};
   for (char** entry = environ; *entry != nullptr; ++entry) {

@@ -8,7 +8,7 @@
 namespace elsim::output {
 namespace {
 
-// In pixels.
+// These sizes are in pixels.
 constexpr int map_side = 460;
 constexpr int largest_cell = 92;
 constexpr int smallest_cell_with_text = 38;

@@ -8,17 +8,18 @@
 
 namespace elsim::output {
 
+/// A grid of cells that are coloured by value. `to_plot` turns it into a gnuplot script.
 struct HeatMap {
   struct Axis {
     std::string title;
-    std::vector<std::string> labels;  // an empty one has no tick
+    std::vector<std::string> labels;  // an empty label gets no tick
   };
   struct Cell {
-    int row = 0;  // from the top
+    int row = 0;  // counted from the top
     int column = 0;
-    std::optional<double> value;  // without one, it is grey
-    std::string text;             // on it, if cells are large enough
-    std::string detail;           // beneath that
+    std::optional<double> value;  // a cell without a value is grey
+    std::string text;             // drawn on the cell if the cells are large enough
+    std::string detail;           // a second line beneath `text`
   };
 
   std::string name;
@@ -26,8 +27,8 @@ struct HeatMap {
   std::string subtitle;
   Axis rows;
   Axis columns;
-  std::string scale;        // what the colours measure
-  std::vector<Cell> cells;  // those that are left out are white
+  std::string scale;        // label of the colour scale
+  std::vector<Cell> cells;  // cells that are not listed are white
 };
 
 Plot to_plot(const HeatMap& map);

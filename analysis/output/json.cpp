@@ -68,7 +68,7 @@ Json layout_json(const Workload& workload, const Layout& layout) {
                                    {"stages", stages_json(*workload.model, alone(layout, pipeline))}});
     }
   }
-  // What only a damaged job has, and no scenario can state.
+  // These two keys appear only after nodes are lost. A scenario cannot state them.
   if (!layout.vacant.empty()) json["vacant"] = layout.vacant;
   if (layout.batch() != workload.training.global_batch) json["batch"] = layout.batch();
   json.update(Json{{"cp", options.cp}, {"ep", layout.ep}, {"zero", options.zero}});

@@ -12,7 +12,7 @@ namespace elsim::output {
 
 using Json = nlohmann::ordered_json;
 
-/// A count or a number of bytes: whole where it is, so that readers see an integer.
+/// Returns the value as a JSON integer if it is a whole number, and as a floating-point number otherwise.
 Json amount(double value);
 
 inline Json whole(Bytes bytes) { return amount(std::round(bytes.value)); }
@@ -22,12 +22,12 @@ Json or_null(const std::optional<T>& value) {
   return value ? Json(*value) : Json();
 }
 
-/// As the `layout` of a scenario.
+/// Returns the layout in the form of a scenario's `layout` section.
 Json layout_json(const Workload& workload, const Layout& layout);
 
 std::string json_text(const Json& json);
 
-/// The text of a document: `version`, then the body, then `notes` and the resolved `scenario`.
+/// Returns the text of a result document: `version`, then the body, then `notes` and the resolved `scenario`.
 std::string document_text(const scenario::Scenario& scenario, const Json& body);
 
 }  // namespace elsim::output

@@ -57,7 +57,8 @@ std::string escaped(const std::string& text) {
   return html;
 }
 
-/// As an image, an SVG runs no script and cannot reach the page, whatever gnuplot put in it.
+/// Returns an SVG file as a data URL. Embedded as an image, an SVG cannot run scripts or affect the page,
+/// whatever gnuplot put in it.
 std::string data_url(const std::filesystem::path& file) {
   std::ostringstream svg;
   svg << std::ifstream(file, std::ios::binary).rdbuf();
@@ -106,7 +107,8 @@ void ReportPage::table(const std::vector<TableRow>& rows) {
   for (const TableRow& row : rows) {
     html_ += "<tr>";
     for (const std::string& cell : row) {
-      // A column may be headed by a word that is also a policy's name, as `checkpoint` is.
+      // A column heading such as `checkpoint` may match a policy's name by chance, and must not get its
+      // colour.
       const bool header = &row == &rows.front();
       const bool plain = header && row.front() == "policy";
       html_ += fmt::format("<{0}>{1}</{0}>", header ? "th" : "td", plain ? escaped(cell) : marked(cell));

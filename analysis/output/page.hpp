@@ -9,27 +9,28 @@
 
 namespace elsim::output {
 
-/// An HTML page that needs no other file and runs no script. All that goes in is taken as text.
+/// Builds a self-contained HTML page without scripts. All text that is passed in is escaped.
 class ReportPage {
  public:
-  /// Cells that name one of the policies get its colour.
+  /// Table cells that name one of `policies` are marked with that policy's colour.
   ReportPage(const std::string& title, const std::string& verdict, std::vector<std::string> policies);
 
   void heading(const std::string& text);
   void paragraphs(const std::vector<std::string>& texts);
-  /// Small print.
+  /// Adds a paragraph in small print.
   void aside(const std::string& text);
   void warnings(const std::vector<std::string>& texts);
-  /// The first row is the header.
+  /// Adds a table whose first row is the header.
   void table(const std::vector<TableRow>& rows);
   void code(const std::string& text);
-  /// Those that `write_plots` has drawn into the folder.
+  /// Embeds the plots that `write_plots` has drawn in the folder, and adds a warning if any is missing.
   void plots(const std::filesystem::path& folder, const std::vector<Plot>& plots);
-  /// A list that folds under the policy's name. Each item is a lead and the rest.
+  /// Adds a collapsible list under the policy's name. Each item is a bold lead-in and the text that follows
+  /// it.
   void folded_list(const std::string& policy, const std::string& remark,
                    const std::vector<std::pair<std::string, std::string>>& items, bool open);
 
-  /// Ends the page with the notes and the resolved scenario.
+  /// Ends the page with the notes and the resolved scenario, and returns the HTML.
   std::string finish(const std::vector<std::string>& notes, const std::string& resolved_json,
                      const std::string& remark = "");
 

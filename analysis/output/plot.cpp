@@ -13,7 +13,8 @@ constexpr int usual_type = 11;
 constexpr int smallest_type = 9;
 constexpr int title_room = 690;
 
-/// Cuts between the characters of UTF-8.
+/// Shortens the text to about `most` bytes by replacing its middle with an ellipsis. It never splits a UTF-8
+/// character.
 std::string without_middle(const std::string& text, std::size_t most) {
   if (text.size() <= most) return text;
   const auto continues = [&](std::size_t at) {
@@ -36,11 +37,12 @@ std::string one_line(std::string text) {
 std::string gnuplot_string(const std::string& text) {
   std::string quoted = "'";
   for (const char c : one_line(text)) {
-    // gnuplot lets "&#x" and "]]>" through into the SVG, and reads escapes in a key. A space of no width
-    // parts them.
+    // gnuplot copies "&#x" and "]]>" into the SVG unescaped, and interprets backslashes in a key. A
+    // zero-width space breaks up these sequences.
     if ((c == '#' && quoted.ends_with('&')) || (c == '>' && quoted.ends_with("]]")) || quoted.ends_with('\\'))
       quoted += "\u200B";
-    // It misreads a doubled quote that follows another, and its macros misread one within double quotes.
+    // Write a quote as an octal escape. gnuplot misreads a doubled quote that follows another, and its macros
+    // misread a quote within double quotes.
     quoted += c == '\'' ? R"('."\047".')" : std::string(1, c);
   }
   return quoted + "'";
@@ -91,7 +93,7 @@ std::string KeyedCanvas::key(const char* top) const {
 }
 
 const char* policy_colour(std::size_t index) {
-  // Okabe and Ito's palette, without its yellow, and some of Paul Tol's.
+  // The colours are Okabe and Ito's palette without its yellow, followed by some of Paul Tol's.
   constexpr std::array colours{"#000000", "#E69F00", "#0072B2", "#009E73", "#56B4E9", "#CC79A7",
                                "#D55E00", "#332288", "#999933", "#882255", "#888888", "#117733"};
   return colours[index % colours.size()];
@@ -102,11 +104,11 @@ const char* policy_dashes(std::size_t index) {
   return dashes[index / 3 % dashes.size()];
 }
 
-const char* phase_colour(job::Phase phase) {
-  // Paul Tol's muted palette, and greys.
-  constexpr std::array<const char*, job::phase_count> colours{"#FFFFFF", "#BBBBBB", "#332288", "#88CCEE",
-                                                              "#CC6677", "#DDCC77", "#555555", "#44AA99",
-                                                              "#882255", "#117733", "#AA4499"};
+const char* phase_colour(Phase phase) {
+  // The colours are Paul Tol's muted palette, plus greys.
+  constexpr std::array<const char*, phase_count> colours{"#FFFFFF", "#BBBBBB", "#332288", "#88CCEE",
+                                                         "#CC6677", "#DDCC77", "#555555", "#44AA99",
+                                                         "#882255", "#117733", "#AA4499"};
   return colours[static_cast<std::size_t>(phase)];
 }
 

@@ -19,49 +19,54 @@ struct Plot {
 enum class PlotFormat : std::uint8_t { svg, png, pdf };
 inline constexpr std::array plot_formats{"svg", "png", "pdf"};
 
-/// With spaces for line breaks and tabs, which would end a comment, a string or a cell.
+/// Replaces control characters with spaces. A line break or a tab would end a gnuplot comment, string or
+/// cell.
 std::string one_line(std::string text);
-/// Text as a gnuplot string. In single quotes gnuplot runs no backticks and expands no macros.
+/// Quotes text as a gnuplot string. Within single quotes, gnuplot runs no backticks and expands no macros.
 std::string gnuplot_string(const std::string& text);
-/// A title and its font. A long one is set smaller and then loses its middle, so that every canvas holds it.
+/// Returns a quoted title and its font. A long title gets a smaller font, and is then shortened in the
+/// middle, so that it fits on every canvas.
 std::string plot_title(const std::string& text, int size = 14);
-/// The lines that every script begins with.
+/// Returns the lines that every script begins with.
 std::string preamble(const std::string& name, int width, int height);
 
-/// In pixels, at the usual size of type.
+/// Estimates the width of the text in pixels, at the default font size.
 int text_width(const std::string& text);
-/// The margin for that label beside an axis.
+/// Returns the margin, in pixels, that the label needs beside an axis.
 int margin_for(const std::string& label);
 inline constexpr int least_width = 960;
 
-/// A canvas that is wide enough for a key of those names to the right of the plot.
+/// A canvas that is wide enough for a key (gnuplot's word for a legend) with the given names to the right of
+/// the plot.
 class KeyedCanvas {
  public:
   explicit KeyedCanvas(const std::vector<std::string>& names);
 
-  /// With the plot's right margin.
+  /// Returns the common preamble, followed by the plot's right margin.
   std::string preamble(const std::string& name, int height) const;
-  /// `top` is a gnuplot coordinate.
+  /// Returns the line that places the key. `top` is a gnuplot coordinate.
   std::string key(const char* top = "graph 1") const;
-  /// As a share of the canvas.
+  /// Converts pixels to a fraction of the canvas's width.
   double share(int pixels) const { return static_cast<double>(pixels) / width_; }
 
  private:
   int width_ = least_width;
 };
 
-/// From light to dark, after ColorBrewer's YlGnBu, which also reads in grey.
+/// A palette from light to dark, based on ColorBrewer's YlGnBu, which is also readable in greyscale.
 inline constexpr const char* heat_palette =
     "set palette defined (0 '#f3fac0', 1 '#c7e9b4', 2 '#7fcdbb', 3 '#41b6c4', 4 '#1d91c0', 5 '#225ea8', 6 "
     "'#0c2c84')\n";
 
-/// Colours that stay apart for colour-blind readers.
+/// Returns a policy's colour. The colours of policies and of phases are distinct for colour-blind readers
+/// too.
 const char* policy_colour(std::size_t index);
-const char* phase_colour(job::Phase phase);
-/// Later policies are dashed, so that a line does not hide one that it coincides with.
+const char* phase_colour(Phase phase);
+/// Returns a policy's dash pattern. Later policies are dashed, so that a line does not hide another beneath
+/// it.
 const char* policy_dashes(std::size_t index);
 
-/// A unit in which times up to `longest` read well.
+/// A unit of time for an axis. `unit_for` picks one in which times up to `longest` are easy to read.
 struct TimeUnit {
   Seconds size;
   const char* name;

@@ -7,7 +7,7 @@
 
 namespace elsim::output {
 
-/// An open file, closed with its owner.
+/// Owns a file descriptor, and closes it on destruction.
 class Descriptor {
  public:
   explicit Descriptor(int number = -1) : number_(number) {}
@@ -26,7 +26,7 @@ class Descriptor {
   int number_;
 };
 
-/// While it lives, Ctrl-C and its like wait.
+/// Defers SIGINT, SIGTERM, SIGHUP and SIGQUIT for as long as the object exists.
 class SignalBlock {
  public:
   SignalBlock() {

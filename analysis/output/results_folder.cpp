@@ -24,11 +24,13 @@ namespace fs = std::filesystem;
 
 namespace {
 
-/// Names the files that elsim wrote into its folder, one on each line. No other file there is touched.
+/// This file lists the files that elsim wrote into the folder, one on each line. No other file there is
+/// touched.
 constexpr const char* list_file = "elsim-files.txt";
 constexpr std::string_view list_heading = "# elsim wrote these files, and may replace or remove them.";
 
-/// Commands may share a folder, and take turns with its list. The folder's own lock is the journal's.
+/// Locks the list of files, since several commands may share a folder. The lock is taken on plots/, because
+/// the journal holds the lock on the folder itself.
 Descriptor take_turn(const fs::path& folder) {
   Descriptor lock(open((folder / "plots").c_str(), O_RDONLY | O_CLOEXEC));
   flock(lock.number(), LOCK_EX);
@@ -49,7 +51,8 @@ std::set<std::string> listed_in(const fs::path& folder) {
   return names;
 }
 
-/// Also takes those off the list that are gone, since a file of that name may next be the user's.
+/// Adds names to the list. It also drops the names of files that are gone, since the user may reuse such a
+/// name.
 void add_to_list(const fs::path& folder, const std::vector<std::string>& more) {
   std::set<std::string> names = listed_in(folder);
   std::erase_if(names,
@@ -60,7 +63,7 @@ void add_to_list(const fs::path& folder, const std::vector<std::string>& more) {
   write_file(folder / list_file, text);
 }
 
-/// The first of these that is there and is not ours.
+/// Returns the first of these files that exists and that elsim did not write.
 std::optional<fs::path> in_the_way(const fs::path& folder, const std::vector<std::string>& names) {
   for (const std::string& name : names) {
     if (is_there(folder / name) && !listed_in(folder).contains(name)) return folder / name;
@@ -84,12 +87,12 @@ void remove_ours(const fs::path& folder, const std::function<bool(const fs::path
   }
 }
 
-/// Returns why a picture is missing, if one is.
+/// Writes one plot. Returns the reason if a picture could not be drawn.
 std::optional<std::string> write_plot(const fs::path& folder, const Plot& plot, PlotFormat format) {
   const auto name = [&](const char* extension) { return fmt::format("plots/{}.{}", plot.name, extension); };
   const auto picture = [&](PlotFormat of) { return name(plot_formats[static_cast<std::size_t>(of)]); };
   const Descriptor turn = take_turn(folder);
-  // An earlier run's picture must not pass for this one's.
+  // Remove the earlier files of this plot, so that an old picture cannot be mistaken for the new one.
   remove_ours(folder, [&](fs::path file) { return file.replace_extension("gp") == name("gp"); });
   const std::vector names{name("gp"), name("tsv"), picture(PlotFormat::svg), picture(format)};
   if (const std::optional<fs::path> file = in_the_way(folder, names))
@@ -137,7 +140,7 @@ void prepare_folder(const fs::path& folder, std::vector<std::string> files) {
     }
   }
   const Descriptor turn = take_turn(folder);
-  // Permissions do not tell of a full disk.
+  // Try a real write, because permissions do not reveal a full disk.
   try {
     add_to_list(folder, {});
   } catch (const std::runtime_error& error) {
@@ -166,7 +169,8 @@ std::optional<std::string> write_plots(const fs::path& folder, const std::vector
 }
 
 void remove_results(const fs::path& folder) {
-  const std::set<fs::path> tables{"summary.json", "runs.csv", "events.csv", "candidates.csv", "report.html"};
+  const std::set<fs::path> tables{"summary.json",    "runs.csv",       "events.csv",
+                                  "decisions.jsonl", "candidates.csv", "report.html"};
   const std::set<std::string> of_a_run{"progress", "time", "reconfigurations", "differences", "finish"};
   const Descriptor turn = take_turn(folder);
   remove_ours(folder, [&](const fs::path& file) {

@@ -1,3 +1,6 @@
+// Writes into a results folder. The folder keeps a list of the files that elsim wrote, and only those are
+// ever replaced or removed.
+
 #pragma once
 
 #include <filesystem>
@@ -9,26 +12,26 @@
 
 namespace elsim::output {
 
-/// `results/<name>`, with whatever could leave that folder replaced.
+/// Returns `results/<name>`, after replacing any character of the name that could lead out of that folder.
 std::filesystem::path default_folder(const std::string& name);
 
-/// Makes the folder, and checks that it can be written and that no file of the user's has one of these names,
-/// so that no simulation runs in vain.
+/// Creates the folder. Throws an InputError if it is not writable, or if a user's file has one of these
+/// names. Call it before simulating, so that no work is wasted.
 void prepare_folder(const std::filesystem::path& folder, std::vector<std::string> files);
 
-/// Whether the file is there, and elsim wrote it.
+/// Returns whether the file exists and elsim wrote it.
 bool is_ours(const std::filesystem::path& folder, const std::string& name);
 
-/// Whole or not at all, and never over a file of the user's.
+/// Writes a file atomically. Throws an InputError instead of overwriting a user's file.
 void write_result(const std::filesystem::path& folder, const std::string& name, const std::string& text);
 
-/// Into plots/ of the folder, each with its script and data, as SVG and in that format. Returns a warning, if
-/// there is one.
+/// Writes each plot into the folder's plots/ with its script and data, as SVG and also in `format`. Returns a
+/// warning if a plot could not be drawn.
 std::optional<std::string> write_plots(const std::filesystem::path& folder, const std::vector<Plot>& plots,
                                        PlotFormat format = PlotFormat::svg);
 
-/// Removes what an earlier run, sweep or advice left there, so that it cannot pass for the next one's. The
-/// journal stays, and so does advised.yaml, which may be the scenario that is being run.
+/// Removes the results of an earlier `run`, `sweep` or `advise`, so that they cannot be mistaken for new
+/// ones. It keeps the journal, and also advised.yaml, which may be the scenario that is being run.
 void remove_results(const std::filesystem::path& folder);
 
 }  // namespace elsim::output

@@ -17,7 +17,7 @@ constexpr double room_for_notes = 1.32;
 
 std::string data_of(const StackedBars& chart) {
   std::string data = "# row";
-  for (const job::Phase phase : chart.phases) data += fmt::format("\t{}", word(phase));
+  for (const Phase phase : chart.phases) data += fmt::format("\t{}", word(phase));
   data += "\tlabel\n";
   for (std::size_t row = 0; row < chart.bars.size(); ++row) {
     const Bar& bar = chart.bars[row];
@@ -33,7 +33,8 @@ double sum_of(const Bar& bar, double sign) {
   return sum;
 }
 
-/// Each phase that occurs is a series of boxes, which begin where the earlier phases of the same sign end.
+/// Returns the plot command. Each phase that occurs is a series of boxes, which begin where the earlier
+/// phases of the same sign end.
 std::string series_of(const StackedBars& chart) {
   std::vector<std::string> series;
   for (std::size_t i = 0; i < chart.phases.size(); ++i) {

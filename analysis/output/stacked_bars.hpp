@@ -7,18 +7,19 @@
 
 namespace elsim::output {
 
-/// A bar, or a heading over the next few if it has no values.
+/// One bar of a chart. A bar without values is a heading for the bars that follow it.
 struct Bar {
   std::string label;
-  std::vector<double> values;  // by phase; negative ones stack to the left
-  std::string note;            // at its end
+  std::vector<double> values;  // one for each phase; negative values stack to the left
+  std::string note;            // drawn at the end of the bar
 };
 
+/// A chart of horizontal bars that are divided by phase. `to_plot` turns it into a gnuplot script.
 struct StackedBars {
   std::string name;
   std::string title;
   std::string axis;
-  std::vector<job::Phase> phases;
+  std::vector<Phase> phases;
   std::vector<Bar> bars;
 };
 

@@ -5,7 +5,7 @@
 namespace elsim::output {
 namespace {
 
-/// In characters of UTF-8.
+/// Returns the number of UTF-8 characters in the text.
 std::size_t width_of(const std::string& text) {
   return std::ranges::count_if(text, [](unsigned char c) { return (c & 0xC0U) != 0x80U; });
 }

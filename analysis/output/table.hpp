@@ -7,7 +7,8 @@ namespace elsim::output {
 
 using TableRow = std::vector<std::string>;
 
-/// Lines up the columns, the first to the left and the others to the right. Rows may be short.
+/// Formats the rows as text, with the first column aligned left and the others right. Rows may differ in
+/// length.
 std::string format_table(const std::vector<TableRow>& rows);
 
 }  // namespace elsim::output

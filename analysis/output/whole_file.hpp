@@ -5,10 +5,10 @@
 
 namespace elsim::output {
 
-/// Checks that the file can be written, so that no simulation runs in vain.
+/// Throws an InputError if the file cannot be written. Call it before simulating, so that no work is wasted.
 void prepare_file(const std::filesystem::path& file);
 
-/// Whole or not at all.
+/// Writes the file atomically: it is either replaced in full or left as it was.
 void write_file(const std::filesystem::path& file, const std::string& text);
 
 }  // namespace elsim::output

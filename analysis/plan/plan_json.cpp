@@ -1,3 +1,5 @@
+// Builds the JSON document of `elsim plan`.
+
 #include "analysis/output/json.hpp"
 #include "analysis/plan/plan_report.hpp"
 

@@ -8,8 +8,8 @@
 namespace elsim::plan {
 namespace {
 
-// Beyond one trial for each layout that is listed. On a small cluster they are cheap, and stages that differ
-// contend for links in ways that only a trial shows.
+// Numbers of layouts to simulate in addition to those that are listed. A small cluster gets more: simulations
+// are cheap there, and unequal stages contend for links in ways that only a simulation shows.
 constexpr int spare_trials = 14;
 constexpr int spare_trials_if_small = 50;
 constexpr int most_nodes_if_small = 64;
@@ -18,7 +18,7 @@ constexpr double usual_passes = 2e5;
 
 RatedLayout rate(planner::LayoutEvaluator& evaluator, const Layout& layout) {
   const Workload& workload = evaluator.workload();
-  const Seconds step = scenario::checked_step(evaluator.step(layout));
+  const Seconds step = scenario::checked_step(evaluator.step_time(layout));
   const double busy =
       workload.model->utilization_per_sequence() * workload.training.global_batch / layout.gpus();
   return {layout, step, evaluator.peak(layout), busy / step.value, evaluator.shortage(layout)};
@@ -26,11 +26,15 @@ RatedLayout rate(planner::LayoutEvaluator& evaluator, const Layout& layout) {
 
 }  // namespace
 
-PlanReport report_plan(const scenario::Scenario& scenario, const policy::Policy* policy, int nodes,
+PlanReport report_plan(const scenario::Scenario& scenario, const policy::PolicySpec* policy, int nodes,
                        const planner::Pins& pins, std::optional<int> wanted) {
   const int count = wanted.value_or(usually_listed);
   const planner::JobSpec& job = scenario.job;
-  planner::LayoutEvaluator evaluator(job.workload, policy);
+  // Every layout is timed in the racks that it would start in, whatever layout the scenario states.
+  planner::JobSpec unstated = job;
+  unstated.layout.reset();
+  planner::StepCache steps(unstated, Fidelity::jump);
+  planner::LayoutEvaluator evaluator(steps, policy);
   const int trials = count + (nodes <= most_nodes_if_small ? spare_trials_if_small : spare_trials);
   const planner::Ranking ranking =
       evaluator.rank({.nodes = nodes,

@@ -10,29 +10,32 @@
 
 namespace elsim::plan {
 
+/// A layout with its simulated step time and its memory use.
 struct RatedLayout {
   Layout layout;
   Seconds step;
-  Bytes peak;  // on any GPU
+  Bytes peak;  // memory use of the fullest GPU
   double mfu = 0;
   std::optional<std::string> shortage;
 };
 
-/// The fastest layouts that fit.
+/// The result of `elsim plan`: the fastest layouts that fit in memory.
 struct PlanReport {
   std::optional<std::string> policy;
   int nodes = 1;
   std::vector<RatedLayout> layouts;   // best first
-  std::optional<RatedLayout> stated;  // the scenario's own, if the nodes are enough for it
-  std::optional<std::string> reason;  // why there are none
+  std::optional<RatedLayout> stated;  // the scenario's own layout, if there are enough nodes for it
+  std::optional<std::string> reason;  // why `layouts` is empty
 };
 
-/// `policy` may be null. The stated layout competes too, unless something is pinned. Unless a number is
-/// `wanted`, it lists ten layouts, or fewer where steps take long to simulate.
-PlanReport report_plan(const scenario::Scenario& scenario, const policy::Policy* policy, int nodes,
+/// Searches for the fastest layouts on at most `nodes` nodes. The stated layout competes too, unless `pins`
+/// fixes something. Without `wanted`, it lists ten layouts, or fewer if steps are slow to simulate. `policy`
+/// may be null.
+PlanReport report_plan(const scenario::Scenario& scenario, const policy::PolicySpec* policy, int nodes,
                        const planner::Pins& pins, std::optional<int> wanted);
 
-/// With the nodes that it was timed on, if the scenario pins them.
+/// Returns the layout as JSON. If the scenario pins nodes, it adds the `placement` that the layout was timed
+/// on.
 output::Json placed_layout_json(const Workload& workload, const Layout& layout);
 std::string plan_json(const scenario::Scenario& scenario, const PlanReport& report);
 std::string plan_tables(const scenario::Scenario& scenario, const PlanReport& report);

@@ -1,3 +1,5 @@
+// Builds the terminal output of `elsim plan`.
+
 #include <algorithm>
 
 #include <fmt/format.h>
@@ -12,7 +14,8 @@
 namespace elsim::plan {
 namespace {
 
-/// "8" where the stages agree, else "4-8"; "8-4" if the highest comes first.
+/// Formats a figure over all stages: "8" if they agree, and otherwise "4-8", or "8-4" if the highest value
+/// comes first.
 template <class Figure, class Text>
 std::string range_over_stages(const Layout& layout, Figure figure, Text text) {
   std::vector<decltype(figure(0))> values;

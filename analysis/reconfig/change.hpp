@@ -1,91 +1,77 @@
 #pragma once
 
-#include <map>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "analysis/reconfig/node_change.hpp"
-#include "sim/job/outcome.hpp"
-#include "sim/planner/job_spec.hpp"
-#include "sim/planner/layout_evaluator.hpp"
+#include "sim/recovery/plan_cache.hpp"
 #include "sim/transfer/link_loads.hpp"
 
 namespace elsim::reconfig {
 
-/// One way through a change.
-struct Passage {
-  std::vector<int> nodes;  // that take the new layout's places
-  ShardMap held;
-  TpSymmetry symmetry;  // of those, but not of the move
-  transfer::Move move;
-  job::TimeByPhase time;
+/// The recovery plan for a change, in the form in which it is printed.
+struct PricedChange {
+  std::vector<int> nodes;  // the node in each place of the new layout
+  TimeByPhase time;        // the plan's phases, and the detection of a failure
+  transfer::Move move;     // with separate transfers for each GPU
+  std::shared_ptr<const recovery::Itemization> itemization;  // null if nothing changes
 
-  Seconds total() const;
-  /// Saving, moving and loading: the part that depends on the layouts.
-  Seconds moving() const;
+  Seconds total() const { return to_seconds(time.total()); }
+  /// The time to save, move and load the state, which is the part that depends on the layouts.
+  Seconds moving() const {
+    return to_seconds(time[Phase::checkpoint] + time[Phase::transfer] + time[Phase::load]);
+  }
 };
 
-/// A change under one policy.
-struct Outlook {
+/// What a change comes to under one policy.
+struct ChangeResult {
   std::optional<Layout> from;
   std::optional<Layout> to;
-  state::Source source = state::Source::scratch;
-  bool resets_optimizer = false;
-  std::optional<BlockRange> lost;  // why live memory is not enough
-  bool weights_survive = false;
-  std::optional<Passage> passage;
-  std::optional<std::string> reason;  // why there is none
-
-  bool recoverable() const { return source == state::Source::peer || source == state::Source::replica; }
+  state::RestorePoint restore;
+  std::optional<PricedChange> priced;
+  std::optional<std::string> reason;  // why the change cannot be made
 };
 
 inline bool of_rack(const transfer::Bottleneck& link) {
   return link.kind == transfer::LinkKind::uplink_in || link.kind == transfer::LinkKind::uplink_out;
 }
 
-/// What a passage could be at best, and what else could be done.
-struct Appraisal {
+/// The figures that a change is compared with: its lower bounds, and a restart from a checkpoint.
+struct ChangeAnalysis {
   Bytes least_bytes;
   Seconds least_time;
-  transfer::Bottleneck bottleneck;  // its owner is in the cluster's numbers
-  Passage restart;                  // the same change by way of a checkpoint
+  transfer::Bottleneck bottleneck;  // its owner has the cluster's number
+  PricedChange restart;             // the same change by way of a checkpoint
   Seconds step_before;
   Seconds step_after;
-  std::optional<double> payback_steps;  // if the new layout is faster
+  std::optional<double> payback_steps;  // set if the new layout is faster
 };
 
-/// Works out changes under one policy as a run would, but that it looks for the best assignment of nodes even
-/// where the layout stays.
-class Changer {
+/// Turns a change of nodes into a request for `plan_recovery`. Unlike a run, it asks for the best assignment
+/// of nodes even if the layout stays.
+class ChangePlanner {
  public:
-  /// Both must outlive it.
-  Changer(const planner::JobSpec& spec, const policy::Policy& policy)
-      : spec_(&spec), policy_(&policy), evaluator_(spec, policy) {}
+  /// Both arguments must outlive the planner.
+  ChangePlanner(planner::StepCache& steps, const policy::PolicySpec& policy) : plans_(steps, policy) {}
 
-  /// The cluster, with the nodes pinned that a job on that many would start on.
+  /// Returns the cluster, with those nodes pinned that a job on that many nodes would start on.
   Cluster cluster_for(int nodes);
-  const policy::Policy& policy() const { return *policy_; }
-  /// The layout that the job has on so many nodes: the stated one at full size, else the fastest.
-  const planner::Ranking& layout_on(int nodes);
-  /// From the layout on `change.nodes` nodes. Without a `target`, the planner chooses.
-  Outlook outlook(const NodeChange& change, const std::optional<Layout>& target = std::nullopt);
-  Appraisal appraise(const NodeChange& change, const Layout& from, const Layout& to, const Passage& passage);
-  Seconds step(const Layout& layout) { return evaluator_.step(layout); }
+  const policy::PolicySpec& policy() const { return plans_.policy(); }
+  /// Returns the layout that the job has on that many nodes: the stated one at full size, or else the
+  /// fastest.
+  planner::Ranking layout_on(int nodes);
+  Seconds step(const Layout& layout);
+  /// Plans the change from the layout on `change.nodes` nodes. Without a `target`, it chooses the new layout.
+  ChangeResult plan(const NodeChange& change, const std::optional<Layout>& target = std::nullopt);
+  ChangeAnalysis analyse(const NodeChange& change, const Layout& from, const Layout& to,
+                         const PricedChange& priced);
 
  private:
-  const planner::Ranking& fastest_on(int nodes);
-  /// `symmetry` comes as the one to keep if the old layout has it too, and leaves as that of the answer.
-  state::Recovery what_survives(const NodeChange& change, const Layout& from, TpSymmetry& symmetry) const;
-  Passage passage(const NodeChange& change, const Layout& from, const Layout& to, ShardMap held,
-                  TpSymmetry symmetry, bool in_memory) const;
-  Seconds save_time(const Layout& layout) const;
+  recovery::RecoveryRequest request_for(const NodeChange& change, const Layout& from, const Layout& to);
+  PricedChange price(const recovery::RecoveryRequest& request);
 
-  const planner::JobSpec* spec_;
-  const policy::Policy* policy_;
-  planner::LayoutEvaluator evaluator_;
-  planner::Ranking stated_;
-  std::map<int, planner::Ranking> fastest_;
+  recovery::PlanCache plans_;
 };
 
 }  // namespace elsim::reconfig

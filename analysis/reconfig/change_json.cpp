@@ -1,3 +1,5 @@
+// Builds the JSON documents of `elsim reconfig`.
+
 #include "analysis/output/json.hpp"
 #include "analysis/output/words.hpp"
 #include "analysis/reconfig/change_report.hpp"
@@ -14,9 +16,9 @@ output::Json layout_or_null(const Workload& workload, const std::optional<Layout
   return layout ? output::layout_json(workload, *layout) : output::Json();
 }
 
-output::Json change_phases_json(const job::TimeByPhase& time) {
+output::Json change_phases_json(const TimeByPhase& time) {
   output::Json json;
-  for (const job::Phase phase : change_phases) json[output::word(phase)] = to_seconds(time[phase]).value;
+  for (const Phase phase : change_phases) json[output::word(phase)] = to_seconds(time[phase]).value;
   return json;
 }
 
@@ -49,33 +51,33 @@ output::Json bottleneck_json(const transfer::Bottleneck& link) {
           {"busy_s", link.busy.value}};
 }
 
-void add_costs(output::Json& body, const NodeChange& change, const Passage& passage,
-               const Appraisal& appraisal) {
-  const transfer::Move& move = passage.move;
+void add_costs(output::Json& body, const NodeChange& change, const PricedChange& priced,
+               const ChangeAnalysis& analysis) {
+  const transfer::Move& move = priced.move;
   const Volumes volumes(move);
-  body["nodes"] = change.numbers_of(passage.nodes);
+  body["nodes"] = change.numbers_of(priced.nodes);
   body["bytes"] = output::whole(move.bytes);
-  body["lower_bound_bytes"] = output::whole(appraisal.least_bytes);
+  body["lower_bound_bytes"] = output::whole(analysis.least_bytes);
   body["transfer_s"] = move.time.value;
-  body["lower_bound_s"] = appraisal.least_time.value;
-  body["total_s"] = passage.total().value;
-  body["time_s"] = change_phases_json(passage.time);
+  body["lower_bound_s"] = analysis.least_time.value;
+  body["total_s"] = priced.total().value;
+  body["time_s"] = change_phases_json(priced.time);
   for (std::size_t i = 0; i < state_words.size(); ++i)
     body["bytes_by_state"][state_words[i]] = output::whole(volumes.of_state(i));
   for (std::size_t i = 0; i < holder_words.size(); ++i)
     body["bytes_by_source"][holder_words[i]] = output::whole(volumes.from_holder(i));
   body["bytes_within_nodes"] = {{"gpu", output::whole(volumes.from_own_gpus)},
                                 {"host", output::whole(volumes.from_own_host)}};
-  body["bottleneck"] = bottleneck_json(appraisal.bottleneck);
+  body["bottleneck"] = bottleneck_json(analysis.bottleneck);
   if (const auto pair = volumes.busiest_pair()) {
     body["busiest_pair"] = {{"from_node", number_or_null(change.number(pair->first.first))},
                             {"to_node", change.number(pair->first.second)},
                             {"bytes", output::whole(pair->second)}};
   }
-  body["checkpoint_restart_s"] = appraisal.restart.total().value;
-  body["step_before_s"] = appraisal.step_before.value;
-  body["step_after_s"] = appraisal.step_after.value;
-  if (appraisal.payback_steps) body["payback_steps"] = output::amount(*appraisal.payback_steps);
+  body["checkpoint_restart_s"] = analysis.restart.total().value;
+  body["step_before_s"] = analysis.step_before.value;
+  body["step_after_s"] = analysis.step_after.value;
+  if (analysis.payback_steps) body["payback_steps"] = output::amount(*analysis.payback_steps);
   body["staging"] = {{"frees_early", move.staging.frees_early},
                      {"waves", move.staging.waves},
                      {"parked", transfers_json(move.staging.parking, change)}};
@@ -86,27 +88,26 @@ void add_costs(output::Json& body, const NodeChange& change, const Passage& pass
 
 std::string change_json(const scenario::Scenario& scenario, const ChangeReport& report) {
   const Workload& workload = scenario.job.workload;
-  const Outlook& outlook = report.outlook;
+  const ChangeResult& result = report.result;
   output::Json body{{"name", scenario.name},
                     {"policy", report.policy},
                     {"leave", report.change.numbers_of(report.change.leaving)},
                     {"lost", report.change.numbers_of(report.change.lost)},
                     {"add", report.change.added},
-                    {"possible", outlook.passage.has_value()},
-                    {"recoverable", outlook.recoverable()},
-                    {"reason", output::or_null(obstacle_to(outlook, *workload.model))},
-                    {"source", output::word(outlook.source)},
-                    {"resets_optimizer", outlook.resets_optimizer},
-                    {"from", layout_or_null(workload, outlook.from)},
-                    {"layout", layout_or_null(workload, outlook.to)}};
+                    {"possible", result.priced.has_value()},
+                    {"recoverable", result.restore.in_memory()},
+                    {"reason", output::or_null(obstacle_to(result, *workload.model))},
+                    {"source", output::word(result.restore.source)},
+                    {"resets_optimizer", result.restore.resets_optimizer},
+                    {"from", layout_or_null(workload, result.from)},
+                    {"layout", layout_or_null(workload, result.to)}};
   for (const char* key :
        {"nodes", "bytes", "lower_bound_bytes", "transfer_s", "lower_bound_s", "total_s", "time_s",
         "bytes_by_state", "bytes_by_source", "bytes_within_nodes", "bottleneck", "busiest_pair",
         "checkpoint_restart_s", "step_before_s", "step_after_s", "payback_steps", "staging"})
     body[key] = nullptr;
   body["transfers"] = output::Json::array();
-  if (outlook.passage && report.appraisal)
-    add_costs(body, report.change, *outlook.passage, *report.appraisal);
+  if (result.priced && report.analysis) add_costs(body, report.change, *result.priced, *report.analysis);
   return output::document_text(scenario, body);
 }
 
@@ -132,8 +133,7 @@ std::string matrix_json(const scenario::Scenario& scenario, const CostMatrix& ma
                                                                     {"time_s", nullptr}});
       if (!cell.time) continue;
       item["bytes"] = output::whole(cell.bytes);
-      item["transfer_s"] =
-          to_seconds((*cell.time)[job::Phase::transfer] + (*cell.time)[job::Phase::load]).value;
+      item["transfer_s"] = to_seconds((*cell.time)[Phase::transfer] + (*cell.time)[Phase::load]).value;
       item["total_s"] = cell.total.value;
       item["time_s"] = change_phases_json(*cell.time);
     }

@@ -1,3 +1,5 @@
+// Builds the plots of `elsim reconfig`.
+
 #include <algorithm>
 #include <cctype>
 
@@ -15,12 +17,13 @@ constexpr int most_rows_of_nodes = 64;
 constexpr int most_ticks = 16;
 constexpr int most_named_nodes = most_ticks;
 
-/// "regroup 15 s", if that is what a planned change takes besides moving state.
+/// Returns a clause for the fixed time that a planned change takes besides moving state, such as "; 15 s to
+/// regroup comes on top". It is empty if there is no such time.
 std::string fixed_part(const CostMatrix& matrix) {
   for (const std::vector<CostMatrix::Cell>& row : matrix.cells) {
     for (const CostMatrix::Cell& cell : row) {
       if (!cell.time) continue;
-      for (const job::Phase phase : {job::Phase::regroup, job::Phase::restart}) {
+      for (const Phase phase : {Phase::regroup, Phase::restart}) {
         if ((*cell.time)[phase] > Time{})
           return fmt::format("; {} to {} comes on top", to_text(to_seconds((*cell.time)[phase])),
                              output::word(phase));
@@ -30,7 +33,7 @@ std::string fixed_part(const CostMatrix& matrix) {
   return "";
 }
 
-/// Nodes in groups of `each`, of which some are named.
+/// Returns an axis of nodes in groups of `each`. If there are many groups, only some are labelled.
 output::HeatMap::Axis node_axis(const char* role, const NodeChange& change, int nodes, int each) {
   output::HeatMap::Axis axis{each > 1 ? fmt::format("{} nodes, in groups of {}", role, each)
                                       : fmt::format("{} node", role)};
@@ -41,13 +44,13 @@ output::HeatMap::Axis node_axis(const char* role, const NodeChange& change, int 
   return axis;
 }
 
-output::Bar bar_of(const std::string& policy, const Outlook& outlook) {
+output::Bar bar_of(const std::string& policy, const ChangeResult& result) {
   output::Bar bar{policy, std::vector<double>(change_phases.size()), "cannot be made"};
-  if (!outlook.passage) return bar;
+  if (!result.priced) return bar;
   for (std::size_t i = 0; i < change_phases.size(); ++i)
-    bar.values[i] = to_seconds(outlook.passage->time[change_phases[i]]).value;
-  bar.note = fmt::format("{}, {} from {}", to_text(outlook.passage->total()),
-                         to_text(outlook.passage->move.bytes), output::word(outlook.source));
+    bar.values[i] = to_seconds(result.priced->time[change_phases[i]]).value;
+  bar.note = fmt::format("{}, {} from {}", to_text(result.priced->total()),
+                         to_text(result.priced->move.bytes), output::word(result.restore.source));
   return bar;
 }
 
@@ -111,7 +114,7 @@ output::Plot transfers_plot(const scenario::Scenario& scenario, const ChangeRepo
   return output::to_plot(map);
 }
 
-output::Plot phases_plot(const scenario::Scenario& scenario, std::vector<Changer>& changers,
+output::Plot phases_plot(const scenario::Scenario& scenario, std::vector<ChangePlanner>& planners,
                          const std::vector<NodeChange>& changes, const std::optional<Layout>& target) {
   output::StackedBars chart{"change_phases",
                             scenario.name + ": the phases of a change under each policy",
@@ -121,10 +124,10 @@ output::Plot phases_plot(const scenario::Scenario& scenario, std::vector<Changer
   for (const NodeChange& change : changes) {
     chart.bars.push_back(
         {fmt::format("{} to {} nodes: {}", change.nodes, change.remaining().size(), describe(change))});
-    for (Changer& changer : changers) {
-      const Outlook outlook = changer.outlook(change, target);
-      chart.bars.push_back(bar_of(changer.policy().name, outlook));
-      if (outlook.passage) longest = std::max(longest, outlook.passage->total());
+    for (ChangePlanner& each : planners) {
+      const ChangeResult result = each.plan(change, target);
+      chart.bars.push_back(bar_of(each.policy().name, result));
+      if (result.priced) longest = std::max(longest, result.priced->total());
     }
   }
   const output::TimeUnit unit = output::unit_for(longest);

@@ -41,31 +41,33 @@ std::optional<std::pair<std::pair<int, int>, Bytes>> Volumes::busiest_pair() con
   return busiest;
 }
 
-ChangeReport report_change(Changer& changer, const NodeChange& change, const std::optional<Layout>& target) {
-  ChangeReport report{changer.policy().name, change, changer.outlook(change, target)};
-  const Outlook& outlook = report.outlook;
-  if (outlook.from && outlook.to && outlook.passage)
-    report.appraisal = changer.appraise(change, *outlook.from, *outlook.to, *outlook.passage);
+ChangeReport report_change(ChangePlanner& changes, const NodeChange& change,
+                           const std::optional<Layout>& target) {
+  ChangeReport report{changes.policy().name, change, changes.plan(change, target)};
+  const ChangeResult& result = report.result;
+  if (result.from && result.to && result.priced)
+    report.analysis = changes.analyse(change, *result.from, *result.to, *result.priced);
   return report;
 }
 
-std::optional<std::string> obstacle_to(const Outlook& outlook, const Model& model) {
-  if (outlook.recoverable() || !outlook.to) return outlook.reason;
-  const std::string cause = outlook.lost ? fmt::format("live memory lacks the {} within {}",
-                                                       outlook.weights_survive ? "optimizer state" : "state",
-                                                       output::name_of(*outlook.lost, model))
-                                         : "the policy does not recover from live memory";
-  return outlook.reason ? cause + "; " + *outlook.reason : cause;
+std::optional<std::string> obstacle_to(const ChangeResult& result, const Model& model) {
+  if (result.restore.in_memory() || !result.to) return result.reason;
+  const std::string cause = result.restore.lost
+                                ? fmt::format("live memory lacks the {} within {}",
+                                              result.restore.weights_survive ? "optimizer state" : "state",
+                                              output::name_of(*result.restore.lost, model))
+                                : "the policy does not recover from live memory";
+  return result.reason ? cause + "; " + *result.reason : cause;
 }
 
-CostMatrix report_matrix(Changer& changer, const std::vector<int>& sizes) {
-  CostMatrix matrix{changer.policy().name};
+CostMatrix report_matrix(ChangePlanner& changes, const std::vector<int>& sizes) {
+  CostMatrix matrix{changes.policy().name};
   for (const int nodes : sizes) {
-    const planner::Ranking ranking = changer.layout_on(nodes);
+    const planner::Ranking ranking = changes.layout_on(nodes);
     CostMatrix::Size& size =
         matrix.sizes.emplace_back(CostMatrix::Size{nodes, std::nullopt, ranking.shortage});
     if (!ranking.leaders.empty())
-      size.leader = {ranking.leaders.front().layout, changer.step(ranking.leaders.front().layout)};
+      size.leader = {ranking.leaders.front().layout, changes.step(ranking.leaders.front().layout)};
   }
   for (const CostMatrix::Size& from : matrix.sizes) {
     std::vector<CostMatrix::Cell>& row = matrix.cells.emplace_back();
@@ -75,11 +77,11 @@ CostMatrix report_matrix(Changer& changer, const std::vector<int>& sizes) {
         cell.reason = to.shortage;
         continue;
       }
-      const Outlook outlook =
-          changer.outlook(resize(changer.cluster_for(from.nodes), from.nodes, to.nodes), to.leader->layout);
-      cell.reason = outlook.reason;
-      if (const std::optional<Passage>& passage = outlook.passage)
-        cell = {passage->time, passage->moving(), passage->total(), passage->move.bytes};
+      const ChangeResult result =
+          changes.plan(resize(changes.cluster_for(from.nodes), from.nodes, to.nodes), to.leader->layout);
+      cell.reason = result.reason;
+      if (const std::optional<PricedChange>& priced = result.priced)
+        cell = {priced->time, priced->moving(), priced->total(), priced->move.bytes};
     }
   }
   return matrix;

@@ -1,3 +1,5 @@
+// The reports of `elsim reconfig`: the cost of one change, or of every change between some cluster sizes.
+
 #pragma once
 
 #include <array>
@@ -17,46 +19,47 @@ enum class Holder : std::uint8_t { gpu, host, storage };
 inline constexpr std::array holder_words{"gpu", "host", "storage"};
 inline constexpr std::array state_words{"weights", "master", "moments"};
 
-/// The phases that a change can have, in the order that they come.
-inline constexpr std::array change_phases{job::Phase::checkpoint, job::Phase::detect,   job::Phase::regroup,
-                                          job::Phase::restart,    job::Phase::transfer, job::Phase::load};
+/// The phases that a change can have, in the order in which they occur.
+inline constexpr std::array change_phases{Phase::checkpoint, Phase::detect,   Phase::regroup,
+                                          Phase::restart,    Phase::transfer, Phase::load};
 
 inline Holder holder_at(Place place) {
   if (place.is_storage()) return Holder::storage;
   return place.is_gpu() ? Holder::gpu : Holder::host;
 }
 
-/// A move's bytes, summed.
+/// The bytes of a move, summed in several ways.
 struct Volumes {
   explicit Volumes(const transfer::Move& move);
 
-  /// What enters nodes, by kind of state and of source.
+  /// The bytes that enter nodes from outside, indexed by kind of state and then by Holder.
   std::array<std::array<Bytes, holder_words.size()>, state_words.size()> entering;
-  Bytes from_own_gpus;  // within nodes, relays included
+  Bytes from_own_gpus;  // bytes between GPUs of the same node, including relays
   Bytes from_own_host;
-  std::map<std::pair<int, int>, Bytes> by_nodes;  // sender and receiver; -1 is storage
+  std::map<std::pair<int, int>, Bytes> by_nodes;  // keyed by sender and receiver; -1 is storage
 
   Bytes of_state(std::size_t kind) const;
   Bytes from_holder(std::size_t holder) const;
-  /// Of two different nodes.
+  /// Returns the sender and the different receiver that exchange the most bytes, with those bytes.
   std::optional<std::pair<std::pair<int, int>, Bytes>> busiest_pair() const;
 };
 
-/// One change under one policy, in full.
+/// The full result for one change under one policy.
 struct ChangeReport {
   std::string policy;
   NodeChange change;
-  Outlook outlook;
-  std::optional<Appraisal> appraisal;
+  ChangeResult result;
+  std::optional<ChangeAnalysis> analysis;
 };
-ChangeReport report_change(Changer& changer, const NodeChange& change, const std::optional<Layout>& target);
+ChangeReport report_change(ChangePlanner& changes, const NodeChange& change,
+                           const std::optional<Layout>& target);
 
-/// Why live memory is not enough, or why the change cannot be made.
-std::optional<std::string> obstacle_to(const Outlook& outlook, const Model& model);
+/// Returns why live memory is not enough for the change, or why the change cannot be made at all.
+std::optional<std::string> obstacle_to(const ChangeResult& result, const Model& model);
 std::string change_json(const scenario::Scenario& scenario, const ChangeReport& report);
 std::string change_tables(const scenario::Scenario& scenario, const ChangeReport& report);
 
-/// The planned change between every two of some node counts. A shrink releases the highest numbers.
+/// The cost of a planned change between each pair of some node counts. A shrink releases the last nodes.
 struct CostMatrix {
   struct Size {
     int nodes = 1;
@@ -64,7 +67,7 @@ struct CostMatrix {
     std::string shortage;
   };
   struct Cell {
-    std::optional<job::TimeByPhase> time;
+    std::optional<TimeByPhase> time;
     Seconds moving;
     Seconds total;
     Bytes bytes;
@@ -73,18 +76,18 @@ struct CostMatrix {
 
   std::string policy;
   std::vector<Size> sizes;
-  std::vector<std::vector<Cell>> cells;  // from, then to
+  std::vector<std::vector<Cell>> cells;  // indexed as [from][to]
 };
-CostMatrix report_matrix(Changer& changer, const std::vector<int>& sizes);
+CostMatrix report_matrix(ChangePlanner& changes, const std::vector<int>& sizes);
 std::string matrix_json(const scenario::Scenario& scenario, const CostMatrix& matrix);
 std::string matrix_tables(const scenario::Scenario& scenario, const CostMatrix& matrix);
 
 output::Plot cost_matrix_plot(const scenario::Scenario& scenario, const CostMatrix& matrix);
-/// Bytes from node to node.
+/// Plots a heat map of the bytes that each node sends to each other node.
 output::Plot transfers_plot(const scenario::Scenario& scenario, const ChangeReport& report,
                             const transfer::Move& move);
-/// Each change under each policy, by phase.
-output::Plot phases_plot(const scenario::Scenario& scenario, std::vector<Changer>& changers,
+/// Plots the time of each change under each policy, divided by phase.
+output::Plot phases_plot(const scenario::Scenario& scenario, std::vector<ChangePlanner>& planners,
                          const std::vector<NodeChange>& changes, const std::optional<Layout>& target);
 
 }  // namespace elsim::reconfig

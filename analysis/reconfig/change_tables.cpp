@@ -1,3 +1,5 @@
+// Builds the terminal output of `elsim reconfig`.
+
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
@@ -37,10 +39,10 @@ std::string link_text(const transfer::Bottleneck& link) {
   return "into storage";
 }
 
-/// "detect 30 s, regroup 15 s"
-std::string phases_text(const job::TimeByPhase& time) {
+/// Lists the phases that take any time: "detect 30 s, regroup 15 s".
+std::string phases_text(const TimeByPhase& time) {
   std::vector<std::string> items;
-  for (const job::Phase phase : change_phases) {
+  for (const Phase phase : change_phases) {
     if (time[phase] > Time{})
       items.push_back(fmt::format("{} {}", output::word(phase), to_text(to_seconds(time[phase]))));
   }
@@ -75,17 +77,17 @@ std::string staging_text(const transfer::Staging& staging) {
 
 std::string fact(const char* name, const std::string& text) { return fmt::format("{:14}{}\n", name, text); }
 
-std::string move_text(const NodeChange& change, const Passage& passage, const Appraisal& appraisal) {
-  const transfer::Move& move = passage.move;
+std::string move_text(const NodeChange& change, const PricedChange& priced, const ChangeAnalysis& analysis) {
+  const transfer::Move& move = priced.move;
   if (move.plan.transfers.empty()) return "No state moves.\n\n";
   const Volumes volumes(move);
   std::string text = volume_table(volumes, move.bytes) + "\n";
   text += fact("Within nodes", fmt::format("{} between GPUs, {} from the host",
                                            to_text(volumes.from_own_gpus), to_text(volumes.from_own_host)));
   text += fact("Lower bounds",
-               fmt::format("{} and {}; the plan moves {} in {}", to_text(appraisal.least_bytes),
-                           to_text(appraisal.least_time), to_text(move.bytes), to_text(move.time)));
-  const transfer::Bottleneck& link = appraisal.bottleneck;
+               fmt::format("{} and {}; the plan moves {} in {}", to_text(analysis.least_bytes),
+                           to_text(analysis.least_time), to_text(move.bytes), to_text(move.time)));
+  const transfer::Bottleneck& link = analysis.bottleneck;
   text += fact("Bottleneck",
                fmt::format("{}: {}, busy for {}", link_text(link), to_text(link.bytes), to_text(link.busy)));
   if (const auto pair = volumes.busiest_pair()) {
@@ -102,30 +104,30 @@ std::string move_text(const NodeChange& change, const Passage& passage, const Ap
 
 std::string change_tables(const scenario::Scenario& scenario, const ChangeReport& report) {
   const Workload& workload = scenario.job.workload;
-  const Outlook& outlook = report.outlook;
-  const std::optional<Appraisal>& appraisal = report.appraisal;
+  const ChangeResult& result = report.result;
+  const std::optional<ChangeAnalysis>& analysis = report.analysis;
   std::string text = fmt::format("{} under {}: {}\n", scenario.name, report.policy, describe(report.change));
-  const auto line = [&](const char* name, const Layout& layout, Seconds Appraisal::* step) {
+  const auto line = [&](const char* name, const Layout& layout, Seconds ChangeAnalysis::* step) {
     return fmt::format("{:6}{}: {}{}\n", name, output::counted(nodes_of(workload, layout), "node"),
                        output::describe(layout),
-                       appraisal ? fmt::format("; {} a step", to_text((*appraisal).*step)) : "");
+                       analysis ? fmt::format("; {} a step", to_text((*analysis).*step)) : "");
   };
-  if (outlook.from) text += line("From", *outlook.from, &Appraisal::step_before);
-  if (outlook.to) text += line("To", *outlook.to, &Appraisal::step_after);
-  const std::optional<std::string> obstacle = obstacle_to(outlook, *workload.model);
-  if (!outlook.passage || !appraisal)
+  if (result.from) text += line("From", *result.from, &ChangeAnalysis::step_before);
+  if (result.to) text += line("To", *result.to, &ChangeAnalysis::step_after);
+  const std::optional<std::string> obstacle = obstacle_to(result, *workload.model);
+  if (!result.priced || !analysis)
     return text + fmt::format("\nThe change cannot be made: {}.\n", obstacle.value_or(""));
 
-  const Passage& passage = *outlook.passage;
-  text += fmt::format("\nThe change takes {}: {}.\n", to_text(passage.total()), phases_text(passage.time));
+  const PricedChange& priced = *result.priced;
+  text += fmt::format("\nThe change takes {}: {}.\n", to_text(priced.total()), phases_text(priced.time));
   if (obstacle) text += fmt::format("It goes through a checkpoint, since {}.\n", *obstacle);
-  if (outlook.resets_optimizer) text += "Lost optimizer state starts from zero.\n";
-  text += "\n" + move_text(report.change, passage, *appraisal);
-  if (outlook.recoverable())
-    text += fact("By checkpoint", fmt::format("{}: {}", to_text(appraisal->restart.total()),
-                                              phases_text(appraisal->restart.time)));
-  return text + fact("Pays off", appraisal->payback_steps
-                                     ? "after " + output::counted(*appraisal->payback_steps, "step")
+  if (result.restore.resets_optimizer) text += "Lost optimizer state starts from zero.\n";
+  text += "\n" + move_text(report.change, priced, *analysis);
+  if (result.restore.in_memory())
+    text += fact("By checkpoint", fmt::format("{}: {}", to_text(analysis->restart.total()),
+                                              phases_text(analysis->restart.time)));
+  return text + fact("Pays off", analysis->payback_steps
+                                     ? "after " + output::counted(*analysis->payback_steps, "step")
                                      : "never: the new layout is no faster");
 }
 

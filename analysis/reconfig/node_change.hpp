@@ -7,29 +7,30 @@
 
 namespace elsim::reconfig {
 
-/// What happens to a job's `nodes` nodes, which it counts from 0 in rank order.
+/// The nodes that leave, fail in or join a job of `nodes` nodes. The job numbers its nodes from 0 in rank
+/// order.
 struct NodeChange {
   int nodes = 1;
-  std::vector<int> leaving;  // in good order, so they still send
+  std::vector<int> leaving;  // nodes that leave in a planned way, and so can still send their state
   std::vector<int> lost;
-  int added = 0;             // counted after the others
-  std::vector<int> numbers;  // that the cluster, and so the user, has for each of all those
+  int added = 0;             // number of joining nodes, which are numbered after the others
+  std::vector<int> numbers;  // the cluster's number for each node, which is the one that users see
 
-  /// The nodes that there are afterwards.
+  /// Returns the nodes that the job has after the change.
   std::vector<int> remaining() const;
-  /// Storage, which is -1, stays so.
+  /// Converts the job's node number to the cluster's. Storage keeps its number, -1.
   int number(int node) const { return node < 0 ? node : numbers[node]; }
   std::vector<int> numbers_of(std::vector<int> some) const;
 };
 
-/// Of the nodes that the job starts on, given in the cluster's numbers. As in a run, where racks matter a
-/// node that goes is relieved from its own rack.
+/// Builds a change to the nodes that the job starts on. `leaving` and `lost` use the cluster's node numbers.
+/// Where racks matter, a replacement comes from the same rack if possible, as in a run.
 NodeChange change_in(const Cluster& cluster, const std::vector<int>& leaving, const std::vector<int>& lost,
                      int added);
-/// The last nodes leave, or more join.
+/// Builds a change of size, in which the last nodes leave or new nodes join.
 NodeChange resize(const Cluster& cluster, int from, int to);
 
-/// "node 3 is lost; 1 node joins"
+/// Describes a change: "node 3 is lost; 1 node joins".
 std::string describe(const NodeChange& change);
 
 }  // namespace elsim::reconfig

@@ -1,4 +1,4 @@
-// What each incident of a scripted run costs under each policy.
+// Builds the table of what each incident of a scripted run costs under each policy.
 
 #include <algorithm>
 #include <map>
@@ -16,15 +16,15 @@ constexpr std::size_t most_incidents = 20;
 struct IncidentCost {
   double stop_s = 0;
   double lost_s = 0;
-  bool is_mean = false;  // the lost work is averaged over where the failure may fall between checkpoints
+  bool is_mean = false;  // whether lost work is averaged over where a failure may fall between checkpoints
 
   void add(const study::RunLog::Stop& stop) {
-    for (const job::Phase phase : output::reconfiguration_phases) {
-      if (phase != job::Phase::lost_work) stop_s += stop.time_s[static_cast<std::size_t>(phase)];
+    for (const Phase phase : output::reconfiguration_phases) {
+      if (phase != Phase::lost_work) stop_s += stop.time_s[static_cast<std::size_t>(phase)];
     }
     is_mean |= stop.mean_lost_work_s >= 0;
     lost_s += stop.mean_lost_work_s >= 0 ? stop.mean_lost_work_s
-                                         : stop.time_s[static_cast<std::size_t>(job::Phase::lost_work)];
+                                         : stop.time_s[static_cast<std::size_t>(Phase::lost_work)];
   }
 
   std::string text() const {
@@ -47,14 +47,14 @@ std::vector<output::TableRow> incident_rows(const study::Comparison& comparison)
   for (const study::PolicyRuns& policy : comparison.policies) {
     if (policy.run_log == nullptr) continue;
     header.push_back(policy.name);
-    double saves = 0;  // those for planned changes, which belong to their incidents
+    double saves = 0;  // time spent saving for planned changes, which counts towards their incidents
     for (const study::RunLog::Stop& stop : policy.run_log->stops) {
       costs[{stop.trigger.at_s, stop.trigger.text}][policy.name].add(stop);
-      saves += stop.time_s[static_cast<std::size_t>(job::Phase::checkpoint)];
+      saves += stop.time_s[static_cast<std::size_t>(Phase::checkpoint)];
     }
     const study::RunRecord& run = *policy.runs.front();
-    upkeep.push_back(to_text(Seconds{(run[job::Phase::redundancy] + run[job::Phase::checkpoint] - saves) /
-                                     run[study::Figure::elapsed_s] * 3600}));
+    upkeep.push_back(to_text(
+        Seconds{(run[Phase::redundancy] + run[Phase::checkpoint] - saves) / run["elapsed_s"] * 3600}));
   }
   if (costs.empty() || costs.size() > most_incidents) return {};
 

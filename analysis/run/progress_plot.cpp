@@ -1,3 +1,5 @@
+// Builds the plot of training progress over time, for the first run of each policy.
+
 #include <algorithm>
 #include <cmath>
 #include <iterator>
@@ -15,12 +17,13 @@ constexpr std::size_t most_labelled = 10;
 constexpr std::size_t most_marked = 2000;
 constexpr double headroom = 1.08;
 
+/// A vertex of a policy's progress line.
 struct Corner {
   Seconds at;
-  double steps = 0;  // of the whole batch, so that a smaller one counts for less
+  double steps = 0;  // in steps of the global batch, so a step with a smaller batch counts for less
 };
 
-/// The work that each version stands for: it rises evenly from one stop to the next.
+/// Converts state versions to work done, in steps of the global batch. Work grows linearly between two stops.
 class Work {
  public:
   double advance(state::Version to, double batch_share) {
@@ -41,11 +44,10 @@ class Work {
   std::map<state::Version, double> at_stops_{{0, 0}};
 };
 
-Seconds first_elapsed(const study::PolicyRuns& policy) {
-  return {(*policy.runs.front())[study::Figure::elapsed_s]};
-}
+Seconds first_elapsed(const study::PolicyRuns& policy) { return {(*policy.runs.front())["elapsed_s"]}; }
 
-/// The steps that are kept: up to each stop, down by what it threw away, and level until training resumes.
+/// Returns the line of steps kept. It rises until each stop, drops by the work that was lost, and stays level
+/// until training resumes.
 std::vector<Corner> corners_of(const study::PolicyRuns& policy) {
   std::vector<Corner> corners{{}, {{policy.run_log->start_s}}};
   Work work;
@@ -56,7 +58,7 @@ std::vector<Corner> corners_of(const study::PolicyRuns& policy) {
     corners.insert(corners.end(), {{{stop.at_s}, kept}, {{stop.resumed_s}, kept}});
   }
   const double reference_step = policy.start->reference_step_s;
-  const double useful = (*policy.runs.front())[job::Phase::useful];
+  const double useful = (*policy.runs.front())[Phase::useful];
   corners.push_back({first_elapsed(policy), reference_step > 0 ? std::round(useful / reference_step) : 0});
   return corners;
 }
@@ -66,7 +68,8 @@ struct Marks {
   std::string labels;
 };
 
-/// Few incidents get a line through the panel and a label; many get a tick at its top.
+/// Marks the incidents. If there are few, each gets a line through the panel and a label; otherwise each gets
+/// a tick at the top.
 Marks marks_of(std::vector<study::RunLog::Mark> shown, Seconds end, output::TimeUnit unit) {
   shown.resize(std::min(shown.size(), most_marked));
   const bool few = shown.size() <= most_labelled;
@@ -77,7 +80,7 @@ Marks marks_of(std::vector<study::RunLog::Mark> shown, Seconds end, output::Time
     marks.lines += fmt::format("set arrow from {0:.6g}, graph {1} to {0:.6g}, graph 1 nohead linestyle {2}\n",
                                x, few ? 0 : 0.95, style);
     if (!few) continue;
-    // Progress runs from corner to corner, which leaves room at the top early on and at the bottom later.
+    // The progress line runs diagonally, so early labels go at the top and late ones at the bottom.
     marks.labels += fmt::format(
         "set label {} at {:.6g}, graph {} rotate by 90 offset -1,0 font ',10' textcolor linestyle {}\n",
         output::gnuplot_string(mark.text), x, 5 * mark.at_s < 3 * end.value ? "0.98 right" : "0.02 left",
@@ -92,7 +95,7 @@ output::Plot progress_plot(const study::ScenarioInfo& about, const study::Compar
   const Seconds reference_step{comparison.policies.front().start->reference_step_s};
   const auto behind = [&](Corner corner) { return corner.at - reference_step * corner.steps; };
   Seconds longest;
-  std::vector<study::RunLog::Mark> incidents;  // of the run that is longest
+  std::vector<study::RunLog::Mark> incidents;  // taken from the longest run
   double most_steps = 1;
   Seconds least_behind;
   Seconds furthest_behind{1};

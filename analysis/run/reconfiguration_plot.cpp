@@ -1,3 +1,5 @@
+// Builds the plot of what each reconfiguration of the first run cost.
+
 #include <algorithm>
 #include <map>
 
@@ -12,7 +14,7 @@ namespace {
 
 constexpr std::size_t most_rows = 72;
 
-/// What one incident cost each policy, in seconds.
+/// The bars that show what one incident cost each policy, in seconds.
 struct Group {
   std::string heading;
   std::vector<output::Bar> bars;
@@ -26,7 +28,7 @@ std::vector<Group> groups_of(const study::Comparison& comparison) {
     for (const study::RunLog::Stop& stop : policy.run_log->stops) {
       output::Bar bar{policy.name};
       Seconds total;
-      for (const job::Phase phase : output::reconfiguration_phases) {
+      for (const Phase phase : output::reconfiguration_phases) {
         bar.values.push_back(stop.time_s[static_cast<std::size_t>(phase)]);
         total += {bar.values.back()};
       }

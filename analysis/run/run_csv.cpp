@@ -13,7 +13,7 @@ std::string runs_header() {
   return fmt::format("policy,run,infeasible,stalled,lossy,{}\n", fmt::join(study::column_names(), ","));
 }
 
-/// A policy that cannot start keeps its rows, with no figures, so that every point has the same.
+/// A policy that cannot start still gets its rows, with no figures, so that every point has the same rows.
 void add_run_rows(std::string& text, const std::string& front, const study::Comparison& comparison,
                   int first) {
   for (const study::PolicyRuns& policy : comparison.policies) {
@@ -22,7 +22,7 @@ void add_run_rows(std::string& text, const std::string& front, const study::Comp
       const study::RunRecord* record = policy.runs.empty() ? nullptr : policy.runs[run];
       text += fmt::format("{}{},{},{},{},{}", front, name, first + run, record == nullptr,
                           record != nullptr && !record->stalled.empty(), policy.start->lossy);
-      for (std::size_t index = 0; index < study::Column::count; ++index) {
+      for (std::size_t index = 0; index < study::figures().size(); ++index) {
         const double figure = record != nullptr ? record->figures[index] : study::no_figure;
         text += std::isnan(figure) ? "," : fmt::format(",{}", figure);
       }

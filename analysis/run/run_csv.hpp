@@ -7,13 +7,13 @@
 
 namespace elsim::run {
 
-/// The first run of each policy, in order of time.
+/// Returns events.csv: the events of each policy's first run, in order of time.
 std::string events_csv(const study::Comparison& comparison);
-/// A row for each policy and run.
+/// Returns runs.csv, which has a row for each policy and run.
 std::string runs_csv(const study::Comparison& comparison);
 
 std::string runs_header();
-/// Appends the rows of runs.csv, each beginning with `front`. `first` is the number of the first run.
+/// Appends rows of runs.csv to `text`, each prefixed with `front`. `first` is the number of the first run.
 void add_run_rows(std::string& text, const std::string& front, const study::Comparison& comparison,
                   int first);
 

@@ -14,20 +14,16 @@ output::Json seconds_or_null(std::optional<Seconds> time) {
 
 void add_figures(output::Json& json, const study::PolicyRuns& policy) {
   json["step_s"] = policy.start->step_s;
-  for (std::size_t index = 0; index < study::Column::count; ++index) {
-    const study::Column column(index);
-    const study::Mean mean = policy.mean(column);
-    std::string path = "/" + column.name();
+  for (const study::Figure& figure : study::figures()) {
+    using study::Unit;
+    const study::Mean mean = policy.mean(figure.name.c_str());
+    std::string path = "/" + figure.name;
     std::ranges::replace(path, '.', '/');
-    const bool is_count = !column.is_share() && !column.is_time() && column != study::Figure::cost &&
-                          column != study::Figure::gpu_hours;
-    json[output::Json::json_pointer(path)] =
-        is_count
-            ? output::amount(column == study::Figure::transfer_bytes ? std::round(mean.value) : mean.value)
-            : output::Json(mean.value);
-    if (std::isnan(mean.value)) json[output::Json::json_pointer(path)] = nullptr;
-    if (index <= study::Column(study::Figure::cost).index)
-      json[column.name() + "_ci95"] = interval_json(mean);
+    output::Json& value = json[output::Json::json_pointer(path)] = mean.value;
+    if (figure.unit == Unit::count || figure.unit == Unit::tokens) value = output::amount(mean.value);
+    if (figure.unit == Unit::bytes) value = output::amount(std::round(mean.value));
+    if (std::isnan(mean.value)) value = nullptr;
+    if (figure.has_interval) json[figure.name + "_ci95"] = interval_json(mean);
   }
   json["finish_s"] = {{"median", seconds_or_null(policy.finish(0.5))},
                       {"p95", seconds_or_null(policy.finish(0.95))}};
@@ -102,6 +98,19 @@ std::string study_document(const study::ScenarioInfo& about, const output::Json&
 
 std::string summary_json(const study::ScenarioInfo& about, const study::Comparison& comparison) {
   return study_document(about, comparison_json(comparison));
+}
+
+std::string decisions_jsonl(const study::Comparison& comparison) {
+  std::string text;
+  for (const study::PolicyRuns& policy : comparison.policies) {
+    if (policy.run_log == nullptr) continue;
+    for (const std::string& decision : policy.run_log->decisions) {
+      output::Json line{{"policy", policy.name}};
+      line.update(output::Json::parse(decision));
+      text += line.dump(-1, ' ', false, output::Json::error_handler_t::replace) + '\n';
+    }
+  }
+  return text;
 }
 
 }  // namespace elsim::run

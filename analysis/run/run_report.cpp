@@ -24,7 +24,7 @@ std::vector<output::Plot> plots_of_run(const study::ScenarioInfo& about,
   const study::PolicyRuns* best = study::judge(comparison).best;
   if (best != nullptr && comparison.runs > 1) {
     if (comparison.policies.size() > 1)
-      plots.push_back(differences_plot(about, comparison, *best, study::Figure::goodput));
+      plots.push_back(differences_plot(about, comparison, *best, "goodput"));
     if (!about.timed) plots.push_back(finish_plot(about, comparison));
   }
   plots.insert(plots.end(), {time_plot(about, comparison), progress_plot(about, comparison),
@@ -59,6 +59,7 @@ std::optional<std::string> write_run(const ReportTarget& target, const study::Sc
   output::write_result(target.folder, "summary.json", summary_json(about, comparison));
   output::write_result(target.folder, "runs.csv", runs_csv(comparison));
   output::write_result(target.folder, "events.csv", events_csv(comparison));
+  output::write_result(target.folder, "decisions.jsonl", decisions_jsonl(comparison));
   const std::vector<output::Plot> plots = plots_of_run(about, comparison);
   std::optional<std::string> warning = output::write_plots(target.folder, plots, target.format);
 

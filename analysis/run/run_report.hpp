@@ -10,18 +10,18 @@
 
 namespace elsim::run {
 
-/// Where results go, and what they are to repeat.
+/// Where and how to write results, and the warnings to repeat in the report.
 struct ReportTarget {
   std::filesystem::path folder;
   output::PlotFormat format = output::PlotFormat::svg;
   std::vector<std::string> warnings;
 };
 
-/// Writes the documents, the plots and report.html, and returns a warning if there is one.
+/// Writes the result files, the plots and report.html. Returns a warning if a plot could not be drawn.
 std::optional<std::string> write_run(const ReportTarget& target, const study::ScenarioInfo& about,
                                      const study::Comparison& comparison);
 
-/// A line for each reconfiguration of each policy's first run.
+/// Adds a line to the page for each reconfiguration of each policy's first run.
 void add_recoveries(output::ReportPage& page, const study::Comparison& comparison);
 
 }  // namespace elsim::run

@@ -30,16 +30,15 @@ std::string recoveries_of(const study::PolicyRuns& policy) {
 
 output::TableRow time_row(const study::PolicyRuns& policy, bool timed) {
   if (policy.runs.empty()) return {policy.name, "infeasible"};
-  const std::string goodput = to_text(study::Figure::goodput, policy.mean(study::Figure::goodput));
+  const std::string goodput = to_text("goodput", policy.mean("goodput"));
   return {policy.name,
           policy.stalled() ? "stalled at " + goodput : goodput,
-          timed ? fmt::format("{:.0f}", policy.mean(study::Figure::steps).value)
-                : mean_time(policy, study::Figure::elapsed_s),
-          mean_time(policy, job::Phase::redundancy),
-          mean_time(policy, job::Phase::checkpoint),
-          mean_time(policy, job::Phase::lost_work),
-          mean_time(policy, study::Figure::downtime_s),
-          mean_time(policy, job::Phase::degraded),
+          timed ? fmt::format("{:.0f}", policy.mean("steps").value) : mean_time(policy, "elapsed_s"),
+          mean_time(policy, Phase::redundancy),
+          mean_time(policy, Phase::checkpoint),
+          mean_time(policy, Phase::lost_work),
+          mean_time(policy, "downtime_s"),
+          mean_time(policy, Phase::degraded),
           recoveries_of(policy)};
 }
 
@@ -51,7 +50,8 @@ std::string against_best(const study::Comparison& comparison, const study::Polic
   return (study::is_tie(comparison, lead) ? "tie: " : "") + study::points_text(lead);
 }
 
-/// Of the first failure in the first run that memory could not serve while a copy was missing.
+/// Returns a note on the first failure of the first run that came while a copy was missing and could not be
+/// recovered from memory.
 std::optional<std::string> unprotected_note(const study::PolicyRuns& policy) {
   if (policy.run_log == nullptr) return std::nullopt;
   for (const study::RunLog::Stop& stop : policy.run_log->stops) {
@@ -61,18 +61,18 @@ std::optional<std::string> unprotected_note(const study::PolicyRuns& policy) {
     return fmt::format(
         "{} trained unprotected for {}{}: a copy was missing, and the failure at {} could not be recovered "
         "from memory.",
-        policy.name, to_text(Seconds{(*policy.runs.front())[study::Figure::unprotected_s]}),
+        policy.name, to_text(Seconds{(*policy.runs.front())["unprotected_s"]}),
         policy.runs.size() > 1 ? " of its first run" : "", to_text(Seconds{stop.at_s}));
   }
   return std::nullopt;
 }
 
-/// "A checkpoint is written every 30 min (a, b) or 2 h (c)."
+/// Returns a sentence such as "A checkpoint is written every 30 min (a, b) or 2 h (c)."
 std::string checkpoint_intervals_text(const study::Comparison& comparison) {
   std::vector<std::pair<std::string, std::vector<std::string>>> groups;
   for (const study::PolicyRuns& policy : comparison.policies) {
-    if (policy.runs.empty() || std::isnan(policy.mean(study::Figure::checkpoint_every_s).value)) continue;
-    const std::string every = mean_time(policy, study::Figure::checkpoint_every_s);
+    if (policy.runs.empty() || std::isnan(policy.mean("checkpoint_every_s").value)) continue;
+    const std::string every = mean_time(policy, "checkpoint_every_s");
     auto group = std::ranges::find(groups, every, [](const auto& entry) { return entry.first; });
     if (group == groups.end()) group = groups.insert(group, {every, {}});
     group->second.push_back(policy.name);
@@ -86,7 +86,7 @@ std::string checkpoint_intervals_text(const study::Comparison& comparison) {
   return parts.empty() ? "" : fmt::format("A checkpoint is written every {}.", fmt::join(parts, " or "));
 }
 
-/// Finish times differ in their third or fourth digit.
+/// Formats a finish time with extra digits, because finish times often differ only in the third or fourth.
 std::string finish_text(std::optional<Seconds> time) {
   if (!time) return "never";
   if (*time < Seconds{3600}) return fmt::format("{:.1f} s", time->value);
@@ -120,7 +120,7 @@ std::vector<output::TableRow> time_rows(const study::ScenarioInfo& about,
 std::vector<output::TableRow> decision_rows(const study::ScenarioInfo& about,
                                             const study::Comparison& comparison) {
   const bool priced = std::ranges::any_of(comparison.policies, [](const study::PolicyRuns& policy) {
-    return !policy.runs.empty() && policy.mean(study::Figure::cost).value > 0;
+    return !policy.runs.empty() && policy.mean("cost").value > 0;
   });
   output::TableRow header{"policy", "points from best"};
   if (!about.timed) header.insert(header.end(), {"median finish", "95% finish by"});
@@ -136,8 +136,8 @@ std::vector<output::TableRow> decision_rows(const study::ScenarioInfo& about,
       row.insert(row.end(), {finish_text(policy.finish(0.5)), finish_text(policy.finish(0.95))});
     if (priced) {
       const std::optional<double> rate = policy.cost_per_billion_tokens();
-      row.insert(row.end(), {to_text(study::Figure::cost, policy.mean(study::Figure::cost)),
-                             rate ? fmt::format("{:.2f}", *rate) : "-"});
+      row.insert(row.end(),
+                 {to_text("cost", policy.mean("cost")), rate ? fmt::format("{:.2f}", *rate) : "-"});
     }
 
     const std::optional<double> fallbacks = policy.fallback_rate();
@@ -158,7 +158,7 @@ std::vector<std::string> policy_notes(const study::Comparison& comparison) {
     if (!policy.start->lossy) continue;
     notes.push_back(fmt::format(
         "{} is lossy, so it cannot win: it does not copy the optimizer's state ({}).", policy.name,
-        output::counted(std::round(policy.mean(study::Figure::optimizer_resets).value * 10) / 10, "reset")));
+        output::counted(std::round(policy.mean("optimizer_resets").value * 10) / 10, "reset")));
   }
   return notes;
 }

@@ -8,22 +8,22 @@
 
 namespace elsim::run {
 
-// The parts that the terminal and the report have in common.
+// The tables and notes of `elsim run`, which the terminal output and the HTML report share.
 
-/// The job, the runs, and the reference step.
+/// Returns lines that describe the job, the runs, the reference step and the checkpoint intervals.
 std::vector<std::string> run_heading(const study::ScenarioInfo& about, const study::Comparison& comparison);
-/// Goodput, and where the rest of the time went.
+/// Returns the table of goodput and of where the rest of the time went.
 std::vector<output::TableRow> time_rows(const study::ScenarioInfo& about,
                                         const study::Comparison& comparison);
-/// The difference from the best, finish times, cost and fallbacks.
+/// Returns the table of differences from the best policy, finish times, costs and fallback rates.
 std::vector<output::TableRow> decision_rows(const study::ScenarioInfo& about,
                                             const study::Comparison& comparison);
-/// On policies that are infeasible, stalled or lossy.
+/// Returns notes on policies that are infeasible, stalled or lossy, or that met a failure while unprotected.
 std::vector<std::string> policy_notes(const study::Comparison& comparison);
 std::string run_tables(const study::ScenarioInfo& about, const study::Comparison& comparison);
 
-/// A row for each incident, and a column for each policy. There are none for random failures, or over 20
-/// incidents.
+/// Returns a table with a row for each incident and a column for each policy. It is empty if failures are
+/// random, or if there are no incidents or more than 20.
 std::vector<output::TableRow> incident_rows(const study::Comparison& comparison);
 inline constexpr const char* incident_legend =
     "Each incident's stop + the work that it loses (~ is the mean over where it may fall between "

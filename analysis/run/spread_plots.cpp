@@ -1,3 +1,6 @@
+// Builds the plots that need several runs: the differences between policies, and the distribution of finish
+// times.
+
 #include <algorithm>
 
 #include <fmt/format.h>
@@ -58,7 +61,7 @@ set yzeroaxis linetype -1 linecolor '#444444' dashtype (4,4)
 {}plot {}
 )",
                       output::plot_title(fmt::format("{}: each policy against {}", about.name, base.name)),
-                      column.name(), static_cast<double>(margin) / width, left - room, right + room,
+                      column->name, static_cast<double>(margin) / width, left - room, right + room,
                       rows - 0.4, labels, fmt::join(series, ", \\\n     ")),
       data};
 }
@@ -70,7 +73,7 @@ output::Plot finish_plot(const study::ScenarioInfo& about, const study::Comparis
   for (std::size_t index = 0; index < times.size(); ++index) {
     for (const study::RunRecord* run : comparison.policies[index].runs) {
       if (!run->stalled.empty()) continue;
-      times[index].push_back((*run)[study::Figure::elapsed_s]);
+      times[index].push_back((*run)["elapsed_s"]);
       soonest = std::min(soonest, times[index].back());
       latest = std::max(latest, times[index].back());
     }

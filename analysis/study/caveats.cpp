@@ -25,11 +25,12 @@ std::optional<std::string> smaller_batch(const PolicyRuns& best) {
   return fmt::format(
       "For {} of {}, {} trained on a smaller batch, down to {}/{} of the global batch; what that does to the "
       "loss is not simulated",
-      to_text(Seconds{best.mean(Figure::reduced_batch_s).value}),
-      to_text(Seconds{best.mean(Figure::elapsed_s).value}), best.name, smallest / common, whole / common);
+      to_text(Seconds{best.mean("reduced_batch_s").value}), to_text(Seconds{best.mean("elapsed_s").value}),
+      best.name, smallest / common, whole / common);
 }
 
-/// The best policy's own overload, or else that of the first other one.
+/// Reports a policy whose sends overload the links: the best policy if it does, and otherwise the first that
+/// does.
 std::optional<std::string> overloaded_links(const Comparison& comparison, const PolicyRuns& best) {
   const auto is_overloaded = [](const PolicyRuns& policy) { return !policy.start->overload.empty(); };
   const auto first = std::ranges::find_if(comparison.policies, is_overloaded);
@@ -42,7 +43,7 @@ std::optional<std::string> overloaded_links(const Comparison& comparison, const 
 
 std::optional<std::string> stated_times(const PolicyRuns& best, const Rivals& rivals) {
   const auto share = [](const PolicyRuns& policy) {
-    return policy.share_in({job::Phase::regroup, job::Phase::restart});
+    return policy.share_in({Phase::regroup, Phase::restart});
   };
   std::vector<std::string> names;
   for (const PolicyRuns* rival : rivals) {
@@ -78,7 +79,7 @@ double luck_of_timing(const PolicyRuns& one, const PolicyRuns& other) {
   for (const PolicyRuns* policy : {&one, &other}) {
     const RunRecord& run = *policy->runs.front();
     if (run.evidence && run.evidence->lost_work_variance > 0)
-      variance += run.evidence->lost_work_variance / std::pow(run[Figure::elapsed_s], 2);
+      variance += run.evidence->lost_work_variance / std::pow(run["elapsed_s"], 2);
   }
   return 2 * std::sqrt(variance);
 }

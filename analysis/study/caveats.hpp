@@ -7,17 +7,18 @@
 
 namespace elsim::study {
 
-/// Something that a verdict rests on.
+/// An assumption or a weakness that a verdict depends on.
 struct Caveat {
-  std::string kind;  // as `rests_on` names it in results
+  std::string kind;  // its name under `rests_on` in the results
   std::string text;  // a sentence without its full stop
 };
 
-/// Twice the standard deviation, in goodput, that the timing of failures at set times gives to the difference
-/// of two policies.
+/// Returns two standard deviations of the goodput difference between two policies that is due to where
+/// scripted failures happen to fall between checkpoints, snapshots or steps.
 double luck_of_timing(const PolicyRuns& one, const PolicyRuns& other);
 
-/// What the place of the best policy rests on. `rivals` are those that the verdict sets it against.
+/// Returns the caveats on the best policy's lead. `rivals` are the policies that the verdict compares it
+/// with.
 std::vector<Caveat> caveats_of(const Comparison& comparison, const PolicyRuns& best,
                                const std::vector<const PolicyRuns*>& rivals);
 

@@ -12,7 +12,7 @@ std::vector<double> PolicyRuns::sample(Column column) const {
   std::vector<double> values;
   values.reserve(runs.size());
   for (const RunRecord* run : runs) values.push_back((*run)[column]);
-  return column.is_share() ? weighted(std::move(values), sample(Figure::elapsed_s)) : values;
+  return column->unit == Unit::share ? weighted(std::move(values), sample("elapsed_s")) : values;
 }
 
 Mean PolicyRuns::lead_over(const PolicyRuns& other, Column column) const {
@@ -27,7 +27,7 @@ std::optional<std::string> PolicyRuns::stalled() const {
 }
 
 std::optional<Seconds> PolicyRuns::finish(double share) const {
-  std::vector<double> times = sample(Figure::elapsed_s);
+  std::vector<double> times = sample("elapsed_s");
   for (std::size_t run = 0; run < runs.size(); ++run) {
     if (!runs[run]->stalled.empty()) times[run] = std::numeric_limits<double>::infinity();
   }
@@ -44,17 +44,18 @@ std::optional<double> PolicyRuns::fallback_rate() const {
 double PolicyRuns::share_in(std::initializer_list<Column> columns) const {
   double time = 0;
   for (const Column column : columns) time += mean(column).value;
-  return time == 0 ? 0 : time / mean(Figure::elapsed_s).value;
+  return time == 0 ? 0 : time / mean("elapsed_s").value;
 }
 
 double PolicyRuns::layout_gain() const {
   double gain = 0;
   double elapsed = 0;
   for (const RunRecord* run : runs) {
-    // Without the evidence only the net gain is known, and growth may explain that.
-    const double net = start->grows ? 0 : std::max(-(*run)[job::Phase::degraded], 0.0);
+    // Old journals have no Evidence. They give only the net gain, which a growing job may owe to its new
+    // nodes.
+    const double net = start->grows ? 0 : std::max(-(*run)[Phase::degraded], 0.0);
     gain += run->evidence ? run->evidence->layout_gain_s : net;
-    elapsed += (*run)[Figure::elapsed_s];
+    elapsed += (*run)["elapsed_s"];
   }
   return gain == 0 ? 0 : gain / elapsed;
 }
@@ -73,8 +74,8 @@ std::optional<std::string> PolicyRuns::gain_by_losing() const {
 }
 
 std::optional<double> PolicyRuns::cost_per_billion_tokens() const {
-  const double tokens = mean(Figure::tokens).value;
-  return tokens > 0 ? std::optional(mean(Figure::cost).value / tokens * 1e9) : std::nullopt;
+  const double tokens = mean("tokens").value;
+  return tokens > 0 ? std::optional(mean("cost").value / tokens * 1e9) : std::nullopt;
 }
 
 Comparison compare(const Point& point, const Records& records, int end, int first) {

@@ -13,44 +13,47 @@ namespace elsim::study {
 struct PolicyRuns {
   std::string name;
   const PolicyStart* start = nullptr;
-  std::vector<const RunRecord*> runs;  // none if it is infeasible
-  const RunLog* run_log = nullptr;     // of the first, if it was kept
+  std::vector<const RunRecord*> runs;  // empty if the policy is infeasible
+  const RunLog* run_log = nullptr;     // the log of the first run, if it was kept
 
-  /// Shares of time are `weighted` by it, or a policy would gain by having its bad runs take long.
+  /// Returns the column's value in each run. Shares of time are weighted by elapsed time (see `weighted`),
+  /// because a plain mean would favour a policy whose bad runs take long.
   std::vector<double> sample(Column column) const;
   Mean mean(Column column) const { return mean_of(sample(column)); }
-  double goodput() const { return mean(Figure::goodput).value; }
-  /// What it has more of than the other, run by run.
-  Mean lead_over(const PolicyRuns& other, Column column = Figure::goodput) const;
-  /// Why the first run that stalled did.
+  double goodput() const { return mean("goodput").value; }
+  /// Returns the mean of this policy's value minus the other's, paired run by run.
+  Mean lead_over(const PolicyRuns& other, Column column = "goodput") const;
+  /// Returns the reason of the first run that stalled, if any did.
   std::optional<std::string> stalled() const;
-  /// The time by which that share of the runs has finished; nothing if too many never do.
+  /// Returns the time by which `share` of the runs have finished, or nothing if too many stall.
   std::optional<Seconds> finish(double share) const;
-  /// The share of its recoveries that live memory could not serve; nothing if it had none, or never tries.
+  /// Returns the fraction of recoveries that live memory could not serve. Returns nothing if there were no
+  /// recoveries, or if the policy never recovers from memory.
   std::optional<double> fallback_rate() const;
-  /// The mean share of its time in these columns together.
+  /// Returns the fraction of the elapsed time that these columns take together.
   double share_in(std::initializer_list<Column> columns) const;
-  /// The share of its time that it gained in layouts which beat its first one on no more nodes.
+  /// Returns the fraction of the elapsed time that was gained in layouts which are faster than the first one
+  /// and use no more nodes.
   double layout_gain() const;
-  /// Says so, and which keys to change, if that gain is noticeable.
+  /// Returns a warning that names the layout keys to change, if `layout_gain` is noticeable.
   std::optional<std::string> gain_by_losing() const;
-  /// Nothing without tokens.
+  /// Returns nothing if no tokens were trained.
   std::optional<double> cost_per_billion_tokens() const;
 };
 
-/// Policies that met the same histories.
+/// The runs of several policies on the same failure histories.
 struct Comparison {
   std::vector<PolicyRuns> policies;
   int runs = 1;
   bool random = false;
 };
 
-/// The records must have runs `first` to `end` - 1.
+/// Collects runs `first` to `end` - 1 of each policy at the point. The records must contain them.
 Comparison compare(const Point& point, const Records& records, int end, int first = 0);
 
 std::vector<std::string> names_in(const Comparison& comparison);
 
-/// What the user should know before trusting it, policy by policy.
+/// Returns each policy's warnings, which the user should read before trusting the comparison.
 std::vector<std::string> warnings_of(const Comparison& comparison);
 
 }  // namespace elsim::study

@@ -6,9 +6,10 @@
 
 namespace elsim::study {
 
-/// Sixteen hexadecimal digits that stand for the text.
+/// Returns a checksum (CRC-64) of the text as 16 hexadecimal digits.
 std::string digest(std::string_view text);
-/// Of what the file holds, or the CSV files in the folder. Empty if there is neither.
+/// Returns the digest of a file's contents, or of the CSV files in a folder. It is empty if the path is
+/// neither.
 std::string digest_of_contents(const std::filesystem::path& path);
 
 }  // namespace elsim::study

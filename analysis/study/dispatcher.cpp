@@ -5,7 +5,8 @@
 namespace elsim::study {
 namespace {
 
-// Long enough for asking to cost nothing, and short enough for the workers to end together.
+// The target duration of a work item. It is long enough to make the cost of a request negligible, and short
+// enough for the workers to finish at about the same time.
 constexpr Seconds item_time{0.05};
 constexpr double most_runs_per_item = 500;
 
@@ -19,7 +20,8 @@ void Dispatcher::add(WorkItem item) {
   lane.items.push_back(std::move(item));
 }
 
-/// The lower the better; nothing for a lane that is best left to the workers it has.
+/// Ranks a lane for an idle worker; lower is better. Returns nothing if the lane is best left to its current
+/// workers.
 std::optional<int> Dispatcher::rank(const Lane& lane, int worker) const {
   if (lane.workers.contains(worker)) return 0;
   if (lane.workers.empty()) {
@@ -50,7 +52,7 @@ Dispatcher::Lane* Dispatcher::choose(int worker) {
 
 WorkItem Dispatcher::take(Lane& lane, int worker) {
   const WorkerAffinity& affinity = affinities_[worker];
-  // Two workers in a lane start from its two ends, so that they set up different cases.
+  // Two workers in a lane start from opposite ends, so that they set up different cases.
   const std::string& first = lane.items.front().subject().key;
   const bool taken = affinity.key != first &&
                      std::ranges::find(affinities_, first, &WorkerAffinity::key) != affinities_.end();
@@ -72,7 +74,7 @@ std::optional<WorkItem> Dispatcher::next(int worker) {
   Lane* lane = choose(worker);
   if (lane == nullptr) return std::nullopt;
   WorkerAffinity& affinity = affinities_[worker];
-  if (affinity.family != lane->family) forget(worker);  // a worker keeps one catalog
+  if (affinity.family != lane->family) forget(worker);  // a worker keeps only one StepCache
   affinity.family = lane->family;
   affinity.lane = lane;
   affinity.warming = lane->workers.insert(worker).second;

@@ -12,7 +12,7 @@
 
 namespace elsim::study {
 
-/// Some runs of one case.
+/// Some runs of one case, which is one policy at one point.
 struct WorkItem {
   const Point* point = nullptr;
   std::size_t policy = 0;
@@ -21,19 +21,22 @@ struct WorkItem {
   const Case& subject() const { return point->cases[policy]; }
 };
 
-/// Decides which worker does what. A worker's first run in a lane pays for the lane's steps and the later
-/// ones find them cached, so a lane stays with its worker until so much of it is left that a second one
-/// would gain more than it pays.
+/// Assigns work items to worker processes.
+///
+/// A lane is a group of cases that need the same simulated steps, and a family is a group of lanes that can
+/// share a StepCache (see Case). A worker's first run in a lane simulates those steps, and its later runs
+/// find them cached. A lane therefore stays with one worker, unless enough work is left to repay a second
+/// worker's warm-up.
 class Dispatcher {
  public:
   explicit Dispatcher(int workers) : affinities_(workers) {}
 
   void add(WorkItem item);
-  /// For a worker that is idle; nothing if it had better stay so for now.
+  /// Returns the next item for an idle worker, or nothing if the worker should stay idle for now.
   std::optional<WorkItem> next(int worker);
-  /// It has done those runs in that time.
+  /// Records that the worker has finished its item of `runs` runs in `time`.
   void finished(int worker, std::size_t runs, Seconds time);
-  /// It has died, and its caches with it.
+  /// Forgets what the worker has cached, because it has died or moved to another family.
   void forget(int worker);
 
  private:
@@ -41,14 +44,14 @@ class Dispatcher {
     std::string family;
     std::deque<WorkItem> items;
     std::size_t runs_left = 0;
-    std::set<int> workers;  // that have its steps
-    Seconds warm_up;        // of the last worker that joined
+    std::set<int> workers;  // workers that have the lane's steps cached
+    Seconds warm_up;        // time of the first item of the last worker that joined
     Seconds later_time;
     std::size_t later_runs = 0;
 
     Seconds per_run() const { return later_time / static_cast<double>(later_runs); }
   };
-  /// What a worker has cached.
+  /// What a worker has cached, and the lane that it is working in.
   struct WorkerAffinity {
     std::string family;
     std::string key;
@@ -62,7 +65,7 @@ class Dispatcher {
   WorkItem take(Lane& lane, int worker);
 
   std::map<std::string, Lane> lanes_;
-  std::list<Lane*> waiting_;  // those with errands, in the order that they came
+  std::list<Lane*> waiting_;  // lanes that have items left, in order of arrival
   std::vector<WorkerAffinity> affinities_;
 };
 

@@ -5,7 +5,8 @@
 
 namespace elsim::study {
 
-/// While it lives, Ctrl-C and SIGTERM are noted instead of ending the process.
+/// While an object of this class exists, SIGINT (Ctrl-C) and SIGTERM are recorded instead of ending the
+/// process.
 class InterruptWatch {
  public:
   InterruptWatch();
@@ -17,7 +18,7 @@ class InterruptWatch {
   std::array<struct sigaction, 2> before_{};
 };
 
-/// The signal that the last watch noted, or 0.
+/// Returns the signal that the latest InterruptWatch recorded, or 0.
 int interrupting_signal();
 
 }  // namespace elsim::study

@@ -19,7 +19,8 @@
 namespace elsim::study {
 namespace {
 
-/// Another build may simulate differently, whatever version it gives.
+/// Returns a digest of this executable. Another build may simulate differently even if its version is the
+/// same.
 const std::string& this_program() {
   static const std::string program = digest_of_contents("/proc/self/exe");
   return program;
@@ -49,7 +50,8 @@ bool read_head(JournalHead& head, const std::string& line) {
   }
 }
 
-/// What keeps the runs from serving the purpose, if anything.
+/// Returns nothing if the runs that were found serve the purpose. Otherwise returns the reason, as the end of
+/// an error message; it is empty if the kind of work differs.
 std::optional<std::string> mismatch(const JournalContents& found, const Purpose& purpose) {
   const Purpose& theirs = found.head.purpose;
   const auto foreign = [&](const auto& entry) {
@@ -77,7 +79,8 @@ JournalContents read_journal(const std::filesystem::path& folder) {
   if (!stream) throw InputError(fmt::format("{}: cannot be read: {}", file, std::strerror(errno)));
   JournalContents contents;
   std::string line;
-  // A last line without its end was cut short by a power failure or SIGKILL, and is made again.
+  // A last line without a newline was cut short by a power failure or SIGKILL. It is ignored, and its run is
+  // repeated.
   for (int number = 1; (std::getline(stream, line) && !stream.eof()) || number == 1; ++number) {
     if (!(number == 1 ? read_head(contents.head, line) : enter_line(contents.records, line)))
       throw InputError(fmt::format(
@@ -91,7 +94,8 @@ Journal::Journal(const std::filesystem::path& folder, const Purpose& purpose, bo
     : file_(folder / journal_file),
       lock_(open(folder.c_str(), O_RDONLY | O_CLOEXEC)),
       head_{purpose, this_program()} {
-  // Some network file systems have no locks, and fail for other reasons.
+  // Only a lock that another process holds is an error, because some network file systems do not support
+  // locks.
   if (flock(lock_.number(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
     throw InputError(
         fmt::format("{}: another elsim is writing there; wait for it, or choose another folder with --out",
@@ -123,7 +127,7 @@ void Journal::take_up(const Purpose& purpose) {
                     found.head.purpose.work, *why));
   }
   records_ = std::move(found.records);
-  // With a finished one, the head changes.
+  // A finished journal leaves `bytes_` at 0, so that it is rewritten with a head that says it is unfinished.
   if (!found.head.finished) bytes_ = found.bytes;
 }
 

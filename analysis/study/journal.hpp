@@ -12,37 +12,39 @@ namespace elsim::study {
 
 inline constexpr const char* journal_file = "journal.jsonl";
 
-/// The work that a journal is for.
+/// Identifies the work that a journal belongs to, so that a command resumes only from its own runs.
 struct Purpose {
-  std::string work;             // "run", "sweep", "shard 0/4 of a sweep"
-  std::string scenario;         // a digest, where the cases are not known beforehand
-  std::set<std::string> cases;  // their keys, where they are
-  bool replaceable = false;     // once it is finished, other work may take the folder
+  std::string work;             // such as "run", "sweep" or "shard 0/4 of a sweep"
+  std::string scenario;         // a digest of the scenario, if the cases are not known in advance
+  std::set<std::string> cases;  // the keys of the cases, if they are known in advance
+  bool replaceable = false;     // whether other work may take over the folder once this is finished
 };
 
+/// The first line of a journal file.
 struct JournalHead {
-  Purpose purpose;      // without its cases
-  std::string program;  // a digest of the one that wrote it
+  Purpose purpose;      // stored without its `cases`
+  std::string program;  // a digest of the executable that wrote the journal
   bool finished = false;
-  std::string outline;  // JSON: what `merge` needs besides the runs
+  std::string outline;  // JSON that holds what `merge` needs besides the runs
 };
 
 struct JournalContents {
   JournalHead head;
   Records records;
-  std::size_t bytes = 0;  // up to the last whole line
+  std::size_t bytes = 0;  // length of the file up to the end of its last complete line
 };
 
-/// Throws an InputError if the folder has no sound journal.
+/// Reads the folder's journal. Throws an InputError if it is missing or damaged.
 JournalContents read_journal(const std::filesystem::path& folder);
 
-/// The runs that are finished. With a folder, each is on disk as soon as it is entered.
+/// The store of finished runs. If it has a folder, each run is written to disk as soon as it is entered, so
+/// that an interrupted command can resume.
 class Journal {
  public:
-  /// In memory only.
+  /// Creates a journal that is kept in memory only.
   Journal() = default;
-  /// Takes up the runs that the folder has for this purpose. Throws an InputError if it holds other work
-  /// that would be lost, unless `fresh`.
+  /// Opens the folder's journal and loads the runs that it has for this purpose. Throws an InputError if the
+  /// folder holds other work that would be lost. With `fresh`, it discards whatever the journal held.
   Journal(const std::filesystem::path& folder, const Purpose& purpose, bool fresh);
 
   const Records& records() const { return records_; }
@@ -50,9 +52,10 @@ class Journal {
   std::size_t runs() const;
   bool on_disk() const { return !file_.empty(); }
 
-  /// Whole lines, as `record_lines` writes them. They reach the disk whole or not at all.
+  /// Appends complete lines in the format of `record_lines`. Each line is written in full or not at all.
   void enter(const std::string& lines);
-  /// Marks the work as done, and puts the lines in an order that does not depend on who was faster.
+  /// Marks the work as finished, and rewrites the lines in an order that does not depend on the workers'
+  /// timing.
   void finish(const std::string& outline = "");
 
  private:

@@ -21,9 +21,9 @@ struct ScenarioSource {
 /// One policy in one scenario. Its digests cover the resolved values and the contents of the files named.
 struct Case {
   std::string name;
-  std::string key;     // cases with the same have the same runs, whatever they are called
-  std::string family;  // they train the same model on the same machines, and can share a catalog
-  std::string lane;    // they also make the same copies, and so need the same steps
+  std::string key;     // cases with the same key have the same runs, whatever they are called
+  std::string family;  // cases of one family train the same model on the same machines, and share a StepCache
+  std::string lane;    // cases of one lane also make the same copies, and so need the same steps
 };
 
 enum class Detail : std::uint8_t { figures, run_log };
@@ -32,7 +32,7 @@ enum class Detail : std::uint8_t { figures, run_log };
 struct Point {
   std::vector<scenario::Override> changes;
   Fidelity fidelity = Fidelity::jump;
-  Detail detail = Detail::figures;  // that is kept of run 0
+  Detail detail = Detail::figures;  // how much is kept of run 0
   bool random = false;              // its runs may differ
   int runs = 1;
   std::vector<Case> cases;
@@ -45,7 +45,7 @@ struct RunRange {
   int end = 0;
 };
 
-/// The scenario is the one that those changes gave.
+/// Describes a variant. `scenario` must have been read with these `changes`.
 Point point_of(const scenario::Scenario& scenario, std::vector<scenario::Override> changes, Fidelity fidelity,
                Detail detail);
 

@@ -16,7 +16,7 @@
 namespace elsim::study {
 namespace {
 
-/// If the other side is gone, reading says so.
+/// Sends all of the text. Errors are ignored, because the next read reports that the other side is gone.
 void send_all(int socket, std::string_view text) {
   while (!text.empty()) {
     const ssize_t sent = send(socket, text.data(), text.size(), MSG_NOSIGNAL);
@@ -40,7 +40,7 @@ std::optional<std::string> receive_lines(int socket, std::string& partial_line) 
 }
 
 [[noreturn]] void serve_until_closed(int socket, pid_t parent, const Process::Serve& serve) noexcept {
-  // Ctrl-C reaches the whole group, and the parent decides what becomes of it.
+  // Ctrl-C reaches the whole process group. The child ignores it and lets the parent decide what to do.
   std::signal(SIGINT, SIG_IGN);
   std::signal(SIGTERM, SIG_DFL);
   prctl(PR_SET_PDEATHSIG, SIGKILL);
@@ -50,7 +50,7 @@ std::optional<std::string> receive_lines(int socket, std::string& partial_line) 
     if (!request) break;
     if (!request->empty()) serve(*request, [&](const std::string& lines) { send_all(socket, lines); });
   }
-  _exit(0);  // the parent's buffers and destructors are not this process's to run
+  _exit(0);  // the child must not flush the parent's buffers or run its destructors
 }
 
 }  // namespace

@@ -10,8 +10,9 @@
 
 namespace elsim::study {
 
-/// A forked copy of this program that answers requests, a line each, with any number of lines. SimGrid is
-/// one per process, so threads would not do. It ends with its owner.
+/// A forked copy of this program that answers each one-line request with any number of lines. Threads would
+/// not work, because SimGrid allows one engine in each process. The child is killed when this object is
+/// destroyed.
 class Process {
  public:
   using Send = std::function<void(const std::string& lines)>;
@@ -22,12 +23,12 @@ class Process {
   Process& operator=(const Process&) = delete;
   ~Process();
 
-  /// That has something to read when `receive` would not wait.
+  /// Returns the socket to poll before calling `receive`, which otherwise blocks.
   int socket() const { return socket_.number(); }
   void ask(const std::string& request) const;
-  /// The whole lines that have come; nothing once the process has died.
+  /// Returns the complete lines that have arrived, or nothing once the process has died.
   std::optional<std::string> receive();
-  /// What it died of.
+  /// Waits for the dead process, and describes its exit status or the signal that killed it.
   std::string fate();
 
  private:
@@ -36,7 +37,7 @@ class Process {
   std::string partial_line_;
 };
 
-/// The cores that this process may use.
+/// Returns the number of cores that this process may use.
 int usable_cores();
 
 }  // namespace elsim::study

@@ -1,7 +1,7 @@
 #include "analysis/study/record_lines.hpp"
 
-#include <array>
 #include <cmath>
+#include <span>
 
 #include <nlohmann/json.hpp>
 
@@ -9,54 +9,28 @@ namespace elsim::study {
 
 namespace {
 
-/// elsim 1.0.0 stored a run's figures as a list, in this order.
-constexpr std::array positional_figures{"elapsed_s",
-                                        "steps",
-                                        "tokens",
-                                        "goodput",
-                                        "paid_goodput",
-                                        "cost",
-                                        "failures",
-                                        "interruptions",
-                                        "resizes",
-                                        "checkpoints",
-                                        "optimizer_resets",
-                                        "transfer_bytes",
-                                        "downtime_s",
-                                        "recoveries.peer",
-                                        "recoveries.replica",
-                                        "recoveries.checkpoint",
-                                        "recoveries.scratch",
-                                        "time_s.useful",
-                                        "time_s.degraded",
-                                        "time_s.redundancy",
-                                        "time_s.checkpoint",
-                                        "time_s.lost_work",
-                                        "time_s.detect",
-                                        "time_s.waiting",
-                                        "time_s.regroup",
-                                        "time_s.restart",
-                                        "time_s.transfer",
-                                        "time_s.load"};
+/// elsim 1.0.0 stored a run's figures as a list without names. They are still the first columns, in that
+/// order.
+constexpr std::size_t positional_figures = 28;
 
 nlohmann::json named_figures(const RunRecord& record) {
-  nlohmann::json figures;
-  for (std::size_t index = 0; index < Column::count; ++index) {
-    if (!std::isnan(record.figures[index])) figures[Column(index).name()] = record.figures[index];
+  nlohmann::json named;
+  for (std::size_t index = 0; index < figures().size(); ++index) {
+    if (!std::isnan(record.figures[index])) named[figures()[index].name] = record.figures[index];
   }
-  return figures;
+  return named;
 }
 
-/// Every release has written the figures of 1.0.0. Later ones may be missing, and unknown ones are passed
-/// over.
-bool read_figures(RunRecord& record, const nlohmann::json& figures) {
-  if (figures.is_array() && figures.size() != positional_figures.size()) return false;
-  nlohmann::json named = figures.is_array() ? nlohmann::json() : figures;
-  for (std::size_t index = 0; figures.is_array() && index < figures.size(); ++index)
-    named[positional_figures[index]] = figures[index];
-  for (std::size_t index = 0; index < Column::count; ++index)
-    record.figures[index] = named.value(Column(index).name(), no_figure);
-  return std::ranges::all_of(positional_figures, [&](const char* name) { return named.contains(name); });
+/// Every release has written the figures of 1.0.0. Later ones may be missing, and unknown ones are ignored.
+bool read_figures(RunRecord& record, const nlohmann::json& stored) {
+  if (stored.is_array()) {
+    record.figures = stored.get<std::vector<double>>();
+    record.figures.resize(figures().size(), no_figure);
+    return stored.size() == positional_figures;
+  }
+  for (const Figure& figure : figures()) record.figures.push_back(stored.value(figure.name, no_figure));
+  return std::ranges::none_of(std::span(record.figures).first(positional_figures),
+                              [](double value) { return std::isnan(value); });
 }
 
 }  // namespace
@@ -71,7 +45,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(RunLog::Mark, at_s, text, planne
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(RunLog::Stop, at_s, trigger, time_s, stopped_at, batch_share,
                                                 source, resumed_s, resumed_from, bytes, unprotected,
                                                 mean_lost_work_s, explanation, document)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(RunLog, start_s, marks, stops, events)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(RunLog, start_s, marks, stops, events, decisions)
 
 std::string start_line(const std::string& key, const PolicyStart& start) {
   return nlohmann::json{{"case", key}, {"opening", start}}.dump() + '\n';

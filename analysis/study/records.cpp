@@ -15,7 +15,7 @@ namespace elsim::study {
 
 namespace {
 
-/// "layout.schedule: zero-bubble, layout.tp: 2"
+/// Lists the keys in which the second layout differs: "layout.schedule: zero-bubble, layout.tp: 2".
 std::string keys_that_differ(const Workload& workload, const Layout& from, const Layout& to) {
   const output::Json before = output::layout_json(workload, from);
   const output::Json after = output::layout_json(workload, to);
@@ -28,24 +28,46 @@ std::string keys_that_differ(const Workload& workload, const Layout& from, const
   return fmt::format("{}", fmt::join(keys, ", "));
 }
 
-Evidence evidence_of(job::PlanCache& plans, const job::Outcome& run) {
+Evidence evidence_of(recovery::PlanCache& plans, const job::Outcome& run) {
   Evidence evidence{run.smallest_batch.value_or(0), run.lost_work_variance,
                     to_seconds(run.layout_gain).value};
-  if (const std::optional<Layout>& first = plans.first_layout(); first && run.faster_layout)
+  if (const std::optional<Layout>& first = plans.layouts().first_layout(); first && run.faster_layout)
     evidence.faster_keys = keys_that_differ(plans.workload(), *first, *run.faster_layout);
   return evidence;
 }
 
 }  // namespace
 
-PolicyStart policy_start_of(job::PlanCache& plans) {
+std::optional<std::string> exposure_warning(recovery::PlanCache& plans, const Layout& layout) {
+  const planner::JobSpec& spec = plans.spec();
+  const auto harms = [](const faults::ScriptedEvent& event) {
+    return event.kind == faults::ScriptedEvent::Kind::fail ||
+           event.kind == faults::ScriptedEvent::Kind::crash;
+  };
+  const bool fails = !spec.faults.empty() || spec.trace || std::ranges::any_of(spec.events, harms);
+  if (!fails || !plans.policy().redundancy->traits().uses_peers) return std::nullopt;
+  if (nodes_of(spec.workload, layout) == 1)
+    return "the job runs on one node, so nothing of it survives that node's failure in memory";
+  const recovery::Configuration& start = plans.configuration(layout, {});
+  if (!start.replication.copies.empty()) return std::nullopt;
+  state::StateStore store(spec.workload, start.live, start.copies);
+  store.lose(0);
+  const state::RestorePoint restore = store.newest(start.replication);
+  if (restore.in_memory()) return std::nullopt;
+  return restore.weights_survive
+             ? "ZeRO leaves no second copy of the optimizer's state on another node, so failures fall back "
+               "to the checkpoint; use zero: 0, a shard_group or a redundancy that keeps copies"
+             : "no dp peer on another node has the same weights, so failures fall back to the checkpoint";
+}
+
+PolicyStart policy_start_of(recovery::PlanCache& plans) {
   planner::StepCache& step_cache = plans.step_cache();
-  PolicyStart start{.infeasible = plans.obstacle().value_or(""), .layout = "null"};
+  PolicyStart start{.infeasible = plans.layouts().obstacle().value_or(""), .layout = "null"};
   if (const std::optional<Layout>& reference = step_cache.reference_layout()) {
     start.reference_layout = output::describe(*reference);
     start.reference_step_s = scenario::checked_step(to_seconds(step_cache.reference_step())).value;
   }
-  const std::optional<Layout>& layout = plans.first_layout();
+  const std::optional<Layout>& layout = plans.layouts().first_layout();
   if (!layout) return start;
   start.layout = output::layout_json(step_cache.spec().workload, *layout).dump();
   if (!start.infeasible.empty()) return start;
@@ -53,15 +75,16 @@ PolicyStart policy_start_of(job::PlanCache& plans) {
   const Placement placement(step_cache.spec().workload, *layout);
   const ReplicationPlan replication = plans.policy().replicate(placement);
   start.microbatches = layout->microbatches();
-  start.step_s = scenario::checked_step(plans.step_time(*layout)).value;
+  start.step_s = scenario::checked_step(plans.layouts().step_time(*layout)).value;
   start.lossy = replication.lossy();
   start.uses_memory = replication.uses_peers;
   start.grows = std::ranges::any_of(step_cache.spec().events, [&](const faults::ScriptedEvent& event) {
     return event.size > placement.fabric().nodes();
   });
-  start.warnings = plans.warnings();
-  if (const std::optional<std::string> split = split_group_warning(placement))
-    start.warnings.push_back(*split);
+  for (const std::optional<std::string>& warning :
+       {exposure_warning(plans, *layout), split_group_warning(placement)}) {
+    if (warning) start.warnings.push_back(*warning);
+  }
   start.global_batch = step_cache.spec().workload.training.global_batch;
   if (const std::optional<planner::Overload> overload =
           planner::find_overload(step_cache, placement, replication))
@@ -69,40 +92,10 @@ PolicyStart policy_start_of(job::PlanCache& plans) {
   return start;
 }
 
-RunRecord record_of(job::PlanCache& plans, const job::Outcome& run) {
-  const Cluster& cluster = plans.workload().cluster;
+RunRecord record_of(recovery::PlanCache& plans, const job::Outcome& run) {
   RunRecord record{.stalled = run.stalled.value_or(""), .evidence = evidence_of(plans, run)};
-  const auto count = [&](Column column, std::int64_t value) { record[column] = static_cast<double>(value); };
-  count(Figure::steps, run.steps);
-  count(Figure::failures, run.failures);
-  count(Figure::interruptions, run.interruptions);
-  count(Figure::resizes, run.resizes);
-  count(Figure::checkpoints, run.checkpoints);
-  count(Figure::optimizer_resets, run.optimizer_resets);
-  for (const state::Source source : state::sources)
-    count(source, run.recoveries[static_cast<std::size_t>(source)]);
-  for (std::size_t phase = 0; phase < job::phase_count; ++phase)
-    record[static_cast<job::Phase>(phase)] = to_seconds(run.time.all[phase]).value;
-
-  Time down{};
-  for (const job::Phase phase : output::reconfiguration_phases) {
-    if (phase != job::Phase::lost_work && phase != job::Phase::checkpoint) down += run.time[phase];
-  }
-  record[Figure::downtime_s] = to_seconds(down).value;
-  record[Figure::elapsed_s] = to_seconds(run.elapsed).value;
-  record[Figure::tokens] = std::round(run.tokens);
-  record[Figure::goodput] = run.goodput();
-  const bool reserved = cluster.billing == Billing::reserved;
-  const Seconds paid = reserved ? to_seconds(run.elapsed) * cluster.all_nodes() : run.held;
-  const double paid_nodes =
-      reserved || paid == Seconds{} ? cluster.all_nodes() : paid / to_seconds(run.elapsed);
-  record[Figure::paid_goodput] = run.goodput() * (cluster.nodes / paid_nodes);
-  record[Figure::gpu_hours] = paid.value * cluster.gpus_per_node / 3600;
-  record[Figure::cost] = cluster.price_per_gpu_hour * record[Figure::gpu_hours];
-  record[Figure::checkpoint_every_s] = run.checkpoint_every ? run.checkpoint_every->value : no_figure;
-  record[Figure::unprotected_s] = to_seconds(run.unprotected).value;
-  record[Figure::reduced_batch_s] = to_seconds(run.reduced_batch).value;
-  record[Figure::transfer_bytes] = std::round(run.transfer_bytes.value);
+  for (const Figure& figure : figures())
+    record.figures.push_back(figure.measure(run, plans.workload().cluster));
   return record;
 }
 

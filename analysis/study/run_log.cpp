@@ -1,3 +1,5 @@
+// Turns the Outcome of one run into a RunLog: the rows of events.csv and an account of each reconfiguration.
+
 #include <algorithm>
 
 #include <fmt/format.h>
@@ -77,32 +79,32 @@ output::Json reconfiguration_json(const Workload& workload, const job::Reconfigu
   json["unprotected"] = change.unprotected;
   json["mean_lost_work_s"] =
       change.mean_lost_work ? output::Json(change.mean_lost_work->value) : output::Json();
-  for (const job::Phase phase : output::reconfiguration_phases)
+  for (const Phase phase : output::reconfiguration_phases)
     json["time_s"][output::word(phase)] = to_seconds(change.time[phase]).value;
   return json;
 }
 
-bool explains(const faults::ClusterChanges& changes, job::Cause cause) {
-  if (cause == job::Cause::failure) return !changes.failed.empty() || !changes.crashed.empty();
-  if (cause == job::Cause::resize) return changes.resize.has_value();
-  if (cause == job::Cause::grow) return !changes.joined.empty();
+bool explains(const faults::ClusterChanges& changes, policy::Cause cause) {
+  if (cause == policy::Cause::failure) return !changes.failed.empty() || !changes.crashed.empty();
+  if (cause == policy::Cause::resize) return changes.resize.has_value();
+  if (cause == policy::Cause::grow) return !changes.joined.empty();
   return !changes.warned.empty() || !changes.slowed.empty();
 }
 
-/// The last incident before the change that is of the kind to have caused it.
+/// Returns the latest incident, up to the time of the change, that is of a kind that could have caused it.
 RunLog::Mark trigger_of(const job::Outcome& run, const job::Reconfiguration& change) {
   auto incident = std::ranges::upper_bound(run.incidents, change.at, {}, &job::Incident::at);
   while (incident != run.incidents.begin()) {
     if (explains((--incident)->changes, change.cause))
       return {to_seconds(incident->at).value, output::describe(incident->changes),
-              change.cause != job::Cause::failure};
+              change.cause != policy::Cause::failure};
   }
-  return {to_seconds(change.at).value, output::word(change.cause), change.cause != job::Cause::failure};
+  return {to_seconds(change.at).value, output::word(change.cause), change.cause != policy::Cause::failure};
 }
 
-/// What was lost, where the state came from, and why from no nearer.
+/// Explains in words what work was lost, where the state came from, and why no closer source could be used.
 std::string explanation_of(const job::Reconfiguration& change, const Model& model, bool uses_memory) {
-  const Time lost = change.time[job::Phase::lost_work];
+  const Time lost = change.time[Phase::lost_work];
   std::string text = lost == Time{} ? "No work was lost" : to_text(to_seconds(lost)) + " of work was lost";
   if (!change.result) return text + ", and the run ended before training went on.";
   const job::Reconfiguration::Result& result = *change.result;
@@ -136,7 +138,7 @@ RunLog::Stop stop_of(const Workload& workload, const job::Outcome& run, const jo
                     .mean_lost_work_s = change.mean_lost_work.value_or(Seconds{-1}).value,
                     .explanation = explanation_of(change, *workload.model, uses_memory),
                     .document = reconfiguration_json(workload, change).dump()};
-  for (std::size_t phase = 0; phase < job::phase_count; ++phase)
+  for (std::size_t phase = 0; phase < phase_count; ++phase)
     stop.time_s[phase] = to_seconds(change.time.all[phase]).value;
   if (const std::optional<job::Reconfiguration::Result>& result = change.result) {
     stop.source = output::word(result->source);
@@ -149,7 +151,7 @@ RunLog::Stop stop_of(const Workload& workload, const job::Outcome& run, const jo
 
 }  // namespace
 
-RunLog run_log_of(job::PlanCache& plans, const job::Outcome& run) {
+RunLog run_log_of(recovery::PlanCache& plans, const job::Outcome& run) {
   const Workload& workload = plans.step_cache().spec().workload;
   RunLog run_log{.start_s = to_seconds(run.start ? run.start->at : run.elapsed).value,
                  .events = event_lines(workload, run)};
@@ -158,11 +160,12 @@ RunLog run_log_of(job::PlanCache& plans, const job::Outcome& run) {
         .failed = changes.failed, .resize = changes.resize, .crashed = changes.crashed};
     if (!shown.empty())
       run_log.marks.push_back(
-          {to_seconds(at).value, output::describe(shown), !explains(shown, job::Cause::failure)});
+          {to_seconds(at).value, output::describe(shown), !explains(shown, policy::Cause::failure)});
   }
   const bool uses_memory = plans.policy().redundancy->traits().uses_peers;
   for (const job::Reconfiguration& change : run.reconfigurations)
     run_log.stops.push_back(stop_of(workload, run, change, uses_memory));
+  std::ranges::transform(run.decisions, std::back_inserter(run_log.decisions), decision_line);
   return run_log;
 }
 

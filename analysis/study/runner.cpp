@@ -14,7 +14,7 @@ namespace elsim::study {
 namespace {
 
 constexpr int poll_milliseconds = 200;
-constexpr std::size_t most_runs_at_once = 10'000'000;  // their figures stay in memory
+constexpr std::size_t most_runs_at_once = 10'000'000;  // the figures of all runs stay in memory
 
 void check_run_count(const std::vector<Point>& points, const std::vector<RunRange>& ranges) {
   std::size_t runs = 0;
@@ -59,7 +59,7 @@ void Runner::run(const std::vector<Point>& points, const std::vector<RunRange>& 
 }
 
 void Runner::queue(const std::vector<Point>& points, const std::vector<RunRange>& ranges) {
-  std::map<std::string, std::set<int>> queued;  // points may have cases in common
+  std::map<std::string, std::set<int>> queued;  // avoids duplicates, since points may share cases
   for (const RunRange& range : ranges) {
     const Point& point = points[range.point];
     for (std::size_t policy = 0; policy < point.cases.size(); ++policy) {
@@ -94,12 +94,14 @@ void Runner::hand_out(int worker) {
   while (!hand.item) {
     std::optional<WorkItem> item = dispatcher_.next(worker);
     if (!item) return;
-    if (!journal_->lacks(item->subject().key, item->runs.front())) {  // it has turned out infeasible
+    // Skip the item if its policy has turned out to be infeasible.
+    if (!journal_->lacks(item->subject().key, item->runs.front())) {
       done_ += item->runs.size();
       continue;
     }
     if (!hand.process) {
-      StudyWorker study_worker(*source_);  // the child never leaves this scope
+      // A local is safe here, because the forked child never leaves this scope.
+      StudyWorker study_worker(*source_);
       hand.process = std::make_unique<Process>(
           [&](const std::string& request, const Process::Send& send) { study_worker.serve(request, send); });
     }
@@ -133,7 +135,7 @@ void Runner::collect(int worker, const WorkItem& item) {
   hand.item.reset();
 }
 
-/// The runs that a dead worker owed go to another, once.
+/// Queues a dead worker's unfinished runs again. Throws if the same run has killed a worker before.
 void Runner::replace(int worker, WorkItem item) {
   const std::string fate = hands_[worker].process->fate();
   hands_[worker] = {};

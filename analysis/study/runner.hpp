@@ -14,27 +14,30 @@ namespace elsim::study {
 
 struct RunnerOptions {
   int jobs = 1;
-  std::function<void(std::size_t done, std::size_t all)> progress;  // in runs; `all` may change
+  std::function<void(std::size_t done, std::size_t all)> progress;  // counts runs; `all` may change
   std::function<void(const std::string&)> warn;
 };
 
-/// Gets runs made by worker processes, into the journal. What is there already is not made again.
+/// Has worker processes simulate runs, and enters the results in the journal. It skips runs that the journal
+/// already has.
 class Runner {
  public:
-  /// The source and the journal must outlive it.
+  /// `source` and `journal` must outlive the runner.
   Runner(const ScenarioSource& source, Journal& journal, RunnerOptions options);
 
   const ScenarioSource& source() const { return *source_; }
   const Records& records() const { return journal_->records(); }
 
-  /// Returns when the journal has them all. Throws on Ctrl-C, and when a run kills a worker twice.
+  /// Returns once the journal has all runs in the ranges. Throws on Ctrl-C, or if the same run kills two
+  /// workers.
   void run(const std::vector<Point>& points, const std::vector<RunRange>& ranges);
-  /// The first so many runs of each.
+  /// Simulates the first `runs` runs of every point.
   void run_each(const std::vector<Point>& points, int runs);
-  /// About this many runs are still to come, asked for or not. It serves the progress alone.
+  /// Tells the progress display that about `runs` more runs are to come, including those not requested yet.
   void expect(std::size_t runs) { expected_ = done_ + runs; }
 
  private:
+  /// A worker process and the item that it is working on.
   struct Hand {
     std::unique_ptr<Process> process;
     std::optional<WorkItem> item;
@@ -52,7 +55,7 @@ class Runner {
   RunnerOptions options_;
   Dispatcher dispatcher_;
   std::vector<Hand> hands_;
-  std::set<std::pair<std::string, int>> deadly_;  // runs that a worker died in
+  std::set<std::pair<std::string, int>> deadly_;  // case key and number of each run in which a worker died
   std::size_t asked_ = 0;
   std::size_t done_ = 0;
   std::size_t expected_ = 0;

@@ -11,7 +11,7 @@ namespace elsim::study {
 Mean mean_of(std::span<const double> sample) {
   if (sample.size() == 1) return {sample.front()};
   const auto count = static_cast<double>(sample.size());
-  // Summed from the first value, so that equal values have themselves as their mean and no spread.
+  // Sum the offsets from the first value, so that equal values give exactly that mean and no spread.
   double offsets = 0;
   for (const double value : sample) offsets += value - sample.front();
   const double centre = sample.front() + offsets / count;

@@ -6,7 +6,7 @@
 
 namespace elsim::study {
 
-/// A sample's mean, and half the width of Student's 95% interval for it, which a sample of one lacks.
+/// A sample's mean, and half the width of its 95% Student's t interval. A sample of one value has no margin.
 struct Mean {
   double value = 0;
   std::optional<double> margin;
@@ -16,17 +16,18 @@ struct Mean {
   bool covers_zero() const { return low() <= 0 && high() >= 0; }
 };
 
-/// The sample must not be empty.
+/// Returns the mean of a sample, which must not be empty.
 Mean mean_of(std::span<const double> sample);
-/// Of the differences, pair by pair, as far as both go.
+/// Returns the mean of the pairwise differences, over the length of the shorter sample.
 Mean paired_difference(std::span<const double> first, std::span<const double> second);
-/// Values whose mean is the sample's weighted mean, and whose spread is that mean's by the delta method.
+/// Transforms a sample so that its plain mean is the weighted mean of the original, and its spread gives the
+/// standard error of that weighted mean by the delta method.
 std::vector<double> weighted(std::vector<double> sample, std::span<const double> weights);
-/// Interpolated between the two nearest values, as NumPy and R do.
+/// Returns a quantile, interpolated between the two nearest values as NumPy and R do.
 double quantile_of(std::vector<double> sample, double share);
 
-/// About how many runs give an interval without 0 four times in five, if the mean and the spread of these
-/// runs are the true ones. Nothing if that is over 100,000.
+/// Estimates how many runs give an interval that excludes 0 with a power of 80%, assuming that the observed
+/// mean and spread are the true ones. Returns nothing if that takes more than 100,000 runs.
 std::optional<int> runs_to_resolve(Mean mean, int runs);
 
 }  // namespace elsim::study

@@ -50,7 +50,7 @@ void StudyWorker::simulate(const std::string& request, const Process::Send& send
     set_up({json["changes"], json["fidelity"], json["detail"]}, json["policy"], key);
     send(start_line(key, policy_start_of(*plans_)));
   }
-  if (plans_->obstacle()) return;
+  if (plans_->layouts().obstacle()) return;
   for (const int run : json["runs"]) {
     const bool record_events = run == 0 && point_.detail == Detail::run_log;
     const job::Outcome outcome = job::run_job(*plans_, run, record_events);
@@ -69,7 +69,8 @@ void StudyWorker::set_up(const Point& wanted, std::size_t policy, const std::str
   if (point_.cases.at(policy).key != key)
     throw InputError("a file that the scenario names changed while it was being simulated");
 
-  // Within a family the cached steps stay true. They point to the model that they were made with.
+  // The cached steps stay valid within a family. They point to the Model that they were made with, so keep
+  // it.
   const bool same_family = point_.cases[policy].family == case_.family;
   if (!same_family) step_cache_.reset();
   const std::shared_ptr<const Model> model =
@@ -77,7 +78,7 @@ void StudyWorker::set_up(const Point& wanted, std::size_t policy, const std::str
   spec_ = scenario_.job;
   spec_.workload.model = model;
   if (!same_family) step_cache_ = std::make_unique<planner::StepCache>(spec_, wanted.fidelity);
-  plans_ = std::make_unique<job::PlanCache>(*step_cache_, scenario_.policies[policy]);
+  plans_ = std::make_unique<recovery::PlanCache>(*step_cache_, scenario_.policies[policy]);
   case_ = point_.cases[policy];
 }
 

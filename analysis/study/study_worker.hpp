@@ -6,22 +6,24 @@
 
 #include "analysis/study/dispatcher.hpp"
 #include "analysis/study/process.hpp"
-#include "sim/job/plan_cache.hpp"
+#include "sim/recovery/plan_cache.hpp"
 
 namespace elsim::study {
 
-/// What a worker is asked to do, as a line.
+/// Encodes a work item as a one-line request to a worker.
 std::string request_for(const WorkItem& item);
 
-/// An answer is the lines of the records, then one of these and the rest of its line.
+/// A worker's answer is the lines of its records, and then a last line: one of these characters, followed by
+/// the error message if there is one.
 inline constexpr char answer_done = '.';
 inline constexpr char answer_bad_input = '?';
 inline constexpr char answer_failed = '!';
 
-/// A worker's side: it simulates what it is asked to, and keeps the steps for as long as they apply.
+/// The code that runs in a worker process. It simulates the requested runs, and keeps its cached steps for as
+/// long as they stay valid.
 class StudyWorker {
  public:
-  /// The source must outlive it.
+  /// `source` must outlive the worker.
   explicit StudyWorker(const ScenarioSource& source) : source_(&source) {}
 
   void serve(const std::string& request, const Process::Send& send);
@@ -33,9 +35,9 @@ class StudyWorker {
   const ScenarioSource* source_;
   scenario::Scenario scenario_;
   Point point_;
-  planner::JobSpec spec_;  // that the catalog points to
+  planner::JobSpec spec_;  // `step_cache_` points to this
   std::unique_ptr<planner::StepCache> step_cache_;
-  std::unique_ptr<job::PlanCache> plans_;
+  std::unique_ptr<recovery::PlanCache> plans_;
   Case case_;
 };
 

@@ -8,29 +8,30 @@
 namespace elsim::study {
 namespace {
 
-// A few runs that happen to agree, as when none of them met a failure, must not end the work.
+// These minimums keep a few runs that happen to agree, such as runs without any failure, from ending the
+// study.
 constexpr int fewest_runs = 10;
 constexpr double fewest_failures = 30;
-// A spread from few runs is a rough guide to how many are needed.
+// These factors bound how much a range grows in one round, since a few runs give only a rough estimate of the
+// spread.
 constexpr double most_growth = 4;
 constexpr double least_growth = 1.1;
 
-/// The runs that it takes, over those made; at most 1 if there are enough.
+/// Returns the number of runs needed divided by the number made. It is at most 1 if there are enough.
 double shortfall(const Comparison& comparison, double tolerance) {
   const PolicyRuns* best = judge(comparison).best;
   double widest = 0;
   std::optional<double> failures;
   for (const PolicyRuns& policy : comparison.policies) {
     if (policy.runs.empty()) continue;
-    widest = std::max(widest, policy.mean(Figure::goodput).margin.value_or(0));
+    widest = std::max(widest, policy.mean("goodput").margin.value_or(0));
     if (best != nullptr) widest = std::max(widest, best->lead_over(policy).margin.value_or(0));
-    const double met =
-        std::max(policy.mean(Figure::failures).value, policy.mean(Figure::interruptions).value);
+    const double met = std::max(policy.mean("failures").value, policy.mean("interruptions").value);
     failures = std::max(failures.value_or(0), met * comparison.runs);
   }
   const double needed = std::pow(widest / tolerance, 2);
   if (!comparison.random || !failures || *failures >= fewest_failures) return needed;
-  // Slow nodes are no failures, and show in the spread alone.
+  // Slow nodes cause spread without any failures. In that case the minimum number of failures does not apply.
   return widest > 0 && *failures == 0 ? needed : std::max(needed, fewest_failures / std::max(*failures, 1.0));
 }
 

@@ -7,17 +7,19 @@
 
 namespace elsim::study {
 
+/// The precision that `--tolerance` asks for, and the limit of `--max-runs`.
 struct Tolerance {
-  double margin = 0;  // of goodput, as a share; 0 asks for nothing
+  double margin = 0;  // half-width of the goodput interval, as a fraction; 0 means no tolerance
   int most_runs = 0;
 };
 
-/// Whether each policy's goodput, and its difference from the best, has so small a margin, on enough failures
-/// to trust it.
+/// Returns whether each policy's goodput, and its difference from the best, is known to within `margin`, and
+/// the runs met enough failures for that to be trusted.
 bool is_tight(const Comparison& comparison, double margin);
 
-/// Makes the runs, and with a tolerance lengthens each range until its intervals are that tight. How far
-/// depends on the runs alone, and not on how many of them the journal had.
+/// Simulates the ranges. With a tolerance, it extends each range until its intervals are tight enough or it
+/// reaches the limit. The final length depends only on the results, and not on how many runs the journal
+/// already had.
 void run_until_tight(Runner& runner, const std::vector<Point>& points, std::vector<RunRange>& ranges,
                      Tolerance tolerance);
 

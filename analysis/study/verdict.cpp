@@ -19,8 +19,8 @@ std::string goodput_text(const PolicyRuns& policy) {
   return fmt::format("{:.2f}% goodput", 100 * policy.goodput());
 }
 
-/// Policies tie where their runs are the same, or so close that no study could part them. Any other tie is
-/// for want of runs.
+/// Writes the verdict for a tie. It is a true tie if the runs are identical or the difference is negligible.
+/// Otherwise the verdict says that more runs are needed, and about how many.
 void word_tie(Verdict& verdict, const Comparison& comparison) {
   constexpr double negligible = 0.0001;
   const PolicyRuns& best = *verdict.best;
@@ -45,7 +45,7 @@ void word_tie(Verdict& verdict, const Comparison& comparison) {
                              enough ? fmt::format("about {} runs would", *enough) : "nor would 100,000");
 }
 
-/// `rivals` are the runner-up and the scenario's first policy.
+/// Writes the text of the verdict. `rivals` are the runner-up and the scenario's first qualifying policy.
 void word_lead(Verdict& verdict, const Comparison& comparison, const std::vector<const PolicyRuns*>& rivals) {
   const PolicyRuns& best = *verdict.best;
   if (rivals.empty()) {
@@ -66,9 +66,10 @@ void word_lead(Verdict& verdict, const Comparison& comparison, const std::vector
   }
 }
 
-/// Whether the best policy is faster for its losses on the whole, or gained as much from them as it leads by.
+/// Returns whether the best policy owes its place to losing nodes: it has no rival, or its steps were faster
+/// than the reference overall, or it gained at least its whole lead from the faster layouts.
 bool owes_place_to_losses(const PolicyRuns& best, const std::vector<const PolicyRuns*>& rivals) {
-  return rivals.empty() || best.mean(job::Phase::degraded).value < 0 ||
+  return rivals.empty() || best.mean(Phase::degraded).value < 0 ||
          best.layout_gain() >= best.goodput() - rivals.front()->goodput();
 }
 
@@ -86,7 +87,7 @@ Verdict judge(const Comparison& comparison) {
     if (!policy.runs.empty() && !policy.start->lossy && !policy.stalled()) ranked.push_back(&policy);
   }
   if (ranked.empty()) return {.text = "no policy both runs to the end and keeps the optimizer's state"};
-  const PolicyRuns* baseline = ranked.front();  // the first in the scenario
+  const PolicyRuns* baseline = ranked.front();  // the first qualifying policy in the scenario
   std::ranges::stable_sort(ranked, std::greater{}, &PolicyRuns::goodput);
 
   Verdict verdict{ranked.front()};

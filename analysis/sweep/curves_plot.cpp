@@ -1,3 +1,5 @@
+// Builds the plot of one figure against one swept key, with a curve for each policy.
+
 #include <algorithm>
 #include <cmath>
 #include <numeric>
@@ -32,7 +34,7 @@ std::string curve_data(const PlotAxis& plot_axis, const PolicyCurve& curve, doub
     if (mean)
       data += fmt::format("{:.10g}\t{:.8g}\t{:.8g}\t{:.8g}\n", plot_axis.places[i], factor * mean->value,
                           factor * mean->low(), factor * mean->high());
-    if (!mean && joined) data += '\n';  // which breaks the line
+    if (!mean && joined) data += '\n';  // a blank line makes gnuplot break the curve
     joined = mean.has_value();
   }
   return data + (joined ? "\n\n" : "\n");

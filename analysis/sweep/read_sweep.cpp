@@ -15,7 +15,7 @@ namespace {
 
 constexpr std::size_t most_points = 10'000;
 
-/// A dimension as it was written: a list under its key.
+/// A dimension as the user wrote it: a YAML list under its key.
 using Listed = scenario::Node;
 
 std::optional<int> whole_number(std::string_view text) {
@@ -24,7 +24,7 @@ std::optional<int> whole_number(std::string_view text) {
   return error == std::errc() && end == text.end() && value >= 0 ? std::optional(value) : std::nullopt;
 }
 
-/// "0..3" stands for 0, 1, 2, 3.
+/// Appends an item to the list, and expands a range such as "0..3" to 0, 1, 2, 3.
 void add_values(Listed& list, const scenario::Node& item) {
   const std::size_t dots = item.text.find("..");
   const std::optional<int> first = whole_number(item.text.substr(0, dots));
@@ -55,7 +55,8 @@ Listed listed(const std::string& key, const scenario::Node& given) {
   return list;
 }
 
-/// Keys may be dotted or nested. A later list replaces an earlier one, and null drops it.
+/// Reads the lists of a `sweep` block, whose keys may be dotted or nested. A later list replaces an earlier
+/// one with the same key, and null removes it.
 void read_block(const scenario::Node& map, const std::string& prefix, std::vector<Listed>& lists) {
   for (const scenario::Node& entry : map.children) {
     const std::string key = prefix + entry.key;
@@ -94,7 +95,8 @@ scenario::Node read_vary_flags(const std::vector<std::string>& flags) {
   return map;
 }
 
-/// Whether the key is a part of what is varied: a key of its map, or one policy of all.
+/// Returns whether `key` is covered by the varied key: it is the same key or lies beneath it, where `*`
+/// matches any name.
 bool lies_within(const std::string& key, const std::string& varied) {
   scenario::Keys inner;
   scenario::Keys outer;
@@ -111,7 +113,8 @@ std::vector<Listed> read_lists(const study::ScenarioSource& source, const scenar
   std::vector<Listed> lists;
   read_block(block, "", lists);
   const scenario::Node varied = read_vary_flags(flags.vary);
-  for (const scenario::Override& change : source.overrides) {  // which pins a key that the block varies
+  // A `--set` pins its key, so the block no longer varies that key.
+  for (const scenario::Override& change : source.overrides) {
     const std::string key = change.key();
     if (varied.find(key) != nullptr)
       throw InputError(fmt::format("{}: {} is also varied; keep one", change.origin, key));
@@ -143,17 +146,17 @@ std::vector<std::string> read_shown(const scenario::Value& block, const SweepFla
         scenario::Node{.kind = scenario::Node::Kind::scalar, .text = name, .origin = "--show"});
   std::vector<std::string> shown;
   for (const scenario::Value& item : items) {
-    const std::string& name = study::column_names()[item.word(study::column_names())];
+    const std::string& name = study::figures()[item.word(study::column_names())].name;
     if (std::ranges::count(shown, name) == 0) shown.push_back(name);
   }
   if (!shown.empty()) return shown;
-  // Goodput alone would make spares look free.
+  // Show paid_goodput too, because goodput alone would make spares look free.
   if (std::ranges::count(lists, "cluster.spares", &scenario::Node::key) > 0)
     return {"goodput", "paid_goodput"};
   return {"goodput"};
 }
 
-/// Returns how many nodes its trace is taken to be of, or 0.
+/// Appends the next point of the grid. Returns the node count of its failure trace, or 0 if it has no trace.
 int add_point(Sweep& sweep, const study::ScenarioSource& source, const std::vector<Listed>& lists,
               Fidelity fidelity) {
   std::vector<scenario::Override> changes;
@@ -182,7 +185,7 @@ int add_point(Sweep& sweep, const study::ScenarioSource& source, const std::vect
 
 Sweep read_sweep(const study::ScenarioSource& source, const SweepFlags& flags) {
   scenario::Node document = source.document;
-  if (!document.is_map()) source.read();  // which says what is wrong
+  if (!document.is_map()) source.read();  // throws the scenario reader's own error
   for (const scenario::Override& change : source.overrides) scenario::apply(change, document);
   const scenario::Value block = scenario::Value(document)["sweep"];
   if (block && !block.node().is_map())

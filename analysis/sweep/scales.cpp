@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 #include <set>
 
 #include <fmt/format.h>
@@ -17,7 +18,7 @@ constexpr std::size_t most_tics = 14;
 constexpr std::size_t longest_tic = 24;
 constexpr double logarithmic_ratio = 12;
 
-/// "8 microbatches" is "8" and "microbatches".
+/// Splits a value such as "8 microbatches" into "8" and "microbatches".
 std::pair<std::string, std::string> split_unit(const std::string& value) {
   const std::size_t end = std::min(value.find_first_not_of("0123456789."), value.size());
   return {value.substr(0, end), value.substr(std::min(value.find_first_not_of(' ', end), value.size()))};
@@ -89,7 +90,7 @@ std::string axis_lines(const PlotAxis& plot_axis, char axis) {
   std::vector<std::string> tics;
   std::size_t characters = 0;
   for (std::size_t i = 0; i < plot_axis.tics.size(); i += (plot_axis.tics.size() - 1) / most_tics + 1) {
-    std::string format;  // which is what gnuplot takes a tic's text for
+    std::string format;  // gnuplot reads a tic's text as a format string
     for (const char c : shortened(plot_axis.tics[i])) format.append(c == '%' ? 2 : 1, c);
     characters = std::max(characters, format.size());
     tics.push_back(fmt::format("{} {:.10e}", output::gnuplot_string(format), plot_axis.places[i]));
@@ -101,17 +102,15 @@ std::string axis_lines(const PlotAxis& plot_axis, char axis) {
 }
 
 ColumnScale scale_for(study::Column column, double largest) {
-  if (column == study::Figure::paid_goodput) return {"goodput with spares charged (%)", 100};
-  if (column.is_share()) return {column.name() + " (%)", 100};
-  if (column == study::Figure::transfer_bytes) return {"state moved (GB)", 1e-9};
-  if (column == study::Figure::cost) return {"cost (in the currency of price_per_gpu_hour)"};
-  if (column == study::Figure::gpu_hours) return {"GPU-hours paid for"};
-  if (!column.is_time()) return {column.name() + " (count per run)"};
-  std::string name = column.name();
-  name =
-      name.ends_with("_s") ? name.substr(0, name.size() - 2) : "time in " + name.substr(name.find('.') + 1);
-  const output::TimeUnit unit = output::unit_for({largest});
-  return {fmt::format("{} ({})", name, unit.name), 1 / unit.size.value};
+  using study::Unit;
+  const output::TimeUnit time = output::unit_for({largest});
+  const std::map<Unit, ColumnScale> units{
+      {Unit::count, {"count per run"}}, {Unit::tokens, {"count per run"}},
+      {Unit::bytes, {"GB", 1e-9}},      {Unit::seconds, {time.name, 1 / time.size.value}},
+      {Unit::share, {"%", 100}},        {Unit::money, {"in the currency of price_per_gpu_hour"}},
+      {Unit::gpu_hours, {"GPU-hours"}}};
+  const ColumnScale& unit = units.at(column->unit);
+  return {fmt::format("{} ({})", column->label, unit.label), unit.factor};
 }
 
 }  // namespace elsim::sweep

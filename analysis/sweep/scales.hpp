@@ -7,25 +7,25 @@
 
 namespace elsim::sweep {
 
-/// A dimension laid along an axis.
+/// The labels and positions of a dimension's values along a plot axis.
 struct PlotAxis {
-  std::string label;  // with the unit, if all values have the same
+  std::string label;  // includes the unit, if all values share one
   std::vector<std::string> tics;
   std::vector<double> places;
-  bool numeric = false;  // else the places are 0, 1, 2, ...
+  bool numeric = false;  // if false, the places are 0, 1, 2, ...
   bool logarithmic = false;
 };
 
-/// By size, if all the values are quantities of one kind.
+/// Places the values by magnitude if they are all quantities of one kind, and evenly otherwise.
 PlotAxis axis_for(const Dimension& dimension);
-/// Evenly spaced, in the order given.
+/// Places the values evenly, in the order given.
 PlotAxis even_axis_for(const Dimension& dimension);
-/// The gnuplot lines that give the axis, `x` or `y`, its label and tics.
+/// Returns the gnuplot lines that set the label and tics of `axis`, which is 'x' or 'y'.
 std::string axis_lines(const PlotAxis& plot_axis, char axis);
 
-/// How a column's values are plotted: times `factor`.
+/// The axis label of a column, and the factor by which its values are multiplied for plotting.
 struct ColumnScale {
-  std::string label;  // with the unit
+  std::string label;  // includes the unit
   double factor = 1;
 };
 ColumnScale scale_for(study::Column column, double largest);

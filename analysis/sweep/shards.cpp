@@ -33,7 +33,8 @@ struct FinishedShard {
   study::JournalContents journal;
 };
 
-/// What all shards of a sweep agree on. The paths in their scenarios may differ.
+/// Returns what all shards of a sweep must agree on. It omits the scenario's text, since file paths may
+/// differ.
 std::string grid_of(const Sweep& sweep) {
   return nlohmann::json{sweep.dimensions, sweep.points, sweep.tolerance}.dump();
 }
@@ -65,7 +66,7 @@ FinishedShard read_shard(const std::filesystem::path& folder) {
   return shard;
 }
 
-/// "1, 4-7"
+/// Formats sorted numbers with ranges: "1, 4-7".
 std::string spans_of(const std::vector<int>& numbers) {
   std::vector<std::string> spans;
   for (std::size_t first = 0, last = 0; first < numbers.size(); first = ++last) {
@@ -123,7 +124,7 @@ std::vector<study::RunRange> ranges_of_shard(const Sweep& sweep) {
   const bool whole_points = sweep.tolerance.margin > 0;
   std::int64_t all = 0;
   for (const study::Point& point : sweep.points) all += whole_points ? 1 : point.runs;
-  // Counted from the start of each point in turn.
+  // `first` and `end` count runs, or whole points. The loop makes them relative to each point in turn.
   std::int64_t first = all * sweep.shard.index / sweep.shard.count;
   std::int64_t end = all * (sweep.shard.index + 1) / sweep.shard.count;
   std::vector<study::RunRange> ranges;

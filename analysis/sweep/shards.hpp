@@ -1,3 +1,6 @@
+// Splits a sweep into shards that run separately, and merges their results. A shard here is a part of a
+// sweep's runs, not a part of the training state.
+
 #pragma once
 
 #include <filesystem>
@@ -8,15 +11,16 @@
 
 namespace elsim::sweep {
 
-/// "2/8"
+/// Parses the value of `--shard`, such as "2/8".
 ShardNumber read_shard_number(const std::string& text);
 
-/// The runs that fall to the sweep's shard: a stretch of the grid, so that it needs few different steps. A
-/// point is split between shards by its runs, unless a tolerance has to see them all.
+/// Returns the runs of the sweep's shard. They are a contiguous part of the grid, so that the shard simulates
+/// few distinct steps. A point's runs may be split between shards, except with a tolerance, which needs them
+/// all.
 std::vector<study::RunRange> ranges_of_shard(const Sweep& sweep);
 
 study::Purpose purpose_of(const Sweep& sweep);
-/// What the journal of a finished sweep or shard keeps of it.
+/// Returns the description of the sweep that is stored in its finished journal, for `merge` to read.
 std::string outline_of(const Sweep& sweep);
 
 struct MergedShards {
@@ -25,7 +29,8 @@ struct MergedShards {
   std::optional<std::string> warning;
 };
 
-/// Throws an InputError that names the shards that are missing, doubled, unfinished or of another sweep.
+/// Joins the shards in these folders. Throws an InputError that names any shard that is missing, duplicated,
+/// unfinished or from another sweep.
 MergedShards merge_shards(const std::vector<std::filesystem::path>& folders);
 
 }  // namespace elsim::sweep

@@ -12,16 +12,19 @@
 namespace elsim::sweep {
 namespace {
 
+/// Returns whether the key is something that a user chooses, as opposed to a condition such as a failure
+/// rate. A key with a single value also counts.
 bool is_a_choice(const Dimension& dimension) {
   const std::string& key = dimension.key;
   return dimension.values.size() == 1 || key.starts_with("policies") || key.starts_with("layout") ||
          key == "cluster.spares";
 }
 
-/// Goodput compares points only if they have one reference step.
+/// Names the best point and policy. Goodput is comparable only between points with the same reference step,
+/// so other points are compared by tokens per second.
 std::string highest_of(const Sweep& sweep, const std::vector<study::Comparison>& comparisons) {
-  const bool paid = std::ranges::count(sweep.shown, study::Column(study::Figure::paid_goodput).name()) > 0;
-  const study::Column column = paid ? study::Figure::paid_goodput : study::Figure::goodput;
+  const bool paid = std::ranges::count(sweep.shown, "paid_goodput") > 0;
+  const study::Column column = paid ? "paid_goodput" : "goodput";
   const auto reference = [](const study::Comparison& of) {
     return of.policies.front().start->reference_step_s;
   };
@@ -34,12 +37,12 @@ std::string highest_of(const Sweep& sweep, const std::vector<study::Comparison>&
     const study::PolicyRuns* best = verdict.best;
     if (best == nullptr || verdict.is_void) continue;
     const study::Mean share = best->mean(column);
-    const double pace = best->mean(study::Figure::tokens).value / best->mean(study::Figure::elapsed_s).value;
+    const double pace = best->mean("tokens").value / best->mean("elapsed_s").value;
     const double score =
         one_reference || share.value == 0 ? share.value : pace * share.value / best->goodput();
     if (score <= highest) continue;
     highest = score;
-    text = one_reference ? fmt::format("the highest mean {} is {}", column.name(), to_text(column, share))
+    text = one_reference ? fmt::format("the highest mean {} is {}", column->name, to_text(column, share))
                          : fmt::format("the most tokens a second{} is {:.0f}",
                                        paid ? ", with spares charged," : "", score);
     text += fmt::format(", of {} at {}", best->name, sweep.name_of(point));
@@ -47,7 +50,8 @@ std::string highest_of(const Sweep& sweep, const std::vector<study::Comparison>&
   return text;
 }
 
-/// What the verdicts of the single points rest on, and at how many.
+/// Returns a sentence for each kind of caveat in the points' verdicts, with the number of points that have
+/// it.
 std::string caveats_over(const std::vector<study::Comparison>& comparisons) {
   const std::vector<std::pair<std::string, std::string>> phrases{
       {"smaller_batch", "the best policy trains on a smaller batch"},
@@ -100,9 +104,7 @@ std::vector<std::string> Sweep::policy_names() const {
 std::vector<study::Column> Sweep::shown_columns() const {
   std::vector<study::Column> columns;
   columns.reserve(shown.size());
-  for (const std::string& name : shown)
-    columns.emplace_back(static_cast<std::size_t>(std::ranges::find(study::column_names(), name) -
-                                                  study::column_names().begin()));
+  for (const std::string& name : shown) columns.emplace_back(name.c_str());
   return columns;
 }
 
@@ -149,7 +151,8 @@ std::string sweep_verdict(const Sweep& sweep, const std::vector<study::Compariso
   const std::string text =
       fmt::format("of {}, {}", output::counted(static_cast<double>(comparisons.size()), "point"),
                   fmt::join(clauses, ", "));
-  // That rare failures or fast links are best is no news.
+  // Name the best point only if all keys are choices. It is no surprise that rare failures or fast links are
+  // best.
   const bool choices = std::ranges::all_of(sweep.dimensions, is_a_choice);
   return text + (choices ? "; " + highest_of(sweep, comparisons) : "") + caveats;
 }

@@ -8,10 +8,10 @@
 
 namespace elsim::sweep {
 
-/// A key of the scenario, and the values that it takes in turn.
+/// A swept key of the scenario, and the values that it takes.
 struct Dimension {
   std::string key;
-  std::vector<std::string> values;  // as the user wrote them
+  std::vector<std::string> values;  // the values as the user wrote them
 };
 
 struct ShardNumber {
@@ -19,31 +19,32 @@ struct ShardNumber {
   int count = 1;
 };
 
-/// A grid of scenarios. With the runs, it is all that the results are made from.
+/// A grid of scenario variants, each of which is called a point. A sweep's results are computed from this and
+/// the recorded runs alone.
 struct Sweep {
-  study::ScenarioInfo about;  // of the first point
+  study::ScenarioInfo about;  // describes the first point
   std::vector<Dimension> dimensions;
   std::vector<std::string> shown;    // the columns that tables and plots show
-  std::vector<study::Point> points;  // the last dimension changes fastest
+  std::vector<study::Point> points;  // ordered with the last dimension changing fastest
   study::Tolerance tolerance;
   ShardNumber shard;
-  std::vector<study::RunRange> ranges;  // of this shard
+  std::vector<study::RunRange> ranges;  // the runs that belong to this shard
 
-  /// Which value each dimension has at the point.
+  /// Returns, for each dimension, the index of its value at the point.
   std::vector<std::size_t> place_of(std::size_t point) const;
   std::vector<std::string> values_at(std::size_t point) const;
-  /// "cluster.spares=1, failures.node_mtbf=24h"
+  /// Names a point by its values: "cluster.spares=1, failures.node_mtbf=24h".
   std::string name_of(std::size_t point) const;
-  /// In the order that they first appear, which gives them their colours.
+  /// Returns the policies' names in order of first appearance, which determines their colours.
   std::vector<std::string> policy_names() const;
   std::vector<study::Column> shown_columns() const;
 };
 
-/// One for each point. The sweep must be whole.
+/// Returns a comparison for each point. The sweep must be complete, and not one shard.
 std::vector<study::Comparison> compare_points(const Sweep& sweep, const study::Records& records);
-/// The policy of that name, if it is there and has runs.
+/// Returns the policy with that name, or null if it is absent or has no runs.
 const study::PolicyRuns* find_series(const study::Comparison& comparison, const std::string& name);
-/// Who wins how often, in a line.
+/// Returns one line that says how many points each policy wins.
 std::string sweep_verdict(const Sweep& sweep, const std::vector<study::Comparison>& comparisons);
 
 }  // namespace elsim::sweep

@@ -1,3 +1,5 @@
+// Builds the JSON documents and runs.csv of `elsim sweep`.
+
 #include "analysis/output/csv_cell.hpp"
 #include "analysis/run/run_csv.hpp"
 #include "analysis/run/run_json.hpp"

@@ -1,3 +1,5 @@
+// Builds the plots for two swept keys: a heat map for each policy, and a map of the winners.
+
 #include <algorithm>
 #include <cmath>
 #include <map>
@@ -14,7 +16,7 @@ namespace {
 
 constexpr std::size_t most_labelled_across = 12;
 constexpr std::size_t most_labelled_up = 16;
-constexpr int map_width = 780;  // as `text_width` counts, for the smaller type in cells
+constexpr int map_width = 780;  // in the units of `text_width`, allowing for the cells' smaller font
 constexpr const char* cell_boxes = "using 1:2:(0.485):(0.485)";
 
 bool has_labels(const Plane& plane) {
@@ -105,11 +107,11 @@ output::Plot winner_map(const PlotName& name, const Plane& plane,
     const std::size_t index =
         verdict.tied.empty() ? std::ranges::find(names, verdict.best->name) - names.begin() : tie;
     won[index] += fmt::format("{}\t{:.6g}\n", cell_place(plane, cell, '\t'), 100 * verdict.best->goodput());
-    // The colour and the key tell a name that is too long for its cell.
+    // A name that is too long for its cell is left out. The colour and the key still identify the winner.
     if (const std::string winner = verdict.winner().value_or("tie");
         output::text_width(winner) * std::ssize(plane.across.values) <= map_width)
       labels += cell_label(plane, cell, winner, is_dark(colour(index)), 0.45);
-    labels += cell_label(plane, cell, to_text(study::Figure::goodput, {verdict.best->goodput()}),
+    labels += cell_label(plane, cell, study::to_text("goodput", {verdict.best->goodput()}),
                          is_dark(colour(index)), -0.45);
   }
   std::string data;

@@ -8,12 +8,13 @@
 namespace elsim::sweep {
 namespace {
 
-/// The points of one plot, and the values that it holds fixed.
+/// The points of one plot. The title and the file suffix identify the values that the plot holds fixed.
 struct Sheet {
   std::vector<const study::Comparison*> cells;
   std::string title;
   std::string suffix;
-  bool timed = false;  // else a run that stalls ends early, and its figures look too good
+  // Whether the runs end at a fixed time. If not, a run that stalls ends early and its figures look too good.
+  bool timed = false;
 };
 
 bool has_values(const PolicyCurve& curve) {
@@ -46,10 +47,10 @@ void add_maps(std::vector<output::Plot>& plots, const Sweep& sweep, const Plane&
   for (const study::Column column : sweep.shown_columns()) {
     const std::vector<PolicyCurve> curves = curves_of(sheet, names, column);
     for (const PolicyCurve& curve : curves) {
-      // A policy's name is its user's text, and stays out of file names.
+      // File names use the policy's index, because its name is arbitrary text from the user.
       plots.push_back(sweep_heat_map(
-          {fmt::format("sweep-{}-{}{}", column.name(), curve.colour, sheet.suffix),
-           fmt::format("{}: {} of {}{}", sweep.about.name, column.name(), curve.name, sheet.title)},
+          {fmt::format("sweep-{}-{}{}", column->name, curve.colour, sheet.suffix),
+           fmt::format("{}: {} of {}{}", sweep.about.name, column->name, curve.name, sheet.title)},
           plane, column, curve, curves));
     }
   }
@@ -81,8 +82,8 @@ std::vector<output::Plot> sweep_plots(const Sweep& sweep, const std::vector<stud
     for (const study::Column column : sweep.shown_columns()) {
       const std::vector<PolicyCurve> curves = curves_of(sheet, sweep.policy_names(), column);
       if (curves.empty()) continue;
-      plots.push_back(curves_plot({"sweep-" + column.name(), fmt::format("{}: {} by {}", sweep.about.name,
-                                                                         column.name(), dimension(0).key)},
+      plots.push_back(curves_plot({"sweep-" + column->name, fmt::format("{}: {} by {}", sweep.about.name,
+                                                                        column->name, dimension(0).key)},
                                   dimension(0), column, curves));
     }
   }

@@ -9,7 +9,7 @@
 
 namespace elsim::sweep {
 
-/// One policy's figure at each value of a dimension, or at each cell of two; nothing where it has none.
+/// One policy's figure at each value of one dimension, or at each cell of two. A missing result is empty.
 struct PolicyCurve {
   std::string name;
   std::size_t colour = 0;
@@ -21,24 +21,26 @@ struct PlotName {
   std::string title;
 };
 
-/// Curves with their 95% bands. One of them must have a value.
+/// Plots the curves with their 95% bands. At least one curve must have a value.
 output::Plot curves_plot(const PlotName& name, const Dimension& dimension, study::Column column,
                          const std::vector<PolicyCurve>& curves);
 
-/// Cells are listed with `across` changing slowest.
+/// The two dimensions of a map. Its cells are listed with `across` changing slowest.
 struct Plane {
   Dimension across;
   Dimension up;
 };
-/// Of one curve, in colours that span all of them, so that their maps can be compared.
+/// Plots a heat map of one curve. The colour scale spans `all` the curves, so that their maps can be
+/// compared.
 output::Plot sweep_heat_map(const PlotName& name, const Plane& plane, study::Column column,
                             const PolicyCurve& curve, const std::vector<PolicyCurve>& all);
-/// `names` gives the policies their colours.
+/// Plots which policy wins in each cell. The order of `names` determines the policies' colours.
 output::Plot winner_map(const PlotName& name, const Plane& plane,
                         const std::vector<const study::Comparison*>& cells,
                         const std::vector<std::string>& names);
 
-/// Curves for one dimension, and maps for two. Further dimensions repeat the maps, up to a limit.
+/// Returns curves for one dimension, or maps for two. With more dimensions, the maps are repeated for up to
+/// `most_plotted_planes` combinations of the other values.
 std::vector<output::Plot> sweep_plots(const Sweep& sweep, const std::vector<study::Comparison>& comparisons);
 inline constexpr std::size_t most_plotted_planes = 12;
 

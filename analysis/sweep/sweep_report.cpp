@@ -19,7 +19,7 @@ std::optional<std::string> write_sweep(const run::ReportTarget& target, const Sw
   page.paragraphs({sweep_heading(sweep, comparisons) + '.'});
   page.warnings(target.warnings);
   for (const study::Column column : sweep.shown_columns()) {
-    page.heading(column.name());
+    page.heading(column->name);
     page.table(sweep_rows(sweep, comparisons, column));
   }
   page.paragraphs(sweep_notes(sweep, comparisons));

@@ -1,3 +1,5 @@
+// Builds the tables and notes of `elsim sweep`, for the terminal and the HTML report.
+
 #include <algorithm>
 
 #include <fmt/format.h>
@@ -34,7 +36,7 @@ std::vector<output::TableRow> sweep_rows(const Sweep& sweep,
                                          const std::vector<study::Comparison>& comparisons,
                                          study::Column column) {
   const std::vector<std::string> names = sweep.policy_names();
-  const bool judged = column.is_share() && names.size() > 1;
+  const bool judged = column->unit == study::Unit::share && names.size() > 1;
   std::vector<output::TableRow> rows(1);
   for (const Dimension& dimension : sweep.dimensions) rows.front().push_back(dimension.key);
   rows.front().insert(rows.front().end(), names.begin(), names.end());
@@ -52,7 +54,7 @@ std::vector<output::TableRow> sweep_rows(const Sweep& sweep,
 std::vector<std::string> sweep_notes(const Sweep& sweep, const std::vector<study::Comparison>& comparisons) {
   std::vector<std::string> notes;
   for (const std::string& name : sweep.policy_names()) {
-    // The first point at which there is something to say of it.
+    // Report only the first point at which the policy has notes.
     for (std::size_t point = 0; point < comparisons.size(); ++point) {
       study::Comparison alone = comparisons[point];
       std::erase_if(alone.policies, [&](const study::PolicyRuns& policy) { return policy.name != name; });
@@ -70,7 +72,7 @@ std::string sweep_tables(const Sweep& sweep, const std::vector<study::Comparison
   for (const study::Column column : sweep.shown_columns()) {
     std::vector<output::TableRow> rows = sweep_rows(sweep, comparisons, column);
     rows.resize(std::min(rows.size(), most_printed_points + 1));
-    text += fmt::format("{}:\n{}", column.name(), output::format_table(rows));
+    text += fmt::format("{}:\n{}", column->name, output::format_table(rows));
     if (comparisons.size() > most_printed_points)
       text +=
           fmt::format("and {} more, in the report and in --json\n", comparisons.size() - most_printed_points);

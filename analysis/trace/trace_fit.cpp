@@ -1,3 +1,5 @@
+// Fits failure rates, burst sizes and a distribution of repair times to a trace of failures.
+
 #include <numbers>
 #include <numeric>
 
@@ -11,18 +13,18 @@ namespace {
 
 constexpr std::int64_t most_listed_sizes = 10;
 constexpr std::size_t most_fitted_outages = 100'000;
-constexpr double fewest_for_shape = 30;     // failures
-constexpr double likelihood_margin = 1.92;  // half of chi-squared's 95% point, for one degree of freedom
+constexpr double fewest_for_shape = 30;     // failures needed to fit a Weibull shape
+constexpr double likelihood_margin = 1.92;  // half the 95% quantile of chi-squared with 1 degree of freedom
 
-/// A stretch for which a node was up.
+/// An interval during which a node was up.
 struct Uptime {
-  double length = 0;    // in mean times up
-  bool fresh = false;   // it began with a repair, and not at some unknown age
-  bool failed = false;  // else the trace ended first
+  double length = 0;    // in multiples of the mean uptime
+  bool fresh = false;   // whether it began with a repair, and not at an unknown age
+  bool failed = false;  // whether it ended with a failure, and not with the end of the trace
   int nodes = 1;
 };
 
-/// Of some of the nodes, if the trace is long.
+/// Returns the uptimes of the nodes. For a long trace it samples only some of the nodes.
 std::vector<Uptime> uptimes_of(const faults::FailureTrace& trace, Seconds mean) {
   const int stride = static_cast<int>(trace.outages.size() / most_fitted_outages) + 1;
   std::vector<Uptime> uptimes;
@@ -47,7 +49,8 @@ std::vector<Uptime> uptimes_of(const faults::FailureTrace& trace, Seconds mean) 
   return uptimes;
 }
 
-/// Under a Weibull distribution of mean 1, with nodes of all ages at the start.
+/// Returns the log-likelihood of the uptimes under a Weibull distribution with mean 1. Nodes are assumed to
+/// be of all ages when the trace starts.
 double log_likelihood(const std::vector<Uptime>& uptimes, double shape) {
   const double scale = 1 / std::tgamma(1 + 1 / shape);
   double sum = 0;
@@ -64,7 +67,7 @@ double log_likelihood(const std::vector<Uptime>& uptimes, double shape) {
   return sum;
 }
 
-/// The likeliest shape, or 1 if the trace cannot tell it from that.
+/// Returns the maximum-likelihood Weibull shape, or 1 if the trace cannot distinguish the shape from 1.
 double fit_shape(const TraceReport& report) {
   if (report.trace().identity == faults::FailureTrace::Identity::count ||
       report.failure_count() < fewest_for_shape)
@@ -78,7 +81,7 @@ double fit_shape(const TraceReport& report) {
 faults::Duration fit_repair(const TraceReport& report) {
   using enum faults::Duration::Distribution;
   if (report.repairs.empty()) return {fixed, to_seconds(longest_run)};
-  // Outages that the trace does not see end add their time too, or long ones would be missed.
+  // Outages that outlast the trace add their downtime too. Otherwise the mean would miss the long ones.
   Seconds down;
   for (const faults::Outage& outage : report.trace().outages) {
     if (outage.is_failure()) down += to_seconds(std::min(outage.end, report.trace().span) - outage.start);
@@ -91,7 +94,8 @@ faults::Duration fit_repair(const TraceReport& report) {
   return {lognormal, mean, median};
 }
 
-/// The mean size in each of a few equal parts of the bursts, from the smallest.
+/// Sorts the bursts by size, splits them into up to ten equal groups, and returns the mean size of each
+/// group.
 std::vector<int> typical_sizes(const TraceReport& report) {
   std::vector<int> sizes;
   for (const auto& [size, count] : report.bursts) sizes.insert(sizes.end(), size > 1 ? count : 0, size);

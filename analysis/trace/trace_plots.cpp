@@ -1,3 +1,5 @@
+// Builds the plots of `elsim trace`.
+
 #include <span>
 
 #include <fmt/format.h>
@@ -7,7 +9,7 @@
 namespace elsim::trace {
 namespace {
 
-constexpr std::size_t most_trace_points = 2000;  // of a line; more would not show
+constexpr std::size_t most_trace_points = 2000;  // points in one line; more would not be visible
 
 std::string trace_frame(const std::string& name, const std::string& title, const std::string& x,
                         const std::string& y) {
@@ -18,7 +20,7 @@ std::string trace_frame(const std::string& name, const std::string& title, const
 
 std::size_t stride_for(std::size_t points) { return points / most_trace_points + 1; }
 
-/// Ticks at whole numbers, where gnuplot would put them between.
+/// Forces whole-number ticks on a short axis, where gnuplot would use fractions.
 std::string whole_ticks(const char* axis, double range) {
   return range < 8 ? fmt::format("set {}tics 1\n", axis) : "";
 }
@@ -28,7 +30,7 @@ output::Plot nodes_up_plot(const TraceReport& report) {
   const output::TimeUnit unit = output::unit_for(span);
   const std::span<const TraceReport::Level> levels = report.levels;
   std::string data = fmt::format("# {}\tnodes up\n", unit.name);
-  // Where points are left out, the deepest dip stays.
+  // When points are thinned out, keep the lowest of each group so that dips stay visible.
   for (std::size_t i = 0, stride = stride_for(levels.size()); i < levels.size(); i += stride) {
     const auto lowest = std::ranges::min(levels.subspan(i, std::min(stride, levels.size() - i)), {},
                                          &TraceReport::Level::nodes_up);
@@ -92,7 +94,7 @@ output::Plot bursts_plot(const TraceReport& report) {
           data};
 }
 
-/// The percentage of repairs that are over after x units, as gnuplot writes it.
+/// Returns a gnuplot expression for the percentage of repairs that have finished after x units of time.
 std::string fitted_share(const faults::Duration& repair, Seconds unit) {
   if (repair.distribution == faults::Duration::Distribution::fixed)
     return fmt::format("100 * (x >= {:e})", repair.mean / unit);
@@ -109,7 +111,7 @@ output::Plot repairs_plot(const TraceReport& report) {
   const auto percent = [&](std::size_t count) {
     return 100 * static_cast<double>(count) / static_cast<double>(repairs.size());
   };
-  // Those of no length have no place on the axis, and are where the line begins.
+  // Repairs that take no time cannot be shown on a logarithmic axis, so they set the line's starting height.
   const std::size_t instant = std::ranges::count(repairs, Time{});
   const double least = in_units(repairs[instant]) / 2;
   const double most = in_units(repairs.back()) * 2;

@@ -11,7 +11,7 @@
 
 namespace elsim::trace {
 
-/// What a trace says of its cluster.
+/// The statistics of a failure trace, which `elsim trace` prints.
 struct TraceReport {
   struct Level {
     Time at{};
@@ -19,13 +19,13 @@ struct TraceReport {
   };
 
   scenario::TraceFile file;
-  std::vector<Time> failures;          // in order
-  std::vector<Level> levels;           // at the start, and after each change
-  std::map<int, std::int64_t> bursts;  // how many there are of each size, from 1
-  std::int64_t close_failures = 0;     // that come within a burst's length of another
-  std::vector<Time> repairs;           // of the failures that it sees end, shortest first
-  Seconds time_up;                     // summed over the nodes
-  std::vector<faults::Fault> fit;      // lone failures, then bursts; of those that there are
+  std::vector<Time> failures;          // times of the failures, in order
+  std::vector<Level> levels;           // nodes up at the start and after each change
+  std::map<int, std::int64_t> bursts;  // number of bursts of each size; size 1 is a lone failure
+  std::int64_t close_failures = 0;     // failures within `burst_length` of another
+  std::vector<Time> repairs;           // durations of the completed repairs, shortest first
+  Seconds time_up;                     // total uptime of all nodes
+  std::vector<faults::Fault> fit;      // the fit for lone failures and then for bursts, if any
 
   const faults::FailureTrace& trace() const { return file.trace; }
   double failure_count() const { return static_cast<double>(failures.size()); }
@@ -33,20 +33,20 @@ struct TraceReport {
   double availability() const { return time_up / to_seconds(trace().span) / trace().nodes; }
   int fewest_up() const;
   int most_up() const;
-  /// Lone failures and bursts.
+  /// Returns the number of lone failures plus the number of bursts.
   std::int64_t interruptions() const;
   std::int64_t lone_failures() const { return bursts.contains(1) ? bursts.at(1) : 0; }
-  // These two need a repair.
+  // These two functions require `repairs` not to be empty.
   Seconds repair_quantile(double share) const;
   Seconds mean_repair() const;
 };
 
 TraceReport report_trace(scenario::TraceFile file);
 
-/// Faults that give the trace's rate, bursts and availability on a cluster of any size.
+/// Returns fault models that reproduce the trace's rate, bursts and availability on a cluster of any size.
 std::vector<faults::Fault> fit_faults(const TraceReport& report);
 
-/// The fit as the `failures` of a scenario. There must be one.
+/// Returns the fit as the `failures` section of a scenario. `report.fit` must not be empty.
 std::string fitted_yaml(const TraceReport& report);
 std::string trace_tables(const TraceReport& report);
 std::string trace_json(const TraceReport& report);

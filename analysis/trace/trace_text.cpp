@@ -1,3 +1,5 @@
+// Builds the terminal output, the JSON document and the fitted YAML of `elsim trace`.
+
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
@@ -12,7 +14,7 @@ namespace {
 constexpr std::array trace_format_words{"json", "events", "outages", "counts"};
 constexpr std::array distribution_words{"fixed", "exponential", "lognormal"};
 
-/// "1.5h", as a scenario takes it.
+/// Formats a time as a scenario writes it: "1.5h".
 std::string time_key(Seconds time) {
   std::string text = to_text(time);
   std::erase(text, ' ');

@@ -7,7 +7,6 @@
 #include <fmt/ranges.h>
 
 #include "measured_files.hpp"
-#include "policies/policies.hpp"
 #include "sim/layout/memory.hpp"
 #include "sim/scenario/csv.hpp"
 #include "sim/scenario/import/imports.hpp"
@@ -36,7 +35,8 @@ scenario::Fragment scenario_of(const scenario::Value& row) {
   copy("cluster", {"gpu", "gpus_per_node"});
   copy("cluster.inter_node", {"nics"});
 
-  for (const char* column : {"seq", "global_batch"}) row[column].count(1 << 30);  // no default would be right
+  // These columns are required, because no default would be right. `count` throws if one is missing.
+  for (const char* column : {"seq", "global_batch"}) row[column].count(1 << 30);
   scenario.copy("training.seq_len", row["seq"]);
   copy("training", {"global_batch", "precision", "framework"});
   scenario.copy("training.flash_attention", row["flash_attention"]);
@@ -59,7 +59,7 @@ Measurement measurement_of(const scenario::Value& row) {
       measurement.stage = static_cast<int>(row["pp_stage"].integer(0, scenario::count_or(row["pp"], 1) - 1));
     measurement.of = Of::memory;
     if (row["kind"].word({"measured", "formula"}) == 1) {
-      // The formulas count 18 bytes for each parameter of the transformer layers, and nothing else.
+      // The published formulas count 18 bytes for each parameter of the transformer layers, and nothing else.
       measurement.of = row["measured"].text() == "activations" ? Of::layer_activations : Of::layer_state;
       scenario.set("model.vocab", 1);
       scenario.set("training.bytes_per_param.gradients", 4);
@@ -70,8 +70,7 @@ Measurement measurement_of(const scenario::Value& row) {
 }
 
 scenario::Scenario read_run(const Measurement& measurement, const scenario::Constants& constants) {
-  scenario::Scenario scenario =
-      scenario::read_scenario(measurement.scenario, "measured", policies::policy_registry(), {}, constants);
+  scenario::Scenario scenario = scenario::read_scenario(measurement.scenario, "measured", {}, constants);
   if (!scenario.job.layout) scenario::Value(measurement.scenario).fail("expected the run's tp, pp and dp");
   return scenario;
 }
@@ -90,7 +89,7 @@ std::vector<scenario::Value> published_memory() {
   return scenario::parse_csv(embedded::memory, "presets/measured/memory.csv", "id");
 }
 
-/// Those that neither published table has.
+/// Returns the row's columns that neither built-in table has.
 scenario::Keys unknown_columns(const scenario::Value& row) {
   const std::array known{published_step_times().front(), published_memory().front()};
   scenario::Keys unknown;

@@ -7,8 +7,7 @@
 #include <fmt/ranges.h>
 
 #include "check_files.hpp"
-#include "policies/checkpoint/daly.hpp"
-#include "policies/policies.hpp"
+#include "sim/faults/daly.hpp"
 #include "sim/job/job.hpp"
 #include "sim/scenario/scenario.hpp"
 
@@ -21,33 +20,34 @@ scenario::Scenario check_scenario(const char* yaml, const std::vector<std::strin
   std::vector<scenario::Override> overrides;
   overrides.reserve(sets.size());
   for (const std::string& set : sets) overrides.push_back({set, "validate"});
-  return scenario::read_scenario(scenario::parse_yaml(yaml, "presets/checks"), "check",
-                                 policies::policy_registry(), overrides);
+  return scenario::read_scenario(scenario::parse_yaml(yaml, "presets/checks"), "check", overrides);
 }
 
 job::Outcome first_run(const scenario::Scenario& scenario, std::size_t policy = 0) {
   planner::StepCache step_cache(scenario.job, Fidelity::jump);
-  job::PlanCache plans(step_cache, scenario.policies[policy]);
-  if (const std::optional<std::string> obstacle = plans.obstacle()) throw std::logic_error(*obstacle);
+  recovery::PlanCache plans(step_cache, scenario.policies[policy]);
+  if (const std::optional<std::string> obstacle = plans.layouts().obstacle())
+    throw std::logic_error(*obstacle);
   return job::run_job(plans, 0);
 }
 
-/// In a ring of 16, vanilla loses a stage with its neighbour, double with both, and a group of two with its
-/// fellow.
+/// Counts the losses of two and of three nodes that a ring of 16 stages survives. A stage is lost under
+/// `vanilla` if its holder fails too, under `double` if both neighbours do, and in a group of two if its
+/// partner does.
 void count_survivals(Checks& checks) {
   const scenario::Scenario scenario = check_scenario(embedded::survival);
   const Placement placement(scenario.job.workload, scenario.job.layout.value_or(Layout{}));
   const std::array<std::array<int, 2>, 3> counted{{{104, 352}, {120, 544}, {112, 448}}};
   for (std::size_t i = 0; i < counted.size(); ++i) {
     const ReplicationPlan replication = scenario.policies[i].replicate(placement);
-    const state::StateStore whole(scenario.job.workload, live_shards(placement),
-                                  replicated_shards(placement, replication));
+    const state::StateStore whole(scenario.job.workload, state::share(live_shards(placement)),
+                                  state::share(replicated_shards(placement, replication)));
     std::array<int, 2> survived{};
     for (unsigned lost = 0; lost < 1U << 16U; ++lost) {
       if (std::popcount(lost) != 2 && std::popcount(lost) != 3) continue;
       state::StateStore store = whole;
       for (unsigned left = lost; left != 0; left &= left - 1) store.lose(std::countr_zero(left));
-      survived[std::popcount(lost) - 2] += store.fall_back(replication).in_memory() ? 1 : 0;
+      survived[std::popcount(lost) - 2] += store.newest(replication).in_memory() ? 1 : 0;
     }
     for (const int size : {0, 1}) {
       checks.push_back({"survival",
@@ -57,6 +57,7 @@ void count_survivals(Checks& checks) {
   }
 }
 
+/// Compares the goodput of checkpointing, and its best interval, with Daly's closed forms.
 void follow_daly(Checks& checks) {
   constexpr double mtbf = 11135;
   constexpr double step = 6;
@@ -72,12 +73,12 @@ void follow_daly(Checks& checks) {
                       work / (mtbf * std::exp(restart / mtbf) * std::expm1((work + write) / mtbf)),
                       goodput(work, write, restart), 0.005});
   }
-  // Intervals a factor of 1.41 apart, on a grid that Daly's own is not on.
+  // Try intervals a factor of 1.41 apart, on a grid that does not contain Daly's interval itself.
   std::pair<double, double> best;
   for (const double steps : {90, 127, 180, 255, 360})
     best = std::max(best, {goodput(steps * step, 60, 600), steps * step});
   checks.push_back({"checkpoints", "best interval (s)",
-                    policies::daly_interval(Seconds{60}, Seconds{mtbf}).value, best.second, 0.19});
+                    faults::daly_interval(Seconds{60}, Seconds{mtbf}).value, best.second, 0.19});
 }
 
 void repeat_torchft(Checks& checks) {

@@ -6,20 +6,20 @@
 
 namespace elsim::validate {
 
-/// A figure of recovery from outside the simulator, beside what it gives.
+/// A figure about recovery that is known independently of the simulator, and the simulator's result for it.
 struct RecoveryCheck {
   std::string group;
   std::string name;
   double expected = 0;
   double simulated = 0;
-  /// How far apart they may be, as a share. Nothing where inputs had to be assumed, so that neither has to
-  /// match.
+  /// The allowed relative error. It is empty where inputs had to be assumed, so that no match is required.
   std::optional<double> tolerance;
 
   double error() const { return simulated / expected - 1; }
 };
 
-/// Counts, a closed form and published experiments. The scenarios behind them are in presets/checks.
+/// Checks the simulator against exact counts, a closed form and published experiments. The scenarios are in
+/// presets/checks.
 std::vector<RecoveryCheck> check_recoveries();
 
 }  // namespace elsim::validate

@@ -1,3 +1,5 @@
+// The computation behind `elsim validate`: the errors of elsim's predictions against measured runs.
+
 #pragma once
 
 #include <optional>
@@ -13,18 +15,18 @@ struct Prediction {
   Measurement measurement;
   double value = 0;
 
-  /// Relative, and above 0 where elsim gives too much.
+  /// Returns the relative error, which is positive if elsim overestimates.
   double error() const { return value / measurement.value - 1; }
 };
 
-/// The errors on the figures of one source, or of all.
+/// The errors on the figures of one source, or of all sources.
 struct ErrorSummary {
   std::string source;
   int count = 0;
-  double mean = 0;  // of their sizes
+  double mean = 0;  // mean absolute error
   double worst = 0;
   double bias = 0;
-  std::optional<double> held_out;  // the mean when the source is left out of the fit
+  std::optional<double> held_out;  // mean absolute error when the source is left out of the fit
 };
 
 struct ValidationSection {
@@ -41,7 +43,8 @@ struct Validation {
   std::vector<std::string> notes;
 };
 
-/// `fitted_on`: these are the runs that the constants were fitted on, so held-out errors are known.
+/// Predicts each measurement and summarizes the errors. Pass `fitted_on` if these are the runs that the
+/// constants were fitted on, for which held-out errors are known.
 Validation validate(const std::vector<Measurement>& measurements, bool fitted_on);
 
 std::string validation_json(const Validation& validation);

@@ -1,3 +1,5 @@
+// Builds the JSON document of `elsim validate`.
+
 #include "analysis/output/json.hpp"
 #include "analysis/validate/validation.hpp"
 

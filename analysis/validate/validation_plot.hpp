@@ -7,7 +7,7 @@
 
 namespace elsim::validate {
 
-/// Predicted against measured, by source. The section must have predictions.
+/// Plots predicted against measured values, with a series for each source. The section must have predictions.
 output::Plot validation_plot(const std::string& name, const ValidationSection& section);
 
 }  // namespace elsim::validate

@@ -1,3 +1,5 @@
+// Builds the terminal output of `elsim validate`.
+
 #include <fmt/format.h>
 
 #include "analysis/output/table.hpp"

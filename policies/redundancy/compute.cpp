@@ -1,7 +1,6 @@
 // `compute` follows Bamboo (Thorpe et al., NSDI 2023). Each stage also holds the next one's layers on its
 // GPUs and repeats their forward passes. The reduced gradient keeps that copy up to date, once a step.
 
-#include "policies/policies.hpp"
 #include "policies/redundancy/send_options.hpp"
 
 namespace elsim::policies {
@@ -9,14 +8,7 @@ namespace {
 
 class RedundantCompute final : public policy::Redundancy {
  public:
-  explicit RedundantCompute(const scenario::Value& options) {
-    for (const char* key : {"payload", "send_every", "embeddings"}) {
-      if (options[key])
-        options[key].fail(
-            "kind compute runs its copy on the GPU, so that is always whole and up to date; leave this out");
-    }
-    across_ = read_across(options.allow({"kind", "across"}));
-  }
+  explicit RedundantCompute(const scenario::Value& options) : across_(read_across(options)) {}
 
   policy::RedundancyTraits traits() const override { return {.follows_racks = across_ == Across::rack}; }
 
@@ -32,13 +24,19 @@ class RedundantCompute final : public policy::Redundancy {
   }
 
  private:
-  Across across_ = Across::node;
+  Across across_;
 };
 
-}  // namespace
+const scenario::Registration compute_redundancy(scenario::RedundancyKind{
+    "compute",
+    6,
+    "As `peers`, and the GPUs of the previous stage hold a copy of each stage, repeat its forward passes and "
+    "get its gradient once a step.",
+    [](const scenario::Value& options, const policy::PolicySpec& /*spec*/) {
+      return std::make_shared<RedundantCompute>(options);
+    },
+    {across_key()}});
 
-std::shared_ptr<const policy::Redundancy> compute_redundancy(const scenario::Value& options) {
-  return std::make_shared<RedundantCompute>(options);
-}
+}  // namespace
 
 }  // namespace elsim::policies

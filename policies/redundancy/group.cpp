@@ -4,13 +4,12 @@
 #include <numeric>
 #include <span>
 
-#include "policies/policies.hpp"
 #include "policies/redundancy/send_options.hpp"
 
 namespace elsim::policies {
 namespace {
 
-/// Orders a ring so that the nodes of its last one's rack lie evenly between the others.
+/// Reorders a ring so that the nodes from the rack of its last node are spread evenly between the others.
 void spread_out(std::span<int> ring, const Fabric& fabric) {
   const int crowded = fabric.rack(ring.back());
   const std::ptrdiff_t own = std::ranges::count(ring, crowded, [&](int node) { return fabric.rack(node); });
@@ -27,9 +26,8 @@ void spread_out(std::span<int> ring, const Fabric& fabric) {
 class GroupCopies final : public policy::Redundancy {
  public:
   explicit GroupCopies(const scenario::Value& options)
-      : options_(read_send_options(
-            options.allow({"kind", "size", "payload", "send_every", "embeddings", "across"}), "state")),
-        size_(static_cast<int>(options["size"].otherwise("2").integer(2, 64))) {
+      : options_(read_send_options(options, "state")),
+        size_(static_cast<int>(options["size"].integer(2, 64))) {
     if (options_.payload == Payload::gradients)
       options["payload"].fail(
           "a group sends snapshots in idle time, and gradients cannot wait for that; use state, or kind "
@@ -63,8 +61,8 @@ class GroupCopies final : public policy::Redundancy {
   }
 
  private:
-  /// The nodes in the order that fills the groups. Across racks, each rack is dealt out over the groups, and
-  /// the largest gives those that are left over.
+  /// Returns the nodes in the order that fills the groups. With `across: rack`, each rack's nodes are spread
+  /// over the groups, and the nodes that are left over come from the largest rack.
   std::vector<int> in_line(const Fabric& fabric) const {
     std::vector<int> nodes(fabric.nodes());
     std::iota(nodes.begin(), nodes.end(), 0);
@@ -85,10 +83,16 @@ class GroupCopies final : public policy::Redundancy {
   int size_;
 };
 
-}  // namespace
+const scenario::Registration group_redundancy(scenario::RedundancyKind{
+    "group", 5,
+    "As `peers`, and each node keeps snapshots of `state` or `weights` in the hosts of its group, sent in "
+    "the network's idle time.",
+    [](const scenario::Value& options, const policy::PolicySpec& /*spec*/) {
+      return std::make_shared<GroupCopies>(options);
+    },
+    send_keys({{"size", scenario::Format::count, "2",
+                "The nodes in a `group`. Nodes that are left over join the last group."}})});
 
-std::shared_ptr<const policy::Redundancy> group_redundancy(const scenario::Value& options) {
-  return std::make_shared<GroupCopies>(options);
-}
+}  // namespace
 
 }  // namespace elsim::policies

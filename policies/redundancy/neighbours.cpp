@@ -2,7 +2,6 @@
 
 #include <utility>
 
-#include "policies/policies.hpp"
 #include "policies/redundancy/send_options.hpp"
 
 namespace elsim::policies {
@@ -11,9 +10,7 @@ namespace {
 class NeighbourCopies final : public policy::Redundancy {
  public:
   NeighbourCopies(const scenario::Value& options, std::vector<Towards> directions)
-      : options_(read_send_options(options.allow({"kind", "payload", "send_every", "embeddings", "across"}),
-                                   "gradients")),
-        directions_(std::move(directions)) {}
+      : options_(read_send_options(options, "gradients")), directions_(std::move(directions)) {}
 
   policy::RedundancyTraits traits() const override {
     return {.follows_racks = options_.across == Across::rack};
@@ -43,14 +40,22 @@ class NeighbourCopies final : public policy::Redundancy {
   std::vector<Towards> directions_;
 };
 
+scenario::RedundancyKind neighbours(const std::string& word, const std::vector<Towards>& directions,
+                                    const std::string& meaning) {
+  return {word, 2 + static_cast<int>(directions.size()), meaning,
+          [directions](const scenario::Value& options, const policy::PolicySpec& /*spec*/) {
+            return std::make_shared<NeighbourCopies>(options, directions);
+          },
+          send_keys()};
+}
+
+const scenario::Registration vanilla_redundancy(
+    neighbours("vanilla", {Towards::previous},
+               "As `peers`, and each stage keeps a copy on the previous one, in a ring."));
+const scenario::Registration double_redundancy(
+    neighbours("double", {Towards::previous, Towards::next},
+               "As `peers`, and each stage keeps a copy on both of its neighbours."));
+
 }  // namespace
-
-std::shared_ptr<const policy::Redundancy> vanilla_redundancy(const scenario::Value& options) {
-  return std::make_shared<NeighbourCopies>(options, std::vector{Towards::previous});
-}
-
-std::shared_ptr<const policy::Redundancy> double_redundancy(const scenario::Value& options) {
-  return std::make_shared<NeighbourCopies>(options, std::vector{Towards::previous, Towards::next});
-}
 
 }  // namespace elsim::policies

@@ -1,19 +1,11 @@
-// `none` recovers from storage alone. `peers` also uses whatever dp replication leaves alive.
-
-#include "policies/policies.hpp"
+#include "sim/scenario/registry.hpp"
 
 namespace elsim::policies {
 namespace {
 
 class NoCopies final : public policy::Redundancy {
  public:
-  NoCopies(const scenario::Value& options, bool uses_peers) : uses_peers_(uses_peers) {
-    for (const scenario::Node& entry : options.node().children) {
-      if (entry.key == "kind") continue;
-      options[entry.key].fail("kind " + options["kind"].node().text +
-                              " sends nothing and takes no options; set kind, or like, to vanilla or double");
-    }
-  }
+  explicit NoCopies(bool uses_peers) : uses_peers_(uses_peers) {}
 
   policy::RedundancyTraits traits() const override {
     return {.uses_peers = uses_peers_, .keeps_copies = false};
@@ -26,14 +18,15 @@ class NoCopies final : public policy::Redundancy {
   bool uses_peers_;
 };
 
+const scenario::Registration no_redundancy(scenario::RedundancyKind{
+    "none", 1, "A recovery reads only checkpoints.",
+    [](const auto&...) { return std::make_shared<NoCopies>(false); }});
+
+const scenario::Registration peer_redundancy(scenario::RedundancyKind{
+    "peers", 2,
+    "A recovery also reads whatever dp replication leaves alive. Under ZeRO 1 to 3 a lost rank's shard is "
+    "gone.",
+    [](const auto&...) { return std::make_shared<NoCopies>(true); }});
+
 }  // namespace
-
-std::shared_ptr<const policy::Redundancy> no_redundancy(const scenario::Value& options) {
-  return std::make_shared<NoCopies>(options, false);
-}
-
-std::shared_ptr<const policy::Redundancy> peer_redundancy(const scenario::Value& options) {
-  return std::make_shared<NoCopies>(options, true);
-}
-
 }  // namespace elsim::policies

@@ -8,18 +8,18 @@
 
 namespace elsim::policies {
 
-/// What a copy must not have in common with its source.
+/// The failure domain that a copy must not share with its source.
 enum class Across : std::uint8_t { node, rack };
 enum class Towards : std::int8_t { previous = -1, next = 1 };
 
-/// A worker's neighbours. The ring runs over the stages of its pipeline; where that would leave a copy on its
-/// source's node (or rack), it runs over the nodes (or racks) instead.
+/// Finds a worker's neighbours. The ring runs over the stages of its pipeline; where that would leave a copy
+/// on its source's node (or rack), it runs over the nodes (or racks) instead.
 class Ring {
  public:
   Ring(const Placement& placement, Across across);
 
-  /// GPUs that hold each piece of the worker on another node than its own, and than `taken` does. Nothing if
-  /// the job has too few nodes for that.
+  /// Returns GPUs to hold the worker's copy, such that each piece lies on another node than its source and
+  /// than the copy on `taken`. Returns nothing if the job has too few nodes for that.
   std::optional<std::vector<Place>> holders(const Worker& worker, Towards towards,
                                             const std::vector<Place>& taken = {}) const;
 
@@ -29,7 +29,7 @@ class Ring {
   bool apart(const Worker& worker, const std::vector<Place>& holders, const std::vector<Place>& taken) const;
 
   const Placement* placement_;
-  std::vector<std::vector<int>> racks_;  // their nodes, if copies must and can leave the rack
+  std::vector<std::vector<int>> racks_;  // the nodes of each rack, if copies must and can leave their rack
   bool over_stages_ = true;
 };
 

@@ -11,6 +11,12 @@ namespace {
 
 constexpr int longest_interval = 1 << 30;
 
+// These tables are functions, since other files use them while the program's static objects are constructed.
+scenario::Choices<Payload> payload_words() {
+  return {{"gradients", Payload::gradients}, {"state", Payload::state}, {"weights", Payload::weights}};
+}
+scenario::Choices<Across> across_words() { return {{"node", Across::node}, {"rack", Across::rack}}; }
+
 std::optional<int> read_send_every(const scenario::Value& value, Payload payload) {
   const std::string text = value.text();
   if (text == "auto") return std::nullopt;
@@ -29,8 +35,7 @@ std::optional<int> read_send_every(const scenario::Value& value, Payload payload
                       text + "'");
 }
 
-/// The smallest power of two f for which f forward passes outlast the sends of the stage's dp ranks, twice
-/// over.
+/// Returns the smallest power of two f for which f forward passes take more than twice as long as a send.
 int automatic_interval(Seconds forward, Seconds send) {
   int every = 1;
   while (forward > Seconds{} && forward * every <= 2 * send && every < longest_interval) every *= 2;
@@ -39,19 +44,34 @@ int automatic_interval(Seconds forward, Seconds send) {
 
 }  // namespace
 
-SendOptions read_send_options(const scenario::Value& options, const char* usual_payload) {
-  const auto payload =
-      options["payload"]
-          .otherwise(usual_payload)
-          .choice<Payload>(
-              {{"gradients", Payload::gradients}, {"state", Payload::state}, {"weights", Payload::weights}});
-  return {payload, read_send_every(options["send_every"].otherwise("auto"), payload),
-          options["embeddings"].otherwise("true").boolean(), read_across(options)};
+std::vector<scenario::Key> send_keys(const std::vector<scenario::Key>& more) {
+  std::vector<scenario::Key> keys{
+      {"payload", scenario::words(payload_words()), scenario::derived("`gradients`, or `state` for `group`"),
+       "What each send carries."},
+      {"send_every", scenario::Format::text, "auto",
+       "`auto`, a count such as `8 microbatches` for `gradients`, or one such as `10 steps` for the other "
+       "payloads."},
+      {"embeddings", scenario::Format::boolean, "true",
+       "Whether the embedding and the head are sent. If not, they can come only from peers, and a tied head "
+       "from the first stage's embedding."},
+      across_key()};
+  keys.insert(keys.end(), more.begin(), more.end());
+  return keys;
 }
 
-Across read_across(const scenario::Value& options) {
-  return options["across"].otherwise("node").choice<Across>({{"node", Across::node}, {"rack", Across::rack}});
+scenario::Key across_key() {
+  return {"across", scenario::words(across_words()), "node",
+          "With `rack`, copies go to another rack if the job spans several. A `group` can do so while no "
+          "rack has over half of the nodes."};
 }
+
+SendOptions read_send_options(const scenario::Value& options, const char* usual_payload) {
+  const Payload payload = options["payload"].otherwise(usual_payload).choice(payload_words());
+  return {payload, read_send_every(options["send_every"], payload), options["embeddings"].boolean(),
+          read_across(options)};
+}
+
+Across read_across(const scenario::Value& options) { return options["across"].choice(across_words()); }
 
 ReplicationPlan replication_for(const Placement& placement, const SendOptions& options) {
   ReplicationPlan replication{

@@ -1,19 +1,13 @@
-// `replan` moves to the layout that gets the most done on the nodes that are left, the move counted in.
-
-#include "policies/policies.hpp"
+#include "policies/response/elastic.hpp"
 
 namespace elsim::policies {
 namespace {
 
-class Replan final : public policy::Response {
- public:
-  std::optional<Layout> when_short(const policy::Situation& situation) const override {
-    return policy::most_promising(situation);
-  }
-};
+const scenario::Registration replan_response(
+    elastic("replan", 3,
+            "The job moves to the layout that gets the most done on the nodes that are left, counting the "
+            "cost of the move.",
+            {.when_short = &Situation::most_promising}));
 
 }  // namespace
-
-std::shared_ptr<const policy::Response> replan_response() { return std::make_shared<Replan>(); }
-
 }  // namespace elsim::policies

@@ -3,7 +3,7 @@
 namespace elsim::policies {
 namespace {
 
-/// Each entry's batch in proportion to what it had for each pipeline at home.
+/// Gives each pipeline entry a batch in proportion to what its pipelines had in the home layout.
 void share_batch(Layout& layout, const Layout& home, Batch batch) {
   std::vector<double> shares;
   double total = 0;
@@ -21,7 +21,7 @@ void share_batch(Layout& layout, const Layout& home, Batch batch) {
 
 }  // namespace
 
-std::optional<Layout> with_most_pipelines(const policy::Situation& situation, Batch batch) {
+std::optional<Layout> with_most_pipelines(const Situation& situation, Batch batch) {
   const Workload& workload = situation.workload();
   const int gpus = situation.nodes() * workload.cluster.gpus_per_node;
   Layout layout = situation.home();
@@ -40,7 +40,7 @@ std::optional<Layout> with_most_pipelines(const policy::Situation& situation, Ba
   return std::nullopt;
 }
 
-std::optional<Layout> with_stand_ins(const policy::Situation& situation, Schedule schedule,
+std::optional<Layout> with_stand_ins(const Situation& situation, Schedule schedule,
                                      const std::function<Runners(const Placement& whole)>& runners_in) {
   std::optional<Layout> fewer = with_most_pipelines(situation, Batch::same);
   Layout layout = situation.damaged();
@@ -61,9 +61,9 @@ std::optional<Layout> with_stand_ins(const policy::Situation& situation, Schedul
   return situation.fits(layout) ? layout : fewer;
 }
 
-std::optional<std::string> needs_peers(const std::string& name, const policy::RedundancyTraits& redundancy) {
-  if (redundancy.uses_peers) return std::nullopt;
-  return name + " goes on from live memory, which redundancy none may not read; use peers, vanilla or double";
+std::optional<Layout> same_shape_or_best(const Situation& situation) {
+  std::optional<Layout> same_shape = with_most_pipelines(situation, Batch::same);
+  return same_shape ? same_shape : situation.most_promising();
 }
 
 }  // namespace elsim::policies

@@ -5,13 +5,14 @@
 #include <cmath>
 #include <numeric>
 
-#include "policies/policies.hpp"
+#include "policies/response/elastic.hpp"
 #include "sim/step/pass_time.hpp"
 
 namespace elsim::policies {
 namespace {
 
-/// For a pipeline entry, the time of so many sequences: its slowest stage sets the pace once it is full.
+/// Returns a function that gives the layout's time for a number of sequences. Once the pipeline is full, its
+/// slowest stage sets the pace.
 std::function<Seconds(int)> pace_of(const Workload& workload, const Layout& layout) {
   PassTimer timer(workload);
   Seconds slowest;
@@ -27,6 +28,7 @@ std::function<Seconds(int)> pace_of(const Workload& workload, const Layout& layo
   return [=](int sequences) { return all + slowest * (std::ceil(sequences / at_once) - 1); };
 }
 
+/// Joins two layouts into one, and splits the batch between them so that the slower one finishes soonest.
 Layout side_by_side(const Workload& workload, Layout longer, const Layout& shorter) {
   const auto long_time = pace_of(workload, longer);
   const auto short_time = pace_of(workload, shorter);
@@ -41,38 +43,38 @@ Layout side_by_side(const Workload& workload, Layout longer, const Layout& short
   return longer;
 }
 
-class Templates final : public policy::Response {
- public:
-  std::optional<Layout> when_short(const policy::Situation& situation) const override {
-    const Workload& workload = situation.workload();
-    const ParallelOptions& options = situation.home().options;
-    const Grid home = situation.home().grid();
-    const int worker = home.tp * options.cp;
-    // The replicas that share a node, shards or experts stay together, as one of Oobleck's pipelines.
-    const int sharing =
-        std::lcm(home.ep, std::max(options.shard_group / std::gcd(options.shard_group, options.cp), 1));
-    const int width =
-        std::lcm(sharing, std::gcd(home.dp, std::max(workload.cluster.gpus_per_node / worker, 1)));
-    const int stages = situation.nodes() * workload.cluster.gpus_per_node / (worker * width);
-    const int longest = std::max(workload.model->layers() / options.chunks, 1);
-    const auto pipelines = [&](int count, int length) {
-      return rectangle(workload, {home.tp, length, count * width, home.micro_batch, home.recompute, home.ep},
-                       options);
-    };
-    for (int count = std::min(home.dp / width, stages); count > 0; --count) {
-      const int length = std::min(stages / count, longest);
-      const int longer = length < longest ? stages % count : 0;
-      Layout layout = pipelines(count - longer, length);
-      if (layout_error(workload, layout)) continue;
-      if (longer > 0) layout = side_by_side(workload, pipelines(longer, length + 1), layout);
-      if (situation.fits(layout)) return layout;
-    }
-    return std::nullopt;
+std::optional<Layout> fit_templates(const Situation& situation) {
+  const Workload& workload = situation.workload();
+  const ParallelOptions& options = situation.home().options;
+  const Grid home = situation.home().grid();
+  const int worker = home.tp * options.cp;
+  // The replicas that share a node, shards or experts stay together, as one of Oobleck's pipelines.
+  const int sharing =
+      std::lcm(home.ep, std::max(options.shard_group / std::gcd(options.shard_group, options.cp), 1));
+  const int width =
+      std::lcm(sharing, std::gcd(home.dp, std::max(workload.cluster.gpus_per_node / worker, 1)));
+  const int stages = situation.nodes() * workload.cluster.gpus_per_node / (worker * width);
+  const int longest = std::max(workload.model->layers() / options.chunks, 1);
+  const auto pipelines = [&](int count, int length) {
+    return rectangle(workload, {home.tp, length, count * width, home.micro_batch, home.recompute, home.ep},
+                     options);
+  };
+  for (int count = std::min(home.dp / width, stages); count > 0; --count) {
+    const int length = std::min(stages / count, longest);
+    const int longer = length < longest ? stages % count : 0;
+    Layout layout = pipelines(count - longer, length);
+    if (layout_error(workload, layout)) continue;
+    if (longer > 0) layout = side_by_side(workload, pipelines(longer, length + 1), layout);
+    if (situation.fits(layout)) return layout;
   }
-};
+  return std::nullopt;
+}
+const scenario::Registration templates_response(
+    elastic("templates", 5,
+            "The job keeps as many pipelines as fit, with lengths within one stage of each other, and shares "
+            "the batch by their speed.",
+            {.when_short = fit_templates}));
 
 }  // namespace
-
-std::shared_ptr<const policy::Response> templates_response() { return std::make_shared<Templates>(); }
 
 }  // namespace elsim::policies

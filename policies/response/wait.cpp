@@ -1,19 +1,11 @@
-// `wait` keeps the layout, and stands still until enough nodes are back.
-
-#include "policies/policies.hpp"
+#include "policies/response/elastic.hpp"
 
 namespace elsim::policies {
 namespace {
 
-class Wait final : public policy::Response {
- public:
-  std::optional<Layout> when_short(const policy::Situation& /*situation*/) const override {
-    return std::nullopt;
-  }
-};
+const scenario::Registration wait_response(
+    elastic("wait", 1, "The job keeps its layout, and stands still until enough nodes are back.",
+            {.when_short = [](const Situation& /*situation*/) { return std::optional<Layout>(); }}));
 
 }  // namespace
-
-std::shared_ptr<const policy::Response> wait_response() { return std::make_shared<Wait>(); }
-
 }  // namespace elsim::policies

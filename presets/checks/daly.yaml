@@ -1,4 +1,5 @@
-# One node with Llama 3's job MTBF, blocking checkpoints and a restart, and nothing else that takes time.
+# `elsim validate` compares this scenario with Daly's closed forms. One node fails at the MTBF of Llama 3's
+# whole job. Blocking checkpoints, restarts and lost work are the only overheads.
 model: {layers: 1, per_layer: {forward: 2s, backward: 4s, params: 1, output: 0B}}
 cluster: {nodes: 1, gpus_per_node: 1}
 training: {global_batch: 1}

@@ -9,7 +9,7 @@ training: {global_batch: 30, step_time: 10.9s}
 layout: {dp: 30}
 until: {time: 68114s}
 failures:
-  node_mtbf: 1776s # exponential (assumed); 29.6 groups are then hit every 60 s
-  repair: 24s # what leaves 29.6 groups up on average, so that figure is an input
-recovery: {detect: 5s, regroup: 0s} # assumed; the quorum of every step is within the 10.9 s
+  node_mtbf: 1776s # assumed exponential; with 29.6 groups up, one fails every 60 s
+  repair: 24s # chosen to leave 29.6 groups up on average, so that figure is an input and not a prediction
+recovery: {detect: 5s, regroup: 0s} # assumed; the 10.9 s include each step's quorum
 policies: [{like: torchft, checkpoint: never}]

@@ -1,7 +1,8 @@
 # What it costs to lose one node and go on without it, by cluster and model size. Run it with `elsim sweep`.
 #
-# The layout is left to the search, before the failure and after it. The times to detect, regroup and restart are
-# set to 0, since they are inputs that would add the same to every cell: what is left is moving or loading state.
+# The planner chooses the layout, both before and after the failure. The times to detect, regroup and restart
+# are set to 0, since they are inputs that would add the same amount to every cell. The downtime that remains
+# is the time to move or load state.
 version: 1
 name: reconfiguration_cost
 model: llama-2-7b

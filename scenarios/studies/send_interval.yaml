@@ -1,4 +1,5 @@
-# Goodput by how often the state is sent, on a slow network: Llama 2 7B on 32 A100s. Run it with `elsim sweep`.
+# How the interval between sends of the state affects goodput on a slow network: Llama 2 7B on 32 A100s.
+# Run it with `elsim sweep`.
 #
 # Sending too often holds up the steps, and sending too seldom loses more work at each failure.
 version: 1

@@ -1,6 +1,7 @@
-# How many spares, and whether to wait or shrink without them: Llama 3.1 8B on 128 H100s. Run it with `elsim sweep`.
+# How many spares to keep, and whether to wait or shrink when they run out: Llama 3.1 8B on 128 H100s.
+# Run it with `elsim sweep`.
 #
-# Goodput only rises with spares. `paid_goodput` charges for them, and so has a best number.
+# More spares never lower goodput. `paid_goodput` charges for them, so it peaks at some number of spares.
 version: 1
 name: spares
 model: llama-3.1-8b

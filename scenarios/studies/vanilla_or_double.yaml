@@ -1,7 +1,8 @@
 # One copy or two, by failure rate and bandwidth: Llama 2 7B on 32 A100s. Run it with `elsim sweep`.
 #
 # A second copy costs bandwidth at every step, and pays only when neighbours fail together. Here one failure in
-# five comes with another, as in the InfiniteHBD trace. With independent failures `double` has little to gain.
+# five coincides with another, as in the InfiniteHBD trace. With independent failures, `double` has little
+# to gain.
 version: 1
 name: vanilla_or_double
 model: llama-2-7b

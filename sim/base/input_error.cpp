@@ -6,7 +6,8 @@
 namespace elsim::inline base {
 namespace {
 
-/// Insertions, deletions, changes and swaps of neighbours, without regard to case.
+/// Counts the insertions, deletions, substitutions and swaps of adjacent letters that turn `a` into `b`. Case
+/// is ignored.
 std::size_t edit_distance(std::string_view a, std::string_view b) {
   const auto same = [&](std::size_t i, std::size_t j) {
     return std::tolower(static_cast<unsigned char>(a[i - 1])) ==
@@ -49,7 +50,8 @@ std::string suggestion(std::string_view word, const std::vector<std::string>& kn
   const std::string* nearest = nullptr;
   std::size_t least = word.size() / 3 + 1;
   for (const std::string& candidate : known) {
-    const bool part = word.size() >= 4 && candidate.find(word) != std::string::npos;  // "mtbf" of "node_mtbf"
+    // A part of a known word is a near match too, such as "mtbf" for "node_mtbf".
+    const bool part = word.size() >= 4 && candidate.find(word) != std::string::npos;
     const std::size_t distance =
         std::min(edit_distance(word, candidate), part ? word.size() / 3 : longest_word);
     if (distance >= least) continue;

@@ -1,5 +1,7 @@
 #pragma once
 
+// The exception for invalid user input, and helpers that word its messages.
+
 #include <stdexcept>
 #include <string>
 #include <string_view>
@@ -7,19 +9,19 @@
 
 namespace elsim::inline base {
 
-/// Something that the user wrote and can mend. The message says where, and what would be right.
+/// A mistake in the user's input. The message says where the mistake is and what would be valid.
 class InputError : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;
 };
 
-/// A piece of the user's text in quotes, short and on one line.
+/// Quotes the user's text for an error message, shortened and on one line.
 std::string excerpt(std::string_view text);
 
-/// "a, b or c"
+/// Joins the words as "a, b or c".
 std::string list_of(const std::vector<std::string>& words);
 
-/// What to say of a word that is not among the known ones: the nearest of them if one is near, else all.
+/// Returns a hint for an unknown word: the closest known word if one is close, or else a list of all of them.
 std::string suggestion(std::string_view word, const std::vector<std::string>& known);
 
 }  // namespace elsim::inline base

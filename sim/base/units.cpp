@@ -8,8 +8,9 @@
 namespace elsim::inline base {
 namespace {
 
+/// A unit that values can be printed in.
 struct Scale {
-  double from;  // the smallest magnitude shown in this unit
+  double from;  // The smallest magnitude that is shown in this unit.
   double size;
   const char* name;
 };

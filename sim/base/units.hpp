@@ -1,11 +1,13 @@
 #pragma once
 
+// Distinct types for seconds, bytes and bandwidth, so that the compiler rejects mixed-up units.
+
 #include <compare>
 #include <string>
 
 namespace elsim::inline base {
 
-/// A number that adds to and compares with only its own kind.
+/// A number with a unit. It can be added to and compared with quantities of the same unit only.
 template <class Unit>
 struct Quantity {
   double value = 0;
@@ -29,7 +31,7 @@ using Bandwidth = Quantity<struct BytesPerSecondUnit>;
 
 constexpr Seconds operator/(Bytes bytes, Bandwidth rate) { return {bytes.value / rate.value}; }
 
-/// Three digits and a unit, for people: "4.2 ms", "1.5 h", "17.2 GB".
+/// Formats a quantity with about three significant digits and a unit: "4.2 ms", "1.5 h", "17.2 GB".
 std::string to_text(Seconds time);
 std::string to_text(Bytes bytes);
 

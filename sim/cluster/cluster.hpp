@@ -1,5 +1,7 @@
 #pragma once
 
+// The hardware that a job runs on: nodes, links, racks and storage.
+
 #include <cstdint>
 #include <map>
 #include <span>
@@ -10,82 +12,88 @@
 
 namespace elsim::inline cluster {
 
+/// One kind of link. `efficiency` is the fraction of the nominal bandwidth that transfers reach.
 struct Interconnect {
-  Bandwidth bandwidth;  // each way
+  Bandwidth bandwidth;  // Nominal bandwidth in each direction.
   Seconds latency;
   double efficiency = 1;
 
   Bandwidth rate() const { return bandwidth * efficiency; }
 };
 
+/// How nodes are grouped into racks. `nodes` is the number of nodes in one rack.
 struct Racks {
   int nodes = 1;
   double oversubscription = 1;
-  bool nvlink = false;  // the intra-node links span the rack
-  bool repack = true;   // on the network, the job's nodes always fill the racks as they did at its start
+  bool nvlink = false;  // Whether the intra-node links span the whole rack.
+  /// If true, traffic is routed as if the job's nodes always filled the racks as they did at its start.
+  bool repack = true;
 
   /// Whether a job's traffic depends on which nodes it has.
   bool scatter() const { return !repack && (nvlink || oversubscription > 1); }
 };
 
+/// The CPU side of a node.
 struct Host {
   Bytes memory;
   Bandwidth memory_bandwidth;
-  Bandwidth pcie;  // per GPU, each way
+  Bandwidth pcie;  // Bandwidth per GPU, in each direction.
 };
 
-/// Shared by all nodes.
+/// The bandwidth of the checkpoint storage, which all nodes share.
 struct Storage {
   Bandwidth write;
   Bandwidth read;
 };
 
-/// How fast a node is, as a share of what it should be.
+/// A node's speed as a fraction of its nominal speed.
 struct NodeSpeed {
   double compute = 1;
-  double links = 1;  // its NICs
+  double links = 1;  // Applies to the node's NICs.
 
   friend auto operator<=>(const NodeSpeed&, const NodeSpeed&) = default;
 };
 
+/// The speeds of the nodes that are slower than nominal, by node number.
 using SlowNodes = std::map<int, NodeSpeed>;
 
-/// The same groups, numbered from 0 as they first appear.
+/// Renumbers group ids from 0 in the order of their first appearance: {7, 7, 2} becomes {0, 0, 1}.
 std::vector<int> in_order_of_appearance(std::vector<int> groups);
 
 enum class Billing : std::uint8_t {
-  reserved,  // every node is paid for, all the time
-  while_up   // no node is paid for while it is down or released
+  reserved,  // Every node is paid for all the time.
+  while_up   // A node is not paid for while it is down or released.
 };
 
+/// A cluster of identical nodes.
 struct Cluster {
   Gpu gpu;
   int nodes = 1;
   int gpus_per_node = 1;
-  int spares = 0;           // numbered after the others
-  Interconnect intra_node;  // per GPU
-  Interconnect inter_node;  // per node, over all its NICs
+  int spares = 0;           // Number of spare nodes, which are numbered after the others.
+  Interconnect intra_node;  // The bandwidth is per GPU.
+  Interconnect inter_node;  // The bandwidth is per node, summed over its NICs.
   int nics = 1;
   Racks racks;
   Host host;
   Storage storage;
   double price_per_gpu_hour = 0;
   Billing billing = Billing::reserved;
-  double headroom = 0;      // the share of a GPU's memory that the layout search leaves free
-  std::vector<int> pinned;  // the nodes that the job starts on, in rank order, if not the first
+  double headroom = 0;      // Fraction of a GPU's memory that the layout search leaves free.
+  std::vector<int> pinned;  // The job's starting nodes in rank order, if the scenario names them.
 
   int all_nodes() const { return nodes + spares; }
   Bytes plannable_memory() const { return gpu.memory * (1 - headroom); }
-  /// That reach each other over the intra-node links.
+  /// Number of GPUs in one NVLink domain, which the code calls an island.
   int gpus_per_island() const { return gpus_per_node * (racks.nvlink ? racks.nodes : 1); }
   int nodes_for(int gpus) const { return (gpus + gpus_per_node - 1) / gpus_per_node; }
 
-  /// The rack of each of these nodes, numbered in order of appearance. Two lists of nodes with the same
-  /// answer are interchangeable.
+  /// Returns the rack of each node, with racks renumbered in order of appearance. Two lists of nodes with the
+  /// same result are interchangeable.
   std::vector<int> racks_of(std::span<const int> node_ids) const;
-  /// That many nodes: the pinned ones, and then the lowest of the others.
+  /// Returns `count` nodes: first the pinned ones, then the lowest-numbered of the others.
   std::vector<int> first_nodes(int count) const;
-  /// Their racks.
+  /// Returns `racks_of(first_nodes(count))`.
   std::vector<int> racks_of_first(int count) const;
 };
 

@@ -37,7 +37,7 @@ void Fabric::cross_gpu_link(Route& route, Link link, Way way, Place gpu, int str
   cross(route, link, way, std::int64_t{gpu.node} * cluster_.gpus_per_node + gpu.gpu, streams);
 }
 
-/// The links between one end of a route and the core.
+/// Adds the links between one end of a route and the network core.
 void Fabric::cross_network(Route& route, Way way, Place end, Place other, int streams) const {
   if (end.is_storage()) {
     cross(route, Link::storage, way, 0, streams * width_);
@@ -157,8 +157,8 @@ Rings Fabric::rings(const std::vector<std::vector<Place>>& groups) const {
     }
   };
   std::vector<std::vector<Place>> sorted = groups;
-  // A ring leaves an island on as many channels as it has ranks there. One that stays inside takes any
-  // number.
+  // A ring can leave an island on as many channels as it has ranks there, so the island with the fewest ranks
+  // sets the number of channels. A ring that stays inside one island sets no limit.
   std::optional<int> fewest;
   for (std::vector<Place>& ring : sorted) {
     if (!std::ranges::is_sorted(ring, {}, island_of)) std::ranges::stable_sort(ring, {}, island_of);

@@ -9,10 +9,10 @@
 
 namespace elsim::inline cluster {
 
-/// Where bytes can be: on a GPU, in a node's host memory, or in storage.
+/// A location of data: a GPU, a node's host memory, or storage.
 struct Place {
   int node = -1;
-  int gpu = -1;  // within the node
+  int gpu = -1;  // Index within the node; -1 for host memory or storage.
 
   static Place host(int node) { return {node, -1}; }
   static Place storage() { return {}; }
@@ -22,50 +22,52 @@ struct Place {
   friend auto operator<=>(const Place&, const Place&) = default;
 };
 
-/// Rings of equal length that run side by side.
+/// The combined route of several rings of equal length that run concurrently.
 struct Rings {
-  Route route;       // its latency is that of an average hop
-  int channels = 1;  // each ring splits its data over this many streams
+  Route route;       // The route's latency is that of an average hop.
+  int channels = 1;  // Number of streams that each ring splits its data over.
 };
 
-/// The links among some nodes of a cluster, and the routes over them. The core above the racks does not
-/// block, so it is left out.
+/// The links among some nodes of a cluster, and the routes over them. The network core above the racks is
+/// non-blocking, so it is not modelled.
 class Fabric {
  public:
-  /// Node i of the fabric stands in rack `racks[i]`.
+  /// Node i of the fabric is in rack `racks[i]`.
   Fabric(Cluster cluster, std::vector<int> racks);
 
   int nodes() const { return static_cast<int>(racks_.size()); }
   const std::vector<int>& racks() const { return racks_; }
   int rack(int node) const { return racks_[node]; }
-  /// Nodes with the same answer reach each other over the intra-node links.
+  /// Returns the node's island (NVLink domain). GPUs in one island communicate over the intra-node links.
   int island(int node) const { return cluster_.racks.nvlink ? racks_[node] : node; }
 
-  /// A stream between single places then stands for one of each of so many GPUs side by side, on the links
-  /// that they share.
+  /// Makes each stream represent one stream from each of `width` adjacent GPUs, so that it counts several
+  /// times on the NICs, uplinks and storage links that those GPUs share. See `TpSymmetry`.
   void set_width(int width) { width_ = width; }
   int width() const { return width_; }
 
   void set_slow(SlowNodes slow) { slow_ = std::move(slow); }
   bool has_slow() const { return !slow_.empty(); }
   NodeSpeed pace(int node) const;
-  /// The links that are slower than they should be, as they are now.
+  /// Returns the NICs of the nodes with slow links at their reduced bandwidth, as a route without streams.
   Route slow_links() const;
 
-  /// One stream, or one for each NIC where a host sends to the network or receives from it.
+  /// Returns the route from one place to another. It has one stream, or one per NIC if a host sends or
+  /// receives over the network.
   Route between(Place from, Place to) const;
-  /// A tensor that is split evenly over `from`, to be split evenly over `to`.
+  /// Returns the route that reshards a tensor from an even split over `from` to an even split over `to`.
   Route between(const std::vector<Place>& from, const std::vector<Place>& to) const;
-  /// One stream from each GPU of a group to each other.
+  /// Returns a route with one stream from each GPU of the group to every other.
   Route all_to_all(const std::vector<Place>& group) const;
-  /// These add the same streams to a bundle.
+  /// Both overloads add the streams of the matching `between` to an existing route.
   void add(Route& route, Place from, Place to) const;
   void add(Route& route, const std::vector<Place>& from, const std::vector<Place>& to) const;
-  /// Streams that end on the GPU go on to its host.
+  /// Extends `streams` streams that end on the GPU over PCIe to its host.
   void add_to_host(Route& route, Place gpu, int streams) const;
-  /// For a route that was made before the nodes were slow.
+  /// Applies the slow nodes' NIC bandwidths to a route that was built without them.
   void slow_down(Route& route) const;
-  /// As in NCCL, a ring with several GPUs on each node leaves by a different one on each channel.
+  /// Returns the route of one ring per group. As in NCCL, a ring with several GPUs on each node leaves the
+  /// node through a different GPU on each channel.
   Rings rings(const std::vector<std::vector<Place>>& groups) const;
 
  private:

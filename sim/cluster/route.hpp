@@ -11,35 +11,37 @@ namespace elsim::inline cluster {
 
 using LinkId = std::int64_t;
 
-/// The links under a bundle of equal streams that advance together: one message, the sends of a tp group,
-/// the hops of a ring. Links are shared stream by stream, and a bundle runs at the pace of its slowest.
+/// The links used by a bundle of equal streams that advance together, such as one message, the sends of a tp
+/// group or the hops of a ring. A link's bandwidth is shared per stream, and the bundle runs at the rate of
+/// its slowest stream.
 struct Route {
+  /// A link's full bandwidth, and how many of the route's streams cross that link.
   struct Use {
     Bandwidth bandwidth;
     int streams = 0;
     friend bool operator==(const Use&, const Use&) = default;
   };
 
-  std::vector<std::pair<LinkId, Use>> links;  // a link may come several times, and its streams then add up
+  std::vector<std::pair<LinkId, Use>> links;  // A link may appear several times; its streams then add up.
   int streams = 0;
   Seconds latency;
-  bool yields = false;  // it takes only what other flows leave
+  bool yields = false;  // If true, the route has low priority and uses the bandwidth that other flows leave.
 
   void cross(LinkId link, Use use) { links.emplace_back(link, use); }
-  /// Adds the other's streams to the bundle.
+  /// Adds the streams of `other` to this route.
   Route& operator+=(const Route& other) {
     links.insert(links.end(), other.links.begin(), other.links.end());
     streams += other.streams;
     latency = std::max(latency, other.latency);
     return *this;
   }
-  /// Leaves each link once.
+  /// Combines repeated entries of `links`, so that each link appears once.
   void merge();
 
   friend bool operator==(const Route&, const Route&) = default;
 };
 
-/// Numbers links from 0, in the order that they are met.
+/// A hash table that numbers links from 0 in the order in which they are first seen.
 class LinkNumbers {
  public:
   int operator()(LinkId link) {
@@ -52,7 +54,7 @@ class LinkNumbers {
     slots_[at] = {link, size_};
     return size_++;
   }
-  /// -1 if it has none yet.
+  /// Returns the link's number, or -1 if it has none yet.
   int find(LinkId link) const { return slots_[slot_of(link)].second; }
   int size() const { return size_; }
   void reserve(std::size_t links);

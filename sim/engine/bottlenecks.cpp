@@ -6,9 +6,9 @@
 namespace elsim::engine {
 namespace {
 
-using User = std::pair<int, int>;  // route, streams
+using User = std::pair<int, int>;  // A route's index, and its number of streams on a link.
 
-/// The routes over each link, link after link.
+/// The routes that cross each link. A link's routes are the entries [first, end) of `users`.
 struct LinkUsers {
   explicit LinkUsers(std::span<const Route> routes) {
     LinkNumbers numbers;

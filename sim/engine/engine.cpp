@@ -5,7 +5,8 @@
 namespace elsim::engine {
 namespace {
 
-// Stepping a hair past a flow's end leaves no rounding error of it to take an event of its own.
+// The network is advanced slightly past a flow's end, so that rounding leaves no remainder that would need an
+// event of its own.
 constexpr double overshoot = 1 + 1e-12;
 
 }  // namespace
@@ -19,7 +20,7 @@ void Engine::send(int tag, int route, Bytes bytes, Seconds latency) {
 }
 
 void Engine::begin(int tag, int route, Bytes bytes) {
-  if (bytes < Bytes{1e-6}) {  // SimGrid would round it away and never report it
+  if (bytes < Bytes{1e-6}) {  // SimGrid would round such a small flow away and never report its end.
     ended_.push_back(tag);
     return;
   }
@@ -37,7 +38,7 @@ Bytes Engine::cancel(int tag) {
   return network_.cancel(tag);
 }
 
-/// Brings the flows up to date, since their rates are about to change.
+/// Advances the flows to the current time, because their rates are about to change.
 void Engine::prepare_change() {
   if (flow_ends_ && now_ > network_now_) network_.advance(now_ - network_now_, ended_);
   network_now_ = now_;

@@ -10,8 +10,9 @@
 
 namespace elsim::engine {
 
-/// One experiment: timers and flows on a clock that starts at 0. The caller names each with a tag of its own
-/// and asks which ends next. What ends at the same instant comes out in a fixed order.
+/// A discrete-event simulation of timers and flows, on a clock that starts at 0. The caller gives each timer
+/// or flow a tag and asks which one ends next. Events at the same instant are reported in a deterministic
+/// order.
 class Engine {
  public:
   explicit Engine(std::span<const Route> routes) : network_(find_bottlenecks(routes)) {}
@@ -19,12 +20,12 @@ class Engine {
   Seconds now() const { return now_; }
 
   void wait(int tag, Seconds time) { send(tag, -1, {}, time); }
-  /// After `latency`, each stream of the route carries `bytes`.
+  /// Starts a flow that waits for `latency` and then carries `bytes` on each stream of the route.
   void send(int tag, int route, Bytes bytes, Seconds latency);
-  /// Stops a flow that is past its latency, and returns what each stream had left. A flow that ends at this
-  /// very instant has nothing left, and `next` will not report it.
+  /// Stops a flow whose latency has passed, and returns the bytes that each stream had left. A flow that ends
+  /// at this very instant has nothing left, and `next` will not report it.
   Bytes cancel(int tag);
-  /// Moves the clock to the next end and returns its tag; nothing once all have ended.
+  /// Advances the clock until a timer or flow ends, and returns its tag. Returns nothing once all have ended.
   std::optional<int> next();
 
  private:
@@ -45,8 +46,8 @@ class Engine {
 
   Network network_;
   Seconds now_;
-  Seconds network_now_;               // lags while only timers fire
-  std::optional<Seconds> flow_ends_;  // counted from network_now_
+  Seconds network_now_;               // The network's time, which lags `now_` while only timers fire.
+  std::optional<Seconds> flow_ends_;  // Time from `network_now_` until the next flow ends.
   bool flows_changed_ = false;
   std::priority_queue<Timer> timers_;
   std::uint64_t sequence_ = 0;

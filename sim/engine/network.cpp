@@ -1,10 +1,11 @@
-// The only file that includes SimGrid. Three choices keep its answers right and repeatable:
+// This is the only file that includes SimGrid. Three choices keep its results correct and repeatable:
 //
 // - Routes have no latency. When flows that share their first link leave SimGrid's latency phase at the same
-//   instant, its default solver ignores the other links of all but one. Engine pays latency with a timer.
-// - The network model updates in full, so it only ever sees durations.
-// - We step that model ourselves and SimGrid's clock, which cannot be reset, stays at 0. An experiment
-//   therefore gives the same bits whatever ran before it.
+//   instant, its default solver ignores the other links of all but one flow. Engine therefore simulates
+//   latency with a timer.
+// - The network model uses full updates rather than lazy ones, so it sees only durations, never clock times.
+// - We advance that model ourselves, so SimGrid's clock, which cannot be reset, stays at 0. A simulation
+//   therefore gives bit-identical results whatever ran before it.
 
 #include "sim/engine/network.hpp"
 
@@ -29,7 +30,8 @@ namespace routing = simgrid::kernel::routing;
 namespace resource = simgrid::kernel::resource;
 namespace s4u = simgrid::s4u;
 
-// A stream that yields gets one part in so many of what one beside it gets. SimGrid breaks on far more.
+// A yielding (low-priority) stream gets this many times less bandwidth than a normal stream on the same link.
+// SimGrid breaks if the penalty is much larger.
 constexpr double yielding_penalty = 1000;
 
 constexpr const char* precision_setting =
@@ -37,7 +39,7 @@ constexpr const char* precision_setting =
 
 using LinkList = std::vector<resource::StandardLinkImpl*>;
 
-/// A flat zone in which a flow takes the links that were named for it.
+/// A flat SimGrid zone in which a new flow takes the links last passed to `route_next_over`.
 class Zone final : public routing::NetZoneImpl {
  public:
   explicit Zone(const std::string& name) : NetZoneImpl(name) {}
@@ -64,7 +66,7 @@ class Zone final : public routing::NetZoneImpl {
   const LinkList* next_ = nullptr;
 };
 
-/// The process's SimGrid, which is never torn down.
+/// The process's single SimGrid instance, which is never destroyed.
 class SimGrid {
  public:
   static SimGrid& instance() {
@@ -74,7 +76,7 @@ class SimGrid {
 
   resource::Model& model() { return *model_; }
 
-  /// Links come from a pool that grows as needed and serves one Network after the other.
+  /// Returns a link with the given bandwidth, from a pool that grows as needed and that each Network reuses.
   resource::StandardLinkImpl* link(std::size_t index, Bandwidth bandwidth) {
     while (links_.size() <= index) {
       links_.push_back(pool_->new_link(std::to_string(links_.size()))->seal());
@@ -95,7 +97,7 @@ class SimGrid {
  private:
   SimGrid() {
     xbt_log_control_set("xbt_cfg.thres:warning");
-    // SimGrid installs handlers of its own for these.
+    // SimGrid installs its own handlers for SIGINT, SIGSEGV and SIGBUS, so undo that after creating it.
     const auto on_interrupt = std::signal(SIGINT, SIG_DFL);
     engine_ = std::make_unique<s4u::Engine>("elsim");
     std::signal(SIGINT, on_interrupt);
@@ -107,11 +109,11 @@ class SimGrid {
       s4u::Engine::set_config(setting);
     }
 
-    zone_ = new Zone("cluster");  // SimGrid owns it
+    zone_ = new Zone("cluster");  // SimGrid owns the zone.
     zone_->attach_to(*engine_);
     from_ = zone_->new_host("from");
     to_ = zone_->new_host("to");
-    // The root zone is sealed by the first `collect`, so links are made in one that stands apart.
+    // The first `collect` seals the root zone, so links are created in a separate zone.
     pool_ = std::make_unique<Zone>("links");
     pool_->set_network_model(zone_->get_network_model());
     for (resource::Model* model : engine_->get_all_models()) {
@@ -130,10 +132,11 @@ class SimGrid {
   std::vector<s4u::Link*> links_;
 };
 
-/// Making a flow costs SimGrid more than carrying it, so one that has ended is parked and sent again.
+/// The SimGrid flows of one Network. Creating a flow costs more than simulating it, so a flow that has ended
+/// is parked and reused for the next send on its route.
 struct Network::Flows {
   struct Flow {
-    s4u::CommPtr comm;  // must outlive `collect`
+    s4u::CommPtr comm;  // Must stay alive until `collect` has run.
     resource::Action* action = nullptr;
     int route = 0;
     int id = 0;
@@ -143,7 +146,7 @@ struct Network::Flows {
   std::vector<LinkList> routes;
   std::vector<bool> yields;
   std::deque<Flow> all;
-  std::vector<std::vector<Flow*>> parked;  // by route
+  std::vector<std::vector<Flow*>> parked;  // The reusable flows of each route.
   std::vector<Flow*> by_id;
   std::unordered_map<const resource::Action*, Flow*> by_action;
 
@@ -159,7 +162,8 @@ struct Network::Flows {
     parked[route].pop_back();
     flow.action->set_state(resource::Action::State::STARTED);
     flow.action->resume();
-    flow.action->set_bound(flow.action->get_bound());  // unlike `resume`, tells the solver of all its links
+    // Unlike `resume`, `set_bound` notifies the solver of all the flow's links.
+    flow.action->set_bound(flow.action->get_bound());
     return flow;
   }
 
@@ -187,7 +191,7 @@ Network::Network(const Bottlenecks& platform) : flows_(std::make_unique<Flows>()
 Network::~Network() {
   for (const Flows::Flow& flow : flows_->all) flow.comm->cancel();
   flows_->simgrid.collect();
-  share();  // leaves the solver nothing to remember
+  share();  // Flushes the solver's pending changes, so that they cannot affect the next Network.
   flows_->simgrid.in_use = false;
 }
 

@@ -8,8 +8,9 @@
 
 namespace elsim::engine {
 
-/// Flows on SimGrid's links, shared max-min fairly. It has no clock and no latency: the caller says how much
-/// time passes. SimGrid is one per process, so only one Network can exist at a time.
+/// A set of flows that share SimGrid's links with max-min fairness. The network has no clock and no latency:
+/// the caller says how much time passes. A process has only one SimGrid instance, so only one Network can
+/// exist at a time.
 class Network {
  public:
   explicit Network(const Bottlenecks& platform);
@@ -17,13 +18,14 @@ class Network {
   Network& operator=(const Network&) = delete;
   ~Network();
 
-  /// `id` is the caller's name for the flow: a small number that is not in use.
+  /// Starts a flow. The caller chooses `id`, a small number that no running flow has.
   void start(int id, int route, Bytes bytes);
-  /// Returns what the flow still had to send.
+  /// Stops the flow and returns the bytes that it still had to send.
   Bytes cancel(int id);
-  /// Shares the links out anew and returns the time until the next flow ends, if there is one.
+  /// Recomputes the flows' rates and returns the time until the next flow ends, or nothing if none is
+  /// running.
   std::optional<Seconds> share();
-  /// Lets time pass at the rates of the last `share`, and appends the flows that ended.
+  /// Advances the flows at the rates of the last `share`, and appends the ids of those that ended to `ended`.
   void advance(Seconds time, std::vector<int>& ended);
 
  private:

@@ -5,15 +5,16 @@
 
 namespace elsim::faults {
 
-/// All that happens to the cluster at one instant. A node may be in several lists, as when it is repaired at
-/// once; the history tells how it stands afterwards.
+/// Everything that happens to the cluster at one instant. A node may be in several lists, for example if it
+/// fails and is repaired at once; ask the FaultInjector for its state afterwards.
 struct ClusterChanges {
-  std::vector<int> failed;  // down, and all that it held is lost
+  std::vector<int> failed;  // Nodes that went down and lost all their state.
   std::vector<int> joined;
   std::optional<int> resize;
-  std::vector<int> crashed;  // still up: GPU memory is lost, and host memory is not
-  std::vector<int> warned;   // a preemption notice was given or withdrawn
-  std::vector<int> slowed;   // its pace changed, either way
+  /// Nodes whose processes crashed: they lose GPU memory, but stay up and keep host memory.
+  std::vector<int> crashed;
+  std::vector<int> warned;  // Nodes whose preemption notice was given or withdrawn.
+  std::vector<int> slowed;  // Nodes that became slower or faster.
 
   bool empty() const {
     return failed.empty() && joined.empty() && !resize && crashed.empty() && warned.empty() && slowed.empty();

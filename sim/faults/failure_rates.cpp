@@ -5,7 +5,8 @@
 namespace elsim::faults {
 namespace {
 
-/// That a burst hits at least one of `nodes` nodes picked from `all`.
+/// Returns the probability that a burst of `size` failures among `all` nodes hits at least one of `nodes`
+/// given nodes.
 double chance_of_hit(int size, int nodes, int all) {
   double missed = 1;
   for (int victim = 0; victim < size && missed > 0; ++victim)
@@ -16,7 +17,8 @@ double chance_of_hit(int size, int nodes, int all) {
 }  // namespace
 
 std::optional<FailureRates> failure_rates(const FaultSpec& spec, const Cluster& cluster) {
-  double interruptions = 0;  // these two for each node and second
+  // `interruptions` and `losses` are rates per node and second.
+  double interruptions = 0;
   double losses = 0;
   Seconds repairs;
   for (const Fault& fault : spec.faults) {

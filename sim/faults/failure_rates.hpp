@@ -10,16 +10,19 @@ namespace elsim::faults {
 struct FaultSpec;
 struct FailureTrace;
 
-/// What an operator would know of the cluster beforehand.
+/// The failure statistics that a cluster's operator would know before the job starts.
 struct FailureRates {
-  Seconds node_mtbf;    // node-time up for each interruption of any kind; a burst or a rack counts once
-  Seconds mean_repair;  // of the nodes that go down
+  /// Node uptime per interruption of any kind. A burst or a rack failure counts as one interruption.
+  Seconds node_mtbf;
+  Seconds mean_repair;  // Mean time that a failed node stays down.
 };
 
-/// Nothing if only scripted events can stop the job.
+/// Combines the rates of the spec's random faults and of its trace. Returns nothing if only scripted events
+/// can stop the job.
 std::optional<FailureRates> failure_rates(const FaultSpec& spec, const Cluster& cluster);
 
-/// Those of a trace, on a cluster of that many nodes. Nothing if it has no failure.
+/// Returns the rates of a trace when it is replayed on a cluster of `nodes` nodes, or nothing if the trace
+/// has no failure.
 std::optional<FailureRates> failure_rates(const FailureTrace& trace, int nodes);
 
 }  // namespace elsim::faults

@@ -6,7 +6,8 @@
 namespace elsim::faults {
 namespace {
 
-constexpr int replay_key = -1;  // of its stream; those of the faults count from 0
+// Key of the random stream for trace replay. The keys of the fault kinds count from 0.
+constexpr int replay_key = -1;
 
 bool can_rescue(const ScriptedEvent& event) {
   return event.kind == ScriptedEvent::Kind::join || event.kind == ScriptedEvent::Kind::resize;
@@ -69,7 +70,8 @@ void FaultInjector::happen(const Scripted& scripted) {
   }
 }
 
-/// A fault passes over a node that is down, but a rack keeps all of its nodes down for as long as it is.
+/// Applies a random fault and schedules the next one on its clock. A fault skips nodes that are already down,
+/// except that a rack failure keeps all of the rack's nodes down until the rack is repaired.
 void FaultInjector::happen(const Drawn& drawn) {
   using enum Fault::Kind;
   const Fault& fault = *drawn.fault;
@@ -86,7 +88,8 @@ void FaultInjector::happen(const Drawn& drawn) {
     if (fault.kind == slow_node) slow_down(victim, {.compute = fault.speed}, duration);
     if (fault.kind == slow_link) slow_down(victim, {.links = fault.speed}, duration);
   }
-  // A clock stands still while its fault lasts. That of bursts is the whole cluster's, and does not.
+  // The clock of a node or rack pauses while its fault lasts. The burst clock belongs to the whole cluster
+  // and never pauses.
   const Time pause = fault.kind == burst ? Time{} : fault.notice + duration;
   push(now_ + pause + gap, Drawn{&fault, drawn.clock, drawn.count + 1});
 }
@@ -106,7 +109,8 @@ void FaultInjector::replay_next(int node) {
   if (!replay_ || !spec_->trace) return;
   const auto next = [&, length = spec_->trace->length()] {
     std::optional<Outage> found = replay_->next(node);
-    // That the trace ends before a repair is no dead end for a run which ends by then.
+    // If the run ends no later than the trace, an unfinished outage is given the trace's end as its repair
+    // time. Otherwise the node would count as lost for good, and the job could be reported as stalled.
     if (found && spec_->until.time.value_or(never) <= length) found->end = std::min(found->end, length);
     return found;
   };

@@ -13,42 +13,48 @@
 
 namespace elsim::faults {
 
-/// What befalls the nodes in one run. Each node draws each kind of fault from a stream of its own, in
-/// wall-clock time, so every policy meets the same history.
+/// Generates the cluster's events for one run, in order of time, from the script, the fault rates and the
+/// trace. Each node draws each kind of fault from its own random stream, in wall-clock time, so every policy
+/// sees the same faults.
 class FaultInjector {
  public:
-  /// The spec must outlive it. Under a trace, nodes may be down from the start, which counts as no failure.
+  /// The spec and the cluster must outlive the injector. With a trace, some nodes may be down from the start;
+  /// they are not counted as failures.
   FaultInjector(const FaultSpec& spec, const Cluster& cluster, int run);
 
   Time next_time() const { return queue_.empty() ? never : queue_.top().at; }
-  /// Lets the next instant happen. It may change nothing, as when a fault finds its node down.
+  /// Applies all events that are due at `next_time`, and returns what changed. The result may be empty, for
+  /// example if a fault hits a node that is already down.
   ClusterChanges pop();
 
   bool is_up(int node) const { return states_.is_up(node); }
   int nodes_up() const { return states_.nodes_up(); }
-  /// How often the node has failed, and so lost what it held.
+  /// Returns how many times the node has failed and lost its state.
   int losses(int node) const { return states_.losses(node); }
-  /// Whether it is up, but under notice of preemption.
+  /// Returns whether the node is up and has received a preemption notice.
   bool is_warned(int node) const { return states_.is_warned(node); }
   int nodes_warned() const { return states_.nodes_warned(); }
-  /// Those that are not at full pace, up or down.
+  /// Returns the nodes that run below full speed, whether they are up or down.
   const std::map<int, NodeSpeed>& slow_nodes() const { return states_.slow_nodes(); }
-  /// The most nodes that can ever be up again; nothing while scripted joins or resizes are still to come.
+  /// Returns the largest number of nodes that can ever be up again, or nothing while scripted joins or
+  /// resizes are still to come.
   std::optional<int> most_nodes_ever() const;
 
  private:
-  // What can be due.
+  // The following structs are the kinds of event that can be in the queue.
   struct Scripted {
     const ScriptedEvent* event = nullptr;
   };
+  /// A random fault. `clock` says which node or rack it belongs to; see `Fault::clocks`.
   struct Drawn {
     const Fault* fault = nullptr;
     int clock = 0;
-    std::int64_t count = 0;  // of the faults on that clock before it
+    std::int64_t count = 0;  // Number of this fault on its clock, counted from 1.
   };
   struct Replayed {
     Outage outage;
   };
+  /// The end of a notice period, at which the node fails.
   struct Preemption {
     int node = 0;
     int ticket = 0;
@@ -94,7 +100,7 @@ class FaultInjector {
   std::priority_queue<Entry> queue_;
   std::uint64_t sequence_ = 0;
   Time now_{};
-  int rescues_left_ = 0;  // scripted joins and resizes
+  int rescues_left_ = 0;  // Number of scripted joins and resizes still to come.
   std::optional<int> resize_;
 };
 

@@ -5,38 +5,39 @@
 #include <optional>
 #include <vector>
 
+#include "sim/base/time.hpp"
 #include "sim/faults/faults.hpp"
 #include "sim/faults/replay.hpp"
-#include "sim/step/time.hpp"
 
 namespace elsim::faults {
 
+/// One entry of a scenario's `events` list.
 struct ScriptedEvent {
   enum class Kind : std::uint8_t { fail, join, resize, crash, slow_node, slow_link };
 
   Time at{};
   Kind kind = Kind::fail;
   std::vector<int> nodes;
-  Time duration = never;  // of the repair, or of the slow spell
-  int size = 0;           // the nodes that a resize asks for
-  Time notice{};          // a failure comes this long after `at`, when the nodes are warned
-  double speed = 1;       // of what is slow
+  Time duration = never;  // Length of the repair or of the slowdown.
+  int size = 0;           // Number of nodes that a resize asks for.
+  Time notice{};          // The nodes are warned at `at`, and fail this much later.
+  double speed = 1;       // Speed of the slow GPUs or links, as a fraction of full speed.
 };
 
-/// The run ends at the time or after the steps, whichever is given.
+/// The end of a run: either a time or a number of steps.
 struct Until {
   std::optional<Time> time;
   std::int64_t steps = std::numeric_limits<std::int64_t>::max();
-  bool in_tokens = false;  // a step with less than the whole batch counts for less
+  bool in_tokens = false;  // If set, a step with a partial batch counts as a fraction of a step.
 };
 
-/// A run stops here, so that absurd failure rates cannot keep it going for hours.
+/// Limit on the failures in one run, so that absurd failure rates cannot keep the simulator busy for hours.
 inline constexpr std::int64_t most_failures = 1'000'000;
 
-/// What can happen to the cluster, and for how long.
+/// All sources of faults in a scenario, and the length of the run.
 struct FaultSpec {
   Until until;
-  std::vector<Fault> faults;  // at most one of each kind
+  std::vector<Fault> faults;  // There is at most one fault of each kind.
   std::optional<TraceSpec> trace;
   std::vector<ScriptedEvent> events;
   std::uint64_t seed = 1;

@@ -13,13 +13,13 @@
 namespace elsim::faults {
 namespace {
 
-/// The scale of a Weibull distribution of mean 1.
+/// Returns the scale parameter that gives a Weibull distribution a mean of 1.
 double weibull_scale(double shape) { return 1 / std::tgamma(1 + 1 / shape); }
 
-/// Never zero, so that the clock moves on.
+/// Converts a gap between faults to at least one nanosecond, so that time always advances.
 Time as_gap(Seconds time) { return std::max(to_time(time), Time{1}); }
 
-/// Floyd's algorithm, whose cost does not depend on `all`.
+/// Draws `count` distinct numbers below `all` with Floyd's algorithm, whose cost does not depend on `all`.
 std::vector<int> draw_distinct(int count, int all, Stream& stream) {
   std::set<int> chosen;
   for (int last = all - count; last < all; ++last) {
@@ -53,7 +53,8 @@ Seconds Fault::mean_gap(const Cluster& cluster) const {
 
 Time Fault::draw_first_gap(const Cluster& cluster, Stream& stream) const {
   if (weibull_shape == 1) return draw_gap(cluster, stream);
-  // The start falls anywhere in a gap, and in a long one more often than in a short one.
+  // The job starts at a uniformly random point of a gap, and is more likely to start in a long gap than in a
+  // short one. The gap is therefore drawn from the length-biased Weibull distribution.
   const double gap =
       std::pow(boost::random::gamma_distribution<>(1 + 1 / weibull_shape)(stream), 1 / weibull_shape);
   const double share_left = boost::random::uniform_01<>()(stream);

@@ -1,55 +1,58 @@
 #pragma once
 
-// Faults that are drawn from rates.
+// Random faults, which are drawn from the rates that a scenario states.
 
 #include <cstdint>
 #include <vector>
 
+#include "sim/base/time.hpp"
 #include "sim/cluster/cluster.hpp"
 #include "sim/faults/stream.hpp"
-#include "sim/step/time.hpp"
 
 namespace elsim::faults {
 
-/// How long a repair or a slow spell takes.
+/// The distribution of the length of a repair or a slowdown.
 struct Duration {
   enum class Distribution : std::uint8_t { fixed, exponential, lognormal };
 
   Distribution distribution = Distribution::fixed;
   Seconds mean;
-  Seconds median;  // of a log-normal one
+  Seconds median;  // Only the log-normal distribution uses the median.
 
   Time draw(Stream& stream) const;
 };
 
-/// One kind of fault, and how often it comes.
+/// One kind of random fault, with its rate and its effect.
 struct Fault {
-  /// Each number picks a random stream, so a new kind goes last.
+  /// The numeric value of a kind selects its random stream. Add new kinds at the end, so that existing seeds
+  /// keep their results.
   enum class Kind : std::uint8_t { node, rack, burst, software, preemption, slow_node, slow_link };
 
   Kind kind = Kind::node;
-  Seconds node_mtbf;  // the mean time that a node goes without being hit by it
+  Seconds node_mtbf;  // Mean time that one node runs before this fault hits it.
   double weibull_shape = 1;
   Duration duration;
   Time notice{};
-  std::vector<int> sizes;  // of a burst, each as likely as the others
-  double speed = 1;        // of what is slow
+  std::vector<int> sizes;  // Possible numbers of nodes in a burst; all entries are equally likely.
+  double speed = 1;        // Speed of the slow GPUs or links, as a fraction of full speed.
 
   bool takes_down() const { return kind != Kind::software && !slows(); }
   bool slows() const { return kind == Kind::slow_node || kind == Kind::slow_link; }
 
-  /// How many things have this fault on a clock of their own: nodes, racks, or for bursts the one cluster.
+  /// Returns the number of clocks, which are the independent random processes that produce this fault. There
+  /// is one per node, one per rack for rack failures, and one for the whole cluster for bursts.
   int clocks(const Cluster& cluster) const;
-  /// The mean time between two faults on one clock, without the fault's duration.
+  /// Returns the mean time between two faults on one clock, excluding the fault's duration.
   Seconds mean_gap(const Cluster& cluster) const;
-  /// The time to a clock's first fault. Nodes are of all ages when the job starts.
+  /// Draws the time until a clock's first fault. The nodes are not new when the job starts, so the start
+  /// falls at a random point between two faults.
   Time draw_first_gap(const Cluster& cluster, Stream& stream) const;
   Time draw_gap(const Cluster& cluster, Stream& stream) const;
-  /// The nodes that a fault on that clock hits.
+  /// Returns the nodes that a fault on this clock hits. Only a burst picks them at random.
   std::vector<int> draw_victims(const Cluster& cluster, int clock, Stream& stream) const;
 };
 
-/// Spares included. The last rack may be short.
+/// Returns the nodes of a rack, including spares. The last rack may have fewer nodes than the others.
 std::vector<int> nodes_in_rack(const Cluster& cluster, int rack);
 
 }  // namespace elsim::faults

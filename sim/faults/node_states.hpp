@@ -4,13 +4,14 @@
 #include <set>
 #include <vector>
 
+#include "sim/base/time.hpp"
 #include "sim/cluster/cluster.hpp"
 #include "sim/faults/cluster_changes.hpp"
-#include "sim/step/time.hpp"
 
 namespace elsim::faults {
 
-/// How the nodes stand under faults that may overlap. It keeps a list of what really changed.
+/// Tracks whether each node is up, warned or slow under faults that may overlap, and records the changes that
+/// these faults actually cause.
 class NodeStates {
  public:
   explicit NodeStates(int nodes) : nodes_(nodes), up_(nodes) {}
@@ -20,29 +21,31 @@ class NodeStates {
   int losses(int node) const { return nodes_[node].losses; }
   int nodes_up() const { return up_; }
   int nodes_warned() const { return warned_; }
-  /// Those that are up, or have a repair coming.
+  /// Returns the number of nodes that are up or will be repaired.
   int nodes_left() const { return static_cast<int>(nodes_.size()) - gone_; }
   const std::map<int, NodeSpeed>& slow_nodes() const { return slow_; }
 
-  /// Down, with no failure counted.
+  /// Marks a node as down at the start of the run, without counting a failure.
   void start_down(int node, Time until);
-  /// Outages that overlap are one, which ends with the last.
+  /// Takes the node down until `until`. Overlapping outages merge into one, which ends at the latest of their
+  /// ends.
   void fail(int node, Time until);
   /// Brings the node up if its outage ends now.
   void repair(int node, Time now);
-  /// Brings it up in any case, and withdraws its notices.
+  /// Brings the node up even if its outage has not ended, and withdraws its preemption notices.
   void join(int node);
   void crash(int node);
 
-  /// Returns a ticket for `preempt`.
+  /// Gives the node a preemption notice, and returns a ticket that identifies the notice to `preempt`.
   int warn(int node);
-  /// Fails the node, unless that notice has been withdrawn.
+  /// Fails the node, unless the notice with this ticket has been withdrawn.
   void preempt(int node, int ticket, Time until);
 
-  /// Of spells that overlap, the slowest counts.
+  /// Starts a spell, which is a period of reduced speed. Where spells overlap, the lowest speed applies.
   void begin_spell(int node, NodeSpeed pace);
   void end_spell(int node, NodeSpeed pace);
 
+  /// Returns the changes since the previous call, and clears them.
   ClusterChanges take_changes();
 
  private:

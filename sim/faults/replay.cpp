@@ -25,7 +25,8 @@ std::vector<int> first_nodes(int count) {
   return nodes;
 }
 
-/// The same counts at all times. Any node that is up may go, and the one longest down comes back.
+/// Assigns the outages of a count-only trace to random nodes, keeping the number of nodes up at every time.
+/// Any node that is up may fail, and the node that has been down longest returns first.
 std::vector<Outage> with_drawn_victims(const FailureTrace& trace, Stream& stream) {
   std::vector<Outage> outages = trace.outages;
   std::ranges::sort(outages, {}, &Outage::end);
@@ -43,7 +44,8 @@ std::vector<Outage> with_drawn_victims(const FailureTrace& trace, Stream& stream
   return outages;
 }
 
-/// Which of the trace's nodes to take. Neighbours stay neighbours, where the trace tells who they are.
+/// Chooses `count` of the trace's nodes. If the trace gives node positions, the choice is a consecutive
+/// range, so that neighbours stay neighbours.
 std::vector<int> draw_nodes(const FailureTrace& trace, int count, Stream& stream) {
   std::vector<int> chosen(count);
   if (trace.identity == FailureTrace::Identity::place) {
@@ -87,7 +89,8 @@ std::optional<Outage> Replay::next(int node) {
   Life& life = lives_[node];
   const Time span = spec_->trace->span;
   if (life.outages.empty()) return std::nullopt;
-  // Going round invents no failure: what was down when the trace began stays up.
+  // Repeating the trace must not invent failures, so later repetitions skip an outage that was already in
+  // progress when the trace began.
   if (life.next == life.outages.size()) {
     const bool last_round = on_job_clock(life, span) >= spec_->length();
     if (last_round || !life.outages.back().is_failure()) return std::nullopt;

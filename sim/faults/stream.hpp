@@ -5,15 +5,15 @@
 
 namespace elsim::faults {
 
-/// Random bits that cost nothing to set up: SplitMix64 (Steele, Lea and Flood, 2014). Use it under Boost's
-/// distributions, which draw the same on every platform, unlike the standard library's.
+/// A random number generator that is cheap to create: SplitMix64 (Steele, Lea and Flood, 2014). Use it with
+/// Boost's distributions, which give the same values on every platform, unlike the standard library's.
 class Stream {
  public:
   using result_type = std::uint64_t;
 
   explicit Stream(std::uint64_t seed) : state_(mix(seed + golden_gamma)) {}
 
-  /// Another stream for each key, unrelated to this one.
+  /// Derives an independent stream from this stream and `key`.
   Stream of(std::int64_t key) const { return Stream(state_ ^ mix(static_cast<std::uint64_t>(key))); }
 
   result_type operator()() { return mix(state_ += golden_gamma); }

@@ -1,49 +1,54 @@
 #pragma once
 
-// Failures that really happened.
+// Failure traces, which record the outages of a real cluster.
 
 #include <cstdint>
 #include <span>
 #include <vector>
 
-#include "sim/step/time.hpp"
+#include "sim/base/time.hpp"
 
 namespace elsim::faults {
 
-/// The start of an outage that was under way when the trace began, and so is no failure in it.
+/// The start time given to an outage that was already in progress when the trace began. Such an outage does
+/// not count as a failure.
 inline constexpr Time before_start{-1};
 
+/// A period during which one node is down.
 struct Outage {
   int node = 0;
   Time start{};
-  Time end = never;  // if the trace does not see it end
+  Time end = never;  // The end is `never` if the node is still down when the trace ends.
 
   bool is_failure() const { return start != before_start; }
   friend auto operator<=>(const Outage&, const Outage&) = default;
 };
 
+/// The outages of `nodes` nodes over a period of length `span`. Times count from the start of that period.
 struct FailureTrace {
-  /// What is known of the nodes that failed.
+  /// How much the trace reveals about which nodes failed.
   enum class Identity : std::uint8_t {
-    place,  // where each one stands in the cluster
-    name,   // which outages are those of one node
-    count,  // only how many were up
+    place,  // Each node's position in the cluster is known.
+    name,   // Nodes can be told apart, but their positions are unknown.
+    count,  // Only the number of nodes that were up is known.
   };
 
   int nodes = 1;
   Time span{};
   Identity identity = Identity::place;
-  std::vector<Outage> outages;  // sorted; no two of a node overlap or touch
+  /// Outages are sorted by node and start. Those of one node never overlap or touch.
+  std::vector<Outage> outages;
 
-  /// That the nodes were up, summed over them.
+  /// Returns the total uptime of all nodes.
   Seconds node_time_up() const;
-  /// When each failure came, in order.
+  /// Returns the start times of all failures, in ascending order.
   std::vector<Time> failure_times() const;
-  /// The part between two times, counted from the first. Either may lie beyond its ends.
+  /// Returns the part of the trace between `from` and `to`, with times counted from `from`. Either bound may
+  /// lie outside the trace.
   FailureTrace window(Time from, Time to) &&;
 };
 
-/// Failures this soon after the first of them stop a job once.
+/// Failures within this time of a first failure form one burst, which interrupts a job only once.
 inline constexpr Time burst_length = std::chrono::minutes(1);
 
 struct Burst {
@@ -51,7 +56,7 @@ struct Burst {
   int size = 1;
 };
 
-/// Groups failures, given in order. One that comes alone is a burst of size 1.
+/// Groups sorted failure times into bursts. An isolated failure is a burst of size 1.
 std::vector<Burst> bursts_of(std::span<const Time> failure_times);
 
 }  // namespace elsim::faults

@@ -3,97 +3,63 @@
 #include <numeric>
 #include <set>
 
+#include "sim/base/invariant.hpp"
 #include "sim/layout/nvlink_groups.hpp"
 #include "sim/transfer/assignment.hpp"
 
 namespace elsim::job {
-namespace {
 
-/// For each node of the whole layout, its number among those that are there, or -1.
-std::vector<int> numbers_in(const Layout& layout, std::size_t present) {
-  std::vector<int> numbers(present);
-  std::iota(numbers.begin(), numbers.end(), 0);
-  for (const int node : layout.vacant) numbers.insert(numbers.begin() + node, -1);
-  return numbers;
-}
-
-}  // namespace
-
-Allocation::Allocation(PlanCache& plans, const faults::FaultInjector& injector, Layout layout)
+Allocation::Allocation(recovery::PlanCache& plans, const faults::FaultInjector& injector, Layout layout)
     : plans_(&plans),
       injector_(&injector),
       layout_(std::move(layout)),
       first_nodes_(starting_nodes(plans.workload(), layout_)),
       nodes_(first_nodes_),
       places_(plans.workload().cluster.all_nodes(), -1),
-      wanted_(plans.workload().cluster.nodes),
-      ceiling_(wanted_) {
+      wanted_(plans.workload().cluster.nodes) {
   for (int place = 0; place < std::ssize(nodes_); ++place) places_[nodes_[place]] = place;
 }
 
-int Allocation::spares() const { return plans_->workload().cluster.spares; }
-
 SlowNodes Allocation::slow_places() const {
   SlowNodes slow;
-  for (const auto& [node, pace] : injector_->slow_nodes()) {
-    if (places_[node] >= 0) slow[places_[node]] = pace;
+  for (const auto& [node, speed] : injector_->slow_nodes()) {
+    if (places_[node] >= 0) slow[places_[node]] = speed;
   }
   return slow;
 }
 
-std::vector<int> Allocation::racks_of(const std::vector<int>& nodes) const {
-  return plans_->is_rack_aware() ? plans_->workload().cluster.racks_of(nodes) : std::vector<int>();
+int Allocation::usable_nodes(const policy::NodeLimits& limits) const {
+  const auto is_up = [&](int node) { return injector_->is_up(node); };
+  return injector_->nodes_up() - static_cast<int>(std::ranges::count_if(limits.avoid, is_up));
 }
 
-void Allocation::resize(int wanted) {
-  wanted_ = ceiling_ = wanted;
-  resized_ = true;
+int Allocation::available(const policy::NodeLimits& limits) const {
+  return std::min({usable_nodes(limits), limits.most, wanted_});
 }
 
-bool Allocation::has_warned() const {
-  return injector_->nodes_warned() > 0 &&
-         std::ranges::any_of(nodes_, [&](int node) { return injector_->is_warned(node); });
-}
-
-int Allocation::usable_nodes() const {
-  return injector_->nodes_up() - (shuns_warned_ ? injector_->nodes_warned() : 0);
-}
-
-int Allocation::available() const { return within_limit(usable_nodes()); }
-
-Layout Allocation::damaged(int available) const {
-  Layout layout = layout_.whole();
-  const std::vector<int> numbers = numbers_in(layout_, nodes_.size());
-  for (int node = 0; node < std::ssize(numbers); ++node) {
-    if (numbers[node] < 0 || !usable(nodes_[numbers[node]])) layout.vacant.push_back(node);
-  }
-  const std::ptrdiff_t spares = available - (std::ssize(numbers) - std::ssize(layout.vacant));
-  layout.vacant.erase(
-      layout.vacant.begin(),
-      layout.vacant.begin() + std::clamp<std::ptrdiff_t>(spares, 0, std::ssize(layout.vacant)));
-  return layout;
-}
-
-std::vector<int> Allocation::staying() const {
+/// Returns the places whose nodes stay in the job.
+std::vector<int> Allocation::staying(const policy::NodeLimits& limits) const {
   std::vector<int> places;
   places.reserve(nodes_.size());
   for (int place = 0; place < std::ssize(nodes_); ++place) {
-    if (usable(nodes_[place])) places.push_back(place);
+    if (is_usable(nodes_[place], limits)) places.push_back(place);
   }
-  if (std::ssize(places) <= ceiling_) return places;
+  const int most = std::min(limits.most, wanted_);
+  if (std::ssize(places) <= most) return places;
   std::ranges::sort(places, {}, [&](int place) { return nodes_[place]; });
-  places.resize(ceiling_);
+  places.resize(most);
   std::ranges::sort(places);
   return places;
 }
 
-/// By place of the first layout: a free node of the rack that it began in, if it has none from there.
-/// Nodes that are merely in the wrong rack are relieved only while no other is missing.
-std::map<int, int> Allocation::reliefs() const {
-  if (!plans_->is_rack_aware() || layout_ != plans_->first_layout()) return {};
+/// For each place of the first layout that lacks a node from the rack that it started in, finds a free one.
+/// A node that is merely in the wrong rack is replaced only while no other node is missing.
+std::map<int, int> Allocation::replacements_in_rack(const policy::NodeLimits& limits) const {
+  if (!plans_->is_rack_aware() || layout_ != plans_->layouts().first_layout()) return {};
   const Cluster& cluster = plans_->workload().cluster;
   const int size = cluster.racks.nodes;
-  const bool has_gaps = !std::ranges::all_of(nodes_, [&](int node) { return usable(node); });
+  const auto usable = [&](int node) { return is_usable(node, limits); };
+  const bool has_gaps = !std::ranges::all_of(nodes_, usable);
   std::map<int, int> found;
   std::set<int> taken;
   for (int place = 0; place < std::ssize(nodes_); ++place) {
@@ -111,18 +77,22 @@ std::map<int, int> Allocation::reliefs() const {
   return found;
 }
 
-bool Allocation::can_go_home() const {
-  return plans_->workload().cluster.racks.scatter() && !reliefs().empty();
+bool Allocation::can_return_to_racks(const policy::NodeLimits& limits) const {
+  return plans_->workload().cluster.racks.scatter() && !replacements_in_rack(limits).empty();
 }
 
-Allocation::Draft Allocation::draft(const Layout& layout) const {
-  Draft draft{.offer = {staying()}, .nodes = nodes_};
-  std::vector<int>& candidates = draft.offer.candidates;
+std::vector<int> Allocation::Draft::nodes_at(std::vector<int> numbers) const {
+  for (int& number : numbers) number = nodes[number];
+  return numbers;
+}
 
-  const auto dropped = static_cast<int>(
-      std::ranges::count_if(nodes_, [&](int node) { return usable(node); }) - std::ssize(candidates));
+Allocation::Draft Allocation::draft(const Layout& layout, const policy::NodeLimits& limits) const {
+  Draft draft{.offer = {staying(limits)}, .nodes = nodes_};
+  std::vector<int>& candidates = draft.offer.candidates;
+  const auto usable = [&](int node) { return is_usable(node, limits); };
+  const auto dropped = static_cast<int>(std::ranges::count_if(nodes_, usable) - std::ssize(candidates));
   std::set<int> taken;
-  // A node that leaves in good order keeps its number, since it is still read from.
+  // A node that leaves while it is up keeps its number, since its state is still read.
   const auto take = [&](int node, int number) {
     if (number >= std::ssize(nodes_) || injector_->is_up(nodes_[number]))
       number = static_cast<int>(draft.nodes.size());
@@ -132,7 +102,7 @@ Allocation::Draft Allocation::draft(const Layout& layout) const {
     taken.insert(node);
   };
   if (layout == layout_) {
-    for (const auto& [place, node] : reliefs()) {
+    for (const auto& [place, node] : replacements_in_rack(limits)) {
       std::erase(candidates, place);
       take(node, place);
     }
@@ -141,13 +111,13 @@ Allocation::Draft Allocation::draft(const Layout& layout) const {
   const Workload& workload = plans_->workload();
   const bool chooses =
       layout != layout_ && workload.cluster.racks.scatter() && has_wide_nvlink_groups(workload, layout);
-  const int needed = chooses ? usable_nodes() - dropped : nodes_of(workload, layout);
+  const int needed = chooses ? usable_nodes(limits) - dropped : nodes_of(workload, layout);
   for (int node = 0, gap = 0; std::ssize(candidates) < needed; ++node) {
     if (places_[node] >= 0 || !usable(node) || taken.contains(node)) continue;
     while (gap < std::ssize(nodes_) && injector_->is_up(draft.nodes[gap])) ++gap;
     take(node, gap);
   }
-  draft.offer.racks = racks_of(draft.nodes);
+  draft.offer.racks = plans_->racks_of(draft.nodes);
   if (layout == layout_ && draft.nodes.size() == nodes_.size() && candidates.size() == nodes_.size()) {
     candidates.clear();
     return draft;
@@ -157,19 +127,25 @@ Allocation::Draft Allocation::draft(const Layout& layout) const {
   return draft;
 }
 
+/// Returns the candidate for each node of the layout, where that is not left to the search for the fewest
+/// bytes.
 std::vector<int> Allocation::fixed_places(const Layout& layout, const Draft& draft) const {
   const std::vector<int>& candidates = draft.offer.candidates;
   ParallelOptions rescheduled = layout_.options;
   rescheduled.schedule = layout.options.schedule;
+  // If only the schedule or the vacancies change, every node that stays keeps its ranks.
   if (layout.pipelines == layout_.pipelines && layout.options == rescheduled && layout.ep == layout_.ep) {
-    std::vector<int> places = numbers_in(layout_, nodes_.size());
+    std::vector<int> places(nodes_.size());
+    std::iota(places.begin(), places.end(), 0);
+    for (const int node : layout_.vacant) places.insert(places.begin() + node, -1);
     for (const int node : layout.vacant | std::views::reverse) places.erase(places.begin() + node);
     return transfer::fill_gaps(std::move(places), candidates);
   }
-  // Scripted events and racks mean particular nodes, so back on its first ones the job takes its first
-  // places.
-  const planner::JobSpec& spec = plans_->step_cache().spec();
-  if (layout != plans_->first_layout() || (spec.events.empty() && !plans_->is_rack_aware())) return {};
+  // Scripted events and racks refer to particular nodes, so a job that is back on its first nodes gives each
+  // the ranks that it started with.
+  if (layout != plans_->layouts().first_layout() ||
+      (plans_->spec().events.empty() && !plans_->is_rack_aware()))
+    return {};
   std::map<int, int> numbers;
   for (const int candidate : candidates) numbers[draft.nodes[candidate]] = candidate;
   std::vector<int> places = first_nodes_;
@@ -182,7 +158,7 @@ std::vector<int> Allocation::fixed_places(const Layout& layout, const Draft& dra
 
 void Allocation::move_to(const Layout& layout, std::vector<int> nodes) {
   layout_ = layout;
-  // Mostly one node has changed, so the ends that agree are passed over.
+  // Usually one node has changed, so the common start and end of the two lists are skipped.
   const auto first = std::ranges::mismatch(nodes_, nodes).in1 - nodes_.begin();
   const auto last =
       nodes.size() != nodes_.size()
@@ -190,18 +166,10 @@ void Allocation::move_to(const Layout& layout, std::vector<int> nodes) {
           : std::mismatch(nodes.rbegin(), nodes.rend() - first, nodes_.rbegin()).first - nodes.rbegin();
   for (auto place = first; place < std::ssize(nodes_) - last; ++place) places_[nodes_[place]] = -1;
   nodes_ = std::move(nodes);
-  for (auto place = first; place < std::ssize(nodes_) - last; ++place)
+  for (auto place = first; place < std::ssize(nodes_) - last; ++place) {
+    ensure(injector_->is_up(nodes_[place]), "the job resumes only on nodes that are up");
     places_[nodes_[place]] = static_cast<int>(place);
-  lower_ceiling();
-}
-
-void Allocation::stay() {
-  if (take_resize()) lower_ceiling();
-}
-
-void Allocation::lower_ceiling() {
-  if (plans_->policy().growth == policy::Growth::refused && !resized_)
-    ceiling_ = static_cast<int>(nodes_.size());
+  }
 }
 
 }  // namespace elsim::job

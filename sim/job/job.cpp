@@ -2,29 +2,33 @@
 
 #include <cmath>
 
-#include "sim/job/ground.hpp"
+#include "sim/base/invariant.hpp"
+#include "sim/job/controller.hpp"
 #include "sim/job/time_accounting.hpp"
+#include "sim/layout/nvlink_groups.hpp"
 
 namespace elsim::job {
 namespace {
 
-/// One run: train, stop, reconfigure, train.
+/// One run of a job that has started. It trains until a fault or its policy stops it, recovers, and trains
+/// on.
 class Job {
  public:
-  explicit Job(Ground& ground)
-      : ground_(ground),
-        policy_(ground.plans.policy()),
-        spec_(ground.spec),
-        outcome_(ground.outcome),
-        allocation_(ground.allocation),
-        timeline_(ground.timeline),
-        reference_step_(ground.plans.step_cache().reference_step()),
-        configuration_(&ground.plans.configuration(allocation_.layout(), allocation_.racks())),
+  Job(RunContext& run, Controller& controller)
+      : run_(run),
+        controller_(controller),
+        spec_(run.spec),
+        outcome_(run.outcome),
+        allocation_(run.allocation),
+        timeline_(run.timeline),
+        reference_step_(run.plans.step_cache().reference_step()),
+        configuration_(
+            &run.plans.configuration(allocation_.layout(), run.plans.racks_of(allocation_.nodes()))),
         accounting_(*configuration_, reference_step_) {}
 
   void run() {
     outcome_.checkpoint_every = checkpoint_every();
-    while (const std::optional<Cause> cause = train()) {
+    while (const std::optional<policy::Cause> cause = train()) {
       if (!reconfigure(*cause)) break;
     }
     outcome_.steps = accounting_.live().version;
@@ -36,20 +40,18 @@ class Job {
 
  private:
   /// Trains until the job has to stop, and returns why; nothing if the run is over.
-  std::optional<Cause> train() {
+  std::optional<policy::Cause> train() {
     timeline_.resume(allocation_.nodes());
     lost_work_at_resume_ = accounting_.lost_work();
     const Time began = timeline_.now();
-    resumption_.now = began;
-    resumption_.live = accounting_.live();
-    resumption_.slow = allocation_.slow_places();
-    resumption_.saved = accounting_.store().checkpoint().value_or(0);
-    resumption_.unsaved = accounting_.trained_since(resumption_.saved);
-    Trainer trainer(*configuration_, reference_step_, ground_.plans.step_cache().fidelity(),
-                    std::move(resumption_));
-    if (configuration_->saving.on_notice && allocation_.has_warned() && !is_saved())
-      trainer.checkpoint_early(began);
-    const std::optional<Cause> cause = drive(trainer, last_version());
+    next_start_.now = began;
+    next_start_.live = accounting_.live();
+    next_start_.slow = allocation_.slow_places();
+    next_start_.saved = accounting_.store().checkpoint().value_or(0);
+    next_start_.unsaved = accounting_.trained_since(next_start_.saved);
+    Trainer trainer(*configuration_, reference_step_, run_.plans.step_cache().fidelity(),
+                    std::move(next_start_));
+    const std::optional<policy::Cause> cause = drive(trainer, last_version());
     period_ = trainer.stop(timeline_.now());
     note_conditions(timeline_.now() - began - period_.blocked);
     accounting_.enter(period_, timeline_.now() - began, *configuration_);
@@ -58,57 +60,138 @@ class Job {
     return cause;
   }
 
-  /// Notes what sets the last stretch apart from ordinary training, before it is entered in the books.
-  void note_conditions(Time trained) {
-    const Layout& layout = allocation_.layout();
-    outcome_.unprotected += period_.unprotected;
-    if (layout.batch() < spec_.workload.training.global_batch && trained > Time{}) {
-      outcome_.reduced_batch += trained;
-      outcome_.smallest_batch = std::min(outcome_.smallest_batch.value_or(layout.batch()), layout.batch());
+  /// Runs the trainer from event to event. A fault stops it at once, and the policy at the end of a step.
+  std::optional<policy::Cause> drive(Trainer& trainer, state::Version last) {
+    while (!timeline_.over() && !timeline_.interrupted()) {
+      controller_.consult({progress(policy::JobState::training, trainer.version()), configuration_});
+      if (controller_.take_save()) trainer.checkpoint_early(timeline_.now());
+      const std::optional<policy::Cause> planned = controller_.planned_stop();
+      if (!planned) trainer.run(timeline_.next_time(), last);
+      const bool ready =
+          planned && (trainer.is_between_steps(timeline_.now()) || trainer.finish(timeline_.next_time()));
+      const bool finished = trainer.version() == last;
+      if (ready || finished) {
+        timeline_.train_to(trainer.now());
+        return finished || timeline_.over() ? std::nullopt : planned;
+      }
+      timeline_.train_to_next(trainer.version());
+      trainer.set_slow(allocation_.slow_places(), timeline_.now());
     }
-    const Time gain = accounting_.live().overhead.degraded - period_.live.overhead.degraded;
-    const std::optional<Layout>& first = ground_.plans.first_layout();
-    if (gain <= Time{} || !first || layout == first ||
-        nodes_of(spec_.workload, layout) > nodes_of(spec_.workload, *first))
-      return;
-    outcome_.layout_gain += gain;
-    if (!outcome_.faster_layout) outcome_.faster_layout = layout;
+    return timeline_.over() ? std::nullopt : std::optional(policy::Cause::failure);
   }
 
-  std::optional<Seconds> checkpoint_every() const {
-    const std::optional<policy::Interval>& interval = configuration_->interval();
-    if (!interval) return std::nullopt;
-    return std::max(interval->time, ground_.plans.send_cycle(*configuration_).per_step() *
-                                        static_cast<double>(interval->steps));
+  /// Handles one stop, and returns whether training can resume.
+  bool reconfigure(policy::Cause cause) {
+    timeline_.begin_reconfiguration(cause, accounting_.live().version);
+    Reconfiguration& stop = outcome_.reconfigurations.back();
+    stop.unprotected = period_.ends_unprotected;
+    bool done = false;
+    while (!done && !timeline_.over()) done = (!timeline_.interrupted() || detect()) && attempt();
+    // What a fault destroyed is lost even if the run ends before training resumes.
+    if (!done && timeline_.interrupted())
+      accounting_.go_back_to(surviving_state().newest(configuration_->replication).version);
+    if (done)
+      timeline_.post(policy::RecoveryEnded{{stop.time, stop.stopped_at - accounting_.live().version}});
+    stop.time[Phase::lost_work] = accounting_.lost_work() - lost_work_at_resume_;
+    if (timeline_.interrupted()) ++outcome_.interruptions;
+    if (done && cause != policy::Cause::failure) ++outcome_.resizes;
+    return done;
   }
 
-  /// A failure at a set time could as well have come anywhere between two of the versions that it goes back
-  /// to.
-  void note_luck(const state::RestorePoint& fallback) {
-    if (spec_.is_random() || !timeline_.struck()) return;
-    Seconds window = to_seconds(ground_.plans.send_cycle(*configuration_).duration);
-    if (!fallback.in_memory()) {
-      const std::optional<Seconds> every = checkpoint_every();
-      if (!every) return;
-      const policy::CheckpointCost& cost = configuration_->checkpoint_cost();
-      window = std::max(*every, cost.write - cost.stall);
-      outcome_.reconfigurations.back().mean_lost_work = window / 2 + cost.write - cost.stall;
+  bool detect() {
+    return timeline_.pass(Phase::detect, to_time(run_.plans.policy().recovery.detect)) &&
+           timeline_.end_instant();
+  }
+
+  /// Waits until the policy asks for a recovery, and carries that out. Returns false if a fault interrupts
+  /// it.
+  bool attempt() {
+    while (!timeline_.over()) {
+      state::StateStore& store = surviving_state();
+      controller_.consult(
+          {progress(policy::JobState::stopped, accounting_.live().version), configuration_, &store});
+      if (const std::optional<policy::Recover>& recover = controller_.recover()) {
+        Controller::Planned planned = controller_.plan(*recover);
+        if (planned.plan.save && !save(*planned.plan.save)) return false;
+        // If anything has happened during the save, the policy decides again.
+        if (!timeline_.has_events() && !timeline_.over()) return carry_out(std::move(planned));
+      } else if (controller_.suspends() && store.can_save() && !timeline_.interrupted()) {
+        if (!save(configuration_->save_time())) return false;
+      } else {
+        if (controller_.suspends()) release_nodes();
+        controller_.wait();
+      }
     }
-    outcome_.lost_work_variance += window.value * window.value / 12;  // that of a uniform draw
+    return false;
   }
 
-  /// What a step kept of its work before it was cut short was not lost after all, by the stops that cut it.
-  void credit(Time regained) {
-    lost_work_at_resume_ -= regained;
-    for (auto stop = outcome_.reconfigurations.rbegin();
-         stop != outcome_.reconfigurations.rend() && regained > Time{}; ++stop) {
-      const Time part = std::min(regained, stop->time[Phase::lost_work]);
-      stop->time[Phase::lost_work] -= part;
-      regained -= part;
+  /// Enters the latest losses in the state store, and returns it.
+  state::StateStore& surviving_state() {
+    const Timeline::Losses losses = timeline_.take_losses();
+    for (const int node : losses.failed) {
+      if (const int place = allocation_.place_of(node); place >= 0) accounting_.store().lose(place);
     }
+    for (const int node : losses.crashed) {
+      if (const int place = allocation_.place_of(node); place >= 0) accounting_.store().crash(place);
+    }
+    return accounting_.store();
   }
 
-  /// The one that ends the run, if the job stays in its layout.
+  bool save(Time duration) {
+    if (!timeline_.pass(Phase::checkpoint, duration)) return false;
+    accounting_.store().commit_checkpoint(accounting_.live().version);
+    ++outcome_.checkpoints;
+    return true;
+  }
+
+  void release_nodes() {
+    for (int place = 0; place < std::ssize(allocation_.nodes()); ++place) accounting_.store().lose(place);
+    timeline_.watch({});
+  }
+
+  bool carry_out(Controller::Planned planned) {
+    recovery::RecoveryPlan& plan = planned.plan;
+    std::vector<int> nodes = plan.places.empty() ? planned.draft.nodes : planned.draft.nodes_at(plan.places);
+    timeline_.post(policy::RecoveryStarted{planned.cost});
+    timeline_.watch(nodes, planned.draft.nodes_at(plan.senders));
+    for (const recovery::TimedPhase& phase : plan.phases) {
+      if (timeline_.pass(phase.phase, phase.duration)) continue;
+      if (phase.frees_gpus && !timeline_.over()) accounting_.store().destroy(state::Tier::gpu);
+      return false;
+    }
+    note_luck(plan.restore);
+    next_start_ = start_after(plan);
+    accounting_.go_back_to(plan.restore.version);
+    accounting_.store() = std::move(plan.after);
+    if (const recovery::Configuration* left = std::exchange(configuration_, plan.to); left != plan.to) {
+      left->steps->release_graph();
+      left->bare_steps->release_graph();
+    }
+    record(plan, nodes);
+    allocation_.move_to(plan.to->layout(), std::move(nodes));
+    timeline_.take_losses();  // none of these nodes is in the job now
+    return true;
+  }
+
+  /// In an unchanged layout, an interrupted step continues from the micro-batches whose gradients were sent.
+  TrainingStart start_after(const recovery::RecoveryPlan& plan) const {
+    TrainingStart next{.refill = plan.refill};
+    const recovery::Configuration& to = *plan.to;
+    const bool same_step = plan.restore.in_memory() && plan.restore.version == period_.live.version;
+    if (!period_.coverage || !same_step || !plan.damage ||
+        (&to != configuration_ && to.replication != configuration_->replication))
+      return next;
+    next.start = resume_point(to.placement(), to.replication, *period_.coverage, period_.moment,
+                              plan.damage->gpus, plan.damage->hosts);
+    if (next.start != StepStart{}) next.spent = period_.spent;
+    return next;
+  }
+
+  policy::Progress progress(policy::JobState state, state::Version step) {
+    return {state, step, last_version(), accounting_.store().checkpoint().value_or(0) == step};
+  }
+
+  /// Returns the final step number under the current layout.
   state::Version last_version() const {
     const Mark& live = accounting_.live();
     const int whole = spec_.workload.training.global_batch;
@@ -120,189 +203,127 @@ class Job {
     return live.version + static_cast<state::Version>(std::min(std::ceil(left / batch), 1e18));
   }
 
-  Bearings bearings(state::Version version, const state::StateStore* store) const {
-    const std::optional<Time>& end = spec_.until.time;
-    return {configuration_, store, end ? std::optional(to_seconds(*end - timeline_.now())) : std::nullopt,
-            version, last_version()};
+  Seconds send_period() const {
+    return to_seconds(run_.plans.layouts().send_cycle(*configuration_->steps).duration);
   }
 
-  /// A failure stops the job at once, and a planned change at the step's end.
-  std::optional<Cause> drive(Trainer& trainer, state::Version last) {
-    while (!timeline_.over() && !timeline_.struck()) {
-      const std::optional<Cause> planned =
-          ground_.navigator.planned_change(bearings(trainer.version(), nullptr));
-      if (!planned) trainer.run(timeline_.next_time(), last);
-      const bool ready =
-          planned && (trainer.is_between_steps(timeline_.now()) || trainer.finish(timeline_.next_time()));
-      const bool finished = trainer.version() == last;
-      if (ready || finished) {
-        timeline_.train_to(trainer.now());
-        return finished || timeline_.over() ? std::nullopt : planned;
-      }
-      const std::size_t before = timeline_.incidents();
-      timeline_.train_to_next(trainer.version());
-      if (timeline_.incidents() > before) pass_on(timeline_.last_changes(), trainer);
+  std::optional<Seconds> checkpoint_every() const {
+    const std::optional<policy::Interval>& interval = configuration_->interval();
+    if (!interval) return std::nullopt;
+    const Seconds step = run_.plans.layouts().send_cycle(*configuration_->steps).per_step();
+    return std::max(interval->time, step * static_cast<double>(interval->steps));
+  }
+
+  /// Notes whether the last period of training ran unprotected, at a reduced batch or in a faster layout. It
+  /// must be called before the period is entered in the accounts.
+  void note_conditions(Time trained) {
+    const Layout& layout = allocation_.layout();
+    outcome_.unprotected += period_.unprotected;
+    if (layout.batch() < spec_.workload.training.global_batch && trained > Time{}) {
+      outcome_.reduced_batch += trained;
+      outcome_.smallest_batch = std::min(outcome_.smallest_batch.value_or(layout.batch()), layout.batch());
     }
-    return timeline_.over() ? std::nullopt : std::optional(Cause::failure);
+    const Time gain = accounting_.live().overhead.degraded - period_.live.overhead.degraded;
+    if (gain <= Time{} || layout == run_.first_layout ||
+        nodes_of(spec_.workload, layout) > nodes_of(spec_.workload, run_.first_layout))
+      return;
+    outcome_.layout_gain += gain;
+    if (!outcome_.faster_layout) outcome_.faster_layout = layout;
   }
 
-  /// Tells the trainer of what does not stop it.
-  void pass_on(const faults::ClusterChanges& changes, Trainer& trainer) {
-    ground_.navigator.reconsider();
-    if (!changes.slowed.empty()) trainer.set_slow(allocation_.slow_places(), timeline_.now());
-    const auto doomed = [&](int node) {
-      return allocation_.place_of(node) >= 0 && ground_.injector.is_warned(node);
-    };
-    if (configuration_->saving.on_notice && std::ranges::any_of(changes.warned, doomed))
-      trainer.checkpoint_early(timeline_.now());
-  }
-
-  /// Returns whether training can go on.
-  bool reconfigure(Cause cause) {
-    timeline_.begin_reconfiguration(cause, accounting_.live().version);
-    outcome_.reconfigurations.back().unprotected = period_.ends_unprotected;
-    incidents_at_stop_ = timeline_.incidents();
-    bool done = false;
-    while (!done && !timeline_.over()) done = attempt();
-    // What the failure destroyed is lost even if the run ends before training resumes.
-    if (!done && timeline_.struck())
-      accounting_.go_back_to(what_survives().fall_back(configuration_->replication).version);
-    outcome_.reconfigurations.back().time[Phase::lost_work] = accounting_.lost_work() - lost_work_at_resume_;
-    if (timeline_.struck()) ++outcome_.interruptions;
-    if (done && cause != Cause::failure) ++outcome_.resizes;
-    return done;
-  }
-
-  /// One try at going on, from the ledger as it stands. Another failure ends it.
-  bool attempt() {
-    if (!(timeline_.struck() ? detect() : save_if_needed())) return false;
-    if (timeline_.incidents() > incidents_at_stop_) ground_.navigator.reconsider();
-    const std::optional<Layout> layout = ground_.await_layout([&] { return bearings_at_rest(); });
-    if (!layout) return false;
-
-    Course course = chart_course(ground_.plans, allocation_, *configuration_, what_survives(), *layout);
-    timeline_.watch(course.nodes, course.senders);
-    if (!carry_out(course)) return false;
-    note_luck(course.fallback);
-    resumption_ = resume_step(course);
-    accounting_.go_back_to(course.fallback.version);
-    accounting_.store() = course.store;
-    if (const Configuration* left = std::exchange(configuration_, course.to); left != course.to) {
-      left->steps->release_graph();
-      left->bare_steps->release_graph();
+  /// A scripted failure could as well have come at any time between two of the versions that it goes back to.
+  /// This notes how much the lost work would vary with that time.
+  void note_luck(const state::RestorePoint& restore) {
+    if (spec_.is_random() || !timeline_.interrupted()) return;
+    Seconds window = send_period();
+    if (!restore.in_memory()) {
+      const std::optional<Seconds> every = checkpoint_every();
+      if (!every) return;
+      const policy::CheckpointCost& cost = configuration_->checkpoint_cost();
+      window = std::max(*every, cost.write - cost.stall);
+      outcome_.reconfigurations.back().mean_lost_work = window / 2 + cost.write - cost.stall;
     }
-    record(course);
-    allocation_.move_to(*layout, std::move(course.nodes));
-    timeline_.take_losses();  // none was of a node that the job has now
-    return true;
+    outcome_.lost_work_variance += window.value * window.value / 12;  // the variance of a uniform draw
   }
 
-  bool detect() {
-    return timeline_.pass(Phase::detect, to_time(policy_.recovery.detect)) && timeline_.end_instant();
-  }
-
-  const state::StateStore& what_survives() {
-    const Timeline::Losses losses = timeline_.take_losses();
-    for (const int node : losses.failed) {
-      if (const int place = allocation_.place_of(node); place >= 0) accounting_.store().lose(place);
+  /// Takes the work that an interrupted step has kept off the lost work of the stops that interrupted it.
+  void credit(Time regained) {
+    lost_work_at_resume_ -= regained;
+    for (auto stop = outcome_.reconfigurations.rbegin();
+         stop != outcome_.reconfigurations.rend() && regained > Time{}; ++stop) {
+      const Time part = std::min(regained, stop->time[Phase::lost_work]);
+      stop->time[Phase::lost_work] -= part;
+      regained -= part;
     }
-    for (const int node : losses.crashed) {
-      if (const int place = allocation_.place_of(node); place >= 0) accounting_.store().crash(place);
-    }
-    return accounting_.store();
   }
 
-  /// A job goes through storage even for a planned change if it may not read from its own GPUs, or gives them
-  /// up.
-  bool save_if_needed() {
-    const bool keeps_state =
-        configuration_->replication.uses_peers &&
-        !ground_.navigator.suspends(bearings(accounting_.live().version, &accounting_.store()));
-    if (keeps_state || is_saved()) return true;
-    if (!timeline_.pass(Phase::checkpoint, configuration_->save_time())) return false;
-    accounting_.store().commit_checkpoint(accounting_.live().version);
-    ++outcome_.checkpoints;
-    return true;
-  }
-
-  /// Of a job that stands still. One that has no layout for its size gives up its nodes, and all that they
-  /// hold.
-  Bearings bearings_at_rest() {
-    const Bearings now = bearings(accounting_.live().version, &what_survives());
-    if (!ground_.navigator.suspends(now)) return now;
-    for (int place = 0; place < std::ssize(allocation_.nodes()); ++place) accounting_.store().lose(place);
-    timeline_.watch({});
-    return now;
-  }
-
-  bool is_saved() { return accounting_.store().checkpoint().value_or(0) == accounting_.live().version; }
-
-  bool carry_out(const Course& course) {
-    if (course.fallback.in_memory()) {
-      if (!timeline_.pass(Phase::regroup, to_time(policy_.recovery.regroup))) return false;
-      if (timeline_.pass(Phase::transfer, course.move)) return true;
-      if (course.frees_early && timeline_.struck() && !timeline_.over()) accounting_.store().restart();
-      return false;
-    }
-    accounting_.store().restart();
-    return timeline_.pass(Phase::restart, to_time(policy_.recovery.restart)) &&
-           timeline_.pass(Phase::load, course.move);
-  }
-
-  /// In an unchanged layout, a step that was cut short goes on from what its gradient sums cover.
-  TrainingStart resume_step(const Course& course) const {
-    TrainingStart next{.refill = course.refill};
-    const Configuration& to = *course.to;
-    const bool same_step = course.fallback.in_memory() && course.fallback.version == period_.live.version;
-    if (!period_.coverage || !same_step || !course.damage ||
-        (&to != configuration_ && to.replication != configuration_->replication))
-      return next;
-    next.start = resume_point(to.placement(), to.replication, *period_.coverage, period_.moment,
-                              course.damage->gpus, course.damage->hosts);
-    if (next.start != StepStart{}) next.spent = period_.spent;
-    return next;
-  }
-
-  void record(const Course& course) {
-    if (timeline_.struck()) ++outcome_.recoveries[static_cast<std::size_t>(course.fallback.source)];
-    if (course.fallback.resets_optimizer) ++outcome_.optimizer_resets;
-    outcome_.transfer_bytes += course.bytes;
-    if (!timeline_.record_events()) return;
-    Reconfiguration::Result result{course.fallback, timeline_.now(), course.to->layout()};
-    if (course.nodes.size() <= Reconfiguration::most_listed) result.nodes = course.nodes;
-    std::ranges::copy_if(course.nodes, std::back_inserter(result.added),
+  void record(const recovery::RecoveryPlan& plan, const std::vector<int>& nodes) {
+    if (timeline_.interrupted()) ++outcome_.recoveries[static_cast<std::size_t>(plan.restore.source)];
+    if (plan.restore.resets_optimizer) ++outcome_.optimizer_resets;
+    outcome_.transfer_bytes += plan.bytes;
+    if (!timeline_.records_events()) return;
+    Reconfiguration::Result result{plan.restore, timeline_.now(), plan.to->layout()};
+    if (nodes.size() <= Reconfiguration::most_listed) result.nodes = nodes;
+    std::ranges::copy_if(nodes, std::back_inserter(result.added),
                          [&](int node) { return allocation_.place_of(node) < 0; });
-    result.microbatch = resumption_.start.microbatch;
-    result.bytes = course.bytes;
-    result.storage_bytes = course.storage_bytes;
+    result.microbatch = next_start_.start.microbatch;
+    result.bytes = plan.bytes;
+    result.storage_bytes = plan.storage_bytes;
     outcome_.reconfigurations.back().result = std::move(result);
   }
 
-  Ground& ground_;
-  const policy::Policy& policy_;
+  RunContext& run_;
+  Controller& controller_;
   const planner::JobSpec& spec_;
   Outcome& outcome_;
   Allocation& allocation_;
   Timeline& timeline_;
   Time reference_step_;
-  const Configuration* configuration_;
+  const recovery::Configuration* configuration_;
   TimeAccounting accounting_;
-  TrainingStart resumption_;  // of the next stretch of training
-  TrainingPeriod period_;     // the last one
+  TrainingStart next_start_;  // how the next period of training begins
+  TrainingPeriod period_;     // the last period of training
   Time lost_work_at_resume_{};
-  std::size_t incidents_at_stop_ = 0;
 };
+
+/// Places a job whose first nodes are not all up, as soon as its policy has a layout for the nodes that are.
+/// There is no state to restore yet, so this takes no time. Returns false if the run ends first.
+bool start_late(RunContext& run, Controller& controller) {
+  while (!run.timeline.over()) {
+    controller.consult({});
+    if (const std::optional<policy::Recover>& recover = controller.recover()) {
+      const Allocation::Draft draft = run.allocation.draft(recover->layout, recover->limits);
+      const std::vector<int> nodes =
+          draft.offer.in_place() ? draft.nodes : draft.nodes_at(draft.offer.candidates);
+      run.allocation.move_to(recover->layout, take_in_groups(run.spec.workload, recover->layout, nodes));
+      run.timeline.take_losses();
+      run.timeline.post(policy::RecoveryStarted{});
+      run.timeline.post(policy::RecoveryEnded{{run.outcome.time}});
+      return true;
+    }
+    controller.wait();
+  }
+  return false;
+}
 
 }  // namespace
 
-Outcome run_job(PlanCache& plans, int run, bool record_events) {
-  const std::optional<Layout>& layout = plans.first_layout();
+Outcome run_job(recovery::PlanCache& plans, int run, bool record_events) {
+  const std::optional<Layout>& layout = plans.layouts().first_layout();
   if (!layout) throw std::logic_error("a job cannot run without a layout");
-  Ground ground(plans, *layout, run, record_events);
-  if (ground.start()) Job(ground).run();
-  ground.timeline.count_held_nodes();
-  ground.outcome.elapsed = ground.timeline.now();
-  return std::move(ground.outcome);
+  RunContext context(plans, *layout, run, record_events);
+  Controller controller(context);
+  Outcome& outcome = context.outcome;
+  context.timeline.post(policy::Started{});
+  const auto is_up = [&](int node) { return context.injector.is_up(node); };
+  if (std::ranges::all_of(context.allocation.nodes(), is_up) || start_late(context, controller)) {
+    outcome.start = {context.timeline.now(), context.allocation.layout(), context.allocation.nodes()};
+    Job(context, controller).run();
+  }
+  context.timeline.count_held_nodes();
+  outcome.elapsed = context.timeline.now();
+  ensure(outcome.time.total() == outcome.elapsed, "the phases of a run sum to its elapsed time");
+  return std::move(outcome);
 }
 
 }  // namespace elsim::job

@@ -1,12 +1,12 @@
 #pragma once
 
 #include "sim/job/outcome.hpp"
-#include "sim/job/plan_cache.hpp"
+#include "sim/recovery/plan_cache.hpp"
 
 namespace elsim::job {
 
-/// Runs the job from its first step to its end, under the history of that run. The strategy must have no
-/// obstacle. Unless the run is `record_events`, the outcome lists only its last incident and reconfiguration.
-Outcome run_job(PlanCache& plans, int run, bool record_events = true);
+/// Runs the job from its first step to its end, under the faults of that run. The policy's layout evaluator
+/// must report no obstacle. With `record_events`, the outcome lists every incident, stop and decision.
+Outcome run_job(recovery::PlanCache& plans, int run, bool record_events = true);
 
 }  // namespace elsim::job

@@ -7,70 +7,53 @@
 #include <vector>
 
 #include "sim/faults/cluster_changes.hpp"
-#include "sim/layout/layout.hpp"
+#include "sim/policy/policy.hpp"
 #include "sim/state/state_store.hpp"
-#include "sim/step/time.hpp"
 
 namespace elsim::job {
 
-/// Where time goes. Every instant of a run belongs to exactly one.
-enum class Phase : std::uint8_t {
-  useful,
-  degraded,
-  redundancy,
-  checkpoint,
-  lost_work,
-  detect,
-  waiting,
-  regroup,
-  restart,
-  transfer,
-  load
-};
-inline constexpr std::size_t phase_count = static_cast<std::size_t>(Phase::load) + 1;
-
-struct TimeByPhase {
-  std::array<Time, phase_count> all{};
-
-  Time& operator[](Phase phase) { return all[static_cast<std::size_t>(phase)]; }
-  Time operator[](Phase phase) const { return all[static_cast<std::size_t>(phase)]; }
-};
-
-enum class Cause : std::uint8_t { failure, resize, grow, notice };
-
-/// From the moment that training stops until it goes on.
+/// One stop of a job, from the moment that training stops until it resumes.
 struct Reconfiguration {
   Time at{};
-  Cause cause = Cause::failure;
+  policy::Cause cause = policy::Cause::failure;
   Layout from;
   state::Version stopped_at = 0;
-  TimeByPhase time;          // `lost_work` is the training that it threw away
+  TimeByPhase time;          // `lost_work` is the training that the stop threw away
   bool unprotected = false;  // training stopped while a copy that the policy wants was missing
-  /// The work lost on average over where the failure may fall between two checkpoints. Only a failure that is
-  /// not random and goes back to a periodic checkpoint has it.
+  /// The work lost on average over where the failure may fall between two checkpoints. It is set only for a
+  /// failure that is not random and that goes back to a periodic checkpoint.
   std::optional<Seconds> mean_lost_work;
 
-  /// How it ended, unless the run ended first.
+  /// How training resumed.
   struct Result : state::RestorePoint {
     Time at{};
     Layout to;
-    std::vector<int> nodes;  // in rank order; empty for a job of more than `most_listed`
-    std::vector<int> added;  // those that were not in the job before
-    int microbatch = 0;      // that the next step goes on from
+    std::vector<int> nodes;  // in rank order; empty for a job of more than `most_listed` nodes
+    std::vector<int> added;  // the nodes that were not in the job before
+    int microbatch = 0;      // the micro-batch at which the interrupted step continues
     Bytes bytes;
     Bytes storage_bytes;  // the part of `bytes` that was read from storage
   };
   static constexpr std::size_t most_listed = 256;
-  std::optional<Result> result;
+  std::optional<Result> result;  // nothing if the run ended first
 };
 
-/// What happened to the cluster.
+/// What happened to the cluster at one instant.
 struct Incident {
   Time at{};
   faults::ClusterChanges changes;
 };
 
-/// One run of one policy.
+/// One call of the policy: what it was told, which recoveries it had estimated, and what it answered.
+struct Decision {
+  Time at{};
+  state::Version step = 0;
+  policy::Events events;
+  std::vector<std::pair<Layout, policy::JobView::Estimate>> weighed;
+  policy::Actions actions;
+};
+
+/// The result of one run of one policy.
 struct Outcome {
   Time elapsed{};
   std::int64_t steps = 0;
@@ -83,28 +66,29 @@ struct Outcome {
   std::int64_t optimizer_resets = 0;
   std::array<std::int64_t, state::sources.size()> recoveries{};
   Bytes transfer_bytes;
-  std::optional<Seconds> checkpoint_every;  // in the layout that it starts in
+  std::optional<Seconds> checkpoint_every;  // in the layout that the job starts in
   Time unprotected{};                       // training while a copy that the policy wants was missing
   Time reduced_batch{};                     // training at less than the global batch
-  std::optional<int> smallest_batch;        // of that training
+  std::optional<int> smallest_batch;        // during that training
   Seconds held;                             // the time that nodes were up and not released, summed over them
-  /// In square seconds, over where failures that are not random may fall between checkpoints, snapshots or
-  /// steps.
+  /// The variance of the lost work in square seconds, if the failures that are not random had fallen anywhere
+  /// between two checkpoints, snapshots or steps.
   double lost_work_variance = 0;
-  /// What it gained over the reference step in layouts on no more nodes than it began with, and the first of
-  /// them.
+  /// The time gained over the reference step in layouts that use no more nodes than the first one.
   Time layout_gain{};
-  std::optional<Layout> faster_layout;
-  std::optional<std::string> stalled;  // why the job could not reach its end
-  /// It differs from the policy's first layout where nodes are down from the outset.
+  std::optional<Layout> faster_layout;  // the first layout that gained time so
+  std::optional<std::string> stalled;   // why the job could not reach its end
+  /// How training began. It differs from the policy's first layout if nodes are down from the outset.
   struct Start {
     Time at{};
     Layout layout;
     std::vector<int> nodes;
   };
-  std::optional<Start> start;  // nothing if it never had the nodes
+  std::optional<Start> start;  // nothing if the job never had the nodes to start
+  // These three are complete only in a run that records its events.
   std::vector<Incident> incidents;
   std::vector<Reconfiguration> reconfigurations;
+  std::vector<Decision> decisions;
 
   double goodput() const {
     return elapsed == Time{} ? 0 : to_seconds(time[Phase::useful]) / to_seconds(elapsed);

@@ -4,12 +4,13 @@
 
 namespace elsim::job {
 
-TimeAccounting::TimeAccounting(const Configuration& configuration, Time reference_step)
+TimeAccounting::TimeAccounting(const recovery::Configuration& configuration, Time reference_step)
     : reference_step_(reference_step),
       store_(configuration.placement().workload(), configuration.live, configuration.copies),
       overheads_{{0, {}}} {}
 
-void TimeAccounting::enter(const TrainingPeriod& period, Time elapsed, const Configuration& configuration) {
+void TimeAccounting::enter(const TrainingPeriod& period, Time elapsed,
+                           const recovery::Configuration& configuration) {
   in_steps_ += elapsed - period.blocked;
   blocked_ += period.blocked;
   live_ = period.live;
@@ -20,7 +21,7 @@ void TimeAccounting::enter(const TrainingPeriod& period, Time elapsed, const Con
     store_.commit_copies(follows ? live_.version : period.copies->version, configuration.copies);
   if (period.checkpoint) store_.commit_checkpoint(period.checkpoint->version);
 
-  // The live one comes last, since it includes the waiting after its step.
+  // The live mark is entered last, since it also includes any wait after its step.
   for (const std::optional<Mark>& mark : {period.copies, period.checkpoint, std::optional(live_)}) {
     if (mark) overheads_[mark->version] = mark->overhead;
   }

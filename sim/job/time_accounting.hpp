@@ -8,24 +8,24 @@
 
 namespace elsim::job {
 
-/// The ledger of a running job, and what the steps behind each of its versions cost.
+/// Holds the state store of a running job, and the cost of the steps behind each version in it.
 class TimeAccounting {
  public:
-  TimeAccounting(const Configuration& configuration, Time reference_step);
+  TimeAccounting(const recovery::Configuration& configuration, Time reference_step);
 
   state::StateStore& store() { return store_; }
   const Mark& live() const { return live_; }
 
-  /// Enters a stretch of training that took `elapsed`.
-  void enter(const TrainingPeriod& period, Time elapsed, const Configuration& configuration);
-  /// All steps after that version are lost.
+  /// Enters a period of training that took `elapsed`.
+  void enter(const TrainingPeriod& period, Time elapsed, const recovery::Configuration& configuration);
+  /// Counts all steps after that version as lost.
   void go_back_to(state::Version version) { live_ = {version, overheads_.at(version)}; }
 
-  /// The time spent in the steps after that version which are kept.
+  /// Returns the time spent in the steps from that version to the live one.
   Time trained_since(state::Version version) const {
     return time_to(live_) - time_to({version, overheads_.at(version)});
   }
-  /// All time spent in steps that are not kept.
+  /// Returns all time spent in steps that were thrown away.
   Time lost_work() const;
   /// Adds the time in steps, kept or not, and in blocking checkpoints.
   void add_to(TimeByPhase& time) const;

@@ -5,47 +5,54 @@
 
 #include <fmt/format.h>
 
+#include "sim/base/invariant.hpp"
+
 namespace elsim::job {
 namespace {
 
-// A job with no set end is given up after this many failures in which it got no further.
+// A run without a time limit is given up after this many failures in which the job reached no new step.
 constexpr std::int64_t most_failures_without_progress = 20'000;
-// Or after this many instants of its history, since faults on nodes that are down count as no failures.
+// A fault on a node that is already down counts as no failure, so the instants are limited as well.
 constexpr std::int64_t most_instants_without_progress = 1'000'000;
+// A failure can make three incidents: its notice, the failure itself and the repair.
+constexpr std::int64_t most_incidents = 3 * faults::most_failures;
 
 }  // namespace
 
-Timeline::Timeline(const faults::Until& until, faults::FaultInjector& injector, Allocation& allocation,
+Timeline::Timeline(const planner::JobSpec& spec, faults::FaultInjector& injector, Allocation& allocation,
                    Outcome& outcome, bool record_events)
-    : injector_(&injector),
+    : cluster_(&spec.workload.cluster),
+      injector_(&injector),
       allocation_(&allocation),
       outcome_(&outcome),
       record_events_(record_events),
-      timed_(until.time.has_value()),
-      horizon_(until.time.value_or(longest_run)) {
+      timed_(spec.until.time.has_value()),
+      horizon_(spec.until.time.value_or(longest_run)) {
   watch({});
 }
 
-Time Timeline::next_time() const { return std::min(injector_->next_time(), horizon_); }
+Time Timeline::next_time() const {
+  return std::min({injector_->next_time(), timers_.empty() ? never : *timers_.begin(), horizon_});
+}
 
 void Timeline::watch(const std::vector<int>& nodes, const std::vector<int>& more) {
   count_held_nodes();
-  watched_.assign(allocation_->cluster_size(), 0);
+  watched_.assign(cluster_->all_nodes(), 0);
   for (const int node : nodes) watched_[node] = 1;
   watched_count_ = static_cast<int>(nodes.size());
   for (const int node : more) watched_count_ += std::exchange(watched_[node], 1) == 0 ? 1 : 0;
 }
 
-/// A resize releases the nodes beyond those that the job wants and its spares, once the job has left them.
+/// After a resize, the nodes beyond the wanted ones and the spares are released once the job has left them.
 void Timeline::count_held_nodes() {
-  const int held = std::min(injector_->nodes_up(),
-                            std::max(allocation_->wanted(), watched_count_) + allocation_->spares());
+  const int held =
+      std::min(injector_->nodes_up(), std::max(allocation_->wanted(), watched_count_) + cluster_->spares);
   outcome_->held += to_seconds(now_ - std::exchange(counted_until_, now_)) * held;
 }
 
 void Timeline::resume(const std::vector<int>& nodes) {
   watch(nodes);
-  struck_ = false;
+  interrupted_ = false;
 }
 
 void Timeline::train_to_next(state::Version reached) {
@@ -54,11 +61,11 @@ void Timeline::train_to_next(state::Version reached) {
     instants_since_furthest_ = 0;
     failures_at_furthest_ = outcome_->failures;
   }
-  now_ = next_time();
-  happen();
+  advance_to(next_time());
+  apply_due();
 }
 
-void Timeline::begin_reconfiguration(Cause cause, state::Version version) {
+void Timeline::begin_reconfiguration(policy::Cause cause, state::Version version) {
   if (!record_events_) outcome_->reconfigurations.clear();
   outcome_->reconfigurations.push_back(
       {now_, cause, record_events_ ? allocation_->layout() : Layout{}, version});
@@ -68,7 +75,7 @@ bool Timeline::pass(Phase phase, Time duration) {
   const Time end = now_ + duration;
   while (next_time() < end) {
     spend(phase, next_time() - now_);
-    if (happen() || over()) return false;
+    if (apply_due() || over()) return false;
   }
   spend(phase, end - now_);
   return true;
@@ -76,63 +83,88 @@ bool Timeline::pass(Phase phase, Time duration) {
 
 bool Timeline::end_instant() {
   while (!over() && next_time() == now_) {
-    if (happen()) return false;
+    if (apply_due()) return false;
   }
   return true;
 }
 
 void Timeline::wait_for_next() {
   spend(Phase::waiting, next_time() - now_);
-  happen();
+  apply_due();
 }
 
 void Timeline::stall(std::string reason) {
-  // With a set end the rest is waiting, or a job that died early would look better than one that lived.
+  // A run with a time limit waits for it, or a job that died early would look better than one that lived.
   while (timed_ && !over()) wait_for_next();
   outcome_->stalled = std::move(reason);
 }
 
+void Timeline::advance_to(Time moment) {
+  ensure(moment >= now_, "time never decreases");
+  now_ = moment;
+}
+
 void Timeline::spend(Phase phase, Time duration) {
-  now_ += duration;
+  advance_to(now_ + duration);
   outcome_->time[phase] += duration;
   if (!outcome_->reconfigurations.empty()) outcome_->reconfigurations.back().time[phase] += duration;
 }
 
-/// Lets this instant of the history happen, and returns whether it hit a watched node.
-bool Timeline::happen() {
+/// Applies the timers and the faults that are due now, and returns whether a watched node was hit.
+bool Timeline::apply_due() {
   if (now_ == horizon_) {
     if (!timed_) outcome_->stalled = "it had not finished after ten years";
     return false;
   }
+  if (timers_.erase(now_) > 0) post(policy::TimerFired{});
+  if (injector_->next_time() > now_) return false;
   count_held_nodes();
   faults::ClusterChanges changes = injector_->pop();
-  if (changes.resize) allocation_->resize(*changes.resize);
-  bool hit = false;
+  const bool hit = note_losses(changes);
+  if (!changes.joined.empty()) post(policy::NodesReady{changes.joined});
+  if (!changes.warned.empty()) post(policy::PreemptionNotice{changes.warned});
+  if (!changes.slowed.empty()) post(policy::SpeedChanged{changes.slowed});
+  if (changes.resize) {
+    allocation_->resize(*changes.resize);
+    post(policy::ResizeRequested{*changes.resize});
+  }
+  if (!timed_) give_up_if_stuck();
+  if (changes.empty()) return false;
+  ++incidents_;
+  if (record_events_) outcome_->incidents.push_back({now_, std::move(changes)});
+  return hit;
+}
+
+/// Notes the nodes that failed or crashed, and returns whether any of them is watched.
+bool Timeline::note_losses(const faults::ClusterChanges& changes) {
+  std::vector<int> hit;
+  std::vector<int> others;
   for (const int node : changes.failed) {
-    hit |= std::exchange(watched_[node], 0) != 0;
+    (std::exchange(watched_[node], 0) != 0 ? hit : others).push_back(node);
     losses_.failed.push_back(node);
   }
   for (const int node : changes.crashed) {
-    hit |= watched_[node] != 0;
+    (watched_[node] != 0 ? hit : others).push_back(node);
     losses_.crashed.push_back(node);
   }
-  struck_ |= hit;
-  outcome_->failures += std::ssize(changes.failed) + std::ssize(changes.crashed);
-  if (!timed_ && outcome_->failures - failures_at_furthest_ >= most_failures_without_progress) {
+  outcome_->failures += std::ssize(hit) + std::ssize(others);
+  if (!others.empty()) post(policy::SparesFailed{std::move(others)});
+  if (hit.empty()) return false;
+  // The job does not call its policy before the detection time has passed, so the event can be queued now.
+  post(policy::FaultDetected{std::move(hit)});
+  return interrupted_ = true;
+}
+
+void Timeline::give_up_if_stuck() {
+  if (outcome_->failures - failures_at_furthest_ >= most_failures_without_progress) {
     outcome_->stalled = fmt::format("it got no further in {} failures", most_failures_without_progress);
-  } else if (!timed_ && ++instants_since_furthest_ >= most_instants_without_progress) {
+  } else if (++instants_since_furthest_ >= most_instants_without_progress) {
     outcome_->stalled = fmt::format("it got no further in {} faults", most_instants_without_progress);
-  } else if (!timed_ && outcome_->failures >= faults::most_failures) {
+  } else if (outcome_->failures >= faults::most_failures) {
     outcome_->stalled = fmt::format("it had not finished after {} failures", faults::most_failures);
-  } else if (!timed_ && incidents_ >= 3 * faults::most_failures) {  // a notice, the failure, the repair
-    outcome_->stalled = fmt::format("it had not finished after {} incidents", 3 * faults::most_failures);
+  } else if (incidents_ >= most_incidents) {
+    outcome_->stalled = fmt::format("it had not finished after {} incidents", most_incidents);
   }
-  if (!changes.empty()) {
-    ++incidents_;
-    if (!record_events_) outcome_->incidents.clear();
-    outcome_->incidents.push_back({now_, std::move(changes)});
-  }
-  return hit;
 }
 
 }  // namespace elsim::job

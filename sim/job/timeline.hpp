@@ -1,63 +1,72 @@
 #pragma once
 
+#include <set>
 #include <string>
 #include <vector>
 
-#include "sim/faults/fault_injector.hpp"
 #include "sim/job/allocation.hpp"
 #include "sim/job/outcome.hpp"
 
 namespace elsim::job {
 
-/// A run's clock. Moving it lets the history happen, and tells whether a failure has hit the job.
+/// A run's clock. Advancing it applies the faults and timers that fall due, and queues them as events for the
+/// policy. It enters failures, the phases of a stop and stalls in the outcome.
 class Timeline {
  public:
-  /// All must outlive the timeline, which enters failures, phases and stalls in the outcome.
-  Timeline(const faults::Until& until, faults::FaultInjector& injector, Allocation& allocation,
+  /// The arguments must outlive the timeline.
+  Timeline(const planner::JobSpec& spec, faults::FaultInjector& injector, Allocation& allocation,
            Outcome& outcome, bool record_events);
 
-  /// Whether the outcome keeps every incident and reconfiguration.
-  bool record_events() const { return record_events_; }
+  /// Whether the outcome keeps every incident, reconfiguration and decision.
+  bool records_events() const { return record_events_; }
   Time now() const { return now_; }
-  /// The next event, or the end of the run.
+  /// The time of the next fault or timer, or the end of the run.
   Time next_time() const;
   bool over() const { return now_ >= horizon_ || outcome_->stalled; }
 
-  /// From now on, the failure of these nodes stops what the job is doing.
+  /// From now on, a fault on any of these nodes interrupts what the job is doing.
   void watch(const std::vector<int>& nodes, const std::vector<int>& more = {});
-  /// Whether one has failed since training last resumed.
-  bool struck() const { return struck_; }
+  /// Training resumes on these nodes.
   void resume(const std::vector<int>& nodes);
-  /// The nodes that have failed or crashed since the last call.
+  /// Whether a watched node has failed or crashed since training last resumed.
+  bool interrupted() const { return interrupted_; }
   struct Losses {
     std::vector<int> failed;
     std::vector<int> crashed;
   };
+  /// Returns the nodes that have lost state since the last call.
   Losses take_losses() { return std::exchange(losses_, {}); }
-  /// How many instants have changed anything, and the last of them.
-  std::size_t incidents() const { return incidents_; }
-  const faults::ClusterChanges& last_changes() const { return outcome_->incidents.back().changes; }
 
-  /// Training has come to a boundary, with no event on the way.
-  void train_to(Time boundary) { now_ = boundary; }
-  /// Training goes on until the next event, when it has reached that version.
+  void post(policy::Event event) { events_.push_back(std::move(event)); }
+  bool has_events() const { return !events_.empty(); }
+  policy::Events take_events() { return std::exchange(events_, {}); }
+  void set_timer(Seconds after) { timers_.insert(now_ + std::max(to_time(after), Time{1})); }
+
+  /// Advances to a step boundary that comes before the next event.
+  void train_to(Time boundary) { advance_to(boundary); }
+  /// Advances to the next event, by when training has reached that version.
   void train_to_next(state::Version reached);
-  /// Training has stopped at that version.
-  void begin_reconfiguration(Cause cause, state::Version version);
-  /// Part of a reconfiguration. Returns false if a watched node fails first, or the run ends.
+  /// Opens the record of a stop at that version.
+  void begin_reconfiguration(policy::Cause cause, state::Version version);
+  /// Spends time in one phase of a stop. Returns false if a watched node fails or the run ends first.
   bool pass(Phase phase, Time duration);
-  /// Lets happen what is due at this very moment. Returns false if a watched node fails.
+  /// Applies all that is due at this very moment. Returns false if a watched node fails.
   bool end_instant();
+  /// Waits for the next event.
   void wait_for_next();
-  /// Enters in the outcome how long nodes have been held until now.
+  /// Adds to the outcome the time that nodes have been held since the last call.
   void count_held_nodes();
-  /// The job will never go on.
+  /// Ends a run whose job can never resume.
   void stall(std::string reason);
 
  private:
+  void advance_to(Time moment);
   void spend(Phase phase, Time duration);
-  bool happen();
+  bool apply_due();
+  bool note_losses(const faults::ClusterChanges& changes);
+  void give_up_if_stuck();
 
+  const Cluster* cluster_;
   faults::FaultInjector* injector_;
   Allocation* allocation_;
   Outcome* outcome_;
@@ -65,14 +74,17 @@ class Timeline {
   bool timed_;
   Time horizon_;
   Time now_{};
-  std::vector<char> watched_;  // by node
+  std::multiset<Time> timers_;
+  policy::Events events_;
+  std::vector<char> watched_;  // by node of the cluster
   int watched_count_ = 0;      // when the watch began
   Time counted_until_{};
-  bool struck_ = false;
-  std::int64_t instants_since_furthest_ = 0;
-  std::size_t incidents_ = 0;
+  bool interrupted_ = false;
   Losses losses_;
+  // These tell a run without a time limit that it is getting nowhere.
+  std::int64_t incidents_ = 0;
   state::Version furthest_ = 0;
+  std::int64_t instants_since_furthest_ = 0;
   std::int64_t failures_at_furthest_ = 0;
 };
 

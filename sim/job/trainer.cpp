@@ -9,29 +9,29 @@ namespace {
 
 constexpr std::int64_t unlimited = std::numeric_limits<std::int64_t>::max();
 
-// A jump moves only the totals. The cycles after it are walked, and commit the versions that it skipped.
+// A jump changes only the totals. This many cycles are simulated after it, so that recent versions commit.
 constexpr std::int64_t cycles_after_jump = 2;
 
 std::int64_t divide_up(std::int64_t a, std::int64_t b) { return a <= 0 ? 0 : (a - 1) / b + 1; }
 
 }  // namespace
 
-Trainer::Trainer(const Configuration& configuration, Time reference_step, Fidelity fidelity,
-                 TrainingStart resumption)
+Trainer::Trainer(const recovery::Configuration& configuration, Time reference_step, Fidelity fidelity,
+                 TrainingStart start)
     : configuration_(&configuration),
       reference_step_(reference_step),
       jumps_(fidelity == Fidelity::jump),
-      slow_(std::move(resumption.slow)),
+      slow_(std::move(start.slow)),
       bare_step_(configuration.bare_steps->step({}, {}, slow_).duration),
-      totals_{resumption.now, resumption.live},
-      start_(std::move(resumption.start)),
-      spent_(resumption.spent),
+      totals_{start.now, start.live},
+      start_(std::move(start.start)),
+      spent_(start.spent),
       last_snapshot_(version()),
-      version_at_checkpoint_(resumption.saved),
-      time_at_checkpoint_(now() - resumption.unsaved),
+      version_at_checkpoint_(start.saved),
+      time_at_checkpoint_(now() - start.unsaved),
       began_(now()) {
-  if (resumption.refill.idle()) protected_at_ = now();
-  backlog_[copy_channel] = std::move(resumption.refill);
+  if (start.refill.idle()) protected_at_ = now();
+  backlog_[copy_channel] = std::move(start.refill);
   in_flight_[copy_channel] = totals_.live;
   const int whole = configuration.placement().workload().training.global_batch;
   const int dropped = whole - configuration.layout().batch();
@@ -43,16 +43,16 @@ Trainer::Trainer(const Configuration& configuration, Time reference_step, Fideli
 void Trainer::set_slow(SlowNodes slow, Time from) {
   if (slow == next_slow_.value_or(slow_)) return;
   next_slow_ = std::move(slow);
-  news_at_ = from;
+  pending_from_ = from;
 }
 
 void Trainer::checkpoint_early(Time from) {
   early_checkpoint_ = true;
-  news_at_ = from;
+  pending_from_ = from;
 }
 
-void Trainer::take_news() {
-  if (!has_news() || now() < news_at_) return;
+void Trainer::apply_pending() {
+  if (!has_pending() || now() < pending_from_) return;
   if (next_slow_) {
     slow_ = *std::move(next_slow_);
     next_slow_.reset();
@@ -69,7 +69,7 @@ void Trainer::take_news() {
 void Trainer::run(Time until, state::Version last) {
   const Limit limit{until, last};
   while (version() < last &&
-         advance(prepare(jumps_ && !has_news() ? std::optional(limit) : std::nullopt), limit)) {
+         advance(prepare(jumps_ && !has_pending() ? std::optional(limit) : std::nullopt), limit)) {
   }
 }
 
@@ -103,8 +103,8 @@ TrainingPeriod Trainer::stop(Time at) {
 /// Starts what is due at this boundary, and returns the channel to wait for if the next step cannot start.
 /// Calling it again changes nothing.
 std::optional<Channel> Trainer::prepare(const std::optional<Limit>& jump_limit) {
-  take_news();
-  const bool lazy = configuration_->saving.mode == policy::CheckpointMode::lazy;
+  apply_pending();
+  const bool lazy = configuration_->checkpointing.mode == policy::CheckpointMode::lazy;
   const auto checkpoint_due = [&] { return periods_to_checkpoint(Time{1}, 1) == 0; };
   if (!lazy && checkpoint_due()) start_checkpoint(jump_limit);
   if (configuration_->steps->stalls(backlog_[checkpoint_channel])) return checkpoint_channel;
@@ -140,16 +140,17 @@ StepResult Trainer::simulate(const Backlog& backlog, std::optional<Channel> awai
 bool Trainer::advance(std::optional<Channel> awaited, Limit limit) {
   StepResult step_result = simulate(backlog_, awaited);
   if (now() + step_result.duration > limit.until) return false;
-  // What the same would take with no checkpoint in flight tells the checkpoint's share from redundancy's.
+  // Simulating the step without the checkpoint in flight separates the checkpoint's cost from the
+  // redundancy's.
   const bool shared = awaited != checkpoint_channel && !backlog_[checkpoint_channel].idle();
   StepResult alone = shared ? simulate({backlog_[copy_channel], {}}, awaited)
                             : StepResult{.duration = step_result.duration, .repeats = step_result.repeats};
-  // More traffic can happen to interleave the rest better. Protection gets no credit for that.
+  // Extra traffic can happen to interleave the other flows better, but it gets no credit for that.
   alone.duration = std::min(alone.duration, step_result.duration);
   const Time checkpoint_share = step_result.duration - alone.duration;
 
   std::int64_t count = 1;
-  if (!awaited && !has_news()) {
+  if (!awaited && !has_pending()) {
     count = std::min({step_result.repeats, alone.repeats, (limit.until - now()) / step_result.duration,
                       limit.last - version(), steps_to_snapshot(),
                       periods_to_checkpoint(step_result.duration, 1)});
@@ -160,7 +161,7 @@ bool Trainer::advance(std::optional<Channel> awaited, Limit limit) {
   } else if (awaited) {
     stalled_.add({.redundancy = alone.duration, .checkpoint = checkpoint_share});
   } else {
-    // A step that goes on after a failure is also charged what it kept of the work before it.
+    // A step that continues after a failure is also charged for the work that it kept from before.
     Time kept{};
     if (start_ != StepStart{}) {
       StepSimulator& steps = *configuration_->steps;
@@ -197,7 +198,7 @@ void Trainer::commit(const StepResult& step_result, Time up_to) {
 }
 
 void Trainer::start_snapshot(const std::optional<Limit>& jump_limit) {
-  backlog_[copy_channel] = configuration_->snapshot;
+  backlog_[copy_channel] = configuration_->all_sends();
   last_snapshot_ = version();
   if (jump_limit && snapshot_marker_) jump(*snapshot_marker_, *jump_limit);
   if (backlog_[checkpoint_channel].idle()) snapshot_marker_ = cycle_marker();
@@ -205,9 +206,9 @@ void Trainer::start_snapshot(const std::optional<Limit>& jump_limit) {
 }
 
 void Trainer::start_checkpoint(const std::optional<Limit>& jump_limit) {
-  backlog_[checkpoint_channel] = configuration_->checkpoint;
+  backlog_[checkpoint_channel] = configuration_->checkpoint();
   snapshot_marker_.reset();
-  // Brent's method: a landmark is kept for twice as long each time, until it outlasts the cycle.
+  // Brent's method: a marker is kept for twice as long each time, until it outlasts the cycle.
   const bool repeats = jump_limit && checkpoint_marker_ && jump(*checkpoint_marker_, *jump_limit);
   if (repeats || !checkpoint_marker_ ||
       totals_.checkpoints - checkpoint_marker_->totals.checkpoints >= marker_lifetime_) {
@@ -224,8 +225,8 @@ Trainer::CycleMarker Trainer::cycle_marker() const {
   return {totals_, backlog_[copy_channel], age, stalled_};
 }
 
-/// Returns whether a cycle has passed since the landmark, and skips as many more as fit. Cycles of snapshots
-/// stop short of the next checkpoint.
+/// Returns whether a cycle has passed since the marker, and skips as many more cycles as fit. A jump over
+/// snapshots stops short of the next checkpoint.
 bool Trainer::jump(const CycleMarker& earlier, Limit limit) {
   const CycleMarker here = cycle_marker();
   if (here.copies != earlier.copies || here.steps_since_snapshot != earlier.steps_since_snapshot ||

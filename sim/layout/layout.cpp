@@ -12,7 +12,8 @@ namespace {
 
 int divide_up(int a, int b) { return (a + b - 1) / b; }
 
-/// The sizes of the micro-batches that a stage meets: full ones, and what is left at the end of a batch.
+/// Returns the micro-batch sizes that a stage sees: full micro-batches, and the remainders at the end of a
+/// batch.
 std::set<int> microbatch_sizes(const Layout& layout, const std::vector<int>& lanes, int stage) {
   const int width = layout.lanes() / layout.replicas(stage);
   const int last = layout.microbatches() - 1;
@@ -28,6 +29,7 @@ std::set<int> microbatch_sizes(const Layout& layout, const std::vector<int>& lan
   return sizes;
 }
 
+/// Returns the reason why the stage cannot run in this layout, if there is one.
 std::optional<Model::Refusal> object_to_stage(const Workload& workload, const Layout& layout,
                                               const std::vector<int>& lanes, int stage) {
   const int dp = layout.replicas(stage);
@@ -44,7 +46,7 @@ std::optional<Model::Refusal> object_to_stage(const Workload& workload, const La
   return std::nullopt;
 }
 
-/// "4" where the stages agree, else "8/4/4/2".
+/// Formats one figure per stage: "4" if all stages agree, and "8/4/4/2" otherwise.
 template <class Figure>
 std::string by_stage(const Layout& layout, Figure figure) {
   std::vector<int> values(layout.stages().size());
@@ -140,7 +142,8 @@ double layers_of(const Model& model, const Stage& stage) {
 
 std::vector<int> spread_evenly(int layers, int pieces) {
   std::vector<int> counts(pieces, layers / pieces);
-  // Later stages have fewer micro-batches in flight, so they take the spare layers first.
+  // Later stages have fewer micro-batches in flight, so leftover layers go to the second-to-last piece first,
+  // and then to earlier ones.
   for (int spare = 0; spare < layers % pieces; ++spare) ++counts[pieces - 2 - spare];
   return counts;
 }

@@ -1,5 +1,7 @@
 #pragma once
 
+// How a job is divided over GPUs: its pipelines, their stages and the parallel degrees.
+
 #include <array>
 #include <cstdint>
 #include <optional>
@@ -14,22 +16,24 @@ namespace elsim::inline layout {
 enum class Schedule : std::uint8_t { gpipe, one_f_one_b, interleaved, zero_bubble };
 enum class Axis : std::uint8_t { tp, cp, dp, pp };
 
+/// One pipeline stage. It runs one range of blocks (a chunk), or several under an interleaved schedule.
 struct Stage {
   std::vector<BlockRange> chunks;
   int tp = 1;
-  int dp = 1;  // within one pipeline; it divides that of the widest stage
+  int dp = 1;  // Replicas of this stage in one pipeline. It must divide the dp of the widest stage.
   Recompute recompute = Recompute::none;
 
   friend auto operator<=>(const Stage&, const Stage&) = default;
 };
 
-/// `count` identical pipelines, which share `batch` sequences as evenly as they can.
+/// One entry of a layout: `count` identical pipelines, which share `batch` sequences as evenly as possible.
 struct Pipeline {
   int count = 1;
   int batch = 1;
   std::vector<Stage> stages;
 
-  /// The replicas of its widest stage. Each is a lane, with its own share of the batch.
+  /// Returns the number of lanes in all `count` pipelines. A lane is one replica of the widest stage, and has
+  /// its own share of the batch. A replica of a narrower stage serves several lanes.
   int lanes() const;
 
   friend auto operator<=>(const Pipeline&, const Pipeline&) = default;
@@ -38,18 +42,19 @@ struct Pipeline {
 /// The parts of a layout that do not depend on its size.
 struct ParallelOptions {
   int zero = 0;
-  int shard_group = 0;  // ZeRO shards over this many ranks; 0 is all
+  int shard_group = 0;  // Number of ranks that ZeRO shards over; 0 means all.
   bool shard_master = true;
   bool sequence_parallel = true;
   int cp = 1;
   int chunks = 1;
   Schedule schedule = Schedule::one_f_one_b;
-  std::array<Axis, 4> order{Axis::tp, Axis::cp, Axis::dp, Axis::pp};  // ranks fill nodes first entry fastest
+  /// The order in which ranks fill nodes. The first axis varies fastest.
+  std::array<Axis, 4> order{Axis::tp, Axis::cp, Axis::dp, Axis::pp};
 
   friend auto operator<=>(const ParallelOptions&, const ParallelOptions&) = default;
 };
 
-/// The usual rectangle.
+/// The sizes of a regular tp x pp x dp layout, which the code calls a rectangle.
 struct Grid {
   int tp = 1;
   int pp = 1;
@@ -59,19 +64,19 @@ struct Grid {
   int ep = 1;
 };
 
-/// Where a stage stands in its pipeline.
+/// A stage's position in its pipeline.
 struct Position {
-  int entry = 0;  // of the layout's pipelines
-  int first = 0;  // stage of that entry
+  int entry = 0;  // Index into `Layout::pipelines`.
+  int first = 0;  // Layout-wide number of the entry's first stage.
   int index = 0;
   int length = 1;
 
   int last() const { return first + length - 1; }
-  /// The stage that many further on, in a ring.
+  /// Returns the stage that is `step` positions further on, wrapping around at the pipeline's ends.
   int neighbour(int step) const { return first + ((index + step) % length + length) % length; }
 };
 
-/// A worker whose node is gone, and those that take its micro-batches in turn.
+/// A worker whose node is gone, and the workers (runners) that take turns to run its micro-batches.
 struct StandIn {
   int worker = 0;
   std::vector<int> runners;
@@ -79,15 +84,16 @@ struct StandIn {
   friend auto operator<=>(const StandIn&, const StandIn&) = default;
 };
 
-/// How a job is cut over GPUs. A rectangle is one pipeline entry. Stages are numbered through all entries.
-/// ZeRO shards a stage over its own entry's replicas, and the entries then sum their gradients.
+/// How a job is divided over GPUs. A rectangle has one entry in `pipelines`. Stages are numbered
+/// consecutively across all entries. ZeRO shards a stage over the replicas of its own entry, and the entries
+/// then sum their gradients.
 struct Layout {
   std::vector<Pipeline> pipelines;
-  int micro_batch = 1;  // sequences in each lane
+  int micro_batch = 1;  // Sequences per micro-batch in each lane.
   int ep = 1;
   ParallelOptions options;
-  std::vector<bool> recomputed;  // by block, where a layout names single operators
-  std::vector<int> vacant;       // of the whole layout's nodes, in order
+  std::vector<bool> recomputed;  // Which blocks are recomputed, if the layout lists individual operators.
+  std::vector<int> vacant;       // The missing nodes in ascending order, numbered as in `whole()`.
   std::vector<StandIn> stand_ins;
 
   Position position(int stage) const;
@@ -100,17 +106,18 @@ struct Layout {
     return std::views::iota(0, stage_count()) |
            std::views::transform([this](int index) -> const Stage& { return stage(index); });
   }
-  /// The same with no node vacant.
+  /// Returns this layout with no vacant nodes and no stand-ins.
   Layout whole() const;
-  /// Sequences in a step.
+  /// Returns the number of sequences in one step.
   int batch() const;
   int replicas(int stage) const;
   int lanes() const;
   std::vector<int> sequences_by_lane() const;
   int gpus() const;
-  /// Those of the busiest lane.
+  /// Returns the number of micro-batches per step in the busiest lane.
   int microbatches() const;
-  /// The first stage's sizes and the widest dp, which describe a rectangle in full.
+  /// Returns the first stage's settings, with the number of lanes as dp. They describe a rectangle
+  /// completely.
   Grid grid() const;
   PassShape shape(int stage, int sequences) const;
 
@@ -119,21 +126,24 @@ struct Layout {
 
 double layers_of(const Model& model, const Stage& stage);
 
-/// `layers` in so many parts. The ends, which also hold the embedding and the head, get fewer.
+/// Divides `layers` evenly into `pieces` counts. If they do not divide, the two ends get fewer, because they
+/// also hold the embedding and the head.
 std::vector<int> spread_evenly(int layers, int pieces);
-/// Gives each stage its chunks, from the layers of each chunk in the order that a micro-batch meets them.
+/// Assigns chunks to the stages round-robin. `layers` has the layer count of each chunk, in the order in
+/// which a micro-batch passes through them.
 void deal_chunks(const Model& model, const std::vector<int>& layers, std::vector<Stage>& stages);
 
 Layout rectangle(const Workload& workload, const Grid& grid, const ParallelOptions& options);
 bool is_rectangle(const Workload& workload, const Layout& layout);
 
-/// Why the workload cannot be cut this way, whatever the memory and the number of nodes.
+/// Returns the reason why the workload cannot run in this layout, if there is one. Memory and the number of
+/// nodes are not checked.
 std::optional<Model::Refusal> layout_error(const Workload& workload, const Layout& layout);
 
-/// One of its entries, as a layout of its own.
+/// Returns one pipeline entry of `layout` as a layout of its own.
 Layout alone(const Layout& layout, const Pipeline& pipeline);
 
-/// "tp 4 x pp 8 x dp 2"
+/// Formats a layout, for example as "tp 4 x pp 8 x dp 2".
 std::string to_text(const Layout& layout);
 
 }  // namespace elsim::inline layout

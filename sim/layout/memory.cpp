@@ -13,12 +13,14 @@
 namespace elsim::inline layout {
 namespace {
 
-// A holder keeps the version before until the next one has arrived everywhere.
+// A holder keeps the previous version of a copy until the next one has arrived everywhere.
 constexpr double versions_held = 2;
-// ZeRO 3's weights and offloaded moments both come a layer at a time: one in use, and one on its way.
+// ZeRO 3's weights and offloaded moments are both fetched a layer at a time: one layer is in use while the
+// next is in transit.
 constexpr double layers_buffered = 2;
 
-/// Follows the stage's schedule, which repeats itself once the pipeline is full.
+/// Returns the stage's peak activation memory by replaying its schedule. Except under GPipe, the schedule
+/// repeats once the pipeline is full, so a limited number of micro-batches is enough.
 Footprint peak_activations(const Model& model, const Layout& layout, int stage, const PassShape& shape,
                            const std::vector<BlockCost>& costs) {
   Footprint peak;
@@ -42,7 +44,8 @@ Footprint peak_activations(const Model& model, const Layout& layout, int stage, 
   return peak;
 }
 
-/// The stage's largest layer, and its embedding or head too if those count.
+/// Returns one GPU's shares of the stage's largest layer. With `embeddings`, the embedding and the head count
+/// as layers too.
 Shares largest_unit(const Model& model, const Layout& layout, int stage, bool embeddings) {
   const int per_layer = model.layer_blocks(0, 1).end - 1;
   Params largest;
@@ -55,7 +58,8 @@ Shares largest_unit(const Model& model, const Layout& layout, int stage, bool em
   return shares_of(layout, stage, largest);
 }
 
-/// The buffers that gradients are sent from and received into, and copies that are kept on GPUs. By rank.
+/// Returns each rank's GPU memory for redundancy: the buffers that send and receive gradients, and any copies
+/// that are kept on GPUs.
 std::vector<Bytes> gradient_buffers(const Placement& placement, const ReplicationPlan& replication) {
   const Workload& workload = placement.workload();
   const Cluster& cluster = workload.cluster;
@@ -95,14 +99,16 @@ std::vector<Bytes> gradient_buffers(const Placement& placement, const Replicatio
   return totals;
 }
 
+/// Returns the host memory that copies and snapshots take on each node.
 std::vector<Bytes> hosted_copies(const Placement& placement, const ReplicationPlan& replication) {
   const Workload& workload = placement.workload();
   std::vector<Bytes> hosts(placement.fabric().nodes());
   if (replication.runs_forward) return hosts;
   const bool rebuilds_weights =
       replication.sends_gradients() && workload.training.bytes_per_param.master > Bytes{};
-  // All workers of a stage hold as much, so the first stands for them.
-  std::map<std::pair<int, int>, Bytes> known;  // by stage and send interval, which is 0 for the own snapshot
+  // All workers of a stage hold the same amount, so it is computed once. The key is the stage and the send
+  // interval, which is 0 for a worker's own snapshot.
+  std::map<std::pair<int, int>, Bytes> known;
   const auto add = [&](const Worker& worker, const Copy* copy) {
     const auto [entry, added] = known.try_emplace({worker.stage, copy != nullptr ? copy->every : 0});
     if (added) {
@@ -125,7 +131,8 @@ std::vector<Bytes> hosted_copies(const Placement& placement, const ReplicationPl
   return hosts;
 }
 
-/// What a runner takes on for a worker that is absent. A peer has its weights already.
+/// Adds the memory that a runner needs to stand in for an absent worker (the guest). Only the runner with
+/// `lodges` set stores the guest's state, and a dp peer already has any state that is not sharded.
 void add_guest(Memory& runner, const Memory& guest, const Sharding& cuts, bool is_peer, bool lodges,
                double share) {
   runner.activations += guest.activations * share;
@@ -166,7 +173,7 @@ std::vector<Memory> memory_by_rank(const Placement& placement, const Replication
   const std::vector<Bytes> buffers = gradient_buffers(placement, replication);
   std::vector<Bytes> hosts = hosted_copies(placement, replication);
   std::vector<Memory> ranks(std::min<std::size_t>(placement.layout().gpus(), buffers.size()));
-  std::map<std::pair<int, int>, Memory> known;  // by stage and size of the micro-batch
+  std::map<std::pair<int, int>, Memory> known;  // Keyed by stage and micro-batch size.
   for (const Worker& worker : placement.workers()) {
     const PassShape shape = placement.shape(worker, 0);
     const auto [entry, added] = known.try_emplace({worker.stage, shape.sequences});

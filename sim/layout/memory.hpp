@@ -1,5 +1,7 @@
 #pragma once
 
+// The GPU and host memory that a layout needs.
+
 #include <algorithm>
 #include <optional>
 #include <string>
@@ -10,11 +12,11 @@
 
 namespace elsim::inline layout {
 
-/// What one GPU holds at its peak, and what its node's host memory holds.
+/// The peak memory use of one GPU, and the host memory use of its node.
 struct Memory {
   Bytes weights;
   Bytes gradients;
-  Bytes optimizer;  // master weights included
+  Bytes optimizer;  // Includes the master weights.
   Bytes activations;
   Bytes redundancy;
   Bytes reserved;
@@ -23,15 +25,16 @@ struct Memory {
   Bytes total() const { return weights + gradients + optimizer + activations + redundancy + reserved; }
 };
 
-/// A GPU of the stage with no protection, whose micro-batches have that shape and those costs. `host` is
-/// what it offloads.
+/// Returns the memory use of one GPU of the stage without redundancy, for micro-batches with the given shape
+/// and costs. `Memory::host` then counts only what this GPU offloads.
 Memory unprotected_memory(const Workload& workload, const Layout& layout, int stage, const PassShape& shape,
                           const std::vector<BlockCost>& costs);
 
-/// Every GPU, by rank: ranks count the GPUs node by node. `stages_checkpoints`: they pass through the hosts.
+/// Returns the memory use of every GPU, by rank. Ranks number the GPUs node by node. `stages_checkpoints`
+/// says whether checkpoints are staged in host memory on their way to storage.
 std::vector<Memory> memory_by_rank(const Placement& placement, const ReplicationPlan& replication,
                                    bool stages_checkpoints);
-/// For each stage, its fullest GPU and its fullest host.
+/// Returns, for each stage, the memory use of its fullest GPU and of its fullest host.
 std::vector<Memory> memory_by_stage(const Placement& placement, const ReplicationPlan& replication,
                                     bool stages_checkpoints);
 
@@ -41,7 +44,7 @@ inline Bytes peak_of(const std::vector<Memory>& stages) {
   return std::ranges::max(stages, {}, &Memory::total).total();
 }
 
-/// What does not fit and by how much, if anything.
+/// Returns a message that says what does not fit in memory and by how much, or nothing if everything fits.
 std::optional<std::string> memory_shortage(const Cluster& cluster, const std::vector<Memory>& stages);
 
 }  // namespace elsim::inline layout

@@ -10,9 +10,11 @@ namespace {
 
 enum class Groups : std::uint8_t { tp_and_ep, tp };
 
-/// The placement's nodes, cut into the shortest runs that each hold whole groups. Returns their lengths.
+/// Splits the placement's nodes into the shortest consecutive runs that contain only whole groups, and
+/// returns the runs' lengths.
 std::vector<int> runs_of(const Placement& placement, Groups groups) {
-  std::vector<int> reach(placement.fabric().nodes());  // the last node that shares a group with each
+  // `reach[n]` is the last node that node n must share a run with.
+  std::vector<int> reach(placement.fabric().nodes());
   std::iota(reach.begin(), reach.end(), 0);
   const auto join = [&](Place one, Place other) {
     const auto [first, last] = std::minmax(one.node, other.node);
@@ -36,7 +38,7 @@ std::vector<int> runs_of(const Placement& placement, Groups groups) {
   return lengths;
 }
 
-/// `racks` has the rack of each node of the placement.
+/// Whether any run spans two racks. `racks` has the rack of each node of the placement.
 bool splits_a_run(const std::vector<int>& racks, const std::vector<int>& lengths) {
   auto first = racks.begin();
   return std::ranges::any_of(lengths, [&](int length) {
@@ -45,7 +47,8 @@ bool splits_a_run(const std::vector<int>& racks, const std::vector<int>& lengths
   });
 }
 
-/// Gives each run the next nodes of the first rack that has enough left.
+/// Assigns each run to the first rack that has enough free nodes, and returns the chosen nodes in order.
+/// Returns nothing if a run fits in no rack.
 std::optional<std::vector<int>> first_fit(const std::vector<int>& lengths,
                                           const std::vector<std::vector<int>>& free_by_rack) {
   std::vector<std::span<const int>> left(free_by_rack.begin(), free_by_rack.end());

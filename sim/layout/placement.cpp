@@ -45,7 +45,7 @@ void Placement::assign_gpus() {
     const int entry = layout_.position(worker.stage).entry;
     for (int rank = 0; rank < std::ssize(worker.gpus); ++rank) {
       const std::array<int, 4> along{rank % worker.tp, rank / worker.tp, worker.first_lane,
-                                     worker.stage};  // by Axis
+                                     worker.stage};  // Indexed by Axis.
       const auto at = [&](int i) { return along[static_cast<int>(layout_.options.order[i])]; };
       ranks.push_back({{entry, at(3), at(2), at(1), at(0)}, &worker.gpus[rank]});
     }
@@ -59,7 +59,7 @@ void Placement::assign_gpus() {
   }
 }
 
-/// The nodes after a vacant one move up a number.
+/// Removes the vacant nodes from the numbering, and maps each absent worker to the GPUs of its first runner.
 void Placement::vacate() {
   const int per_node = workload_->cluster.gpus_per_node;
   const std::vector<int>& vacant = layout_.vacant;

@@ -7,30 +7,33 @@
 
 namespace elsim::inline layout {
 
-/// The tp x cp GPUs that run one replica of one stage.
+/// The tp x cp GPUs that run one replica of one stage. A worker is absent if its node is gone.
 struct Worker {
   int replica = 0;
   int stage = 0;
-  int first_lane = 0;  // the lanes whose sequences it runs
+  int first_lane = 0;  // The worker runs the sequences of lanes [first_lane, end_lane).
   int end_lane = 1;
   int tp = 1;
-  std::vector<Place> gpus;   // tp rank fastest, then cp rank; if it is absent, those of its first runner
-  int pipeline = 0;          // counted through all entries
-  std::vector<int> runners;  // the workers that stand in for it
+  /// The worker's GPUs, with the tp rank varying fastest and then the cp rank. An absent worker lists the
+  /// GPUs of its first runner.
+  std::vector<Place> gpus;
+  int pipeline = 0;          // Pipelines are numbered consecutively across all entries.
+  std::vector<int> runners;  // The workers that stand in for this one if it is absent.
 
   bool absent() const { return !runners.empty(); }
 };
 
-/// A layout's workers on nodes 0 to n - 1. Which nodes of the cluster those are is the job's business.
+/// Assigns a layout's workers to the GPUs of nodes 0 to n - 1. The job decides which nodes of the cluster
+/// those numbers refer to.
 class Placement {
  public:
-  /// `racks` is from `Cluster::racks_of`. The workload must outlive the placement.
+  /// `racks` comes from `Cluster::racks_of`. The workload must outlive the placement.
   Placement(const Workload& workload, Layout layout, std::vector<int> racks);
-  /// On the nodes that a job in this layout starts on.
+  /// Places the layout on the nodes that `starting_nodes` chooses.
   Placement(const Workload& workload, const Layout& layout);
 
   Placement with_slow(const SlowNodes& slow) const;
-  /// The speed of the slowest of its GPUs.
+  /// Returns the speed of the worker's slowest GPU, as a fraction of the nominal speed.
   double pace(const Worker& worker) const;
 
   const Workload& workload() const { return *workload_; }
@@ -43,13 +46,14 @@ class Placement {
   const std::vector<Worker>& workers() const { return workers_; }
   int index(const Worker& worker) const { return first_worker_[worker.stage] + worker.replica; }
   const Worker& worker(int replica, int stage) const { return workers_[first_worker_[stage] + replica]; }
-  /// The worker of that stage which runs the lane.
+  /// Returns the worker of `stage` that runs `lane`.
   const Worker& worker_in_lane(int lane, int stage) const;
 
-  /// Of one micro-batch, in lanes [first, end). Past the end of a lane's batch it has none.
+  /// Returns the number of sequences in one micro-batch, summed over lanes [first_lane, end_lane). A lane
+  /// that has finished its share of the batch adds none.
   int sequences(int first_lane, int end_lane, int microbatch) const;
   PassShape shape(const Worker& worker, int microbatch) const;
-  /// The worker that the GPU belongs to, if any.
+  /// Returns the worker that the GPU belongs to, or null if the GPU is unused.
   const Worker* worker_on(Place gpu) const;
 
  private:
@@ -59,9 +63,9 @@ class Placement {
   const Workload* workload_;
   Layout layout_;
   Fabric fabric_;
-  std::vector<int> lanes_;  // their sequences in each step
+  std::vector<int> lanes_;  // Number of sequences per step in each lane.
   std::vector<Worker> workers_;
-  std::vector<int> first_worker_;  // by stage
+  std::vector<int> first_worker_;  // Index in `workers_` of each stage's first worker.
   std::vector<int> worker_by_gpu_;
 };
 

@@ -8,19 +8,21 @@
 
 namespace elsim::inline layout {
 
+/// What a worker sends to its holders: gradient sums, weights with optimizer state, or weights alone.
 enum class Payload : std::uint8_t { gradients, state, weights };
 
-/// One worker's state, kept by other GPUs' hosts.
+/// A backup copy of one worker's state. It is kept in the host memory of the holders, or on the holders' GPUs
+/// under `ReplicationPlan::runs_forward`.
 struct Copy {
   int worker = 0;
-  std::vector<Place> holders;  // the GPUs that it is split over
-  int every = 1;               // micro-batches between sends of gradients
-  int buffer = 0;              // which of a holder's receive buffers it goes to
+  std::vector<Place> holders;  // The GPUs that the copy is split over.
+  int every = 1;               // Number of micro-batches between sends of gradients.
+  int buffer = 0;              // Index of the holder's receive buffer that the copy uses.
 
   friend auto operator<=>(const Copy&, const Copy&) = default;
 };
 
-/// Micro-batches between a stage's sends of gradients, towards each neighbour.
+/// Number of micro-batches between a stage's gradient sends to each of its neighbours.
 struct SendEvery {
   int previous = 1;
   int next = 1;
@@ -28,28 +30,30 @@ struct SendEvery {
   friend auto operator<=>(const SendEvery&, const SendEvery&) = default;
 };
 
-/// A redundancy policy's answer for one placement: who copies what to whom, and how often.
+/// What a redundancy policy decides for one placement: which workers copy what to which holders, and how
+/// often.
 struct ReplicationPlan {
-  bool uses_peers = false;  // whether a recovery may read from live GPUs at all
+  bool uses_peers = false;  // Whether a recovery may read from live GPUs at all.
   Payload payload = Payload::gradients;
-  bool embeddings = true;             // whether the embedding and the head are sent
-  int every_steps = 0;                // between sends of state or weights; 0 is as often as the links allow
-  std::vector<Copy> copies;           // in the order of their workers
-  std::vector<SendEvery> send_every;  // by stage, for gradients; only reported
-  bool runs_forward = false;          // holders keep a copy on their GPUs, and repeat its forward passes
-  bool yields = false;                // snapshots are sent in the network's idle time
+  bool embeddings = true;             // Whether the embedding and the head are sent.
+  int every_steps = 0;                // Steps between snapshots; 0 means as often as the links allow.
+  std::vector<Copy> copies;           // Sorted by worker.
+  std::vector<SendEvery> send_every;  // Each stage's gradient send intervals; the step uses `Copy::every`.
+  bool runs_forward = false;          // Whether holders keep copies on GPUs and repeat their forward passes.
+  bool yields = false;  // Whether snapshots are sent at low priority, in the network's idle time.
 
-  /// Worker w's copies are those from entry w up to entry w + 1.
+  /// Returns offsets into `copies`: worker w's copies are those from `result[w]` up to `result[w + 1]`.
   std::vector<int> first_copies(std::size_t workers) const {
     std::vector<int> first(workers + 1);
     for (const Copy& copy : copies) ++first[copy.worker + 1];
     std::partial_sum(first.begin(), first.end(), first.begin());
     return first;
   }
-  /// Copies follow the training step by step.
+  /// Whether gradients are sent, which keeps the copies up to date at every step.
   bool sends_gradients() const { return !copies.empty() && payload == Payload::gradients; }
-  /// Copies are taken now and then, and everyone goes back to the last one.
+  /// Whether the copies are periodic snapshots, so that a recovery rolls all workers back to the last one.
   bool takes_snapshots() const { return !copies.empty() && payload != Payload::gradients; }
+  /// Whether the copies omit the optimizer state, so that a failure can lose it.
   bool lossy() const { return !copies.empty() && payload == Payload::weights; }
 
   friend auto operator<=>(const ReplicationPlan&, const ReplicationPlan&) = default;

@@ -5,7 +5,7 @@ namespace {
 
 using Kind = Pass::Kind;
 
-/// Forward and backward passes in turn, once the forward ones are `ahead`.
+/// Runs `ahead` forward passes first, and then alternates backward and forward passes.
 std::vector<Pass> alternate(const std::vector<Pass>& forwards, const std::vector<Pass>& backwards,
                             std::size_t ahead) {
   std::vector<Pass> passes;
@@ -17,8 +17,9 @@ std::vector<Pass> alternate(const std::vector<Pass>& forwards, const std::vector
   return passes;
 }
 
-/// Each group of as many micro-batches as there are stages goes through all chunks before the next begins. A
-/// last group that is not full keeps its gaps, since closing them can deadlock.
+/// Lists the passes of one kind in interleaved order: a group of `stages` micro-batches goes through all
+/// chunks before the next group begins. A partial last group is padded with passes that the caller removes
+/// after merging the two kinds, because closing the gaps earlier can deadlock.
 std::vector<Pass> in_groups(Kind kind, int stages, int chunks, int first, int end) {
   std::vector<Pass> passes;
   const int size = chunks > 1 ? stages : 1;
@@ -31,7 +32,8 @@ std::vector<Pass> in_groups(Kind kind, int stages, int chunks, int first, int en
   return passes;
 }
 
-/// ZB-H1 of Qi et al. (arXiv 2401.10241): stage s puts off each weights' gradient by s micro-batches.
+/// Inserts the weight-gradient passes of ZB-H1 (Qi et al., arXiv 2401.10241): stage s delays each one by s
+/// micro-batches.
 std::vector<Pass> with_weight_passes(const std::vector<Pass>& passes, int stage, int first, int end) {
   std::vector<Pass> all;
   int next = first;

@@ -1,5 +1,7 @@
 #pragma once
 
+// Pipeline schedules: the order in which a stage runs its forward and backward passes.
+
 #include <cstdint>
 #include <vector>
 
@@ -7,8 +9,9 @@
 
 namespace elsim::inline layout {
 
+/// One pass of one micro-batch through one chunk of a stage.
 struct Pass {
-  /// The zero-bubble schedule splits the weights' gradient off the backward pass.
+  /// Only the zero-bubble schedule has `weights` passes. It splits the weight gradient off the backward pass.
   enum class Kind : std::uint8_t { forward, backward, weights };
 
   Kind kind = Kind::forward;
@@ -18,12 +21,12 @@ struct Pass {
   friend auto operator<=>(const Pass&, const Pass&) = default;
 };
 
-/// The kind of pass after which a micro-batch has added to the gradient and freed its activations.
+/// Returns the kind of pass after which a micro-batch has added to the gradient and freed its activations.
 inline Pass::Kind closing_pass(const Layout& layout) {
   return layout.options.schedule == Schedule::zero_bubble ? Pass::Kind::weights : Pass::Kind::backward;
 }
 
-/// The order in which a stage runs micro-batches [first, end).
+/// Returns the stage's passes for micro-batches [first, end), in the order in which they run.
 std::vector<Pass> passes_of(const Layout& layout, int stage, int first, int end);
 
 }  // namespace elsim::inline layout

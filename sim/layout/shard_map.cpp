@@ -7,11 +7,12 @@
 namespace elsim::inline layout {
 namespace {
 
+/// Which parts of a worker's state `append` lists, and how they are sharded.
 struct Selection {
-  int width = 1;  // of the mirror
+  int width = 1;  // The `TpSymmetry::width` in use.
   bool embeddings = true;
   bool weights_only = false;
-  bool optimizer_shard = false;  // every kind is cut as the moments are
+  bool optimizer_shard = false;  // If true, every kind of state is sharded like the moments.
 };
 
 int cuts_of(const Sharding& sharding, StateKind kind, Selection selection) {
@@ -19,7 +20,7 @@ int cuts_of(const Sharding& sharding, StateKind kind, Selection selection) {
   return kind == StateKind::weights ? sharding.weights : sharding.master;
 }
 
-/// Appends the state of each of the worker's GPUs, as held at `places[rank]`.
+/// Appends the shards of each of the worker's GPUs. The shards of GPU `rank` are located at `places[rank]`.
 void append(ShardMap& into, const Placement& placement, const Worker& worker, Selection selection,
             const std::vector<Place>& places) {
   const Workload& workload = placement.workload();
@@ -92,7 +93,7 @@ ShardMap copy_shards(const Placement& placement, const ReplicationPlan& replicat
     append(shards, placement, source, {symmetry.width}, gpus);
     return shards;
   }
-  // A recovery needs every shard of the optimizer, so a copy that has one needs only that shard's weights.
+  // A recovery needs every optimizer shard anyway, so a copy of one shard needs only the matching weights.
   const bool weights_only = replication.payload == Payload::weights;
   return in_hosts(placement, placement.workers()[copy.worker],
                   {symmetry.width, replication.embeddings, weights_only, !weights_only}, copy.holders);
@@ -100,7 +101,8 @@ ShardMap copy_shards(const Placement& placement, const ReplicationPlan& replicat
 
 ShardMap snapshot_shards(const Placement& placement, const ReplicationPlan& replication, const Worker& worker,
                          TpSymmetry symmetry) {
-  // A survivor goes back to its own snapshot, so that must be whole even where less is sent.
+  // A surviving worker rolls back to its own snapshot, so the snapshot must be complete even if less is sent
+  // to the holders.
   const Selection whole{.width = symmetry.width, .weights_only = replication.payload == Payload::weights};
   const Selection sent{
       .width = symmetry.width, .embeddings = replication.embeddings, .optimizer_shard = true};

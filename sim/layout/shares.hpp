@@ -1,24 +1,28 @@
 #pragma once
 
+// How many parameters a stage holds, and how tp, ep and ZeRO divide them among its GPUs.
+
 #include <vector>
 
 #include "sim/layout/layout.hpp"
 
 namespace elsim::inline layout {
 
-/// Whether the stage runs a tied head away from the embedding, and so holds block 0 as well.
+/// Whether the stage runs a tied head on a different stage than the embedding, and therefore also holds the
+/// embedding's weights (block 0).
 bool borrows_embedding(const Model& model, const Layout& layout, int stage);
 
-/// The blocks whose weights a stage holds. `embeddings` counts the embedding and the head in. The last block
-/// of a tied model is only the final norm, and always counts.
+/// Returns the blocks whose weights a stage holds. The embedding and the head are included only if
+/// `embeddings` is true. The last block of a tied model holds only the final norm, and is always included.
 std::vector<BlockRange> held_blocks(const Model& model, const Layout& layout, int stage,
                                     bool embeddings = true);
 Params held_params(const Model& model, const Layout& layout, int stage, bool embeddings = true);
 
-/// How ZeRO cuts one part of a stage's parameters.
+/// How ZeRO shards one part of a stage's parameters. The last four fields give the number of shards of each
+/// kind of state.
 struct Sharding {
-  int peers = 1;  // the ranks that run the same parameters: dp x cp, or that over ep for experts
-  int group = 1;  // of those, the ones that split them; the other groups hold the same again
+  int peers = 1;  // Ranks that run the same parameters: dp x cp, divided by ep for experts.
+  int group = 1;  // Peers in one shard group. Each group holds a full set of shards.
   int weights = 1;
   int gradients = 1;
   int master = 1;
@@ -26,7 +30,8 @@ struct Sharding {
 };
 Sharding sharding_of(const Layout& layout, int stage, Part part);
 
-/// Of some of a stage's parameters, how many one GPU runs, and how many it holds each kind of state for.
+/// One GPU's share of some of a stage's parameters: how many it computes with (`run`), and for how many it
+/// holds each kind of state.
 struct Shares {
   double run = 0;
   double weights = 0;

@@ -5,21 +5,23 @@
 
 namespace elsim::inline layout {
 
-/// The GPUs of a tp group that share a node hold like pieces of the same blocks, and reach the network alike.
-/// While tp and ep stay as they are, the first can therefore stand for all `width` of them: state is cut as
-/// if tp were that much smaller, and whatever the first sends, the others mirror.
+/// Lets one GPU represent the GPUs of its tp group on the same node. They hold equal slices of the same
+/// blocks and have equivalent paths to the network. As long as tp and ep do not change, the first GPU can
+/// therefore represent all `width` of them: state is sharded as if tp were `width` times smaller, and each
+/// transfer of the first GPU implies a matching one by each of the others.
 struct TpSymmetry {
   int width = 1;
-  int tp = 1;  // these two are 1 where nothing is mirrored
+  int tp = 1;  // `tp` and `ep` are both 1 if no symmetry is used.
   int ep = 1;
 
-  /// What holdings under both can be compared in.
+  /// Returns a symmetry under which the shard maps of both can be compared: the common one if they are equal,
+  /// and no symmetry otherwise.
   TpSymmetry with(TpSymmetry other) const { return *this == other ? other : TpSymmetry{}; }
   friend auto operator<=>(const TpSymmetry&, const TpSymmetry&) = default;
 };
 
 TpSymmetry tp_symmetry_of(const Workload& workload, const Layout& layout);
-/// Of the copies too.
+/// Returns the symmetry shared by the live state and its copies.
 TpSymmetry tp_symmetry_of(const Placement& placement, const ReplicationPlan& replication);
 
 }  // namespace elsim::inline layout

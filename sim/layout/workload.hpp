@@ -8,12 +8,12 @@
 
 namespace elsim::inline layout {
 
-/// What is trained, how and where: all that stays the same from one layout to the next.
+/// The model, the training settings and the cluster: everything that stays the same when the layout changes.
 struct Workload {
   std::shared_ptr<const Model> model;
   Training training;
   Cluster cluster;
-  double compute_scale = 1;  // on all of the model's times, to match a measured step
+  double compute_scale = 1;  // Factor on all compute times, used to match a measured step time.
 };
 
 }  // namespace elsim::inline layout

@@ -67,7 +67,7 @@ class AnalyticModel final : public Model {
 
   Seconds update_time(double params) const override {
     const BytesPerParam& per = training_.bytes_per_param;
-    // Gradients are also zeroed, and read for their norm.
+    // Gradients count three times: they are read for the update, read for their norm, and zeroed.
     const Bytes moved = params * (3 * per.gradients + per.weights + 2 * (per.master + per.moments));
     const double flops =
         training_.optimizer.orthogonalizes ? muon_flops_per_width * shape_.hidden * params : 0;
@@ -77,7 +77,8 @@ class AnalyticModel final : public Model {
 
   Bytes reserved(const Occupancy& occupancy) const override {
     const Bytes fp32{4};
-    // bf16 is too coarse to sum in, so the whole gradient is copied; in fp16 only the shard that is updated.
+    // bf16 is too coarse to accumulate in, so the whole gradient is copied to fp32. With fp16, only the shard
+    // that this GPU updates is copied.
     const double copied =
         training_.precision == Precision::fp16 ? occupancy.updated_params : occupancy.params;
     const bool copies = efficiency_.copies_gradients && training_.bytes_per_param.gradients < fp32;
@@ -89,13 +90,14 @@ class AnalyticModel final : public Model {
   double interference() const override { return efficiency_.interference; }
   bool scatters_gradients() const override { return efficiency_.scatters_gradients; }
 
-  /// The largest of n normal draws lies about sqrt(2 ln n) deviations out.
+  /// The largest of n normal samples lies about sqrt(2 ln n) standard deviations above the mean.
   double slowest_of(int gpus) const override {
     return 1 + efficiency_.spread * std::sqrt(2 * std::log(gpus));
   }
 
   double utilization_per_sequence() const override {
-    // PaLM's count (arXiv 2204.02311, appendix B): no recomputation, and no saving from the causal mask.
+    // FLOPs are counted as in PaLM (arXiv 2204.02311, appendix B): without recomputation, and without any
+    // saving from the causal mask.
     double seen = 0;
     for (int layer = 0; layer < layers(); ++layer) {
       seen += shape_.is_windowed(layer) ? std::min(shape_.window, training_.seq_len) : training_.seq_len;

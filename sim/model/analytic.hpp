@@ -7,7 +7,7 @@
 
 namespace elsim::inline model {
 
-/// A model whose operators are timed from their FLOPs and bytes.
+/// Returns a model whose operator times are computed from their FLOPs and memory traffic.
 std::shared_ptr<const Model> analytic_model(const Transformer& shape, const Training& training,
                                             const Gpu& gpu, const Efficiency& efficiency);
 

@@ -5,11 +5,13 @@
 namespace elsim::inline model {
 namespace {
 
-// What a streaming kernel reaches of the memory's peak. Not fitted: it cannot be told from `pointwise`.
+// The fraction of peak memory bandwidth that a streaming kernel reaches. It is not fitted, because a fit
+// cannot separate it from `Efficiency::pointwise`.
 constexpr double memory_efficiency = 0.85;
-// A round figure. What a framework adds to it is fitted, as `dispatch`.
+// The time to launch a kernel, as a round figure. A framework's extra overhead is fitted as
+// `Efficiency::dispatch`.
 constexpr Seconds launch{4e-6};
-// The usual output tile of cuBLAS, which one multiprocessor computes at a time.
+// Number of elements in cuBLAS's usual output tile. A multiprocessor computes one tile at a time.
 constexpr double tile = 128 * 256;
 
 }  // namespace
@@ -26,8 +28,8 @@ Seconds Kernels::stream(Bytes moved) const {
 }
 
 Seconds Kernels::product(double m, double k, double n, double count, double peak) const {
-  // Tiles run in waves, and on average half of the last one is idle. Each tile takes a while to get going,
-  // which a short inner dimension cannot spread out.
+  // Tiles run in waves, and on average half of the last wave is idle. Each tile also has a start-up cost
+  // (`ramp`), which matters most when the inner dimension is short.
   const double padded_output = count * m * n + tile * gpu_.multiprocessors / 2;
   const Seconds arithmetic{2 * padded_output * (k + efficiency_.ramp) / (peak * efficiency_.matmul)};
   return std::max(launch + arithmetic, stream(element_ * count * (m * k + k * n + m * n)));
@@ -39,7 +41,7 @@ Seconds Kernels::matmul(double m, double k, double n, double count) const {
 
 Seconds Kernels::linear(double m, double k, double n, double count) const {
   const Seconds cast = linear_flops_ == flops_ ? Seconds{} : stream((element_ + Bytes{2}) * count * m * k);
-  return product(m, k, n, count, linear_flops_) + cast;  // the cast writes a plain and a transposed copy
+  return product(m, k, n, count, linear_flops_) + cast;  // The cast writes a plain and a transposed copy.
 }
 
 Seconds Kernels::flash_attention(double flops) const {

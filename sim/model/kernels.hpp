@@ -5,8 +5,8 @@
 
 namespace elsim::inline model {
 
-/// How far one GPU generation and one framework stay from the data sheet. presets/constants.yaml holds the
-/// fitted values, and says what each means.
+/// How far the real performance of one GPU generation and one framework is from the data sheet.
+/// presets/constants.yaml holds the fitted values and explains each.
 struct Efficiency {
   double matmul = 1;
   double attention = 1;
@@ -20,27 +20,29 @@ struct Efficiency {
   Bytes runtime_memory;
   double allocator_slack = 0;
 
-  // What the framework does, which is not fitted.
-  bool copies_gradients = false;       // to fp32, for the update
-  bool hides_input_gradients = false;  // their tp all-reduce runs beside the weights' gradient
-  bool scatters_gradients = true;      // under ZeRO 1; else it all-reduces them
+  // The remaining fields describe the framework's behaviour and are not fitted.
+  bool copies_gradients = false;  // Whether gradients are copied to fp32 for the update.
+  /// Whether the tp all-reduce of the input gradient overlaps the computation of the weight gradient.
+  bool hides_input_gradients = false;
+  bool scatters_gradients = true;  // Whether ZeRO 1 reduce-scatters gradients rather than all-reducing them.
 };
 
-/// The time of single kernels: the longer of their arithmetic and their memory traffic, and a launch.
+/// Estimates the time of single GPU kernels: the longer of the arithmetic and the memory traffic, plus the
+/// launch overhead.
 class Kernels {
  public:
   Kernels(const Gpu& gpu, Precision precision, const Efficiency& efficiency);
 
-  /// Of an activation.
+  /// Size of one element of an activation.
   Bytes element() const { return element_; }
-  /// Of the linear layers' precision.
+  /// Peak FLOP/s at the precision of the linear layers.
   double peak_flops() const { return linear_flops_; }
 
-  /// A kernel that only reads and writes that much.
+  /// Time of a memory-bound kernel that reads and writes `moved` bytes in total.
   Seconds stream(Bytes moved) const;
-  /// `count` products of m x k by k x n in one kernel, never in fp8.
+  /// Time of one kernel that does `count` products of an m x k by a k x n matrix. It never uses fp8.
   Seconds matmul(double m, double k, double n, double count = 1) const;
-  /// The same for a linear layer, which may run in fp8 and then has to cast its input.
+  /// Like `matmul`, but for a linear layer, which may run in fp8 and must then cast its input.
   Seconds linear(double m, double k, double n, double count = 1) const;
   Seconds flash_attention(double flops) const;
 

@@ -1,5 +1,7 @@
 #pragma once
 
+// The interface through which the simulator sees a neural network: a sequence of blocks with sizes and costs.
+
 #include <array>
 #include <cstdint>
 #include <optional>
@@ -10,8 +12,8 @@
 
 namespace elsim::inline model {
 
-/// Blocks [first, end) of a model. A block is the least that a stage can hold: the embedding, a layer or the
-/// head, or one operator of a profile.
+/// Blocks [first, end) of a model. A block is the smallest unit that a pipeline stage can hold: the
+/// embedding, a layer, the head, or one operator of a profiled model.
 struct BlockRange {
   int first = 0;
   int end = 0;
@@ -19,10 +21,11 @@ struct BlockRange {
   friend auto operator<=>(const BlockRange&, const BlockRange&) = default;
 };
 
-/// Expert parallelism cuts the routed experts, and leaves the rest whole.
+/// The two classes of parameters. Expert parallelism splits the routed experts but not the dense part.
 enum class Part : std::uint8_t { dense, experts };
 inline constexpr std::array parts{Part::dense, Part::experts};
 
+/// A parameter count for each `Part`.
 struct Params {
   double dense = 0;
   double experts = 0;
@@ -38,7 +41,7 @@ struct Params {
 
 enum class Recompute : std::uint8_t { none, selective, full };
 
-/// How one micro-batch meets a block.
+/// The size of a micro-batch and the parallelism settings, which together determine the cost of a pass.
 struct PassShape {
   int sequences = 1;
   int tp = 1;
@@ -46,69 +49,71 @@ struct PassShape {
   bool sequence_parallel = true;
   int cp = 1;
   int ep = 1;
-  int gpus = 1;                  // of the whole job
-  std::vector<bool> recomputed;  // by block; where given, it stands in for `recompute`
+  int gpus = 1;                  // Number of GPUs in the whole job.
+  std::vector<bool> recomputed;  // Which blocks are recomputed. If not empty, it overrides `recompute`.
 
   friend auto operator<=>(const PassShape&, const PassShape&) = default;
 };
 
-/// A forward or backward pass through one block, on one GPU.
+/// The cost of a forward or backward pass through one block, on one GPU.
 struct PassCost {
   Seconds compute;
-  Seconds matmul;                 // the part of `compute` that can hide tp traffic
-  Seconds attention;              // the part that can hide cp traffic
-  Seconds weight_gradient;        // the part that the stage before does not wait for
-  int all_reduces = 0;            // over the tp group, of one activation each
-  double hidden_all_reduces = 0;  // of those, how many run beside computation even without overlap
-  Bytes cp_bytes;                 // that it hands to the next cp rank, in each round of their ring
-  int all_to_alls = 0;            // over the ep group
-  Bytes ep_bytes;                 // that it routes in all of them, to itself too
+  Seconds matmul;                 // The part of `compute` that can overlap tp traffic.
+  Seconds attention;              // The part of `compute` that can overlap cp traffic.
+  Seconds weight_gradient;        // The part of `compute` that the previous stage does not wait for.
+  int all_reduces = 0;            // Number of all-reduces over the tp group, of one activation each.
+  double hidden_all_reduces = 0;  // How many all-reduces overlap computation even without `overlap_tp`.
+  Bytes cp_bytes;                 // Bytes sent to the next cp rank in each round of the cp ring.
+  int all_to_alls = 0;            // Number of all-to-alls over the ep group.
+  Bytes ep_bytes;                 // Bytes routed in all the all-to-alls, including those that stay local.
 };
 
+/// The time and activation memory of one block for one micro-batch, on one GPU.
 struct BlockCost {
   PassCost forward;
-  PassCost backward;  // recomputation included
-  Bytes kept;         // from forward to backward, for each micro-batch in flight
-  Bytes working;      // on top of that, while the block runs
+  PassCost backward;  // Includes any recomputation.
+  Bytes kept;         // Activations kept from forward to backward, per micro-batch in flight.
+  Bytes working;      // Additional memory that is needed only while the block runs.
 };
 
-/// The activations of some blocks that run as one stage.
+/// The activation memory of a range of blocks that run on one stage.
 struct Footprint {
-  Bytes kept;       // for each micro-batch in flight
-  Bytes once;       // more activations, however many are in flight
-  Bytes workspace;  // counted as reserved
+  Bytes kept;       // Activations kept per micro-batch in flight.
+  Bytes once;       // Activations held once, however many micro-batches are in flight.
+  Bytes workspace;  // Temporary memory, which is reported as reserved memory.
 };
 
-/// What one GPU holds, for working out what else it needs.
+/// What one GPU holds. `Model::reserved` derives the GPU's additional memory from these figures.
 struct Occupancy {
   double params = 0;
   double updated_params = 0;
   Bytes weights;
-  Bytes gathered;  // ZeRO 3's weights in use
+  Bytes gathered;  // Weights that ZeRO 3 has gathered for the layers in use.
   Bytes activations;
   Bytes workspace;
 };
 
-/// A part of the model, for people. Figures are for one of `count`.
+/// A named part of the model, for reports. The figures describe one of its `count` instances.
 struct Module {
   std::string name;
   int count = 1;
   Params params;
-  Bytes kept;  // on one GPU, for one micro-batch
+  Bytes kept;  // Activations kept on one GPU for one micro-batch.
   std::vector<Module> children;
 };
 
 /// A model on a given GPU and sequence length: the sizes and costs of its blocks.
 class Model {
  public:
-  /// Where the layers are among the blocks. What comes before them is the embedding, and after them the head.
+  /// The model's block structure. The block before the layers is the embedding, and the blocks after them are
+  /// the head.
   struct Outline {
-    std::vector<Params> params;  // by block
+    std::vector<Params> params;  // Parameters of each block.
     int layers = 0;
     int blocks_per_layer = 1;
-    double active_params = 0;  // that one token meets
+    double active_params = 0;  // Number of parameters that one token uses.
     int experts = 0;
-    bool tied = false;  // the head uses the embedding's weights, which count in block 0 alone
+    bool tied = false;  // Whether the head shares the embedding's weights, which count only in block 0.
   };
 
   Model(const Model&) = delete;
@@ -117,11 +122,11 @@ class Model {
 
   int blocks() const { return static_cast<int>(outline_.params.size()); }
   int layers() const { return outline_.layers; }
-  /// The blocks of layers [first, end), counted from 0.
+  /// Returns the blocks of layers [first, end). Layers are counted from 0.
   BlockRange layer_blocks(int first, int end) const;
-  /// Whether a layer, or the head, begins with this block.
+  /// Whether this block is the first of a layer or of the head.
   bool starts_layer(int block) const;
-  /// A fraction where a range cuts a layer.
+  /// Returns the number of layers in the range, which is fractional if the range splits a layer.
   double layers_in(BlockRange range) const;
   int experts() const { return outline_.experts; }
   bool tied() const { return outline_.tied; }
@@ -130,33 +135,35 @@ class Model {
   double active_params() const { return outline_.active_params; }
   Params params(BlockRange range) const;
 
-  /// Why the model cannot run in this shape, if it cannot, and the key of the layout at fault.
+  /// The reason why the model cannot run in some shape, and the layout key that is at fault.
   struct Refusal {
     std::string key;
     std::string reason;
   };
   virtual std::optional<Refusal> refuses(const PassShape& shape) const = 0;
-  /// What all GPUs of a tp group hold of these blocks beyond their parameters, since some are not split.
+  /// Returns how many extra parameters a tp group holds for these blocks, summed over its GPUs, because some
+  /// parameters are replicated rather than split.
   virtual double repeated_params(BlockRange /*range*/, int /*tp*/) const { return 0; }
-  /// One entry for each block.
+  /// Returns the cost of each block.
   virtual std::vector<BlockCost> costs(const PassShape& shape) const = 0;
   virtual Footprint footprint(const PassShape& shape, BlockRange range,
                               const std::vector<BlockCost>& costs) const;
-  /// What the block before `block` hands to it, for one micro-batch.
+  /// Returns the size of the activation that enters `block`, for one micro-batch.
   virtual Bytes activation(const PassShape& shape, int block) const = 0;
-  /// The optimizer's update of that many parameters, on one GPU.
+  /// Returns the time that one GPU takes for the optimizer update of `params` parameters.
   virtual Seconds update_time(double /*params*/) const { return {}; }
-  /// GPU memory besides state and activations.
+  /// Returns the GPU memory that is needed besides state and activations.
   virtual Bytes reserved(const Occupancy& /*occupancy*/) const { return {}; }
-  /// The share of a transfer's time that the computation beside it loses.
+  /// Returns the time that computation loses to an overlapped transfer, as a fraction of the transfer's time.
   virtual double interference() const { return 0; }
-  /// Whether ZeRO 1 reduce-scatters the gradients, as it could, or all-reduces them.
+  /// Whether ZeRO 1 reduce-scatters the gradients rather than all-reducing them.
   virtual bool scatters_gradients() const { return true; }
-  /// The slowest of that many GPUs sets the pace: its time over the average one's.
+  /// Returns the time of the slowest of `gpus` GPUs relative to the average GPU. The slowest sets the job's
+  /// speed.
   virtual double slowest_of(int /*gpus*/) const { return 1; }
-  /// The share of its peak that one GPU would use if it trained on one sequence a second.
+  /// Returns the fraction of its peak FLOP/s that one GPU would use to train on one sequence per second.
   virtual double utilization_per_sequence() const = 0;
-  /// The embedding, the layers and the head.
+  /// Returns a breakdown of the model into the embedding, the layers and the head.
   virtual std::vector<Module> modules(const PassShape& shape) const = 0;
 
  protected:
@@ -167,7 +174,7 @@ class Model {
   std::vector<Params> params_before_;
 };
 
-/// A module whose figures are the sums of its children's.
+/// Returns a module whose figures are the sums of its children's figures.
 Module group(std::string name, std::vector<Module> children, int count = 1);
 
 }  // namespace elsim::inline model

@@ -8,7 +8,7 @@ namespace {
 
 // Flash attention's backward pass does five matrix products to the forward pass's two.
 constexpr double flash_backward_ratio = 2.5;
-// Python has about twice as many kernels to hand to the GPU in a backward pass.
+// The host launches about twice as many kernels in a backward pass as in a forward pass.
 constexpr double dispatch_backward_ratio = 2;
 
 }  // namespace
@@ -32,13 +32,13 @@ Bytes Operators::scores() const {
   return training_.flash_attention ? Bytes{} : sliced(static_cast<double>(shape_.heads) * training_.seq_len);
 }
 
-/// A dropout mask takes a byte for each element.
+/// Returns the size of a dropout mask relative to its tensor. A mask takes one byte per element.
 double Operators::mask_share() const { return shape_.dropout ? Bytes{1} / kernels_.element() : 0; }
 
-/// The tokens that the router sends to experts.
+/// Returns the size of the token activations that one GPU's router sends to experts.
 Bytes Operators::routed() const { return residual() * shape_.moe.top_k; }
 
-/// The MLP width that one token meets.
+/// Returns the total MLP width that one token passes through in layer `index`.
 double Operators::inner_width(int index) const {
   const Moe& moe = shape_.moe;
   return shape_.is_moe(index) ? static_cast<double>(moe.top_k + moe.shared_experts) * moe.expert_ffn
@@ -74,7 +74,7 @@ Operators::Work Operators::attention(int index) const {
   const double count = heads * pass_.sequences;
   const Seconds products = kernels_.matmul(rows, shape_.key_dim(), length, count) +
                            kernels_.matmul(rows, length, shape_.value_dim(), count);
-  // Softmax and dropout each read and write the scores; backward, softmax reads its output as well.
+  // Softmax and dropout each read and write the scores. In the backward pass, softmax also reads its output.
   const Bytes forward = scores() * (shape_.dropout ? 4 + mask_share() : 2) * efficiency_.softmax;
   return {products + kernels_.stream(forward),
           2 * products + kernels_.stream(forward + scores() * efficiency_.softmax),
@@ -101,15 +101,18 @@ Operators::Work Operators::layer_pointwise(int index) const {
   const Bytes qkv = sliced(shape_.heads * shape_.key_dim() + shape_.kv_width());
   const Bytes wide = sliced(shape_.mlp_width(inner_width(index)));
   const Bytes narrow = sliced(inner_width(index));
-  const Work rotary = pointwise(2 * qkv, 2 * qkv);  // or the transposes that stand in its place
+  // A model without rotary embeddings has transposes in their place, which are given the same cost.
+  const Work rotary = pointwise(2 * qkv, 2 * qkv);
   const Work work = norm + norm + sum + sum + rotary + pointwise(wide + narrow, 2 * wide + narrow);
   if (!shape_.is_moe(index)) return work;
-  // Tokens are sorted for the all-to-all and again for the experts, which see whole tokens, and back.
+  // Tokens are permuted for the all-to-all and again for the experts, which see tokens at their full width.
+  // Both permutations are undone afterwards.
   const Bytes sorted = 2 * routed() + 2 * kernels_.element() * tokens_ * shape_.moe.top_k * shape_.hidden;
   return work + pointwise(sorted, sorted) + pointwise(sorted, sorted);
 }
 
-/// Korthikanti et al. (arXiv 2205.05198, section 4), widened to grouped queries, gated MLPs and experts.
+/// Activation sizes follow Korthikanti et al. (arXiv 2205.05198, section 4), extended to grouped-query
+/// attention, gated MLPs and experts.
 std::vector<Module> Operators::layer_modules(int index) const {
   const Moe& moe = shape_.moe;
   const Bytes input = (1 + mask_share()) * residual();
@@ -159,9 +162,10 @@ BlockCost Operators::layer(int index) const {
   cost.backward.matmul = matmuls.backward();
   cost.backward.attention = core.backward();
   cost.backward.weight_gradient = all.weight_gradient;
-  // Sequence parallelism turns each into a reduce-scatter, which is hidden, and an all-gather, which is not.
+  // Sequence parallelism splits each of the two all-reduces into a reduce-scatter, which overlaps
+  // computation, and an all-gather, which does not.
   if (efficiency_.hides_input_gradients) cost.backward.hidden_all_reduces = pass_.sequence_parallel ? 1 : 2;
-  cost.backward.cp_bytes = 2 * kv;  // keys and values go round again, and their gradients with them
+  cost.backward.cp_bytes = 2 * kv;  // Keys and values circle the ring again, together with their gradients.
   cost.kept = group({}, layer_modules(index)).kept;
 
   if (pass_.recompute == Recompute::selective) {
@@ -185,14 +189,15 @@ BlockCost Operators::layer(int index) const {
 BlockCost Operators::embedding() const {
   const Bytes output = kernels_.element() * tokens_ * shape_.hidden;
   const Bytes table = kernels_.element() * shape_.embedding_params() / pass_.tp;
-  const Work work = pointwise(2 * output, 2 * output + 2 * table);  // its gradient is dense
+  // The gradient of the embedding table is dense, so the backward pass touches the whole table.
+  const Work work = pointwise(2 * output, 2 * output + 2 * table);
   return {.forward = {.compute = work.forward, .all_reduces = 1}, .backward = {.compute = work.backward()}};
 }
 
 BlockCost Operators::head() const {
   const double width = shape_.hidden;
   const double words = static_cast<double>(shape_.vocab) / pass_.tp;
-  const Bytes logits = Bytes{4} * tokens_ * words;  // the loss is taken in fp32
+  const Bytes logits = Bytes{4} * tokens_ * words;  // The loss is computed in fp32.
   const Work matmuls{kernels_.matmul(tokens_, width, words), kernels_.matmul(tokens_, words, width),
                      kernels_.matmul(width, tokens_, words)};
   const Work all = matmuls + pointwise(4 * logits, 2 * logits);

@@ -7,21 +7,22 @@
 
 namespace elsim::inline model {
 
-/// The kernels of a transformer's blocks for one micro-batch on one GPU, and the tensors that they keep.
+/// Computes the kernel times and the kept activations of a transformer's blocks, for one micro-batch on one
+/// GPU.
 class Operators {
  public:
-  /// All must outlive the object.
+  /// All arguments must outlive this object.
   Operators(const Transformer& shape, const Training& training, const Efficiency& efficiency,
             const Kernels& kernels, const PassShape& pass);
 
   BlockCost embedding() const;
   BlockCost layer(int index) const;
   BlockCost head() const;
-  /// The layer's parts.
+  /// Returns the parts of layer `index`, with their parameters and kept activations.
   std::vector<Module> layer_modules(int index) const;
 
  private:
-  /// Forward time, and backward time by what it is for.
+  /// The forward time of some kernels, and their backward time split into input and weight gradients.
   struct Work {
     Seconds forward;
     Seconds input_gradient;
@@ -42,11 +43,11 @@ class Operators {
   double inner_width(int index) const;
   Bytes routed() const;
 
-  /// One GPU's part of a tensor of the hidden width, outside the tp regions.
+  /// Size of one GPU's part of a tensor of the hidden width, outside the tensor-parallel regions.
   Bytes residual() const;
-  /// One GPU's part of a tensor that is `width` wide, inside a tp region.
+  /// Size of one GPU's part of a tensor that is `width` wide, inside a tensor-parallel region.
   Bytes sliced(double width) const;
-  /// One GPU's attention scores, which exist in memory only without flash attention.
+  /// Size of one GPU's attention scores. It is 0 with flash attention, which never stores them.
   Bytes scores() const;
   double mask_share() const;
 

@@ -7,13 +7,13 @@
 namespace elsim::inline model {
 namespace {
 
-constexpr Bytes profiled_weight{2};  // profiles are taken in fp16
+constexpr Bytes profiled_weight{2};  // Size of one weight. Profiles are measured in fp16.
 
 int operators_per_layer(const ProfileTable& table) {
   return static_cast<int>(table.operators.size()) - 1 - closing_operators;
 }
 
-/// Which row of a table a block is.
+/// Returns the row of the table that describes `block`.
 int row_of(const ProfileTable& table, int layers, int block) {
   const int per_layer = operators_per_layer(table);
   if (block == 0) return 0;
@@ -21,7 +21,7 @@ int row_of(const ProfileTable& table, int layers, int block) {
 }
 
 Model::Outline outline_of(int layers, const Profile& profile) {
-  // The narrowest tp repeats the least of the weights.
+  // Parameters are counted from the table with the smallest tp, which replicates the fewest weights.
   const auto& [shape, table] =
       *std::ranges::min_element(profile.tables, {}, [](const auto& entry) { return entry.first.second; });
   Model::Outline outline{.layers = layers, .blocks_per_layer = operators_per_layer(table)};
@@ -32,12 +32,14 @@ Model::Outline outline_of(int layers, const Profile& profile) {
   return outline;
 }
 
-/// Softmax works in place, and attention dropout keeps its mask as well.
+/// Returns the activations that an operator keeps. Softmax works in place and keeps none, and attention
+/// dropout also keeps its mask.
 Bytes activations_of(const ProfiledOperator& op) {
   if (op.name.ends_with("attention-softmax")) return {};
   return op.name == "enc-attention-dropout" ? 1.5 * op.activations : op.activations;
 }
 
+/// A model whose times and sizes are looked up in measured profile tables.
 class ProfiledModel final : public Model {
  public:
   ProfiledModel(int layers, Profile profile, int seq_len, const Gpu& gpu)
@@ -75,7 +77,7 @@ class ProfiledModel final : public Model {
     for (int block = 0; block < blocks(); ++block) {
       const ProfiledOperator& op = at(pass, block);
       const bool again = recomputes(pass, block);
-      // A layer's last output is kept for the next layer to start from.
+      // A layer's last output is always kept, because the recomputation of the next layer starts from it.
       const bool ends_layer = block + 1 == blocks() || starts_layer(block + 1);
       const bool dropped = again && !ends_layer && recomputes(pass, block + 1);
       all.push_back({.forward = {.compute = op.forward},

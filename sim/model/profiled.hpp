@@ -1,5 +1,7 @@
 #pragma once
 
+// A model built from per-operator measurements in Aceso's profile format.
+
 #include <map>
 #include <memory>
 #include <optional>
@@ -12,7 +14,7 @@
 
 namespace elsim::inline model {
 
-/// One operator as it was measured on one GPU of a tp group, tp traffic included.
+/// The measurements of one operator on one GPU of a tp group. The times include tp traffic.
 struct ProfiledOperator {
   std::string name;
   Seconds forward;
@@ -25,20 +27,22 @@ struct ProfiledOperator {
   Bytes backward_reserved;
 };
 
-/// The embedding, the operators of one layer, and two closing operators.
+/// The measurements for one micro-batch size and tp. The rows are the embedding, the operators of one layer,
+/// and the closing operators.
 struct ProfileTable {
   std::vector<ProfiledOperator> operators;
-  std::optional<std::string> failure;  // which of them failed to run, and where that is written
+  std::optional<std::string> failure;  // If an operator failed to run, a message that says which and where.
 };
 
 struct Profile {
-  std::string prefix;                                  // of its files' paths
-  std::map<std::pair<int, int>, ProfileTable> tables;  // by micro-batch and tp
+  std::string prefix;                                  // Common prefix of the profile's file paths.
+  std::map<std::pair<int, int>, ProfileTable> tables;  // Keyed by micro-batch size and tp.
 };
 
+/// Number of operators after the last layer: the final layer norm and the post-processing.
 inline constexpr int closing_operators = 2;
 
-/// A model with one block for each operator, which follows the rules of Aceso (Liu et al., EuroSys 2024).
+/// Returns a model with one block per operator. It follows the rules of Aceso (Liu et al., EuroSys 2024).
 std::shared_ptr<const Model> profiled_model(int layers, Profile profile, int seq_len, const Gpu& gpu);
 
 }  // namespace elsim::inline model

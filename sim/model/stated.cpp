@@ -24,7 +24,7 @@ class StatedModel final : public Model {
     const bool again = pass.recompute == Recompute::full;
     const Seconds forward = layer_.forward * share;
     const Seconds backward = layer_.backward * share + (again ? forward : Seconds{});
-    // Half of a backward pass is taken to be for the weights.
+    // Half of a backward pass is assumed to compute the weight gradient.
     std::vector<BlockCost> all(blocks(),
                                {.forward = {.compute = forward, .matmul = forward, .all_reduces = 2},
                                 .backward = {.compute = backward,

@@ -7,7 +7,7 @@
 
 namespace elsim::inline model {
 
-/// The user's own figures for one layer, for one sequence at tp 1.
+/// The figures that the user states for one layer (`per_layer` in a scenario), for one sequence at tp 1.
 struct StatedLayer {
   Seconds forward;
   Seconds backward;
@@ -15,7 +15,7 @@ struct StatedLayer {
   Bytes output;
 };
 
-/// A model of such layers and nothing else: no embedding, no update time, no reserved memory.
+/// Returns a model of `layers` identical layers. It has no embedding, no update time and no reserved memory.
 std::shared_ptr<const Model> stated_model(int layers, const StatedLayer& layer, int seq_len, const Gpu& gpu);
 
 }  // namespace elsim::inline model

@@ -7,18 +7,19 @@
 
 namespace elsim::inline model {
 
-/// Routed experts in place of the MLP.
+/// The mixture-of-experts settings. Routed experts replace the MLP of a layer.
 struct Moe {
   int experts = 0;
   int top_k = 1;
   int expert_ffn = 0;
   int shared_experts = 0;
-  int dense_layers = 0;  // at the start
+  int dense_layers = 0;  // Number of leading layers that keep a dense MLP.
 };
 
-/// DeepSeek's multi-head latent attention. `head_dim` is then the part of a key without rotary positions.
+/// The dimensions of DeepSeek's multi-head latent attention. With it, `Transformer::head_dim` is the part of
+/// a key without rotary positions.
 struct LatentAttention {
-  int q_rank = 0;  // 0: queries are not compressed
+  int q_rank = 0;  // 0 if queries are not compressed.
   int kv_rank = 0;
   int rope_dim = 0;
   int value_dim = 0;
@@ -31,7 +32,7 @@ struct Matrix {
   double count = 1;
 };
 
-/// The dimensions of a decoder.
+/// The dimensions of a decoder-only transformer.
 struct Transformer {
   int layers = 0;
   int hidden = 0;
@@ -44,14 +45,14 @@ struct Transformer {
   bool tied_embeddings = false;
   bool dropout = false;
 
-  int window = 0;        // of sliding attention; 0 is none
-  int global_every = 0;  // every so many-th layer sees the whole sequence all the same
+  int window = 0;        // Size of the sliding attention window in tokens; 0 for none.
+  int global_every = 0;  // If n > 0, every n-th layer ignores the window and sees the whole sequence.
   std::optional<LatentAttention> latent;
   Moe moe;
 
-  // These change only the count of parameters.
-  int positions = 0;  // learned ones
-  int norms = 2;      // in a layer
+  // The remaining fields are there to make the parameter count exact.
+  int positions = 0;  // Number of learned position embeddings.
+  int norms = 2;      // Number of norms in one layer.
   bool norm_bias = false;
   bool qk_norm = false;
   bool qkv_bias = false;
@@ -65,9 +66,9 @@ struct Transformer {
 
   int key_dim() const { return head_dim + (latent ? latent->rope_dim : 0); }
   int value_dim() const { return latent ? latent->value_dim : head_dim; }
-  /// Keys and values together.
+  /// Combined width of one token's keys and values.
   double kv_width() const { return static_cast<double>(kv_heads) * (key_dim() + value_dim()); }
-  /// The output of an MLP's first projection: gate and value side by side where it is gated.
+  /// Output width of an MLP's first projection. A gated MLP computes gate and value side by side.
   double mlp_width(double inner) const { return (gated_mlp ? 2 : 1) * inner; }
 
   std::vector<Matrix> attention_matrices(int tp) const;

@@ -8,20 +8,23 @@
 namespace elsim::planner {
 namespace {
 
-// Stages that differ can beat what is worked out for equal ones, by a little.
+// Unequal stages can slightly beat an estimate for equal stages, so such estimates are scaled by this factor.
 constexpr double leeway = 0.9;
-// The first stage may get fewer layers than its share, to have less dp traffic to wait for.
+// The first stage may get fewer layers than its share, so that it waits for less dp traffic. Its exposed dp
+// traffic is scaled by this factor.
 constexpr double thin_first_stage = 0.7;
 
 double microbatches_of(const SearchContext& context, const ParallelDegrees& degrees) {
-  // Where narrow stages may set the pace, the lanes that they run together even each other out.
+  // A narrow stage runs the sequences of several replicas together, which evens out their unequal shares of
+  // the batch. The share is therefore rounded up only if no stage can be narrow.
   const double sequences = 1.0 * context.workload.training.global_batch / degrees.dp;
   const bool rectangular = degrees.narrowing.stages == 0 &&
                            1.0 * degrees.tp * degrees.cp * degrees.dp * degrees.pp <= context.gpus();
   return (rectangular ? std::ceil(sequences) : sequences) / degrees.micro_batch;
 }
 
-/// In widest stages, of which there may be too many so far.
+/// Returns the pipeline's length in full-width stages. It is capped by the available GPUs, because the
+/// degrees may not have been narrowed to fit yet.
 double length_of(const SearchContext& context, const ParallelDegrees& degrees) {
   return std::min(degrees.length(), 1.0 * context.gpus() / (degrees.tp * degrees.cp * degrees.dp));
 }
@@ -31,7 +34,8 @@ double pace_of(const SearchContext& context, const ParallelDegrees& degrees) {
       static_cast<int>(std::lround(length_of(context, degrees) * degrees.tp * degrees.cp * degrees.dp)));
 }
 
-/// From one micro-batch's time on the average stage, and on the slowest.
+/// Estimates the pipeline's time per step from the time of one micro-batch on the average stage and on the
+/// slowest stage.
 Seconds pipeline_time(const SearchContext& context, const ParallelDegrees& degrees, Seconds average,
                       Seconds slowest) {
   const double microbatches = microbatches_of(context, degrees);
@@ -39,7 +43,8 @@ Seconds pipeline_time(const SearchContext& context, const ParallelDegrees& degre
   if (context.space.options.schedule == Schedule::zero_bubble)
     return slowest * microbatches + average * others / 4;
   if (microbatches >= degrees.pp) {
-    // A slowest stage that comes first fills and drains the pipeline while the others are at work.
+    // If the slowest stage is the first, it keeps working while the other stages fill and drain the pipeline,
+    // which shrinks the bubble.
     const Seconds idle = (average * degrees.pp - slowest) * 2 - slowest * others;
     return slowest * microbatches + std::clamp(idle, Seconds{}, average * others * leeway) / degrees.chunks;
   }
@@ -47,14 +52,16 @@ Seconds pipeline_time(const SearchContext& context, const ParallelDegrees& degre
                   average * (degrees.pp + (microbatches - 1) / 2 / degrees.chunks * leeway));
 }
 
-/// Some stages that are alike.
+/// A number of stages with the same costs. `fixed` is the time of the embedding or the head, if they have
+/// one.
 struct StageKind {
   int count = 0;
   Seconds fixed;
   Seconds per_layer;
 };
 
-/// The least time in which the stages get through all layers.
+/// Returns the smallest time per micro-batch within which the stages can together run all layers, when each
+/// stage takes only whole layers.
 Seconds slowest_stage(const std::array<StageKind, 4>& kinds, int layers, Seconds average) {
   for (Seconds time = average;;) {
     double done = 0;
@@ -125,7 +132,8 @@ std::optional<Seconds> sharded_bound(SearchContext& context, const ParallelDegre
   const double layers = model.layers() / degrees.length();
   const int microbatches = static_cast<int>(std::ceil(microbatches_of(context, degrees)));
 
-  // What a stage past the middle cannot hold, most stages cannot.
+  // Memory is checked for a stage past the middle of the pipeline. Earlier stages have at least as many
+  // micro-batches in flight, so if this stage does not fit, most stages do not.
   double flying = 0;
   for (int chunk = 0; chunk < degrees.chunks; ++chunk)
     flying += in_flight(options, degrees.pp, degrees.pp * 3 / 5, chunk, microbatches);
@@ -152,8 +160,8 @@ std::optional<Seconds> sharded_bound(SearchContext& context, const ParallelDegre
   const Seconds across = stage.sum_across(own, count);
   const Seconds dp = gather * (degrees.zero == 3 ? 2 * microbatches : 1) +
                      scatter * (degrees.zero >= 2 ? microbatches : 1) + across;
-  // The first stage has only one chunk's pass to hide its first gather behind, and one for its last
-  // reduction.
+  // The first stage can hide its first all-gather behind only one chunk's forward pass, and its last
+  // reduction behind only one chunk's backward pass.
   const auto exposed = [&](Seconds traffic, double of_microbatch) {
     return std::max(traffic / std::max(layers, 1.0),
                     (traffic - bound * of_microbatch / microbatches) / degrees.chunks);

@@ -1,6 +1,7 @@
 #pragma once
 
-// Closed forms that a family's step is not expected to beat, however its layers are dealt.
+// Closed-form estimates of the best step time that a ParallelDegrees can reach, however its layers are split
+// over the stages. The search treats them as lower bounds, although they are heuristic and not proven.
 
 #include <optional>
 
@@ -8,14 +9,17 @@
 
 namespace elsim::planner {
 
-/// With the work spread perfectly over the stages, and no traffic between them.
+/// Returns a bound that assumes perfectly balanced stages and no traffic between them. `per_sequence` is the
+/// time of one sequence through the whole model.
 Seconds spread_bound(const SearchContext& context, const ParallelDegrees& degrees, Seconds per_sequence);
-/// The same with whole layers. Nothing if the model refuses the shape of a stage.
+/// Returns a tighter bound, in which each stage gets a whole number of layers. Returns nothing if the model
+/// rejects the shape of a stage.
 std::optional<Seconds> layer_bound(SearchContext& context, const ParallelDegrees& degrees);
-/// Adds the family's dp traffic, its update and the recomputation that it cannot do without to a layer bound.
-/// Nothing if it has no chance to fit.
+/// Tightens a `layer_bound` by adding the dp traffic, the optimizer update and any unavoidable recomputation.
+/// Returns nothing if no layout with these degrees is likely to fit in memory.
 std::optional<Seconds> sharded_bound(SearchContext& context, const ParallelDegrees& degrees, Seconds bound);
-/// Whether the average GPU has room for its state alone.
+/// Returns whether the average GPU has room for its weights, gradients and optimizer state, ignoring
+/// activations.
 bool state_fits(const SearchContext& context, const ParallelDegrees& degrees);
 
 }  // namespace elsim::planner

@@ -5,7 +5,8 @@
 
 namespace elsim::planner {
 
-/// Every pass of every stage, each after those that it waits for.
+/// Returns all passes of all stages in topological order, so that each comes after the passes that it waits
+/// for.
 std::vector<CriticalPath::Step> CriticalPath::in_order(const PipelineTimes& times, int microbatches) {
   const int stages = times.stages;
   const int positions = stages * times.options.chunks;
@@ -13,7 +14,8 @@ std::vector<CriticalPath::Step> CriticalPath::in_order(const PipelineTimes& time
   std::vector<std::vector<Pass>> passes(stages);
   for (int stage = 0; stage < stages; ++stage) passes[stage] = passes_of(layout, stage, 0, microbatches);
 
-  // A micro-batch's way is forward through all chunks and back. This holds its step at each point of that.
+  // A micro-batch goes forward through all chunks and then back. `ways` holds, for each point on that route,
+  // the Step that produces its input, or -1 if that Step is not listed yet.
   std::vector<std::vector<int>> ways(microbatches, std::vector(2 * positions + 1, -1));
   for (std::vector<int>& way : ways) way.front() = 0;
   std::vector<Step> steps;
@@ -38,7 +40,7 @@ std::vector<CriticalPath::Step> CriticalPath::in_order(const PipelineTimes& time
   return steps;
 }
 
-/// Returns when the pass ends, and moves on the clock of the dp traffic that runs beside it.
+/// Returns the time at which the pass ends, and advances the clock of the dp traffic that overlaps it.
 Seconds CriticalPath::run(const PipelineTimes& times, const Step& step, bool last, Seconds start,
                           Clocks& clock) {
   const Pass pass = step.pass;
@@ -102,7 +104,8 @@ const std::vector<Seconds>& CriticalPath::ends(const PipelineTimes& times) {
     walk(times, times.microbatches, ends_);
     return ends_;
   }
-  // Once the pipeline is full, each further round of micro-batches adds the same.
+  // Once the pipeline is full, each further round of micro-batches adds the same time, so a long schedule is
+  // extrapolated from two short ones.
   const int few = 2 * stages + times.microbatches % stages;
   const int more = few + 2 * stages;
   walk(times, few, earlier_);

@@ -9,51 +9,58 @@
 
 namespace elsim::planner {
 
-/// What one chunk costs for each micro-batch.
+/// The times of one model chunk for one micro-batch.
 struct ChunkTimes {
-  std::array<Seconds, 3> pass;  // by kind
-  std::array<Seconds, 3> send;  // of its output
-  Seconds gather;               // of its weights, beside the computation
-  Seconds reduce;               // of its gradients, the same
-  double first_segment = 1;     // the share of those that cannot be hidden: one layer's, or the embedding's
+  std::array<Seconds, 3> pass;  // Time of each pass, indexed by `Pass::Kind`.
+  std::array<Seconds, 3> send;  // Time to send each pass's output to the neighbouring stage.
+  Seconds gather;               // Time to all-gather the chunk's weights, which overlaps computation.
+  Seconds reduce;               // Time to reduce the chunk's gradients, which overlaps computation.
+  /// Fraction of `gather` and `reduce` that cannot be hidden: that of one bucket, or of the embedding.
+  double first_segment = 1;
+  /// Number of buckets in which the chunk is gathered and reduced.
   double segments = 1;
-  double last_share = 1;  // the size of the last micro-batch
+  double last_share = 1;  // Size of the last micro-batch, as a fraction of a full one.
 };
 
+/// The input of CriticalPath: a pipeline's schedule and the times of its chunks.
 struct PipelineTimes {
   int stages = 1;
   ParallelOptions options;
-  std::vector<ChunkTimes> chunks;  // in the order that a micro-batch meets them
+  std::vector<ChunkTimes> chunks;  // The chunks, in the order in which a micro-batch visits them.
   int microbatches = 1;
-  double interference = 0;  // the share of a transfer's time that the computation beside it loses
+  double interference = 0;  // Fraction of a transfer's time that overlapping computation loses.
 };
 
-/// The longest path through a schedule, with no two transfers ever sharing a link.
+/// Computes the longest path through a pipeline schedule, assuming that transfers never compete for a link.
 class CriticalPath {
  public:
-  /// When each stage has its gradient reduced. Valid until the next call.
+  /// Returns the time at which each stage has finished its passes and the gradient reductions that overlap
+  /// them. The result is valid until the next call.
   const std::vector<Seconds>& ends(const PipelineTimes& times);
-  /// The passes that it has gone through so far.
+  /// Returns the number of passes evaluated so far, which the search uses to limit its effort.
   double work() const { return work_; }
 
  private:
+  /// One pass on one stage; this is not a training step.
   struct Step {
     Pass pass;
     int stage = 0;
-    int after = 0;  // the step whose output it needs, counted from 1
+    int after = 0;  // The Step whose output this one needs, counted from 1, or 0 if there is none.
   };
+  /// The times at which one stage's computation, activation sends and dp collectives next become free.
   struct Clocks {
     Seconds compute;
     Seconds sends;
     Seconds dp;
-    Seconds beside;  // dp traffic that the next pass begins beside
+    Seconds beside;  // Length of the dp traffic that overlaps the start of the next pass.
   };
 
   static std::vector<Step> in_order(const PipelineTimes& times, int microbatches);
   static Seconds run(const PipelineTimes& times, const Step& step, bool last, Seconds start, Clocks& clock);
   void walk(const PipelineTimes& times, int microbatches, std::vector<Seconds>& ends);
 
-  std::map<std::tuple<int, int, int>, std::vector<Step>> orders_;  // by stages, chunks and micro-batches
+  /// Cached results of `in_order`, keyed by the numbers of stages, chunks and micro-batches.
+  std::map<std::tuple<int, int, int>, std::vector<Step>> orders_;
   std::vector<Seconds> arrivals_;
   std::vector<Clocks> clocks_;
   std::vector<Seconds> ends_;

@@ -10,13 +10,14 @@ namespace elsim::planner {
 namespace {
 
 constexpr int largest_micro_batch = 64;
-constexpr int largest_odd_micro_batch = 8;  // above it, only powers of two
+constexpr int largest_odd_micro_batch = 8;  // Larger micro-batch sizes must be powers of two.
 constexpr int largest_cp = 64;
 constexpr int chunks_tried = 8;
 constexpr int widest_tp_in_nodes = 8;
-constexpr int narrowest = 4;  // a narrow stage has at least a quarter of the GPUs of a wide one
+constexpr int narrowest = 4;  // A narrow stage has at least a quarter of the GPUs of a wide one.
 
-// Beyond these, replicas and stages are small enough a unit to use the nodes up.
+// Uneven stage widths are tried only up to these sizes. In a larger job, whole replicas and stages are small
+// enough units to use nearly all nodes.
 constexpr int most_nodes_narrowed = 64;
 constexpr int most_stages_narrowed = 16;
 constexpr int most_stages_traded = 4;
@@ -65,7 +66,7 @@ std::vector<int> DegreeSpace::cp_choices(int tp) const {
   return choices;
 }
 
-/// Powers of two, and other small sizes that leave the last micro-batch full or nearly so.
+/// Returns the powers of two, and other small sizes that leave the last micro-batch full or nearly full.
 std::vector<int> DegreeSpace::micro_batch_choices(int sequences) const {
   if (pins_.micro_batch) return {*pins_.micro_batch};
   std::vector<int> choices;
@@ -79,7 +80,8 @@ std::vector<int> DegreeSpace::micro_batch_choices(int sequences) const {
   return choices;
 }
 
-/// The embedding and the head can be chunks of their own.
+/// Returns the most chunks that the model can be cut into. The embedding and the head can each be a chunk of
+/// their own.
 int DegreeSpace::most_chunks() const {
   const Model& model = *workload_.model;
   return model.layers() + (model.params({0, 1}).total() > 0 ? 2 : 0);
@@ -118,6 +120,7 @@ std::optional<PassShape> DegreeSpace::any_shape() {
   return fastest_costs(workers_.front().degrees, workers_.front().least_micro_batch)->shape;
 }
 
+/// Returns the number that dp must be a multiple of, to suit ep and the ZeRO shard group.
 int DegreeSpace::dp_step(const ParallelDegrees& degrees) const {
   const int group = context_.space.options.shard_group;
   return std::lcm(degrees.ep, std::max(group / std::gcd(group, degrees.cp), 1));
@@ -130,7 +133,7 @@ void DegreeSpace::add_grids(const Worker& worker, std::vector<BoundedDegrees>& g
   const int step = dp_step(degrees);
   const int per_node = workload_.cluster.gpus_per_node;
   const int aligned = std::lcm(step, per_node / std::gcd(per_node, width));
-  // More replicas gain nothing unless the busiest gets fewer sequences, or stages come to fill their nodes.
+  // A larger dp helps only if it gives the busiest replica fewer sequences, or lets stages fill whole nodes.
   std::vector<int> replicas;
   for (int dp = step; dp <= std::min(batch_, gpus_ / width); dp += step) {
     const auto gains = [&](int by) {
@@ -150,8 +153,8 @@ void DegreeSpace::add_grids(const Worker& worker, std::vector<BoundedDegrees>& g
         grids.push_back({spread_bound(context_, degrees, worker.per_sequence), degrees});
     };
     const int most = std::min(gpus_ / width / degrees.pp, batch_) / step * step;
-    if (most > 0 && !pins_.dp && !std::ranges::binary_search(replicas, most))
-      add(most);  // for its smaller shards
+    // The largest dp that fits is also tried, because it has the smallest ZeRO shards.
+    if (most > 0 && !pins_.dp && !std::ranges::binary_search(replicas, most)) add(most);
     const double shortest = narrows(degrees.pp) ? 1 + (degrees.pp - 1.0) / narrowest : degrees.pp;
     for (const int dp : replicas) {
       if (shortest * width * dp <= gpus_) add(dp);
@@ -171,8 +174,9 @@ bool DegreeSpace::narrows(int pp) const {
          pp <= most_stages_narrowed;
 }
 
-/// No narrowing; and in a short pipeline, twice the tp for the embedding or the head, which cuts its dp
-/// traffic.
+/// Returns the narrowings for a grid that already fits the GPUs. One is no narrowing at all. In a short
+/// pipeline, the first or last stage may also halve dp and double tp, which cuts the dp traffic of the
+/// embedding or the head.
 std::vector<Narrowing> DegreeSpace::trades(const ParallelDegrees& grid) const {
   const bool allowed =
       narrows(grid.pp) && !pins_.tp && !pins_.dp && grid.pp > 1 && grid.pp <= most_stages_traded;
@@ -182,7 +186,7 @@ std::vector<Narrowing> DegreeSpace::trades(const ParallelDegrees& grid) const {
   return {{}, {1, 1, 2, false, 2}, {1, 1, 2, true, 2}};
 }
 
-/// As few narrow stages as it takes to fit the GPUs.
+/// Returns the ways to fit the grid onto the available GPUs, each with as few narrow stages as possible.
 std::vector<Narrowing> DegreeSpace::narrowings(const ParallelDegrees& grid) const {
   const int width = grid.tp * grid.cp * grid.dp;
   const auto beyond = static_cast<int>(std::int64_t{width} * grid.pp - gpus_);
@@ -193,7 +197,7 @@ std::vector<Narrowing> DegreeSpace::narrowings(const ParallelDegrees& grid) cons
     const int stages = rounded_up(beyond, width - width / by);
     if (stages >= grid.pp) continue;
     for (const bool in_front : {false, true}) {
-      // Wide tp groups must not come to straddle nodes.
+      // Narrow stages at the front must not shift the later tp groups so that they straddle nodes.
       if (!pins_.tp && grid.tp % by == 0 && (!in_front || stages * (width / by) % grid.tp == 0))
         all.push_back({stages, by, 1, in_front});
       if (!pins_.dp && grid.dp % (by * dp_step(grid)) == 0) all.push_back({stages, 1, by, in_front});

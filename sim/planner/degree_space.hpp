@@ -7,33 +7,36 @@
 
 namespace elsim::planner {
 
-/// A family, or one that stands for all with its sizes so far, and a time that they are not expected to beat.
+/// Parallel degrees, and a step time that their layouts are not expected to beat. If some degrees are not
+/// chosen yet, the bound covers all choices for them.
 struct BoundedDegrees {
   Seconds bound;
   ParallelDegrees degrees;
 };
 
-/// Lists the families of a space in three stages, so that only the promising ones need be spelt out.
+/// Enumerates the ParallelDegrees of a search space in three levels (`grids`, `schedules`, `shardings`), so
+/// that the search has to expand only the promising ones.
 class DegreeSpace {
  public:
-  /// `last_resort` admits tp beyond the intra-node links, and higher ZeRO stages where the space allows.
+  /// With `last_resort`, tp groups may extend beyond an NVLink domain, and the ZeRO stage may exceed its pin
+  /// if the search space allows that.
   DegreeSpace(SearchContext& context, bool last_resort);
 
-  /// Every tp, cp, ep, pp and dp. Where they need more GPUs than there are, some stages are yet to be
-  /// narrowed.
+  /// Returns the useful combinations of tp, cp, ep, pp and dp. A combination may need more GPUs than there
+  /// are; `schedules` then narrows some of its stages.
   std::vector<BoundedDegrees> grids();
   bool is_last_resort() const { return last_resort_; }
-  /// Every narrowing, micro-batch and number of chunks of one of those.
+  /// Expands one result of `grids` with every choice of narrowing, micro-batch size and number of chunks.
   std::vector<BoundedDegrees> schedules(const ParallelDegrees& grid);
-  /// Every ZeRO stage of one of those that has a chance to fit.
+  /// Expands one result of `schedules` with every ZeRO stage that may fit in memory.
   std::vector<BoundedDegrees> shardings(const BoundedDegrees& schedule);
-  /// For each tp, cp, ep and pp, the family that needs least memory.
+  /// Returns, for each combination of tp, cp, ep and pp, the degrees that need the least memory.
   std::vector<ParallelDegrees> least_memory();
-  /// Some shape that the model accepts, if there is one.
+  /// Returns any pass shape that the model accepts, or nothing if there is none.
   std::optional<PassShape> any_shape();
 
  private:
-  /// The tp, cp and ep of a family, and what one sequence takes through the whole model at best.
+  /// One choice of tp, cp and ep, with its best time for one sequence through the whole model.
   struct Worker {
     ParallelDegrees degrees;
     Seconds per_sequence;

@@ -12,67 +12,75 @@
 
 namespace elsim::planner {
 
-/// What the forecasts of one search share.
+/// The inputs and caches that all forecasts of one search share.
 struct SearchContext {
   const Workload& workload;
   const SearchSpace& space;
   LayerCostCache& costs_cache;
   CriticalPath& path;
-  Bytes room;  // that a layout may fill on each GPU
+  Bytes room;  // Memory that a layout may use on each GPU.
   ReplicationOverhead overhead;
   std::map<std::array<int, 4>, std::vector<const LayerCosts*>> known_choices;
 
-  /// The kinds of recomputation that are open, the fastest first.
+  /// Returns the layer costs under each allowed recomputation mode, fastest first. A slower mode is listed
+  /// only if it saves memory.
   const std::vector<const LayerCosts*>& choices(int sequences, int tp, int cp, int ep);
   int gpus() const { return space.nodes * workload.cluster.gpus_per_node; }
 };
 
+/// An analytic estimate of a layout's memory shortfall and step time. Forecasts compare by shortfall first.
 struct Forecast {
-  Bytes excess;  // over the memory there is, summed over the stages
-  Seconds step;  // errs on the fast side, since it knows of no contention
+  Bytes excess;  // Bytes that do not fit, summed over one GPU of each stage and the average host.
+  Seconds step;  // The step time is optimistic, because it ignores contention for links.
 
   bool fits() const { return excess == Bytes{}; }
   friend auto operator<=>(const Forecast&, const Forecast&) = default;
 };
 
-/// Forecasts for the ways to deal the layers of one family.
+/// Estimates memory and step time, without simulation, for different splits of the layers over the stages of
+/// one ParallelDegrees.
 class Forecaster {
  public:
-  /// One stage of the family.
+  /// The cost models of one stage, which do not depend on the layers that it gets.
   struct Seat {
     StageModel model;
-    std::span<const LayerCosts* const> choices;  // none if the model refuses its shape
+    /// The stage's recomputation modes; empty if the model rejects the stage's shape.
+    std::span<const LayerCosts* const> choices;
   };
 
   Forecaster(SearchContext& context, const ParallelDegrees& degrees);
 
+  /// Returns whether the model rejects the shape of some stage.
   bool refused() const;
-  /// Gives each stage the least recomputation with which it fits, and returns the excess.
+  /// Gives each stage the least recomputation with which it fits, and returns the bytes that still do not
+  /// fit.
   Bytes fit(LayoutCandidate& candidate);
-  /// The same, and then times the step.
+  /// Calls `fit`, and then estimates the step time.
   Forecast forecast(LayoutCandidate& candidate);
-  /// What each stage computes for one micro-batch, as of the last forecast.
+  /// Returns each stage's time for one micro-batch, for the candidate last passed to `fit` or `forecast`.
   std::vector<Seconds> stage_times() const;
 
-  /// From now on, stages send gradients as often as the protection of this placement says.
+  /// Makes later forecasts assume that each stage sends gradients as often as `replication` says.
   void adopt_sends(const Placement& placement, const ReplicationPlan& replication);
 
-  /// These two take all layers to be alike.
+  /// `holds` returns whether the stage has memory for this many layers, and `time_of` returns its time for
+  /// one micro-batch. Both treat every layer as an average layer.
   bool holds(int stage, int layers, const LayerCosts& costs) const;
   Seconds time_of(int stage, int layers, const LayerCosts& costs) const;
   const std::vector<Seat>& seats() const { return seats_; }
 
  private:
+  /// A range [first, end) of units, numbered as in LayerCosts.
   struct Units {
     int first = 0;
     int end = 0;
   };
-  /// A stage of the sketch at hand.
+  /// One stage of the current candidate, with its layers assigned.
   struct Filled {
     StageLoad load;
-    Shares sent;  // to the holders of its copies
+    Shares sent;  // Numbers of parameters whose state each GPU sends to the holders of its copies.
     const LayerCosts* costs = nullptr;
-    int sends = 0;  // of gradients in a step, where that is known
+    int sends = 0;  // Gradient sends per step, or 0 until `adopt_sends` is called.
   };
 
   Params params_of(Units units) const;
@@ -93,12 +101,13 @@ class Forecaster {
   ParallelDegrees degrees_;
   int copies_ = 0;
   double pace_ = 1;
-  Params layer_;  // on average
+  Params layer_;  // Parameters of an average layer.
   Params embedding_;
   Params head_;
   std::vector<Seat> seats_;
   PipelineTimes times_;
-  std::vector<int> layers_;  // these three are of the sketch at hand
+  // The next three members describe the current candidate.
+  std::vector<int> layers_;
   std::vector<Units> units_;
   std::vector<Filled> filled_;
 };

@@ -1,4 +1,4 @@
-// The half of a Forecaster that works out what fits.
+// The part of Forecaster that estimates memory. forecast_time.cpp has the part that estimates time.
 
 #include <algorithm>
 
@@ -68,7 +68,7 @@ Params Forecaster::params_of(Units units) const {
   return model_.params(blocks_of_units(model_, units.first, units.end));
 }
 
-/// The embedding and the head, as far as the stage has them.
+/// Returns the parameters of the embedding and the head, counting only those that are on this stage.
 Params Forecaster::ends_of(int stage) const {
   Params ends;
   if (stage == 0) ends += embedding_;
@@ -104,6 +104,7 @@ bool Forecaster::holds(int stage, int layers, const LayerCosts& costs) const {
   return memory.total() <= context_.room;
 }
 
+/// Assigns the candidate's layers to chunks, and adds up the parameters of each stage.
 void Forecaster::deal(const LayoutCandidate& candidate) {
   candidate.layers_by_chunk(layers_);
   units_.clear();
@@ -130,7 +131,8 @@ void Forecaster::deal(const LayoutCandidate& candidate) {
   }
 }
 
-/// The send buffer, and one for each neighbour: a stage where no two share a node, else a node.
+/// Returns the GPU memory for the gradient send buffer and one receive buffer per neighbour. The neighbour is
+/// the adjacent stage if stages do not share nodes, and otherwise the stage one node away.
 Bytes Forecaster::buffers_of(const LayoutCandidate& candidate, int stage) const {
   const int per_node = workload_.cluster.gpus_per_node;
   const int away = candidate.gpus_of(stage) < per_node ? per_node / candidate.gpus_of(stage) : 1;
@@ -157,7 +159,7 @@ Bytes Forecaster::excess_of(int stage, const LayerCosts& costs, Bytes buffers) {
   return std::max(seats_[stage].model.memory(filled.load).total() + buffers - context_.room, Bytes{});
 }
 
-/// Of the average host, which the fullest cannot be below.
+/// Returns by how much the average host exceeds its memory, which is a lower bound for the fullest host.
 Bytes Forecaster::host_excess(const LayoutCandidate& candidate) const {
   const BytesPerParam& per = workload_.training.bytes_per_param;
   const ReplicationOverhead& overhead = context_.overhead;
@@ -179,7 +181,8 @@ Bytes Forecaster::fit(LayoutCandidate& candidate) {
   deal(candidate);
   Bytes total;
   std::size_t least = 0;
-  // Where all stages recompute alike, a second round gives them what the fullest needed.
+  // If all stages must use the same recomputation, a second round gives every stage the mode that the fullest
+  // stage needed.
   for (int round = 0; round == 0 || (round == 1 && least > 0); ++round) {
     total = {};
     for (int stage = 0; stage < degrees_.pp; ++stage) {

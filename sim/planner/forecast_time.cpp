@@ -1,4 +1,4 @@
-// The half of a Forecaster that times a step.
+// The part of Forecaster that estimates step time. forecast_memory.cpp has the part that estimates memory.
 
 #include <algorithm>
 #include <cmath>
@@ -15,7 +15,8 @@ Seconds Forecaster::time_of(int stage, int layers, const LayerCosts& costs) cons
   return time;
 }
 
-/// Of a tensor that one replica of `from` holds.
+/// Returns the time to send a tensor from stage `from` to stage `to`. `bytes` is its size on one replica of
+/// `from`.
 Seconds Forecaster::send_time(const LayoutCandidate& candidate, int from, int to, Bytes bytes) const {
   if (from == to) return {};
   const LayoutCandidate::Part& sender = candidate.stages[from];
@@ -30,7 +31,7 @@ Seconds Forecaster::send_time(const LayoutCandidate& candidate, int from, int to
     distance /= sender.dp;
   }
   const Wire wire = line_between(workload_.cluster, first, end, gpus, distance);
-  // Where a stage is narrower in dp, it deals with its neighbour's replicas one after the other.
+  // A stage with a smaller dp than its neighbour sends to the neighbour's replicas one after another.
   return wire.latency * std::max(1.0 * candidate.stages[to].dp / sender.dp, 1.0) +
          bytes * sender.dp / gpus / wire.rate;
 }
@@ -48,7 +49,7 @@ void Forecaster::time_chunk(const LayoutCandidate& candidate, int position) {
   if (position > 0)
     chunk.send[1] = send_time(candidate, stage, (position - 1) % degrees_.pp, costs.activation);
 
-  // The first replica's lanes are the busiest.
+  // The first replica gets the most sequences, so it determines the size of the last micro-batch.
   const int batch = workload_.training.global_batch;
   const int lanes = degrees_.dp / candidate.stages[stage].dp;
   const int sequences = batch / degrees_.dp * lanes + std::min(batch % degrees_.dp, lanes);
@@ -79,7 +80,8 @@ void Forecaster::time_chunk(const LayoutCandidate& candidate, int position) {
   }
 }
 
-/// From the end of a stage's passes until the update may begin.
+/// Returns the time at which the stage's optimizer update can begin, given that its passes finish at `end`.
+/// It adds the remaining gradient reductions and the sends to the holders of the stage's copies.
 Seconds Forecaster::after_passes(const LayoutCandidate& candidate, int stage, Seconds end) const {
   const Cluster& cluster = workload_.cluster;
   const BytesPerParam& per = workload_.training.bytes_per_param;
@@ -96,7 +98,7 @@ Seconds Forecaster::after_passes(const LayoutCandidate& candidate, int stage, Se
 
   const ReplicationOverhead& overhead = context_.overhead;
   const Shares& sent = filled_[stage].sent;
-  // Where the job spans racks, the copies of a stage or of a node cross an uplink.
+  // If the job spans racks, the copies of a whole stage or of a whole node have to cross an uplink.
   const bool ring_of_stages = candidate.gpus_of(stage) >= cluster.gpus_per_node;
   const bool whole_stage = ring_of_stages && degrees_.pp > 1 && stages_come_last(times_.options);
   const int crossing = whole_stage ? candidate.gpus_of(stage) : cluster.gpus_per_node;

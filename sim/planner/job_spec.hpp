@@ -7,14 +7,14 @@
 
 namespace elsim::planner {
 
-/// All that the policies of a scenario have in common.
+/// The job, the cluster and the faults of a scenario, which all of its policies share.
 struct JobSpec : faults::FaultSpec {
   Workload workload;
-  std::optional<Layout> layout;  // without one, each policy starts in its fastest
+  std::optional<Layout> layout;  // if none is stated, each policy starts in its fastest layout
   ParallelOptions options;
   bool any_zero = false;  // the search for a layout may choose the ZeRO stage too
 
-  /// Whether the seed decides anything, so that its runs may differ.
+  /// Whether the seed decides anything, so that runs may differ.
   bool is_random() const { return !faults.empty() || (trace && !trace->fits(workload.cluster.all_nodes())); }
 };
 

@@ -10,20 +10,21 @@
 
 namespace elsim::planner {
 
-/// Running sums of the passes through a model in one shape. Unit 0 is the embedding, then come the layers,
-/// then the head.
+/// The times and activation memory of a model's layers for one pass shape. Times are stored as prefix sums
+/// over units: unit 0 is the embedding, then come the layers, and the last unit is the head.
 struct LayerCosts {
   struct Times {
     Seconds compute;
-    Seconds traffic;  // what tp, cp and ep add to it
+    Seconds traffic;  // Time that tp, cp and ep communication adds to the computation.
   };
 
-  /// Units [first, end), with the computation slowed by `pace`.
+  /// Returns the time of one kind of pass through units [first, end), with the compute time multiplied by
+  /// `pace`.
   Seconds time(Pass::Kind kind, int first, int end, double pace) const {
     const std::vector<Times>& sums = before[static_cast<std::size_t>(kind)];
     return (sums[end].compute - sums[first].compute) * pace + sums[end].traffic - sums[first].traffic;
   }
-  /// All passes of one micro-batch.
+  /// Returns the total time of all passes of one micro-batch through units [first, end).
   Seconds time(int first, int end, double pace) const {
     return time(Pass::Kind::forward, first, end, pace) + time(Pass::Kind::backward, first, end, pace) +
            time(Pass::Kind::weights, first, end, pace);
@@ -31,27 +32,28 @@ struct LayerCosts {
 
   PassShape shape;
   std::vector<BlockCost> blocks;
-  std::array<std::vector<Times>, 3> before;  // by kind of pass
+  std::array<std::vector<Times>, 3> before;  // Prefix sums over the units, indexed by `Pass::Kind`.
   Footprint embedding;
-  Footprint layer;  // on average
+  Footprint layer;  // Footprint of an average layer.
   Footprint head;
   Bytes activation;
 };
 
-/// The blocks of units [first, end).
+/// Returns the model blocks that make up units [first, end).
 BlockRange blocks_of_units(const Model& model, int first, int end);
 
-/// Makes each shape's costs once.
+/// Computes the LayerCosts of each pass shape once, and caches them.
 class LayerCostCache {
  public:
-  /// Times are for a job on `gpus` GPUs.
+  /// The cached times are for a job on `gpus` GPUs; `pace` converts them to other sizes.
   LayerCostCache(const Workload& workload, const ParallelOptions& options, int gpus);
 
-  /// Null if the model refuses the shape.
+  /// Returns the costs of this shape, or null if the model rejects it.
   const LayerCosts* find(int sequences, int tp, int cp, int ep, Recompute recompute);
-  /// How much longer a job on that many GPUs computes.
+  /// Returns the factor by which to multiply the cached compute times for a job on `gpus` GPUs. The slowest
+  /// GPU sets a job's speed, so a larger job computes more slowly.
   double pace(int gpus) const { return workload_->model->slowest_of(gpus) / slowest_; }
-  /// Why the first shape that was refused was refused.
+  /// Returns the model's reason for the first shape that it rejected, if any.
   const std::optional<Model::Refusal>& refusal() const { return refusal_; }
 
  private:

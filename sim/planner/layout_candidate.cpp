@@ -36,7 +36,8 @@ void LayoutCandidate::layers_by_chunk(std::vector<int>& layers) const {
   layers.resize(stages.size() * chunks);
   for (int stage = 0; stage < degrees.pp; ++stage) {
     const int spare = stages[stage].layers % chunks;
-    // As a scenario's `stages` are read: the chunks with the embedding and the head get fewest.
+    // The chunks with the embedding and the head get the fewest layers, just as when a scenario's `stages`
+    // are read.
     const int first_with_more = stage == 0 ? chunks - spare : 0;
     for (int chunk = 0; chunk < chunks; ++chunk) {
       const bool more = chunk >= first_with_more && chunk < first_with_more + spare;

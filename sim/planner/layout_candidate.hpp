@@ -6,8 +6,9 @@
 
 namespace elsim::planner {
 
-/// Some stages at one end of the pipeline are narrower than the others, by a factor in tp or in dp. Or they
-/// make up in tp for what they lack in dp.
+/// Describes `stages` stages at one end of the pipeline that are narrower than the others: their tp is
+/// divided by `tp_by`, or their dp by `dp_by`. They may also offset a smaller dp by multiplying tp by
+/// `tp_times`.
 struct Narrowing {
   int stages = 0;
   int tp_by = 1;
@@ -19,8 +20,8 @@ struct Narrowing {
   friend auto operator<=>(const Narrowing&, const Narrowing&) = default;
 };
 
-/// The sizes of a layout, before its layers are dealt out. tp and dp are those of the stages that are not
-/// narrowed.
+/// The degrees of parallelism and other settings of a layout, before its layers are assigned to stages. `tp`
+/// and `dp` apply to the stages that are not narrowed.
 struct ParallelDegrees {
   int tp = 1;
   int cp = 1;
@@ -32,45 +33,47 @@ struct ParallelDegrees {
   int zero = 0;
   Narrowing narrowing;
 
-  /// In widest stages.
+  /// Returns the pipeline's length in full-width stages; a narrow stage counts as a fraction.
   double length() const {
     return pp - narrowing.stages * (1 - 1.0 * narrowing.tp_times / (narrowing.tp_by * narrowing.dp_by));
   }
   friend auto operator<=>(const ParallelDegrees&, const ParallelDegrees&) = default;
 };
 
-/// A layout of one pipeline entry, in a form that is cheap to change.
+/// A layout whose pipelines are all identical, in a form that is cheap for the search to modify.
 struct LayoutCandidate {
+  /// One pipeline stage.
   struct Part {
     int tp = 1;
     int dp = 1;
-    int first_gpu = 0;  // where ranks fill the nodes stage by stage
+    int first_gpu = 0;  // Rank of the stage's first GPU, if ranks fill the nodes stage by stage.
     int layers = 0;
     Recompute recompute = Recompute::none;
 
     friend bool operator==(const Part&, const Part&) = default;
   };
 
-  /// With no layers yet.
+  /// Creates the stages, without any layers yet.
   explicit LayoutCandidate(const ParallelDegrees& of);
 
-  /// Deals the layers as a rectangle does.
+  /// Spreads the layers evenly over the stages, as `rectangle` does.
   void make_even(int layers);
-  /// The fewest layers that a scenario accepts for the stage.
+  /// Returns the fewest layers that a scenario file may give this stage.
   int fewest_layers(int stage) const;
-  /// For each chunk, in the order that a micro-batch meets them.
+  /// Sets `layers` to the number of layers of each chunk, in the order in which a micro-batch visits the
+  /// chunks.
   void layers_by_chunk(std::vector<int>& layers) const;
   int gpus_of(int stage) const { return stages[stage].tp * degrees.cp * stages[stage].dp; }
   int gpus() const { return stages.back().first_gpu + gpus_of(degrees.pp - 1); }
 
   ParallelDegrees degrees;
   std::vector<Part> stages;
-  bool even = false;  // layers are dealt as in a rectangle, and all stages recompute alike
+  bool even = false;  // Whether the layers are spread evenly and all stages use the same recomputation.
 };
 
 inline bool stages_come_last(const ParallelOptions& options) { return options.order.back() == Axis::pp; }
 
-/// The conventions with the family's cp, chunks and ZeRO stage.
+/// Returns `options` with the cp, chunks and ZeRO stage of `degrees`, and a schedule that suits those chunks.
 ParallelOptions options_of(const ParallelDegrees& degrees, ParallelOptions options);
 Layout to_layout(const Workload& workload, const LayoutCandidate& candidate, const ParallelOptions& options);
 

@@ -1,51 +1,98 @@
 #include "sim/planner/layout_evaluator.hpp"
 
-#include <algorithm>
-
-#include "sim/planner/step_cache.hpp"
-#include "sim/step/steady_state.hpp"
+#include <fmt/format.h>
 
 namespace elsim::planner {
+
+LayoutEvaluator::LayoutEvaluator(StepCache& steps, const policy::PolicySpec* policy)
+    : steps_(&steps),
+      policy_(policy),
+      searched_(new_search_cache(workload(), steps.spec().options)),
+      first_(steps.spec().layout) {}
 
 ReplicationPlan LayoutEvaluator::replicate(const Placement& placement) const {
   return policy_ == nullptr ? ReplicationPlan{} : policy_->replicate(placement);
 }
 
-bool LayoutEvaluator::stages_checkpoints() const {
-  return policy_ != nullptr && policy_->checkpointing->saving().through_host();
+LayoutEvaluator::Evaluation& LayoutEvaluator::evaluation(const Layout& layout) {
+  const auto [entry, added] = evaluations_.try_emplace(layout);
+  if (!added) return entry->second;
+  if (const std::optional<Model::Refusal> error = layout_error(workload(), layout))
+    return entry->second = {error->reason};
+  const Placement placement(workload(), layout);
+  const std::vector<Memory> stages = memory_by_stage(placement, replicate(placement), stages_checkpoints());
+  return entry->second = {memory_shortage(workload().cluster, stages), peak_of(stages)};
 }
 
-LayoutEvaluator::Finding& LayoutEvaluator::finding(const Layout& layout) {
-  const auto [entry, added] = findings_.try_emplace(layout);
+Seconds LayoutEvaluator::step_time(const Layout& layout) {
+  std::optional<Seconds>& time = evaluation(layout).step;
+  if (!time) {
+    const Placement placement = place_in_racks(steps_->spec(), layout);
+    time = send_cycle(steps_->simulator(placement, replicate(placement))).per_step();
+  }
+  return *time;
+}
+
+const SendCycle& LayoutEvaluator::send_cycle(StepSimulator& simulator) {
+  const auto [entry, added] = cycles_.try_emplace(&simulator);
   if (added) {
-    const Placement placement(*workload_, layout);
-    const std::vector<Memory> stages = memory_by_stage(placement, replicate(placement), stages_checkpoints());
-    entry->second = {memory_shortage(workload_->cluster, stages), peak_of(stages)};
+    entry->second = elsim::send_cycle(simulator);
+    simulator.release_graph();
   }
   return entry->second;
 }
 
-Seconds LayoutEvaluator::step(const Layout& layout) {
-  std::optional<Seconds>& time = finding(layout).step;
-  if (!time) time = step(spec_ != nullptr ? place_in_racks(*spec_, layout) : Placement(*workload_, layout));
-  return *time;
+SearchSpace LayoutEvaluator::under_policy(SearchSpace space) const {
+  space.replicate = [this](const Placement& placement) { return replicate(placement); };
+  space.stages_checkpoints = stages_checkpoints();
+  return space;
 }
 
-Seconds LayoutEvaluator::step(const Layout& layout, const std::vector<int>& racks) const {
-  return step(Placement(*workload_, layout, racks));
+SearchSpace LayoutEvaluator::space_on(int nodes) const {
+  SearchSpace space = space_within(nodes, steps_->spec().options, steps_->spec().any_zero);
+  space.memory = searched_;
+  return space;
 }
 
-Seconds LayoutEvaluator::step(const Placement& placement) const {
-  StepSimulator simulator(placement, replicate(placement), Fidelity::jump);
-  return send_cycle(simulator).per_step();
+Trial LayoutEvaluator::trial() {
+  return [this](const Layout& layout, Bytes room) {
+    return shortage(layout) || peak(layout) > room ? std::nullopt : std::optional(step_time(layout));
+  };
 }
 
 Ranking LayoutEvaluator::rank(SearchSpace space) {
-  space.replicate = [this](const Placement& placement) { return replicate(placement); };
-  space.stages_checkpoints = stages_checkpoints();
-  return rank_layouts(*workload_, space, [this](const Layout& layout, Bytes room) {
-    return shortage(layout) || peak(layout) > room ? std::nullopt : std::optional(step(layout));
-  });
+  return rank_layouts(workload(), under_policy(std::move(space)), trial());
+}
+
+const Ranking& LayoutEvaluator::ranking(int nodes) {
+  const auto [entry, added] = rankings_.try_emplace(nodes);
+  if (added) entry->second = nodes == 0 ? Ranking{.shortage = "no node is left"} : rank(space_on(nodes));
+  return entry->second;
+}
+
+std::optional<Layout> LayoutEvaluator::fastest(int nodes) {
+  const std::vector<RankedLayout>& leaders = ranking(nodes).leaders;
+  return leaders.empty() ? std::nullopt : std::optional(leaders.front().layout);
+}
+
+const std::vector<Layout>& LayoutEvaluator::nearby(int nodes, const Layout& layout) {
+  const auto [entry, added] = nearby_.try_emplace({nodes, layout});
+  if (added && layout.pipelines.size() == 1) {
+    for (RankedLayout& leader : layouts_near(workload(), under_policy(space_on(nodes)), layout, trial()))
+      entry->second.push_back(std::move(leader.layout));
+  }
+  return entry->second;
+}
+
+const std::optional<Layout>& LayoutEvaluator::first_layout() {
+  if (!first_) first_ = fastest(workload().cluster.nodes);
+  return first_;
+}
+
+std::optional<std::string> LayoutEvaluator::obstacle() {
+  if (const std::optional<Layout>& first = first_layout()) return shortage(*first);
+  return fmt::format("no layout fits the memory of {} GPUs",
+                     workload().cluster.nodes * workload().cluster.gpus_per_node);
 }
 
 }  // namespace elsim::planner

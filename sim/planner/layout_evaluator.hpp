@@ -5,50 +5,66 @@
 #include <string>
 
 #include "sim/layout/memory.hpp"
-#include "sim/planner/job_spec.hpp"
 #include "sim/planner/search.hpp"
-#include "sim/policy/policy.hpp"
+#include "sim/planner/step_cache.hpp"
+#include "sim/policy/policy_spec.hpp"
+#include "sim/step/steady_state.hpp"
 
 namespace elsim::planner {
 
-/// What layouts come to under one policy, or with no protection.
+/// Finds the memory and the step time of layouts under one policy, and remembers the answers.
 class LayoutEvaluator {
  public:
-  /// `policy` may be null. Both must outlive the judge.
-  LayoutEvaluator(const Workload& workload, const policy::Policy* policy)
-      : workload_(&workload), policy_(policy) {}
-  /// For layouts that the job changes to, which stand in the racks as they would in a run.
-  LayoutEvaluator(const JobSpec& spec, const policy::Policy& policy)
-      : workload_(&spec.workload), policy_(&policy), spec_(&spec) {}
+  /// A null `policy` means no redundancy and no checkpoints. Both arguments must outlive the evaluator.
+  LayoutEvaluator(StepCache& steps, const policy::PolicySpec* policy);
 
-  const Workload& workload() const { return *workload_; }
+  const Workload& workload() const { return steps_->spec().workload; }
   ReplicationPlan replicate(const Placement& placement) const;
-  /// Why the layout does not fit, if it does not.
-  const std::optional<std::string>& shortage(const Layout& layout) { return finding(layout).shortage; }
-  Bytes peak(const Layout& layout) { return finding(layout).peak; }
-  /// Simulated, whether it fits or not.
-  Seconds step(const Layout& layout);
 
-  /// The same where the layout's nodes stand in these racks.
-  Seconds step(const Layout& layout, const std::vector<int>& racks) const;
-  /// Searches the space with the policy's memory and sends.
+  /// Says why the layout is invalid or does not fit, if so.
+  const std::optional<std::string>& shortage(const Layout& layout) { return evaluation(layout).shortage; }
+  /// The memory in use on the fullest GPU.
+  Bytes peak(const Layout& layout) { return evaluation(layout).peak; }
+  /// The mean time of an undisturbed step with the policy's sends, in the racks that the layout usually gets.
+  Seconds step_time(const Layout& layout);
+  /// The undisturbed steps of one placement, from one send of the copies to the next.
+  const SendCycle& send_cycle(StepSimulator& simulator);
+
+  /// Searches the space, allowing for the policy's memory and sends.
   Ranking rank(SearchSpace space);
+  /// Searches the layouts that the job could reshape itself to on at most that many nodes.
+  const Ranking& ranking(int nodes);
+  std::optional<Layout> fastest(int nodes);
+  /// Returns the layouts on at most that many nodes that resemble the given one, fastest first.
+  const std::vector<Layout>& nearby(int nodes, const Layout& layout);
+  /// Returns the stated layout, whether it fits or not, or else the fastest that fits.
+  const std::optional<Layout>& first_layout();
+  /// Says why the job cannot start, if it cannot.
+  std::optional<std::string> obstacle();
 
  private:
-  struct Finding {
+  struct Evaluation {
     std::optional<std::string> shortage;
-    Bytes peak;  // on any GPU
+    Bytes peak;
     std::optional<Seconds> step;
   };
 
-  Seconds step(const Placement& placement) const;
-  Finding& finding(const Layout& layout);
-  bool stages_checkpoints() const;
+  Evaluation& evaluation(const Layout& layout);
+  bool stages_checkpoints() const {
+    return policy_ != nullptr && policy_->checkpointing->options().through_host();
+  }
+  SearchSpace under_policy(SearchSpace space) const;
+  SearchSpace space_on(int nodes) const;
+  Trial trial();
 
-  const Workload* workload_;
-  const policy::Policy* policy_;
-  const JobSpec* spec_ = nullptr;
-  std::map<Layout, Finding> findings_;
+  StepCache* steps_;
+  const policy::PolicySpec* policy_;
+  std::shared_ptr<SearchCache> searched_;
+  std::map<Layout, Evaluation> evaluations_;
+  std::map<const StepSimulator*, SendCycle> cycles_;
+  std::map<int, Ranking> rankings_;
+  std::map<std::pair<int, Layout>, std::vector<Layout>> nearby_;
+  std::optional<Layout> first_;
 };
 
 }  // namespace elsim::planner

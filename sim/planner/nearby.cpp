@@ -1,3 +1,6 @@
+// Implements `layouts_near` (see search.hpp), which finds layouts that a job can reach by moving little
+// state.
+
 #include <algorithm>
 #include <utility>
 
@@ -6,7 +9,8 @@
 namespace elsim::planner {
 namespace {
 
-/// The first entry's stages, in as many pipelines as the GPUs and the batch allow.
+/// Returns a layout that repeats the first pipeline of `current` as often as the GPUs and the batch allow, or
+/// nothing if no such layout is valid.
 std::optional<Layout> with_most_replicas(const Workload& workload, const Layout& current, int gpus) {
   Layout layout{
       {current.pipelines.front()}, current.micro_batch, current.ep, current.options, current.recomputed};

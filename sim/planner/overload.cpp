@@ -10,7 +10,8 @@ namespace elsim::planner {
 namespace {
 
 constexpr double noticeable_saving = 0.02;
-// A shorter interval loses less in a failure, so the shortest that comes this near the fastest step is named.
+// A shorter interval loses less work in a failure, so the suggestion is the shortest interval whose step time
+// is within this fraction of the fastest.
 constexpr double near_fastest = 0.005;
 
 SendCycle cycle_under(StepCache& step_cache, const Placement& placement, const ReplicationPlan& replication) {

@@ -7,18 +7,20 @@
 
 namespace elsim::planner {
 
-/// Redundant sends that come faster than the links can carry them, so that training waits.
+/// Reports that a policy sends its copies more often than the links can carry them, so that training has to
+/// wait.
 struct Overload {
   Seconds step;
-  std::string send_every;  // a better interval, as a scenario states it
+  std::string send_every;  // A better send interval, written as in a scenario file.
   Seconds better_step;
 };
 
-/// Simulates longer intervals. Returns nothing unless one makes the step at least 2% shorter.
+/// Simulates longer send intervals. Returns nothing unless one of them makes the step at least 2% shorter.
 std::optional<Overload> find_overload(StepCache& step_cache, const Placement& placement,
                                       const ReplicationPlan& replication);
 
-/// "its sends overload the links: a step takes 12 s, and 8 s with send_every: 16 microbatches"
+/// Formats the warning, for example "its sends overload the links: a step takes 12 s, and 8 s with
+/// send_every: 16 microbatches".
 std::string to_text(const Overload& overload);
 
 }  // namespace elsim::planner

@@ -21,7 +21,8 @@ ReplicationOverhead replication_overhead(const Workload& workload, const SearchS
   Workload small = workload;
   small.cluster.gpus_per_node = shape.tp * shape.cp;
   small.training.global_batch = nodes * shape.sequences;
-  small.compute_scale = 1e-9;  // intervals that follow the speed of computation come out at their longest
+  // With almost instant computation, send intervals that adapt to the compute time take their largest value.
+  small.compute_scale = 1e-9;
   const Grid grid{.tp = shape.tp, .dp = nodes, .micro_batch = shape.sequences, .recompute = shape.recompute};
   std::vector<int> racks(nodes);
   std::iota(racks.begin(), racks.end(), 0);

@@ -5,23 +5,27 @@
 
 namespace elsim::planner {
 
-/// What a policy asks of each GPU, whatever the layout.
+/// The redundancy work that a policy puts on each GPU, summarized independently of the layout.
 struct ReplicationOverhead {
-  int copies = 0;  // that are kept of its state, given nodes enough
+  int copies = 0;  // Number of copies of each GPU's state, if there are enough nodes.
   Payload payload = Payload::gradients;
   bool embeddings = true;
-  double sends_per_microbatch = 0;  // of gradients, to all holders, at least
+  /// Lower bound on the gradient sends per micro-batch, summed over all holders.
+  double sends_per_microbatch = 0;
   double snapshots_per_step = 0;
+  /// Whether checkpoints are staged in host memory.
   bool stages_checkpoints = false;
+  /// Whether holders keep a copy on their GPUs and repeat its forward passes.
   bool runs_forward = false;
 
   bool sends_gradients() const { return copies > 0 && payload == Payload::gradients && !runs_forward; }
-  /// On a GPU that has `own` to send, and so many copies of `other` to take.
+  /// Returns the redundancy memory of a GPU that sends `own` and receives `count` copies of `other`.
   Bytes buffers(const BytesPerParam& per, const Shares& own, const Shares& other, double count) const;
   friend auto operator<=>(const ReplicationOverhead&, const ReplicationOverhead&) = default;
 };
 
-/// Asks the policy to protect a small job, with micro-batches of that shape.
+/// Measures the overhead by asking the policy for the ReplicationPlan of a small job whose micro-batches have
+/// this shape.
 ReplicationOverhead replication_overhead(const Workload& workload, const SearchSpace& space,
                                          const PassShape& shape);
 

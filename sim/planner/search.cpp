@@ -14,14 +14,17 @@
 namespace elsim::planner {
 namespace {
 
-// A forecast errs on the fast side, so one that is within this of the best trial cannot gain more.
+// Forecasts are optimistic, so a layout whose forecast is within this fraction of a simulated step time
+// cannot beat it by more than that, and is not worth simulating.
 constexpr double negligible_gain = 0.003;
-// What polishing may gain at most, as far as the order of the work goes.
+// Polishing is a local search that moves single layers between stages. To order its queue, the search assumes
+// that polishing gains at most this fraction of the step time.
 constexpr double polish_hope = 0.05;
-// Passes that polishing may walk through, for each trial that the search is allowed.
+// Number of passes that polishing may evaluate, for each simulation that the search is allowed.
 constexpr double polish_per_trial = 1e5;
 
-/// Best first: whatever has the lowest bound is taken one level further, and the last level is the trial.
+/// A best-first search. It repeatedly takes the entry with the lowest bound and refines it by one level; the
+/// last level is a simulation.
 class Search {
  public:
   Search(SearchContext& context, SearchCache& memory, DegreeSpace& degree_space, const Trial& trial)
@@ -47,20 +50,24 @@ class Search {
   }
 
  private:
+  /// How far an entry has been refined. The first three levels come from DegreeSpace. A `draft` has its
+  /// layers assigned, a `polished` draft has its final split, a `ready` one also accounts for the policy's
+  /// sends, and a `deferred` one was queued again with a more cautious bound.
   enum class Level : std::uint8_t { grid, schedule, degrees, draft, polished, ready, deferred };
   struct Entry {
     Seconds bound;
     Level level = Level::grid;
-    int index = 0;  // among the families, or the drafts
+    int index = 0;  // Index into `listed_` for the first three levels, and into `drafts_` for the others.
 
     bool operator<(const Entry& other) const {
       return std::tuple(bound, other.level, index) > std::tuple(other.bound, level, other.index);
     }
   };
+  /// A layout that has been simulated.
   struct Confirmed {
     RankedLayout leader;
     ParallelDegrees degrees;
-    double optimism = 1;  // its step over its forecast
+    double optimism = 1;  // Simulated step time divided by the forecast.
   };
 
   void add(const std::vector<BoundedDegrees>& prospects, Level level) {
@@ -71,7 +78,7 @@ class Search {
   }
 
   void add(Draft draft, Level level, double factor = 1) {
-    // Stages that differ have to earn their keep.
+    // Uneven and narrowed layouts get a small penalty, so that the simpler layout comes first on a near tie.
     const double handicap = 1 + (draft.candidate.even ? 0 : negligible_gain / 2) +
                             (draft.candidate.degrees.narrowing.stages > 0 ? negligible_gain : 0);
     open_.push({draft.forecast.step * handicap * factor, level, static_cast<int>(drafts_.size())});
@@ -85,7 +92,8 @@ class Search {
     return std::ssize(confirmed_) < space_.leaders ||
            bound < confirmed_[space_.leaders - 1].leader.step * (1 - negligible_gain);
   }
-  /// The fastest confirmed layout with the same sizes and batch for each replica.
+  /// Finds the fastest simulated layout with the same degrees of parallelism and the same batch per replica.
+  /// With `same_settings`, the ZeRO stage and the micro-batch size must match too.
   std::vector<Confirmed>::iterator confirmed_like(const ParallelDegrees& degrees,
                                                   bool same_settings = false) {
     const auto sizes = [&](const ParallelDegrees& of) {
@@ -100,8 +108,8 @@ class Search {
     });
   }
 
-  /// The entry of the list that a layout of the family would take. Another ZeRO stage or micro-batch trades
-  /// time for memory, and so is an entry of its own.
+  /// Finds the result that a layout with these degrees would replace. If several results are wanted, another
+  /// ZeRO stage or micro-batch size counts as a separate result, because it trades time for memory.
   std::vector<Confirmed>::iterator entry_for(const ParallelDegrees& degrees) {
     return confirmed_like(degrees, space_.leaders > 1);
   }
@@ -109,7 +117,8 @@ class Search {
   void advance(const Entry& entry) {
     const ParallelDegrees degrees =
         entry.level < Level::draft ? listed_[entry.index] : drafts_[entry.index].candidate.degrees;
-    // Once a shape is on the list, another of its kind matters only if it might come first.
+    // If a layout of this kind is already among the results, another matters only if it might be the fastest
+    // of all.
     if (entry.level > Level::grid && !could_lead(entry.bound) && entry_for(degrees) != confirmed_.end())
       return;
     switch (entry.level) {
@@ -157,7 +166,8 @@ class Search {
     const Drafts& drafts = drafts_of(degrees);
     if (drafts.even) add(*drafts.even, Level::polished);
     if (drafts.balanced && space_.uneven && degrees.pp > 1) {
-      // With many micro-batches, the slowest stage is all that counts, and that is as fast as it gets.
+      // With many micro-batches only the slowest stage matters, and the balanced split already minimizes its
+      // time, so polishing is expected to gain less.
       const double microbatches =
           1.0 * context_.workload.training.global_batch / degrees.dp / degrees.micro_batch;
       add(*drafts.balanced, Level::draft,
@@ -181,11 +191,12 @@ class Search {
     if (draft && draft->forecast.fits()) add(*draft, Level::polished);
   }
 
-  /// How often gradients are sent may depend on the layout, and only the policy can tell.
+  /// Updates the draft's forecast with the policy's gradient sends, and queues it for simulation. The send
+  /// interval may depend on the layout, so the policy has to be asked.
   void add_sends(Draft draft) {
     const Layout layout = to_layout(context_.workload, draft.candidate, space_.options);
     if (layout_error(context_.workload, layout)) return;
-    // One node would win by sending nothing, and protect nothing.
+    // A layout on a single node would win because it sends no copies, but it would also protect nothing.
     const bool bare =
         context_.overhead.copies > 0 && space_.nodes > 1 && nodes_of(context_.workload, layout) == 1;
     if (bare && !degree_space_.is_last_resort()) return;
@@ -201,14 +212,15 @@ class Search {
   void confirm(const Entry& entry) {
     const Draft& draft = drafts_[entry.index];
     const ParallelDegrees& degrees = draft.candidate.degrees;
-    // Its forecast is likely to be off as that of a sibling with the same traffic was.
+    // If a similar layout with the same traffic has been simulated, this forecast is probably too optimistic
+    // by a similar factor. The entry is queued again with a corrected bound.
     if (const auto sibling = confirmed_like(degrees);
         sibling != confirmed_.end() && entry.level == Level::ready) {
       const double optimism = sibling->degrees.zero == degrees.zero ? sibling->optimism : 1;
       open_.push({entry.bound * std::max(1 + (optimism - 1) * 0.7, 1.0), Level::deferred, entry.index});
       return;
     }
-    // Filling the list has first call on the trials.
+    // The remaining simulations go to filling the result list before they go to improving an existing result.
     const auto known = entry_for(degrees);
     if (known != confirmed_.end() && space_.trials - trials_ <= space_.leaders - std::ssize(confirmed_))
       return;
@@ -231,7 +243,8 @@ class Search {
     confirmed_.insert(place, {{std::move(layout), *step}, degrees, *step / draft.forecast.step});
   }
 
-  /// Of one replica; ZeRO 2 and 3 make a pass of each layer.
+  /// Returns the number of passes that a simulation of one replica takes. With ZeRO 2 and 3, each layer is a
+  /// pass of its own.
   double passes_in(const Layout& layout, const ParallelDegrees& degrees) const {
     const int pieces = degrees.zero >= 2 ? context_.workload.model->layers() : degrees.pp * degrees.chunks;
     return 2.0 * layout.microbatches() * pieces;
@@ -246,12 +259,13 @@ class Search {
   std::vector<ParallelDegrees> listed_;
   std::vector<Draft> drafts_;
   std::vector<Layout> tried_;
-  std::vector<Confirmed> confirmed_;  // fastest first
+  std::vector<Confirmed> confirmed_;  // The results so far, fastest first.
   int trials_ = 0;
   double passes_ = 0;
   double polished_ = 0;
 };
 
+/// Explains why the search found no layout, and finds the layout that is closest to fitting.
 Ranking shortage_of(SearchContext& context, DegreeSpace& degree_space) {
   const Workload& workload = context.workload;
   const SearchSpace& space = context.space;
@@ -321,12 +335,6 @@ Ranking rank_layouts(const Workload& workload, const SearchSpace& space, const T
     if (last_resort && room == all) return shortage_of(context, degree_space);
   }
   return ranking;
-}
-
-std::optional<Layout> fastest_layout(const Workload& workload, const SearchSpace& space, const Trial& trial) {
-  Ranking ranking = rank_layouts(workload, space, trial);
-  if (ranking.leaders.empty()) return std::nullopt;
-  return std::move(ranking.leaders.front().layout);
 }
 
 }  // namespace elsim::planner

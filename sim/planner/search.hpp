@@ -1,5 +1,7 @@
 #pragma once
 
+// The search for the fastest layouts of a workload on a given number of nodes.
+
 #include <functional>
 #include <memory>
 #include <optional>
@@ -11,11 +13,12 @@
 
 namespace elsim::planner {
 
-/// A layout's simulated step time under the policy at hand, or nothing if it does not fit with that much
-/// memory on each GPU.
+/// Simulates a layout under the current policy. Returns its step time, or nothing if it does not fit in
+/// `room` bytes on each GPU.
 using Trial = std::function<std::optional<Seconds>(const Layout&, Bytes room)>;
 
-/// What is given here holds for every stage, and the search chooses the rest.
+/// Settings that the search must not change. A pinned value applies to every stage, and the search chooses
+/// the rest.
 struct Pins {
   std::optional<int> tp;
   std::optional<int> pp;
@@ -30,55 +33,61 @@ struct Pins {
   friend bool operator==(const Pins&, const Pins&) = default;
 };
 
-/// Spares searches of one workload, with the same conventions, from working out the same twice. It changes no
-/// answer.
+/// Shares intermediate results between searches that have the same workload and ParallelOptions. It never
+/// changes a result.
 struct SearchCache;
 std::shared_ptr<SearchCache> new_search_cache(const Workload& workload, const ParallelOptions& options);
 
+/// The layouts that a search may consider, and the effort that it may spend.
 struct SearchSpace {
-  int nodes = 1;  // at most
-  /// Kept, but for `zero`, `cp` and `chunks`. Chunks turn 1F1B into the interleaved schedule.
+  int nodes = 1;  // The most nodes that a layout may use.
+  /// The search keeps these options, except `zero`, `cp` and `chunks`. More than one chunk turns 1F1B into
+  /// the interleaved schedule.
   ParallelOptions options;
   Pins pins;
-  bool raises_zero = false;  // beyond its pin, if nothing fits otherwise
-  bool uneven = true;        // stages may differ in layers, width and recomputation
+  bool raises_zero = false;  // Whether the ZeRO stage may exceed its pin if nothing fits otherwise.
+  bool uneven = true;        // Whether stages may differ in layers, width and recomputation.
 
-  /// The policy's redundancy, so that the ranking can allow for its memory and its sends.
+  /// Returns the policy's ReplicationPlan for a placement, so that the ranking can account for its memory and
+  /// its sends.
   std::function<ReplicationPlan(const Placement&)> replicate;
-  bool stages_checkpoints = false;  // they pass through host memory
+  bool stages_checkpoints = false;  // Whether checkpoints are staged in host memory.
 
-  int leaders = 1;  // how many to return
-  int trials = 4;   // the most layouts to simulate
-  /// The list ends early where it would take more simulated passes than this, and nothing left might come
-  /// first.
+  int leaders = 1;  // Number of layouts to return.
+  int trials = 4;   // The most layouts to simulate; those that do not fit are not counted.
+  /// Budget of simulated passes. When the next simulation would exceed it, the search returns a shorter list,
+  /// unless a remaining layout could still be the fastest.
   double passes = 1e5;
-  std::shared_ptr<SearchCache> memory;  // if there is one
+  std::shared_ptr<SearchCache> memory;  // Optional cache, shared with other searches.
 };
 
-/// For a job that reshapes itself: cp, chunks and, unless `any_zero`, the ZeRO stage stay as they are.
+/// Returns the search space for a running job that changes its layout. It pins cp, chunks and, unless
+/// `any_zero`, the ZeRO stage. A higher ZeRO stage is still allowed if nothing else fits.
 SearchSpace space_within(int nodes, const ParallelOptions& options, bool any_zero);
 
-/// A layout that a trial has confirmed.
+/// A layout that fits in memory, with its simulated step time.
 struct RankedLayout {
   Layout layout;
   Seconds step;
 };
 
 struct Ranking {
-  std::vector<RankedLayout> leaders;  // fastest first
-  // If there are none: what is short, and the layout that comes nearest to fitting.
+  std::vector<RankedLayout> leaders;  // The best layouts, fastest first.
+  // If there are no leaders, `shortage` explains why, and `nearest` may hold the layout that is closest to
+  // fitting.
   std::string shortage;
   std::optional<Layout> nearest;
 };
 
-/// Ranks layouts by a forecast of their step and memory, and puts the best to the trial. tp reaches beyond
-/// the intra-node links only if it is pinned so, or nothing else fits. Nor does a policy with copies get one
-/// node of several otherwise. Layouts leave the cluster's headroom free, unless none can.
+/// Ranks layouts by a forecast of their step time and memory, and simulates the best ones with `trial`. A tp
+/// group extends beyond an NVLink domain only if tp is pinned that way or nothing else fits. A policy that
+/// keeps copies is put on just one of several available nodes only if nothing else fits. Layouts leave the
+/// cluster's memory headroom free, unless none can.
 Ranking rank_layouts(const Workload& workload, const SearchSpace& space, const Trial& trial);
-std::optional<Layout> fastest_layout(const Workload& workload, const SearchSpace& space, const Trial& trial);
 
-/// Layouts in the space that little has to move for, fastest first: `current` itself, its stages with another
-/// number of replicas, and the best that keep its ZeRO stage and tp along with its dp or its pp.
+/// Returns layouts that can be reached from `current` by moving little state, fastest first. They are
+/// `current` itself, its pipeline with another number of replicas, and the best layouts that keep its tp, cp,
+/// ep, chunks and ZeRO stage along with either its dp or its pp.
 std::vector<RankedLayout> layouts_near(const Workload& workload, const SearchSpace& space,
                                        const Layout& current, const Trial& trial);
 

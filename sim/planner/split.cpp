@@ -9,11 +9,13 @@
 namespace elsim::planner {
 namespace {
 
-// In a longer pipeline, polishing only takes layers from the slowest stages and from the ends.
+// In a long pipeline that fits in memory, polishing takes layers only from the two end stages and from this
+// many of the slowest other stages.
 constexpr int givers = 3;
 constexpr double least_gain = 1e-4;
 
-/// The most layers that the stage holds with each kind of recomputation. `guesses` are those of a neighbour.
+/// Sets `guesses` to the most layers, up to `layers`, that the stage can hold under each recomputation mode.
+/// On entry it holds a neighbouring stage's values, as a starting point.
 void find_capacities(const Forecaster& forecaster, int stage, int layers, std::vector<int>& guesses) {
   const std::span choices = forecaster.seats()[stage].choices;
   guesses.resize(choices.size(), layers / static_cast<int>(forecaster.seats().size()));
@@ -27,7 +29,7 @@ void find_capacities(const Forecaster& forecaster, int stage, int layers, std::v
   }
 }
 
-/// The stages to take a layer from.
+/// Returns the stages from which polishing may take a layer.
 std::vector<int> givers_of(const Forecaster& forecaster, const Draft& draft) {
   const std::vector<Seconds> times = forecaster.stage_times();
   std::vector<int> stages(times.size());
@@ -46,7 +48,7 @@ std::vector<int> givers_of(const Forecaster& forecaster, const Draft& draft) {
 
 std::optional<Draft> balanced_split(Forecaster& forecaster, const ParallelDegrees& degrees, int layers) {
   LayoutCandidate candidate(degrees);
-  // No stage of a good split has more than three times its share.
+  // In a good split, no stage has much more than three times its share of the layers.
   const int most = std::min(layers, 3 * static_cast<int>(layers / degrees.length()) + 2);
   std::vector<std::vector<int>> capacities(degrees.pp);
   int left = layers;
@@ -60,7 +62,8 @@ std::optional<Draft> balanced_split(Forecaster& forecaster, const ParallelDegree
   }
   if (room + 1 + degrees.pp / 4 < layers) return std::nullopt;
 
-  // Each layer goes where it overflows least, and then to the stage that is fastest with it.
+  // Each layer goes to the stage where it overflows memory least. On a tie, it goes to the stage that would
+  // be fastest with it.
   using Bid = std::tuple<int, Seconds, int>;
   std::priority_queue<Bid, std::vector<Bid>, std::greater<>> bids;
   const auto bid = [&](int stage) {

@@ -43,7 +43,7 @@ Memory StageModel::memory(const StageLoad& load) const {
   const Shares own = shares(load.params);
   const Shares unit = shares(load.largest);
   const Bytes offloaded = training.optimizer.offloaded;
-  // ZeRO 3's weights and offloaded moments come through buffers of two layers.
+  // ZeRO 3's gathered weights and offloaded moments each pass through a buffer the size of two layers.
   const Bytes gathered = own.weights < own.run ? per.weights * 2 * unit.run : Bytes{};
   const Bytes buffers = training.optimizer.zero_copy ? Bytes{} : offloaded * 2 * unit.moments;
   Memory memory{per.weights * own.weights, per.gradients * own.gradients,
@@ -98,7 +98,8 @@ int in_flight(const ParallelOptions& options, int stages, int stage, int chunk, 
   if (options.schedule == Schedule::zero_bubble) return std::min(stages, microbatches);
   const int chunks = options.chunks;
   if (chunks == 1) return std::min(stages - stage, microbatches);
-  // The passes ahead of the first backward one go through the chunks in groups of `stages` micro-batches.
+  // The forward passes before the first backward pass go through the chunks in groups of `stages`
+  // micro-batches.
   const int ahead = 1 + 2 * (stages - stage - 1) + (chunks - 1) * stages;
   const auto of_group = [&](int group) {
     return std::clamp(ahead - (group * chunks + chunk) * stages, 0, stages);

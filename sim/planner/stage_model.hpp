@@ -9,36 +9,40 @@
 
 namespace elsim::planner {
 
-/// What a stage holds, over all the GPUs of one replica.
+/// The parameters and activations of a stage. Parameters are summed over all GPUs of one replica.
 struct StageLoad {
   Params params;
-  Params largest;         // layer, embedding or head
-  Footprint activations;  // of one GPU, with `kept` at its peak
+  Params largest;  // Parameters of the stage's largest unit: a layer, the embedding or the head.
+  /// Activations of one GPU, with `kept` summed over the peak number of micro-batches in flight.
+  Footprint activations;
 };
 
-/// Closed forms for the memory and the dp traffic of a stage of one width.
+/// Closed-form estimates of the memory and the dp traffic of a stage with a given tp and dp.
 class StageModel {
  public:
   StageModel(const Workload& workload, const ParallelOptions& options, const ParallelDegrees& degrees,
              const LayoutCandidate::Part& width);
 
   Shares shares(const Params& params) const;
-  /// Of one GPU, with no protection. `host` is what it offloads.
+  /// Returns the memory of one GPU without redundancy. The result's `host` is what that GPU offloads.
   Memory memory(const StageLoad& load) const;
 
-  /// Whether ZeRO has peers to shard over.
+  /// Returns whether ZeRO has more than one rank to shard over.
   bool shards() const { return peers_[0].within.ranks > 1; }
-  /// How many collectives those parameters go in when they overlap the passes through so many layers.
+  /// Returns the number of buckets, each one collective, into which these parameters are split when their
+  /// traffic overlaps the passes through `layers` layers.
   double buckets(const Params& params, double layers) const;
-  /// In so many collectives.
+  /// Returns the time to all-gather the weights in `count` collectives.
   Seconds gather(const Params& params, double count) const;
-  /// Within the groups that shard, and then across them.
+  /// `scatter` returns the time to reduce the gradients within each ZeRO shard group, and `sum_across` the
+  /// time to all-reduce the shards across the groups. Each uses `count` collectives.
   Seconds scatter(const Params& params, double count) const;
   Seconds sum_across(const Params& params, double count) const;
 
  private:
+  /// The dp rings of one part of the model (dense or experts): within a shard group, and across the groups.
   struct Peers {
-    double per_gpu = 1;  // the share of the part that one GPU runs
+    double per_gpu = 1;  // Fraction of the part's parameters that one GPU computes with.
     Wire within;
     Wire across;
   };
@@ -49,7 +53,8 @@ class StageModel {
   std::array<Peers, parts.size()> peers_;
 };
 
-/// How many micro-batches a chunk of the stage keeps activations for when the pipeline has filled.
+/// Returns the number of micro-batches whose activations one chunk of the stage keeps once the pipeline is
+/// full.
 int in_flight(const ParallelOptions& options, int stages, int stage, int chunk, int microbatches);
 
 }  // namespace elsim::planner

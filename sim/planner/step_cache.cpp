@@ -2,8 +2,7 @@
 
 #include <utility>
 
-#include "sim/layout/memory.hpp"
-#include "sim/planner/search.hpp"
+#include "sim/planner/layout_evaluator.hpp"
 
 namespace elsim::planner {
 
@@ -32,7 +31,7 @@ Placement place_in_racks(const JobSpec& spec, const Layout& layout) {
 }
 
 StepSimulator& StepCache::simulator(const Placement& placement, const ReplicationPlan& replication) {
-  // Without copies, steps are the same under every protection.
+  // Without copies, steps are the same under every replication plan.
   const ReplicationPlan& sent = replication.copies.empty() ? ReplicationPlan{} : replication;
   return simulators_
       .try_emplace({placement.layout(), placement.fabric().racks(), sent}, placement, sent, fidelity_)
@@ -40,17 +39,7 @@ StepSimulator& StepCache::simulator(const Placement& placement, const Replicatio
 }
 
 const std::optional<Layout>& StepCache::reference_layout() {
-  if (spec_->layout) return spec_->layout;
-  if (std::exchange(searched_, true)) return reference_layout_;
-  const Workload& workload = spec_->workload;
-  const Trial trial = [&](const Layout& layout, Bytes room) -> std::optional<Seconds> {
-    const Placement placement(workload, layout);
-    const std::vector<Memory> stages = memory_by_stage(placement, {}, false);
-    if (memory_shortage(workload.cluster, stages) || peak_of(stages) > room) return std::nullopt;
-    return to_seconds(simulator(placement, {}).step().duration);
-  };
-  reference_layout_ =
-      fastest_layout(workload, space_within(workload.cluster.nodes, spec_->options, spec_->any_zero), trial);
+  if (!std::exchange(searched_, true)) reference_layout_ = LayoutEvaluator(*this, nullptr).first_layout();
   return reference_layout_;
 }
 

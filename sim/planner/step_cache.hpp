@@ -10,24 +10,25 @@
 
 namespace elsim::planner {
 
-/// On racks as the job would fill them. With fewer replicas than the stated layout, each worker keeps the
-/// rack that it has there.
+/// Places a layout in the racks as the job would fill them. If it is the stated layout with fewer replicas,
+/// each worker keeps the rack that it has in the stated one.
 Placement place_in_racks(const JobSpec& spec, const Layout& layout);
 
-/// The step simulators of one scenario, shared by its policies and runs. They are keyed on shape, never on
-/// which nodes take part.
+/// The step simulators of one scenario, shared by its policies and runs. They are keyed on the layout, its
+/// racks and its copies, and never on which nodes take part.
 class StepCache {
  public:
-  /// The spec must outlive the catalog.
+  /// The spec must outlive the cache.
   StepCache(const JobSpec& spec, Fidelity fidelity) : spec_(&spec), fidelity_(fidelity) {}
 
   const JobSpec& spec() const { return *spec_; }
   Fidelity fidelity() const { return fidelity_; }
 
   StepSimulator& simulator(const Placement& placement, const ReplicationPlan& replication);
-  /// The stated layout, or the fastest one with no protection; nothing if none fits.
+  /// Returns the stated layout, or else the fastest one without redundancy or checkpoints, if any fits.
   const std::optional<Layout>& reference_layout();
-  /// Its step with no protection, which all policies are measured against.
+  /// Returns the reference layout's step without redundancy, which the goodput of all policies is measured
+  /// by.
   Time reference_step();
 
  private:

@@ -1,149 +1,97 @@
 #pragma once
 
-// The three decisions that make a recovery policy. A policy answers in plain values: it never moves the
-// clock, keeps the accounts or sees a future event.
+// The interface between a job and its policy. A policy decides: it never moves the clock, keeps the accounts
+// or sees a fault before that has been detected.
 
-#include <cstdint>
-#include <functional>
-#include <memory>
 #include <optional>
 #include <string>
 
-#include "sim/layout/placement.hpp"
-#include "sim/layout/replication_plan.hpp"
-#include "sim/transfer/transfer_plan.hpp"
+#include "sim/faults/failure_rates.hpp"
+#include "sim/policy/events.hpp"
+#include "sim/policy/policy_spec.hpp"
 
 namespace elsim::policy {
 
-/// What a kind of redundancy is like in every placement.
-struct RedundancyTraits {
-  bool uses_peers = true;  // a recovery may read from live GPUs
-  bool keeps_copies = true;
-  bool follows_racks = false;  // its holders depend on which racks the nodes stand in
+enum class JobState : std::uint8_t {
+  starting,  // it waits for nodes, and has not trained yet
+  training,
+  stopped
 };
 
-/// Who keeps a copy of what.
-class Redundancy {
+/// How far the job has come.
+struct Progress {
+  JobState state = JobState::starting;
+  std::int64_t step = 0;       // steps completed, including any that a pending recovery will lose
+  std::int64_t last_step = 0;  // the step that ends a run without a time limit
+  bool saved = true;           // shared storage held the newest version when training last stopped or resumed
+  Time now{};
+  std::optional<Time> end;  // of a run with a time limit
+};
+
+/// What a policy may know about its job and the cluster. A view is valid only during the call that passes it.
+class JobView {
  public:
-  virtual ~Redundancy() = default;
-  virtual RedundancyTraits traits() const { return {}; }
-  /// The placement has no vacant node.
-  virtual ReplicationPlan replicate(const Placement& placement) const = 0;
-};
+  virtual ~JobView() = default;
 
-enum class CheckpointMode : std::uint8_t {
-  blocking,  // training stops for the whole write
-  async,     // it stops for a snapshot to host memory, which is then written beside it
-  lazy       // the snapshot too runs beside the next passes, and only the update waits for it
-};
-
-/// How checkpoints are written and read.
-struct CheckpointOptions {
-  bool periodic = true;
-  CheckpointMode mode = CheckpointMode::blocking;
-  transfer::Load load = transfer::Load::once;
-  std::optional<Seconds> write_time;  // these replace the simulated times
-  std::optional<Seconds> read_time;
-  bool on_notice = false;  // one more is written when a node is given notice
-
-  bool through_host() const {
-    return (periodic || on_notice) && mode != CheckpointMode::blocking && !write_time;
-  }
-};
-
-struct CheckpointCost {
-  Seconds write;  // from its start to its commit
-  Seconds delay;  // what training loses by it
-  Seconds stall;  // the part of both for which training stands still
-};
-
-/// A checkpoint starts once the training that the last one does not cover has reached both amounts.
-struct Interval {
-  std::int64_t steps = 1;
-  Seconds time;
-};
-
-/// When to write to storage.
-class Checkpointing {
- public:
-  virtual ~Checkpointing() = default;
-  virtual CheckpointOptions saving() const = 0;
-  /// `mtbf` is the job's, where failures are random. `cost` runs a simulation.
-  virtual Interval interval(std::optional<Seconds> mtbf,
-                            const std::function<CheckpointCost()>& cost) const = 0;
-};
-
-/// What a response may know and ask.
-class Situation {
- public:
-  virtual ~Situation() = default;
   virtual const Workload& workload() const = 0;
-  /// What the job runs when it has all the nodes it wants.
-  virtual const Layout& home() const = 0;
-  /// How many it has.
-  virtual int nodes() const = 0;
-  /// The layout that it is in, with the nodes marked vacant that it would lack after taking every spare. No
-  /// worker has a stand-in.
-  virtual Layout damaged() const = 0;
-  virtual ReplicationPlan replication(const Placement& placement) const = 0;
+  /// The policy's own redundancy, checkpoints and recovery times.
+  virtual const PolicySpec& spec() const = 0;
+  virtual const Progress& progress() const = 0;
+  /// The layout that the job trains in, or last trained in.
+  virtual const Layout& layout() const = 0;
+  /// The nodes of that layout in rank order, whether they are up or not.
+  virtual const std::vector<int>& nodes() const = 0;
+  /// The cluster's size without spares, or the size of the last resize.
+  virtual int wanted_nodes() const = 0;
+  /// The mean time of a step in the present layout, redundant sends included. The job must have started.
+  virtual Seconds present_step() const = 0;
 
-  /// Whether it is valid, and the nodes and their memory suffice.
+  virtual bool is_up(int node) const = 0;
+  virtual int nodes_down() const = 0;
+  /// How many nodes a `Recover` with these limits could use.
+  virtual int available(const NodeLimits& limits) const = 0;
+  /// The nodes that are up and under notice of preemption, sorted.
+  virtual std::vector<int> warned_nodes() const = 0;
+  /// Whether a `Recover` in the present layout would bring a rank back to the rack that it started in.
+  virtual bool can_return_to_racks(const NodeLimits& limits) const = 0;
+  /// The rates that an operator would know beforehand. There are none if all faults are scripted.
+  virtual const std::optional<faults::FailureRates>& failure_rates() const = 0;
+
+  /// The layout that the job starts in when all nodes are up.
+  virtual const Layout& first_layout() const = 0;
+  /// Whether the layout is valid and fits the memory of its GPUs and hosts.
   virtual bool fits(const Layout& layout) const = 0;
-  virtual std::optional<Layout> fastest() const = 0;
-  /// Layouts that less may have to move for.
-  virtual std::vector<Layout> nearby() const = 0;
-  /// Whether the job has started, and those nodes are there, so that a move can be simulated.
-  virtual bool can_weigh() const = 0;
-  /// The steps to expect before the next change if the job moves there now. The move is simulated.
-  virtual double steps_ahead(const Layout& layout) const = 0;
-  /// The same if the move took no time.
-  virtual double most_steps_ahead(const Layout& layout) const = 0;
+  /// The simulated time of a step in that layout, redundant sends included.
+  virtual Seconds step_time(const Layout& layout) const = 0;
+  /// The fastest layout on at most that many nodes, if any fits.
+  virtual std::optional<Layout> fastest(int nodes) const = 0;
+  /// Layouts on at most that many nodes that resemble the present one, so that little state has to move.
+  virtual const std::vector<Layout>& nearby(int nodes) const = 0;
+
+  struct Estimate {
+    RecoveryCost cost;
+    Seconds step;  // the time of a step afterwards
+  };
+  /// Plans the recovery as the job would carry it out now. The job must have started, and have the nodes.
+  virtual Estimate estimate(const Recover& recover) const = 0;
 };
 
-/// The fastest layout, or a slower one that has more steps ahead because it moves less and the next change is
-/// near.
-std::optional<Layout> most_promising(const Situation& situation);
-
-/// Which layout comes next. With no answer, the job waits.
-class Response {
+/// Decides how a job reacts to what happens. Each run has its own instance, which may keep state.
+class Policy {
  public:
-  virtual ~Response() = default;
-  /// Nodes are down, and no spare is left.
-  virtual std::optional<Layout> when_short(const Situation& situation) const = 0;
-  /// The job is told to use that many nodes; `home` is the layout that it started with.
-  virtual std::optional<Layout> when_resized(const Situation& situation) const {
-    return most_promising(situation);
-  }
-  /// Why it makes no sense with that redundancy, if it does not.
-  virtual std::optional<std::string> refuses(const RedundancyTraits& /*redundancy*/) const {
+  virtual ~Policy() = default;
+
+  /// Answers all events since the last call, which come in the order that they happened. The job calls it at
+  /// once while it trains or waits, and otherwise as soon as the detection, save or recovery is over.
+  /// A `Recover` or `Suspend` that has not begun by the next call is withdrawn, so the policy must repeat it
+  /// if it still applies. A stopped job waits until it gets a `Recover`.
+  virtual Actions react(const Events& events, const JobView& job) = 0;
+
+  /// Says why the job could never resume if no more than `nodes` nodes were ever up again, so that a hopeless
+  /// run ends early and with a reason. The job asks only while it waits.
+  virtual std::optional<std::string> dead_end(int /*nodes*/, const JobView& /*job*/) const {
     return std::nullopt;
   }
-};
-
-struct RecoveryTimes {
-  Seconds detect;
-  Seconds regroup;  // when all state is in live memory
-  Seconds restart;  // when it is not
-
-  friend bool operator==(const RecoveryTimes&, const RecoveryTimes&) = default;
-};
-
-/// Whether the job takes nodes back that return.
-enum class Growth : std::uint8_t { always, refused, when_it_pays };
-
-struct Policy {
-  std::string name;
-  std::shared_ptr<const Redundancy> redundancy;
-  std::shared_ptr<const Checkpointing> checkpointing;
-  std::shared_ptr<const Response> response;
-  Growth growth = Growth::always;
-  RecoveryTimes recovery;
-
-  /// Whether it can do anything with a notice of preemption.
-  bool heeds_notice() const { return redundancy->traits().uses_peers || checkpointing->saving().on_notice; }
-  /// The redundancy's answer, less the copies of and on vacant nodes. `racks` are those that the nodes really
-  /// stand in, if they are not the placement's.
-  ReplicationPlan replicate(const Placement& placement, std::vector<int> racks = {}) const;
 };
 
 }  // namespace elsim::policy

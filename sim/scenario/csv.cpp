@@ -15,7 +15,7 @@ namespace {
 constexpr std::size_t most_cells = 1'000'000;
 constexpr std::size_t longest_column_name = 100;
 
-/// "Op Name" and "op-name" are "op_name".
+/// Normalizes a column name: both "Op Name" and "op-name" become "op_name".
 std::string as_key(const std::string& column) {
   std::string key = boost::to_lower_copy(column.substr(0, longest_column_name));
   std::ranges::replace_if(key, [](char c) { return c == ' ' || c == '-'; }, '_');

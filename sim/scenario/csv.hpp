@@ -7,9 +7,10 @@
 
 namespace elsim::scenario {
 
-/// Each row below the header, as a map from the column's name in lower case, with `_` between words, to its
-/// cell. An empty cell is a missing value. The header is the first row that has the column `key`, or with no
-/// key given, mostly numbers. `name` stands for the text in messages.
+/// Parses a CSV table into one map per row, from column name to cell. Column names are in lower case, with
+/// `_` between words, and an empty cell is a missing value. The header is the first row that has the column
+/// `key` or, if `key` is empty, the first row that is mostly numbers. `name` identifies the text in error
+/// messages.
 std::vector<Value> parse_csv(const std::string& text, const std::string& name, const std::string& key = "");
 
 }  // namespace elsim::scenario

@@ -25,7 +25,8 @@ std::string_view trimmed(std::string_view text) {
   return text;
 }
 
-/// Reads a cell from its opening quote, and returns where it closes.
+/// Reads a quoted cell whose opening quote is at `open`. Returns the position of the closing quote, or npos
+/// if there is none.
 std::size_t read_quoted(std::string_view row, std::size_t open, std::string& cell) {
   cell.clear();
   for (std::size_t at = open + 1; at < row.size(); ++at) {
@@ -36,7 +37,8 @@ std::size_t read_quoted(std::string_view row, std::size_t open, std::string& cel
   return std::string_view::npos;
 }
 
-/// Where the one comma or point is, if the text begins with digits around it.
+/// Returns the position of the text's only comma or point, if the text begins with a number that has digits
+/// after that mark. Otherwise it returns npos.
 std::size_t decimal_mark_in(std::string_view text) {
   constexpr std::string_view digits = "0123456789";
   const std::size_t mark = text.find_first_not_of(digits, text.starts_with('-') ? 1 : 0);
@@ -60,7 +62,7 @@ bool CsvReader::read_row() {
   return true;
 }
 
-/// Returns false if a quote is still open at the end.
+/// Splits the current row into cells. Returns false if a quote is still open at the end of the row.
 bool CsvReader::split() {
   const std::string_view row = row_;
   std::size_t count = 0;
@@ -86,7 +88,7 @@ bool CsvReader::split() {
 
 bool CsvReader::find_start(const std::function<bool(const Cells&)>& begins_table) {
   for (int row = 0; row < most_title_rows && read_row(); ++row) {
-    // Commas come last, since they may be decimal ones.
+    // The comma is tried last, because commas may also be decimal marks.
     for (const char separator : {'\t', ';', '|', ','}) {
       separator_ = separator;
       if (split() && cells_.size() > 1 && begins_table(cells_)) return true;
@@ -144,7 +146,7 @@ std::string CsvReader::with_decimal_point(const std::string& cell) {
   const std::size_t decimals =
       std::min(cell.find_first_not_of("0123456789", mark + 1), cell.size()) - mark - 1;
   const bool may_be_thousands = decimals == 3 && mark <= 3 && !cell.starts_with('0');
-  // Semicolons are what spreadsheets write where commas are decimal.
+  // Spreadsheets separate cells with semicolons in locales that use a decimal comma.
   if (cell[mark] == ',' && may_be_thousands && separator_ != ';' && with_comma_.empty()) return cell;
   if (cell[mark] == ',') with_comma_ = cell;
   if (cell[mark] == '.' && may_be_thousands) with_point_ = cell;

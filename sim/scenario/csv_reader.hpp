@@ -10,28 +10,32 @@ namespace elsim::scenario {
 
 using Cells = std::vector<std::string>;
 
-/// The rows of a table as spreadsheets and people save it, one at a time. Commas, semicolons, tabs or bars
-/// part the cells. Blank rows and lines that begin with `#` are passed over.
+/// Reads a table one row at a time, in the forms that spreadsheets and people produce. Cells may be separated
+/// by commas, semicolons, tabs or vertical bars. It skips blank rows and comments, which are lines that begin
+/// with "# ", or that begin with "#" and have no separator.
 class CsvReader {
  public:
-  /// The file must outlive it.
+  /// The file must outlive the reader.
   explicit CsvReader(TextFile& file) : file_(&file) {}
 
-  /// Passes over titles, up to the first row that `begins_table`. Returns whether there is one.
+  /// Skips title rows until `begins_table` accepts a row, and detects the separator from that row. Returns
+  /// whether such a row was found.
   bool find_start(const std::function<bool(const Cells&)>& begins_table);
-  /// Takes the present row as the header, and returns its names in lower case. Later rows may be no wider,
-  /// and those that repeat it are passed over.
+  /// Takes the current row as the header, and returns its names in lower case. Later rows must not have more
+  /// cells than the header, and rows that repeat it are skipped.
   Cells take_header();
+  /// Advances to the next data row, and returns false at the end of the file.
   bool next();
 
-  /// Without the spaces around them, and without the empty ones at the end.
+  /// Returns the current row's cells, without surrounding spaces and without trailing empty cells.
   const Cells& cells() const { return cells_; }
-  /// Empty beyond the row's end.
+  /// Returns one cell of the current row, or an empty string if the row is too short.
   const std::string& cell(std::size_t column) const;
-  /// The text of a cell, with a point for a decimal comma where that is what the comma must be.
+  /// Returns the cell's text, with its comma replaced by a point if that comma can only be a decimal mark.
+  /// Throws an InputError if the file mixes the two marks ambiguously.
   std::string with_decimal_point(const std::string& cell);
 
-  /// "name:line"
+  /// Returns the location of the current row as "name:line".
   std::string origin() const;
   [[noreturn]] void fail(const std::string& why) const;
 
@@ -45,10 +49,11 @@ class CsvReader {
   Cells cells_;
   Cells header_;
   std::int64_t lines_read_ = 0;
-  std::int64_t line_ = 0;   // where the row begins
-  std::string with_comma_;  // a number that was seen with each mark
+  std::int64_t line_ = 0;   // Line on which the current row begins.
+  std::string with_comma_;  // The last number seen with a decimal comma.
+  /// The last number seen with a point that could be a thousands separator.
   std::string with_point_;
-  bool points_are_decimal_ = false;  // one of them cannot have parted thousands
+  bool points_are_decimal_ = false;  // Whether some number had a point that cannot be a thousands separator.
 };
 
 }  // namespace elsim::scenario

@@ -10,7 +10,7 @@
 
 namespace elsim::scenario {
 
-/// Of lists and maps, in any file.
+/// The deepest nesting of lists and maps that any input file may have.
 inline constexpr int deepest_nesting = 32;
 
 /// A YAML value that remembers where it was written. Aliases and merge keys are already expanded.
@@ -18,11 +18,11 @@ struct Node {
   enum class Kind : std::uint8_t { null, scalar, list, map };
 
   Kind kind = Kind::null;
-  std::string key;  // under which its map holds it
+  std::string key;  // The node's key in its parent map.
   std::string text;
   std::vector<Node> children;
-  std::string origin;  // "file:line", or the flag that set it
-  bool blank = false;  // a null that was left empty, and not written as one
+  std::string origin;  // Where the value came from: "file:line", or the flag that set it.
+  bool blank = false;  // Whether the value is null because it was left empty, and not written as `null`.
 
   bool is_map() const { return kind == Kind::map; }
   const Node* find(std::string_view name) const;
@@ -31,17 +31,18 @@ struct Node {
   Node& set(std::string name, Node child);
 };
 
-/// `name` stands for the text in messages.
+/// Parses one YAML document. `name` identifies the text in error messages.
 Node parse_yaml(const std::string& text, const std::string& name);
 Node load_yaml(const std::filesystem::path& file);
 
-/// Makes the node and all below it seem to come from there.
+/// Returns the node with its origin, and that of all its descendants, set to `origin`.
 Node with_origin(Node node, const std::string& origin);
 
-/// Rewrites `key: word` in the map as `key: {main_key: word}`.
+/// Expands the shorthand `key: word` in the map to `key: {main_key: word}`.
 void spell_out(Node& map, const std::string& key, const std::string& main_key);
 
-/// `top`, and for the keys that it leaves out, at any depth, `base`.
+/// Merges two documents. Values in `top` take precedence, and `base` supplies those that are missing or null
+/// in `top`, at any depth.
 Node overlay(const Node& base, const Node& top);
 
 }  // namespace elsim::scenario

@@ -8,14 +8,15 @@
 namespace elsim::scenario {
 namespace {
 
-// Each is a few tasks of the step's graph, and takes from 1 to 3 kB.
+// Limit on the passes in one step. Each pass is a few tasks in the step's graph, and takes 1 to 3 kB of
+// memory.
 constexpr double most_passes = 2e6;
 
 constexpr const char* endless_step =
     "one step would take more than ten years; check the model's times, and the links' bandwidth and latency";
 
-/// Of a micro-batch through a chunk, or through a layer where ZeRO has traffic for each. Pipelines that are
-/// alike count once.
+/// Counts a step's passes. A pass is one micro-batch through one chunk, or through one layer under ZeRO 2 and
+/// 3, which communicate for each layer. Identical pipelines count once.
 double passes_of(const Layout& layout, const Model& model) {
   double passes = 0;
   for (const Pipeline& pipeline : layout.pipelines) {

@@ -11,7 +11,8 @@
 namespace elsim::scenario {
 namespace {
 
-/// Takes the item that the path begins with off the path. A name may hold dots itself.
+/// Returns the list item that the path begins with, and removes that part from the path. An item's name may
+/// itself contain dots, so the longest match wins.
 Node& list_item(Node& list, std::string& path, const Override& change) {
   std::vector<std::string> names;
   Node* found = nullptr;

@@ -6,15 +6,17 @@
 
 namespace elsim::scenario {
 
-/// A value given on the command line.
+/// A scenario value that is set on the command line.
 struct Override {
-  std::string assignment;  // "cluster.nodes=4"; the value is YAML, and `null` brings back the default
-  std::string origin;      // the flag, as the user typed it
+  /// An assignment such as "cluster.nodes=4". The value is YAML, and `null` restores the default.
+  std::string assignment;
+  std::string origin;  // The flag as the user typed it, for error messages.
 
   std::string key() const { return assignment.substr(0, assignment.find('=')); }
 };
 
-/// Policies are addressed by name, and the items of other lists by their index; `*` stands for all of them.
+/// Applies the override to the scenario. In the key, a list item is addressed by its index or, like a policy,
+/// by its name. `*` addresses all items of a list.
 void apply(const Override& change, Node& scenario);
 
 }  // namespace elsim::scenario

@@ -16,11 +16,16 @@ const Node& presets(Presets file) {
   return files[static_cast<std::size_t>(file)];
 }
 
-Node preset(Presets file, const Value& name) {
-  const std::vector<Node>& all = presets(file).children;
+Format preset_names(Presets file) {
   Keys names;
-  for (const Node& entry : all) names.push_back(entry.key);
-  return with_origin(all[name.word(names)], name.node().origin);
+  for (const Node& entry : presets(file).children) names.push_back(entry.key);
+  return words(names);
+}
+
+Node preset(Presets file, const Value& name) {
+  Choices<const Node*> all;
+  for (const Node& entry : presets(file).children) all.emplace_back(entry.key, &entry);
+  return with_origin(*name.choice(all), name.node().origin);
 }
 
 Value with_preset(Presets file, const Value& section) {

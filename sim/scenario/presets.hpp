@@ -12,14 +12,18 @@ namespace elsim::scenario {
 enum class Presets : std::uint8_t { models, gpus, clusters, policies, constants };
 
 const Node& presets(Presets file);
+/// Returns the format of a key that names one of those presets.
+Format preset_names(Presets file);
 
-/// The preset that the value names. Its keys seem to come from where the name was written.
+/// Returns the preset that `name` names. Its keys take the origin of `name`, so that errors point to the
+/// user's file.
 Node preset(Presets file, const Value& name);
 
-/// A section that is a preset's name, or a map that may be `like` one, as a plain map.
+/// Expands a section into a plain map. The section may be the name of a preset, or a map whose optional
+/// `like` key names a preset to start from.
 Value with_preset(Presets file, const Value& section);
 
-/// The fitted constants, by names such as "hopper.matmul".
+/// The performance model's fitted constants, keyed by names such as "hopper.matmul".
 using Constants = std::map<std::string, double>;
 const Constants& fitted_constants();
 

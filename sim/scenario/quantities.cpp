@@ -23,7 +23,8 @@ struct Term {
 
 bool is_digit(char c) { return c >= '0' && c <= '9'; }
 
-/// Splits "1h 30m" into numbers and what follows each. Empty if the text does not start with a number.
+/// Splits text such as "1h 30m" into numbers and their units. The result is empty if the text does not start
+/// with a number.
 std::vector<Term> terms_of(std::string_view raw) {
   std::string text;
   for (std::size_t i = raw.starts_with('+') ? 1 : 0; i < raw.size(); ++i) {
@@ -59,7 +60,7 @@ std::optional<double> single(std::string_view text, const Units& units) {
   return terms.size() == 1 ? value_of(terms.front(), units) : std::nullopt;
 }
 
-/// Every prefix before every ending.
+/// Returns every combination of a decimal or binary prefix with one of the endings.
 Units prefixed(const Units& endings) {
   const Units prefixes{{"", 1},        {"k", 1e3},     {"K", 1e3},     {"M", 1e6},
                        {"G", 1e9},     {"T", 1e12},    {"P", 1e15},    {"Ki", 0x1p10},
@@ -89,7 +90,8 @@ std::optional<Seconds> parse_time(std::string_view text) {
   if (terms.empty()) return std::nullopt;
   Seconds total;
   for (Term& term : terms) {
-    if (term.unit != "M") boost::to_lower(term.unit);  // which could be months
+    // "M" is not lower-cased, and so is rejected, because it could mean minutes or months.
+    if (term.unit != "M") boost::to_lower(term.unit);
     const std::optional<double> value = value_of(term, units);
     if (!value || (terms.size() > 1 && (term.unit.empty() || std::signbit(*value)))) return std::nullopt;
     total += Seconds{*value};

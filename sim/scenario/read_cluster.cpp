@@ -13,22 +13,23 @@ constexpr int most_per_node = 256;
 constexpr Seconds longest_latency{3600};
 constexpr int preset_gpus_per_node = 8;
 
+const Choices<Billing> billing_words{{"reserved", Billing::reserved}, {"while_up", Billing::while_up}};
+
+/// Returns a section of the cluster, with the GPU preset's values for the keys that it leaves out.
 Value beneath(const Value& given, const Node& preset, const char* key) {
   return given[key].replaced(overlay(*preset.find(key), given[key].node()));
 }
 
 Gpu read_gpu(const Value& section, Calibration& calibration) {
-  section.allow(
-      {"generation", "memory", "tflops", "fp32_tflops", "fp8_tflops", "memory_bandwidth", "multiprocessors"});
   const Keys& generations = Calibration::generations();
-  calibration.generation = generations[section["generation"].otherwise("unknown").word(generations)];
+  calibration.generation = generations[section["generation"].word(generations)];
   Gpu gpu{section["memory"].bytes()};
   const double tflops = section["tflops"].number(1e-3, 1e9);
   gpu.flops = 1e12 * tflops;
   gpu.fp32_flops = 1e12 * section["fp32_tflops"].otherwise(fmt::format("{}", tflops / 2)).number(1e-4, 1e9);
   gpu.fp8_flops = 1e12 * section["fp8_tflops"].otherwise(fmt::format("{}", tflops * 2)).number(0, 2e9);
   gpu.memory_bandwidth = section["memory_bandwidth"].bandwidth();
-  gpu.multiprocessors = section["multiprocessors"].otherwise("132").count(100'000);
+  gpu.multiprocessors = section["multiprocessors"].count(100'000);
   return gpu;
 }
 
@@ -56,57 +57,109 @@ Node usual_network(const Node& preset, const Value& given, int gpus_per_node) {
 
 Racks read_racks(const Value& section, int all_nodes) {
   if (!section) return {.nodes = all_nodes};
-  section.allow({"nodes", "oversubscription", "nvlink", "repack"});
-  Racks racks{section["nodes"].count(most_gpus), section["oversubscription"].otherwise("1").number(1, 1e6),
-              section["nvlink"].otherwise("false").boolean()};
+
+  Racks racks{section["nodes"].count(most_gpus), section["oversubscription"].number(1, 1e6),
+              section["nvlink"].boolean()};
   racks.repack = section["repack"].otherwise(racks.nvlink ? "false" : "true").boolean();
   return racks;
 }
 
 }  // namespace
 
+Key cluster_key() {
+  const Default usual = derived("the GPU preset's");
+  const Format gpu{
+      {"generation", words(Calibration::generations()), "unknown", "It selects the fitted constants."},
+      {"memory", Format::size, required, "The memory of one GPU."},
+      {"tflops", Format::number, required, "The peak TFLOP/s in 16 bits."},
+      {"fp32_tflops", Format::number, derived("half of `tflops`"), "The peak TFLOP/s in fp32."},
+      {"fp8_tflops", Format::number, derived("twice `tflops`"),
+       "The peak TFLOP/s in fp8, or 0 if the GPU has none."},
+      {"memory_bandwidth", Format::bandwidth, required, "The bandwidth of its memory."},
+      {"multiprocessors", Format::count, "132", "The number of its streaming multiprocessors."}};
+  const Format links{{"bandwidth", Format::bandwidth, usual, "The bandwidth in each direction."},
+                     {"latency", Format::time, usual, "The latency of one hop."},
+                     {"efficiency", Format::number, derived("[fitted](accuracy.md)"),
+                      "The share of the bandwidth that traffic reaches."}};
+  Format network = links;
+  network.keys.push_back(
+      {"nics", Format::count, usual,
+       "The NICs of a node, which share its `bandwidth`. A stated `bandwidth` without `nics` is one NIC."});
+  const Format racks{{"nodes", Format::count, required, "The nodes in a rack."},
+                     {"oversubscription", Format::number, "1",
+                      "The bandwidth of a rack's nodes divided by that of its uplink."},
+                     {"nvlink", Format::boolean, "false", "Whether `intra_node` spans the whole rack."},
+                     {"repack", Format::boolean, derived("true unless `nvlink`"),
+                      "Whether a replacement node [counts as standing](model.md#racks) in the rack of the "
+                      "one that it replaces."}};
+  const Format host{
+      {"memory", Format::size, usual, "The host memory of a node."},
+      {"memory_bandwidth", Format::bandwidth, usual, "The bandwidth of that memory."},
+      {"pcie", Format::bandwidth, usual, "The bandwidth between one GPU and its host, in each direction."}};
+  const Format storage{{"write", Format::bandwidth, "10GB/s", "The write bandwidth for all nodes together."},
+                       {"read", Format::bandwidth, "20GB/s", "The read bandwidth for all nodes together."}};
+  const Format cluster{
+      {"like", preset_names(Presets::clusters), unset, "The preset that the other keys change."},
+      {"gpu", either(preset_names(Presets::gpus), gpu), "h100-80gb",
+       "A preset, which brings its usual links and host, or a map, which gets those of the H100."},
+      {"nodes", Format::count, required, "How many nodes the job wants. Nodes are numbered from 0."},
+      {"gpus_per_node", Format::count, "8", "The GPUs in a node."},
+      {"spares", Format::count, "0", "Extra nodes, which are numbered after the others.",
+       Affects::nvlink_steps},
+      {"intra_node", links, unset, "The links of one GPU to the others in its node."},
+      {"inter_node", network, unset, "The links of one node to the network."},
+      {"racks", racks, derived("one rack"), "How the nodes are grouped in racks."},
+      {"host", host, unset, "The host of a node."},
+      {"storage", storage, unset, "The shared storage that holds checkpoints."},
+      {"price_per_gpu_hour", Format::number, "0", "The price that is charged for every GPU, spares included.",
+       Affects::runs},
+      {"billing", words(billing_words), "reserved",
+       "`reserved` charges every node for the whole run. `while_up` charges no node that is down, or that a "
+       "`resize` has released.",
+       Affects::runs, true},
+      {"headroom", Format::number, "2%",
+       "The share of a GPU's memory that the planner leaves free, unless no layout then fits. A stated "
+       "layout may use it.",
+       Affects::steps, true}};
+  return {"cluster", either(preset_names(Presets::clusters), cluster), required,
+          "The [machines](#cluster), as a preset or a map."};
+}
+
 Cluster read_cluster(const Value& given, Calibration& calibration) {
   if (!given)
     given.fail("missing; expected a preset such as h100-64, or a map such as {gpu: h100-80gb, nodes: 8}");
   const Value section = with_preset(Presets::clusters, given);
-  section.allow({"like", "gpu", "nodes", "gpus_per_node", "spares", "intra_node", "inter_node", "racks",
-                 "host", "storage", "price_per_gpu_hour", "billing", "headroom"});
+
   Cluster cluster;
-  const Value gpu = section["gpu"].otherwise("h100-80gb");
+  const Value gpu = section["gpu"];
   // A GPU of the user's own gets the links and the host of the default one.
   const bool own = gpu.node().is_map();
-  const Node usual = preset(Presets::gpus, own ? gpu.replaced({}).otherwise("h100-80gb").unrecorded() : gpu);
+  const Node usual = preset(Presets::gpus, own ? gpu.replaced({}).unrecorded() : gpu);
   cluster.gpu = read_gpu(own ? gpu : gpu.replaced(*usual.find("gpu")).unrecorded(), calibration);
 
   cluster.nodes = section["nodes"].count(most_gpus);
-  cluster.gpus_per_node = section["gpus_per_node"].otherwise("8").count(most_per_node);
-  cluster.spares = static_cast<int>(section["spares"].otherwise("0").integer(0, most_gpus));
+  cluster.gpus_per_node = section["gpus_per_node"].count(most_per_node);
+  cluster.spares = static_cast<int>(section["spares"].integer(0, most_gpus));
   if (cluster.all_nodes() * cluster.gpus_per_node > most_gpus) {
     section["nodes"].fail(fmt::format("{} nodes of {} GPUs, spares included; the most is {} GPUs",
                                       cluster.all_nodes(), cluster.gpus_per_node, most_gpus));
   }
 
-  cluster.intra_node =
-      read_links(beneath(section, usual, "intra_node").allow({"bandwidth", "latency", "efficiency"}),
-                 calibration["nvlink"]);
+  cluster.intra_node = read_links(beneath(section, usual, "intra_node"), calibration["nvlink"]);
   const Value stated = section["inter_node"];
   const Value network =
       stated.replaced(overlay(usual_network(usual, stated, cluster.gpus_per_node), stated.node()));
-  cluster.inter_node =
-      read_links(network.allow({"bandwidth", "latency", "efficiency", "nics"}), calibration["network"]);
+  cluster.inter_node = read_links(network, calibration["network"]);
   cluster.nics = network["nics"].count(most_per_node);
   cluster.racks = read_racks(section["racks"], cluster.all_nodes());
 
-  const Value host = beneath(section, usual, "host").allow({"memory", "memory_bandwidth", "pcie"});
+  const Value host = beneath(section, usual, "host");
   cluster.host = {host["memory"].bytes(), host["memory_bandwidth"].bandwidth(), host["pcie"].bandwidth()};
-  const Value storage = section["storage"].allow({"write", "read"});
-  cluster.storage = {storage["write"].otherwise("10GB/s").bandwidth(),
-                     storage["read"].otherwise("20GB/s").bandwidth()};
-  cluster.price_per_gpu_hour = section["price_per_gpu_hour"].otherwise("0").number(0, 1e9);
-  cluster.billing = section["billing"]
-                        .otherwise("reserved")
-                        .choice<Billing>({{"reserved", Billing::reserved}, {"while_up", Billing::while_up}});
-  cluster.headroom = section["headroom"].otherwise("2%").share();
+  const Value storage = section["storage"];
+  cluster.storage = {storage["write"].bandwidth(), storage["read"].bandwidth()};
+  cluster.price_per_gpu_hour = section["price_per_gpu_hour"].number(0, 1e9);
+  cluster.billing = section["billing"].choice(billing_words);
+  cluster.headroom = section["headroom"].share();
   return cluster;
 }
 

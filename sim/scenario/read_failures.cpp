@@ -8,28 +8,72 @@
 namespace elsim::scenario {
 namespace {
 
-/// The section of `failures` that states a kind of fault, and its keys.
+const Choices<faults::Duration::Distribution> distribution_words{
+    {"fixed", faults::Duration::Distribution::fixed},
+    {"exponential", faults::Duration::Distribution::exponential},
+    {"lognormal", faults::Duration::Distribution::lognormal}};
+
+/// The section of `failures` that states one kind of fault.
 struct FaultSection {
   std::string key;
   faults::Fault::Kind kind;
-  Keys keys;
+  Keys keys;  // those of `fault_keys` that it takes
+  std::string meaning;
 };
 
 const std::vector<FaultSection> fault_sections{
-    {"racks", faults::Fault::Kind::rack, {"node_mtbf", "weibull_shape", "repair"}},
-    {"bursts", faults::Fault::Kind::burst, {"node_mtbf", "size", "repair", "notice"}},
-    {"software", faults::Fault::Kind::software, {"node_mtbf", "weibull_shape"}},
-    {"preemptions", faults::Fault::Kind::preemption, {"node_mtbf", "weibull_shape", "repair", "notice"}},
-    {"slow", faults::Fault::Kind::slow_node, {"node_mtbf", "weibull_shape", "speed", "for"}},
-    {"slow_links", faults::Fault::Kind::slow_link, {"node_mtbf", "weibull_shape", "speed", "for"}}};
+    {"racks",
+     faults::Fault::Kind::rack,
+     {"node_mtbf", "weibull_shape", "repair"},
+     "Whole racks fail, and come back as one. `node_mtbf` is then a rack's MTBF."},
+    {"bursts",
+     faults::Fault::Kind::burst,
+     {"node_mtbf", "size", "repair", "notice"},
+     "Several nodes fail at once, and come back one by one."},
+    {"software", faults::Fault::Kind::software, {"node_mtbf", "weibull_shape"}, "A node's processes crash."},
+    {"preemptions",
+     faults::Fault::Kind::preemption,
+     {"node_mtbf", "weibull_shape", "repair", "notice"},
+     "A node fails after a notice."},
+    {"slow",
+     faults::Fault::Kind::slow_node,
+     {"node_mtbf", "weibull_shape", "speed", "for"},
+     "A node's GPUs slow down for a while."},
+    {"slow_links",
+     faults::Fault::Kind::slow_link,
+     {"node_mtbf", "weibull_shape", "speed", "for"},
+     "A node's NICs slow down for a while."}};
+
+/// Returns the declarations of those keys of a fault's section.
+Format fault_keys(const Keys& names) {
+  const Format duration = either(
+      Format::time, {{"distribution", words(distribution_words), required, "The distribution of the time."},
+                     {"mean", Format::time, required, "The mean of the time."},
+                     {"median", Format::time, unset, "The median, which `lognormal` needs."}});
+  Format all{
+      {"node_mtbf", Format::time, required,
+       "The mean time that one node runs before this kind of fault hits it, so the same value serves a "
+       "cluster of any size."},
+      {"weibull_shape", Format::number, "1",
+       "The shape of the times between faults, from 0.2 to 20. At 1 they are exponential; below 1, a node "
+       "that has just failed is likely to fail again."},
+      {"size", list(Format::count), required,
+       "How many nodes a burst takes, from anywhere in the cluster. Each entry of a list is as likely as the "
+       "others."},
+      {"repair", duration, "2h",
+       "How long a node stays down, as a time or a map. A section without it takes the top-level one."},
+      {"notice", Format::time, derived("`2min`, or `0s` for `bursts`"),
+       "How long before it fails a node is warned."},
+      {"speed", Format::number, required, "The share of full speed that a slow node keeps."},
+      {"for", duration, required, "How long it stays slow."}};
+  std::erase_if(all.keys, [&](const Key& key) { return std::ranges::count(names, key.name) == 0; });
+  return all;
+}
 
 faults::Duration read_duration(const Value& value, Zero zero) {
   using enum faults::Duration::Distribution;
   if (!value.node().is_map()) return {fixed, value.long_time(zero)};
-  value.allow({"distribution", "mean", "median"});
-  faults::Duration duration{value["distribution"].choice<faults::Duration::Distribution>(
-                                {{"fixed", fixed}, {"exponential", exponential}, {"lognormal", lognormal}}),
-                            value["mean"].long_time(zero)};
+  faults::Duration duration{value["distribution"].choice(distribution_words), value["mean"].long_time(zero)};
   if (duration.distribution == lognormal) {
     duration.median = value["median"].long_time(Zero::refused);
     if (duration.median > duration.mean)
@@ -47,7 +91,7 @@ std::vector<int> read_burst_sizes(const Value& list) {
   return sizes;
 }
 
-/// Sizes that were fitted on a larger cluster still hold: such a burst takes all of this one.
+/// Burst sizes may have been fitted on a larger cluster. A burst that exceeds this cluster takes all of it.
 void cap_bursts(faults::Fault& fault, int nodes, std::vector<std::string>& notes) {
   if (fault.sizes.empty() || std::ranges::max(fault.sizes) <= nodes) return;
   notes.push_back(
@@ -57,7 +101,7 @@ void cap_bursts(faults::Fault& fault, int nodes, std::vector<std::string>& notes
 
 void check_count(const Value& node_mtbf, const faults::Fault& fault, const planner::JobSpec& spec) {
   const Seconds pause = fault.kind == faults::Fault::Kind::burst ? Seconds{} : fault.duration.mean;
-  // A run with no set end is given up after too many failures, but slow spells are none.
+  // A run without a time limit is given up after too many failures, but slowdowns do not count as failures.
   const Time length = spec.until.time.value_or(fault.slows() ? std::chrono::hours(24) : Time{});
   const double expected = to_seconds(length) / (fault.node_mtbf + pause) * spec.workload.cluster.all_nodes();
   if (expected > faults::most_failures) {
@@ -67,7 +111,7 @@ void check_count(const Value& node_mtbf, const faults::Fault& fault, const plann
   }
 }
 
-/// `usual_repair` is for a section that states none.
+/// `usual_repair` applies if the section states no repair time.
 faults::Fault read_fault(const Value& section, faults::Fault::Kind kind, const Value& usual_repair,
                          const planner::JobSpec& spec) {
   const Cluster& cluster = spec.workload.cluster;
@@ -75,7 +119,7 @@ faults::Fault read_fault(const Value& section, faults::Fault::Kind kind, const V
   if (kind == faults::Fault::Kind::burst) {
     fault.sizes = read_burst_sizes(section["size"]);
   } else {
-    fault.weibull_shape = section["weibull_shape"].otherwise("1").number(0.2, 20);
+    fault.weibull_shape = section["weibull_shape"].number(0.2, 20);
   }
   if (fault.takes_down()) {
     const Value repair = section["repair"];
@@ -98,23 +142,28 @@ faults::Fault read_fault(const Value& section, faults::Fault::Kind kind, const V
 
 double read_speed(const Value& value) { return value.number(0.001, 1); }
 
+Key failures_key() {
+  Format format = fault_keys({"node_mtbf", "weibull_shape", "repair"});
+  format.keys.front().fallback = unset;  // the other sections may be all that a scenario has
+  for (const FaultSection& part : fault_sections)
+    format.keys.push_back({part.key, fault_keys(part.keys), unset, part.meaning});
+  std::ranges::copy(trace_keys().keys, std::back_inserter(format.keys));
+  return {"failures", format, unset,
+          "[Random failures](failures.md#rates), or a [log](failures.md#traces) of real ones.",
+          Affects::runs};
+}
+
 void read_failures(const Value& section, planner::JobSpec& spec, std::vector<std::string>& notes) {
   if (!section) return;
-  Keys keys{"node_mtbf", "weibull_shape", "repair"};
-  for (const FaultSection& part : fault_sections) keys.push_back(part.key);
-  keys.emplace_back("trace");
-  keys.insert(keys.end(), trace_keys.begin(), trace_keys.end());
-  section.allow(keys);
   const bool traced = static_cast<bool>(section["trace"]);
-  for (const std::string& key : trace_keys) {
+  for (const std::string& key : trace_keys().names()) {
     if (section[key] && !traced)
       section[key].fail(key == "notice" ? "goes only with trace, or under preemptions or bursts"
                                         : "goes only with trace");
   }
-  const Value repair = section["repair"].otherwise("2h");
+  const Value repair = section["repair"].or_default();
   for (const FaultSection& part : fault_sections) {
-    if (section[part.key])
-      spec.faults.push_back(read_fault(section[part.key].allow(part.keys), part.kind, repair, spec));
+    if (section[part.key]) spec.faults.push_back(read_fault(section[part.key], part.kind, repair, spec));
   }
   for (faults::Fault& fault : spec.faults) cap_bursts(fault, spec.workload.cluster.all_nodes(), notes);
   if (section["node_mtbf"] || section["weibull_shape"] || (spec.faults.empty() && !traced))

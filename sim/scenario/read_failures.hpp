@@ -5,13 +5,13 @@
 
 namespace elsim::scenario {
 
-/// What AWS gives before it takes back a spot instance.
+/// The notice of a preemption, unless the scenario states one.
 inline constexpr const char* usual_notice = "2min";
 
-/// The pace of a slow node or link.
-double read_speed(const Value& value);
-
-/// Fills in the faults that are drawn from rates, and the trace. The workload and `until` must be there.
+Key failures_key();
+/// Reads `failures` into a spec that already has its workload and its end.
 void read_failures(const Value& section, planner::JobSpec& spec, std::vector<std::string>& notes);
+/// Reads the share of full speed that a slow node keeps.
+double read_speed(const Value& value);
 
 }  // namespace elsim::scenario

@@ -10,7 +10,7 @@
 namespace elsim::scenario {
 namespace {
 
-/// Where cp is left out, it follows tp.
+/// If the list leaves cp out, cp comes right after tp.
 std::array<Axis, 4> read_order(const Value& list) {
   std::vector<Axis> axes;
   for (const Value& item : list.items()) axes.push_back(item.choice(axis_words));
@@ -23,22 +23,22 @@ std::array<Axis, 4> read_order(const Value& list) {
 
 ParallelOptions read_parallel_options(const Value& section, bool zero_is_open) {
   ParallelOptions options;
-  if (!zero_is_open) options.zero = static_cast<int>(section["zero"].otherwise("0").integer(0, 3));
+  if (!zero_is_open) options.zero = static_cast<int>(section["zero"].integer(0, 3));
   if (section["shard_group"]) {
     options.shard_group = section["shard_group"].count(most_gpus);
     if (!zero_is_open && options.zero == 0)
       section["shard_group"].fail("needs something to shard; set zero to 1, 2 or 3");
   }
-  options.shard_master = section["shard_master"].otherwise("true").boolean();
-  options.sequence_parallel = section["sequence_parallel"].otherwise("true").boolean();
-  options.cp = size_or(section["cp"], 1, 1024);
-  options.chunks = size_or(section["chunks"], 1, most_layers);
+  options.shard_master = section["shard_master"].boolean();
+  options.sequence_parallel = section["sequence_parallel"].boolean();
+  options.cp = section["cp"].count(1024);
+  options.chunks = section["chunks"].count(most_layers);
   options.schedule =
       section["schedule"].otherwise(options.chunks > 1 ? "interleaved" : "1f1b").choice(schedule_words);
   if (options.chunks > 1 && options.schedule != Schedule::interleaved) {
     section["schedule"].fail(fmt::format("{} chunks need the interleaved schedule", options.chunks));
   }
-  options.order = read_order(section["order"].otherwise("[tp, cp, dp, pp]"));
+  options.order = read_order(section["order"].or_default());
   return options;
 }
 
@@ -76,10 +76,57 @@ void note_overridden(const Value& section, std::vector<std::string>& notes) {
 
 }  // namespace
 
+Key layout_key() {
+  const Format stage{
+      {"layers", Format::count, required, "The layers of the stage."},
+      {"operators", Format::count, unset,
+       "The operators of the stage, in place of `layers` for a profiled model."},
+      {"tp", Format::count, derived("the layout's"), "The tensor-parallel size of the stage."},
+      {"dp", Format::count, derived("the layout's"),
+       "The data-parallel size of the stage. It must divide the widest stage's, and a narrower stage takes "
+       "proportionally larger micro-batches."},
+      {"recompute", words(recompute_words), derived("the layout's"), "What the stage recomputes."},
+      {"recomputed", list(Format::count), unset, "A 0 or 1 for each of the `operators`."}};
+  const Format pipeline{
+      {"count", Format::count, "1", "How many pipelines of this shape there are."},
+      {"batch", Format::count, required, "The sequences for all of those pipelines together."},
+      {"stages", list(stage), required, "The stages of one of them."}};
+  return {"layout",
+          {{"tp", Format::count, "1", "The tensor-parallel size. The layout uses tp x cp x pp x dp GPUs."},
+           {"cp", Format::count, "1", "The context-parallel size."},
+           {"pp", Format::count, "1", "The number of pipeline stages."},
+           {"dp", Format::count, derived("fills the cluster"), "The data-parallel size."},
+           {"ep", Format::count, "1",
+            "The expert-parallel size, which divides dp. Experts are split over tp as well."},
+           {"zero", Format::count, "0",
+            "The ZeRO stage, from 0 to 3. It shards over dp x cp ranks, and experts over dp x cp / ep."},
+           {"shard_group", Format::count, derived("all ranks"),
+            "For hybrid sharding, how many of those ranks the state is sharded over."},
+           {"shard_master", Format::boolean, "true", "Whether ZeRO shards the fp32 master weights."},
+           {"micro_batch", Format::count, "1",
+            "The sequences in a micro-batch. A batch that does not divide is spread as evenly as possible."},
+           {"recompute", words(recompute_words), "none", "Which activations the backward pass recomputes."},
+           {"sequence_parallel", Format::boolean, "true",
+            "Whether norms and dropout are split over the tp ranks."},
+           {"schedule", words(schedule_words), derived("`1f1b`, or `interleaved` with chunks"),
+            "The pipeline schedule."},
+           {"chunks", Format::count, "1", "The model chunks in each stage of an interleaved schedule."},
+           {"order", list(words(axis_words)), "[tp, cp, dp, pp]",
+            "The order in which ranks fill nodes; the first entry varies fastest."},
+           {"stages", list(stage), unset,
+            "A list for stages that differ, such as `[{layers: 7, tp: 8, dp: 1}, ...]`."},
+           {"pipelines", list(pipeline), unset,
+            "A list for pipelines that differ. ZeRO shards within an entry, and the entries then sum their "
+            "gradients."},
+           {"placement", list(Format::count),
+            derived("the first nodes, or those that keep [NVLink groups](model.md#racks) together"),
+            "The nodes that the ranks fill, in order."},
+           {"aceso_config", Format::text, unset, "A file with a [layout from Aceso](your-files.md#aceso)."}},
+          derived("the fastest"),
+          "The [parallelism](#layout), which a reconfiguration may change."};
+}
+
 void read_layout(const Value& section, planner::JobSpec& spec, std::vector<std::string>& notes) {
-  section.allow({"tp", "cp", "pp", "dp", "ep", "zero", "shard_group", "shard_master", "micro_batch",
-                 "recompute", "sequence_parallel", "schedule", "chunks", "order", "stages", "pipelines",
-                 "placement", "aceso_config"});
   const Workload& workload = spec.workload;
   const bool stated =
       section["tp"] || section["pp"] || section["dp"] || section["stages"] || section["pipelines"];
@@ -87,8 +134,8 @@ void read_layout(const Value& section, planner::JobSpec& spec, std::vector<std::
   spec.options = read_parallel_options(section, spec.any_zero);
   if (stated) {
     Layout layout = read_shape(section, workload, spec.options);
-    layout.micro_batch = size_or(section["micro_batch"], 1, workload.training.global_batch);
-    layout.ep = size_or(section["ep"], 1);
+    layout.micro_batch = section["micro_batch"].count(workload.training.global_batch);
+    layout.ep = section["ep"].count(most_gpus);
     if (const auto refusal = layout_error(workload, layout)) section[refusal->key].fail(refusal->reason);
     spec.layout = layout;
     note_overridden(section, notes);

@@ -6,6 +6,7 @@
 #include "sim/model/analytic.hpp"
 #include "sim/model/stated.hpp"
 #include "sim/scenario/import/aceso.hpp"
+#include "sim/scenario/presets.hpp"
 #include "sim/scenario/sections.hpp"
 
 namespace elsim::scenario {
@@ -13,46 +14,45 @@ namespace {
 
 constexpr int widest = 1 << 22;
 
-int read_or(const Value& value, int usual, int least = 1, int most = widest) {
-  return static_cast<int>(value.otherwise(std::to_string(usual)).integer(least, most));
+const Choices<bool Transformer::*> bias_words{{"qkv", &Transformer::qkv_bias},
+                                              {"output", &Transformer::output_bias},
+                                              {"mlp", &Transformer::mlp_bias},
+                                              {"norms", &Transformer::norm_bias}};
+
+int read_or(const Value& value, int usual, int most = widest) {
+  return value.otherwise(std::to_string(usual)).count(most);
 }
 
+int from_zero(const Value& value, int most = widest) { return static_cast<int>(value.integer(0, most)); }
+
 void read_attention(const Value& section, Transformer& shape) {
-  section.allow({"window", "global_every", "latent"});
   if (section["window"]) {
     shape.window = read_size(section["window"], longest_sequence);
-    shape.global_every = read_or(section["global_every"], 0, 0);
+    shape.global_every = from_zero(section["global_every"]);
   } else if (section["global_every"]) {
     section["global_every"].fail("needs a window for the other layers");
   }
-  const Value latent = section["latent"].allow({"q_rank", "kv_rank", "rope_dim", "value_dim"});
+  const Value latent = section["latent"];
   if (!latent) return;
   if (shape.kv_heads != shape.heads)
     latent.fail("gives each head its own keys and values; leave kv_heads out");
-  shape.latent = {read_or(latent["q_rank"], 0, 0), latent["kv_rank"].count(widest),
-                  read_or(latent["rope_dim"], 0, 0), read_or(latent["value_dim"], shape.head_dim)};
+  shape.latent = {from_zero(latent["q_rank"]), latent["kv_rank"].count(widest), from_zero(latent["rope_dim"]),
+                  read_or(latent["value_dim"], shape.head_dim)};
 }
 
 Moe read_moe(const Value& section, const Transformer& shape) {
-  section.allow({"experts", "top_k", "expert_ffn", "shared_experts", "dense_layers"});
   if (!section) return {};
   const int experts = section["experts"].count(1 << 16);
   return {experts, section["top_k"].count(experts), read_or(section["expert_ffn"], shape.ffn),
-          read_or(section["shared_experts"], 0, 0, 256),
-          read_or(section["dense_layers"], 0, 0, shape.layers - 1)};
+          from_zero(section["shared_experts"], 256), from_zero(section["dense_layers"], shape.layers - 1)};
 }
 
 void read_details(const Value& section, Transformer& shape) {
   shape.dropout = section["dropout"].otherwise(shape.gated_mlp ? "false" : "true").boolean();
-  shape.positions = read_or(section["positions"], 0, 0, 1 << 26);
-  shape.norms = read_or(section["norms"], 2, 0, 16);
-  shape.qk_norm = section["qk_norm"].otherwise("false").boolean();
-  for (const Value& item : section["biases"].items()) {
-    shape.*item.choice<bool Transformer::*>({{"qkv", &Transformer::qkv_bias},
-                                             {"output", &Transformer::output_bias},
-                                             {"mlp", &Transformer::mlp_bias},
-                                             {"norms", &Transformer::norm_bias}}) = true;
-  }
+  shape.positions = from_zero(section["positions"], 1 << 26);
+  shape.norms = from_zero(section["norms"], 16);
+  shape.qk_norm = section["qk_norm"].boolean();
+  for (const Value& item : section["biases"].items()) shape.*item.choice(bias_words) = true;
 }
 
 Transformer read_transformer(const Value& section) {
@@ -60,7 +60,7 @@ Transformer read_transformer(const Value& section) {
   shape.layers = section["layers"].count(most_layers);
   shape.hidden = section["hidden"].count(widest / 4);
   shape.heads = section["heads"].count(1 << 16);
-  shape.kv_heads = read_or(section["kv_heads"], shape.heads, 1, shape.heads);
+  shape.kv_heads = read_or(section["kv_heads"], shape.heads, shape.heads);
   if (shape.heads % shape.kv_heads != 0)
     section["kv_heads"].fail(fmt::format("{} does not divide the {} heads", shape.kv_heads, shape.heads));
   if (!section["head_dim"] && shape.hidden % shape.heads != 0) {
@@ -70,8 +70,8 @@ Transformer read_transformer(const Value& section) {
   shape.head_dim = read_or(section["head_dim"], shape.hidden / shape.heads);
   shape.ffn = read_or(section["ffn"], 4 * shape.hidden);
   shape.vocab = read_size(section["vocab"], widest);
-  shape.gated_mlp = section["gated_mlp"].otherwise("true").boolean();
-  shape.tied_embeddings = section["tied_embeddings"].otherwise("false").boolean();
+  shape.gated_mlp = section["gated_mlp"].boolean();
+  shape.tied_embeddings = section["tied_embeddings"].boolean();
   read_attention(section["attention"], shape);
   shape.moe = read_moe(section["moe"], shape);
   read_details(section, shape);
@@ -79,12 +79,11 @@ Transformer read_transformer(const Value& section) {
 }
 
 StatedLayer read_stated_layer(const Value& section) {
-  section.allow({"forward", "backward", "params", "output"});
   return {section["forward"].time(Zero::refused), section["backward"].time(),
           section["params"].number(0, 1e13), section["output"].bytes(Zero::allowed)};
 }
 
-/// The layers of a model whose costs all come from one key.
+/// Reads `layers` for a model whose costs all come from `key`, and refuses any other key.
 int layers_beside(const Value& section, const std::string& key) {
   for (const Node& entry : section.node().children) {
     if (entry.key != "layers" && entry.key != key)
@@ -95,14 +94,66 @@ int layers_beside(const Value& section, const std::string& key) {
 
 }  // namespace
 
+Key model_key() {
+  const Format latent{{"q_rank", Format::count, "0", "The rank of the queries' compression, or 0 for none."},
+                      {"kv_rank", Format::count, required, "The rank of the compression of keys and values."},
+                      {"rope_dim", Format::count, "0",
+                       "The part of a key that has rotary positions; `head_dim` is the rest."},
+                      {"value_dim", Format::count, derived("`head_dim`"), "The size of a head's values."}};
+  const Format attention{
+      {"window", Format::count, unset, "A sliding window, in tokens."},
+      {"global_every", Format::count, "0", "With a window, every n-th layer still sees the whole sequence."},
+      {"latent", latent, unset, "Multi-head latent attention."}};
+  const Format moe{{"experts", Format::count, required, "The routed experts in a layer."},
+                   {"top_k", Format::count, required, "The experts that each token is routed to."},
+                   {"expert_ffn", Format::count, derived("`ffn`"), "The inner size of one expert."},
+                   {"shared_experts", Format::count, "0", "The experts that every token passes through."},
+                   {"dense_layers", Format::count, "0", "How many of the first layers have no experts."}};
+  const Format per_layer{{"forward", Format::time, required, "The time of a forward pass."},
+                         {"backward", Format::time, required, "The time of a backward pass."},
+                         {"params", Format::number, required, "The parameters of a layer."},
+                         {"output", Format::size, required,
+                          "The output of a layer, which it keeps for each sequence in flight."}};
+  const Format profile{{"dir", Format::text, required, "The folder that holds the profile."},
+                       {"name", Format::text, required, "The model's name in the profile's file names."}};
+  const Format model{
+      {"like", preset_names(Presets::models), unset, "The preset that the other keys change."},
+      {"layers", Format::count, required, "The number of transformer layers."},
+      {"hidden", Format::count, required, "The hidden size."},
+      {"heads", Format::count, required, "The attention heads."},
+      {"kv_heads", Format::count, derived("`heads`"),
+       "The key and value heads; grouped-query attention has fewer."},
+      {"head_dim", Format::count, derived("`hidden / heads`"), "The size of a head."},
+      {"ffn", Format::count, derived("`4 x hidden`"), "The inner size of the MLP."},
+      {"vocab", Format::count, required, "The size of the vocabulary."},
+      {"gated_mlp", Format::boolean, "true", "Whether the MLP has a gate, as with SwiGLU."},
+      {"tied_embeddings", Format::boolean, "false", "Whether the head shares the embedding's weights."},
+      {"attention", attention, unset, "Attention other than full causal attention."},
+      {"moe", moe, unset, "A mixture of experts."},
+      {"dropout", Format::boolean, derived("true unless gated"),
+       "Whether there is dropout, whose masks take memory and time."},
+      {"positions", Format::count, "0", "The number of learned position embeddings."},
+      {"norms", Format::count, "2", "The norms in a layer."},
+      {"qk_norm", Format::boolean, "false", "Whether queries and keys are normalized."},
+      {"biases", list(words(bias_words)), unset, "The parts that have biases."},
+      {"per_layer", per_layer, unset,
+       "Your own figures for one sequence at tp 1, in place of the dimensions. Nothing is added to them: no "
+       "embedding, update time or reserved memory."},
+      {"profile", profile, unset,
+       "[Aceso's measurements](your-files.md#aceso) of each operator, in place of the dimensions."},
+      {"hf_config", Format::text, unset,
+       "A Hugging Face `config.json` to [read the model from](your-files.md)."},
+      {"megatron_config", Format::text, unset,
+       "A Megatron or Primus YAML file to [read the job from](your-files.md)."}};
+  return {"model", either(preset_names(Presets::models), model), required,
+          "The [model](#model), as a preset or a map."};
+}
+
 std::shared_ptr<const Model> read_model(const Value& given, const Workload& workload,
                                         const Calibration& calibration, std::vector<std::string>& notes) {
   if (!given) given.fail("missing; expected a preset such as llama-2-7b, or a map of dimensions");
   const Value section = with_preset(Presets::models, given);
-  section.allow({"like",    "layers",    "hidden",         "heads",           "kv_heads",  "head_dim",
-                 "ffn",     "vocab",     "gated_mlp",      "tied_embeddings", "attention", "moe",
-                 "dropout", "positions", "norms",          "qk_norm",         "biases",    "per_layer",
-                 "profile", "hf_config", "megatron_config"});
+
   const Training& training = workload.training;
   const Gpu& gpu = workload.cluster.gpu;
   if (section["per_layer"]) {
@@ -114,7 +165,7 @@ std::shared_ptr<const Model> read_model(const Value& given, const Workload& work
     return profiled_model(layers, read_aceso_profile(section["profile"]), training.seq_len, gpu);
   }
   std::ranges::copy(calibration.notes(training), std::back_inserter(notes));
-  // A preset's name says all that there is to say of it.
+  // The resolved scenario keeps only the name of a plain preset, and not its dimensions.
   const bool named = !given.node().is_map();
   if (named) given.text();
   return analytic_model(read_transformer(named ? section.unrecorded() : section), training, gpu,

@@ -5,6 +5,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "sim/base/input_error.hpp"
 #include "sim/scenario/presets.hpp"
 
 namespace elsim::scenario {
@@ -13,30 +14,56 @@ namespace {
 constexpr std::size_t most_policies = 64;
 constexpr std::size_t longest_name = 100;
 
-policy::RecoveryTimes read_recovery(const Value& section) {
-  section.allow({"detect", "regroup", "restart"});
-  return {section["detect"].otherwise("30s").time(), section["regroup"].otherwise("15s").time(),
-          section["restart"].otherwise("5min").time()};
+constexpr const char* usual_policies = "[checkpoint, vanilla, double]";
+
+/// Returns the key that chooses among the registered parts, followed by the options of all of them.
+template <class Kind>
+Format keys_of_parts(Key chooser) {
+  Format map{std::move(chooser)};
+  for (const Kind& part : Registration<Kind>::all()) {
+    map.keys.front().format.words.emplace_back(part.word, part.meaning);
+    std::ranges::copy_if(part.options, std::back_inserter(map.keys),
+                         [&](const Key& option) { return map.find(option.name) == nullptr; });
+  }
+  return map;
 }
 
-policy::Policy read_policy(const Value& item, const Node& recovery, const Registry& registry) {
-  item.allow({"name", "like", "redundancy", "checkpoint", "on_failure", "grow", "recovery"});
-  Node base = preset(Presets::policies, item["like"].otherwise("checkpoint").unrecorded());
+/// Makes the part that `chooser` names, and refuses the options that only other parts take.
+template <class Kind>
+auto read_part(const Value& section, const std::string& chooser, const policy::PolicySpec& spec) {
+  const std::vector<Kind>& parts = Registration<Kind>::all();
+  Keys names(parts.size());
+  std::ranges::transform(parts, names.begin(), &Kind::word);
+  const Kind& chosen = parts[section[chooser].word(names)];
+  for (const Node& entry : section.node().children) {
+    Keys takers;
+    for (const Kind& part : parts) {
+      if (std::ranges::count(part.options, entry.key, &Key::name) > 0) takers.push_back(part.word);
+    }
+    if (!takers.empty() && std::ranges::count(takers, chosen.word) == 0)
+      section[entry.key].fail(chooser + " " + chosen.word + " has no such option; it goes with " +
+                              list_of(takers));
+  }
+  return chosen.make(section, spec);
+}
+
+policy::RecoveryTimes read_recovery(const Value& section) {
+  return {section["detect"].time(), section["regroup"].time(), section["restart"].time()};
+}
+
+policy::PolicySpec read_policy(const Value& item, const Node& recovery) {
+  Node base = preset(Presets::policies, item["like"].unrecorded());
   base.set("recovery", recovery);
   const Value full = item.replaced(overlay(base, item.node()));
-  const Value redundancy = full["redundancy"];
-  const Value checkpoint = full["checkpoint"];
-  policy::Policy policy{read_name(item["name"]),
-                        redundancy["kind"].choice(registry.redundancy_kinds)(redundancy),
-                        checkpoint["mode"].choice(registry.checkpoint_modes)(checkpoint),
-                        full["on_failure"].choice(registry.responses),
-                        full["grow"].choice<policy::Growth>({{"always", policy::Growth::always},
-                                                             {"never", policy::Growth::refused},
-                                                             {"when_it_pays", policy::Growth::when_it_pays}}),
-                        read_recovery(full["recovery"])};
-  if (const auto reason = policy.response->refuses(policy.redundancy->traits()))
-    full["on_failure"].fail(*reason);
-  return policy;
+  policy::PolicySpec spec{read_name(item["name"])};
+  spec.redundancy = read_part<RedundancyKind>(full["redundancy"], "kind", spec);
+  spec.checkpointing = read_part<CheckpointKind>(full["checkpoint"], "mode", spec);
+  spec.make = read_part<Response>(full, "on_failure", spec);
+  for (const Modifier& modifier : Registration<Modifier>::all()) {
+    if (const Value value = full[modifier.key.name]) spec.make = modifier.wrap(value, std::move(spec.make));
+  }
+  spec.recovery = read_recovery(full["recovery"]);
+  return spec;
 }
 
 bool is_utf8(const std::string& text) {
@@ -47,10 +74,41 @@ bool is_utf8(const std::string& text) {
 
 }  // namespace
 
+Key recovery_key() {
+  return {"recovery",
+          {{"detect", Format::time, "30s", "The time until a failure is noticed."},
+           {"regroup", Format::time, "15s",
+            "The time to rebuild the communicators, if the job's nodes hold all state."},
+           {"restart", Format::time, "5min", "The time to start the job again, if they do not."}},
+          unset,
+          "The fixed times of a [recovery](model.md#the-job). A policy may override each of them."};
+}
+
+Key policies_key() {
+  const Format names = preset_names(Presets::policies);
+  const Format redundancy =
+      keys_of_parts<RedundancyKind>({"kind", Format::word, "none", "What a recovery may read from."});
+  Format policy{
+      {"name", Format::text, derived("that of `like`"), "The policy's name in results.", Affects::nothing},
+      {"like", names, "checkpoint", "The preset that the policy starts from."},
+      {"redundancy", either(redundancy.keys.front().format, redundancy), unset,
+       "Who keeps a copy of what. A lone word is the `kind`.", Affects::copies},
+      {"checkpoint",
+       either(Format::text,
+              keys_of_parts<CheckpointKind>({"mode", Format::word, "async", "How a checkpoint is written."})),
+       unset, "When and how to write to storage. A lone value is `every`."}};
+  const Format responses = keys_of_parts<Response>(
+      {"on_failure", Format::word, "replan", "What the job does when it lacks nodes and no spare is free."});
+  policy.keys.insert(policy.keys.end(), responses.keys.begin(), responses.keys.end());
+  for (const Modifier& modifier : Registration<Modifier>::all()) policy.keys.push_back(modifier.key);
+  policy.keys.push_back(recovery_key());
+  return {"policies", list(either(names, policy)), usual_policies, "The [policies](policies.md) to compare.",
+          Affects::decisions};
+}
+
 Node spell_out_policies(const Node& policies) {
   Node list = policies;
-  if (list.kind == Node::Kind::null)
-    list = with_origin(parse_yaml("[checkpoint, vanilla, double]", ""), list.origin);
+  if (list.kind == Node::Kind::null) list = with_origin(parse_yaml(usual_policies, ""), list.origin);
   if (list.kind != Node::Kind::list)
     list = {.kind = Node::Kind::list, .children = {list}, .origin = list.origin};
   for (Node& item : list.children) {
@@ -67,7 +125,7 @@ Node spell_out_policies(const Node& policies) {
   return list;
 }
 
-std::vector<policy::Policy> read_policies(const Value& scenario, const Registry& registry) {
+std::vector<policy::PolicySpec> read_policies(const Value& scenario) {
   const Value recovery = scenario["recovery"];
   read_recovery(recovery);
   const Value list = scenario["policies"].replaced(spell_out_policies(scenario["policies"].node()));
@@ -75,10 +133,10 @@ std::vector<policy::Policy> read_policies(const Value& scenario, const Registry&
   if (items.empty() || items.size() > most_policies) {
     list.fail("expected from 1 to 64 policies, such as [checkpoint, vanilla, double]");
   }
-  std::vector<policy::Policy> policies;
+  std::vector<policy::PolicySpec> policies;
   std::set<std::string> names;
   for (const Value& item : items) {
-    policies.push_back(read_policy(item, recovery.node(), registry));
+    policies.push_back(read_policy(item, recovery.node()));
     if (!names.insert(policies.back().name).second)
       item.fail("two policies have this name; give each its own");
   }

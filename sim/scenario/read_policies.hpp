@@ -6,13 +6,16 @@
 
 namespace elsim::scenario {
 
-/// The list with its short forms written out: the default list, a preset's name, `redundancy: double`.
+Key recovery_key();
+Key policies_key();
+
+/// Returns the list with its short forms expanded: the default list, a preset's name, `redundancy: double`.
 Node spell_out_policies(const Node& policies);
 
 /// Reads `policies`, and `recovery`, which they inherit.
-std::vector<policy::Policy> read_policies(const Value& scenario, const Registry& registry);
+std::vector<policy::PolicySpec> read_policies(const Value& scenario);
 
-/// A name that can stand in a table, a plot or a folder's name.
+/// Reads a name that can stand in a table, a plot or a folder's name.
 std::string read_name(const Value& value);
 
 }  // namespace elsim::scenario

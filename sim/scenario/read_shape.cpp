@@ -9,6 +9,8 @@
 namespace elsim::scenario {
 namespace {
 
+int size_or(const Value& value, int usual) { return value.otherwise(std::to_string(usual)).count(most_gpus); }
+
 void check_size(const Value& section, const Cluster& cluster, double needed, const std::string& what) {
   const int gpus = cluster.nodes * cluster.gpus_per_node;
   if (needed <= gpus) return;
@@ -18,10 +20,10 @@ void check_size(const Value& section, const Cluster& cluster, double needed, con
 
 Layout read_rectangle(const Value& section, const Workload& workload, const ParallelOptions& options) {
   const Cluster& cluster = workload.cluster;
-  Grid grid{size_or(section["tp"], 1), size_or(section["pp"], 1)};
+  Grid grid{section["tp"].count(most_gpus), section["pp"].count(most_gpus)};
   grid.dp = size_or(section["dp"],
                     std::max(cluster.nodes * cluster.gpus_per_node / grid.tp / options.cp / grid.pp, 1));
-  grid.recompute = section["recompute"].otherwise("none").choice(recompute_words);
+  grid.recompute = section["recompute"].choice(recompute_words);
   const int most = workload.model->layers() + 2;
   if (grid.pp > most / options.chunks) {
     section[options.chunks > 1 ? "chunks" : "pp"].fail(fmt::format(
@@ -43,7 +45,7 @@ void cut_by_layers(const Value& list, const Model& model, int chunks, Layout& la
     const int count =
         static_cast<int>(items[stage]["layers"].integer(at_end ? chunks - 1 : chunks, most_layers));
     for (int chunk = 0; chunk < chunks; ++chunk) {
-      const int turn = stage == 0 ? chunks - 1 - chunk : chunk;  // the embedding's and the head's get fewest
+      const int turn = stage == 0 ? chunks - 1 - chunk : chunk;  // the chunks at the two ends get fewest
       layers[chunk * items.size() + stage] = count / chunks + (turn < count % chunks ? 1 : 0);
     }
   }
@@ -74,7 +76,7 @@ void cut_by_operators(const Value& list, const Model& model, Layout& layout) {
     list.fail(fmt::format("they have {} operators together, and the model has {}", first, model.blocks()));
 }
 
-/// One pipeline's stages, which take what they leave out from the `section`.
+/// Reads one pipeline's stages. A stage takes the keys that it leaves out from `section`.
 Layout read_stages(const Value& list, const Value& section, const Workload& workload,
                    const ParallelOptions& options, bool inherits_dp) {
   const std::vector<Value> items = list.items();
@@ -119,11 +121,10 @@ Layout read_pipelines(const Value& section, const Workload& workload, const Para
   double gpus = 0;
   double batch = 0;
   for (const Value& item : list.items()) {
-    item.allow({"count", "batch", "stages"});
     const Layout one = read_stages(item["stages"], section, workload, options, false);
     if (!one.recomputed.empty())
       item["stages"].fail("pipelines that differ are cut by layers, not by operators");
-    const int count = size_or(item["count"], 1);
+    const int count = item["count"].count(most_gpus);
     gpus += static_cast<double>(count) * one.gpus();
     check_size(list, workload.cluster, gpus, "this");
     Pipeline& pipeline = layout.pipelines.emplace_back(one.pipelines.front());
@@ -140,10 +141,6 @@ Layout read_pipelines(const Value& section, const Workload& workload, const Para
 }
 
 }  // namespace
-
-int size_or(const Value& value, int usual, int most) {
-  return value.otherwise(std::to_string(usual)).count(most);
-}
 
 Layout read_shape(const Value& section, const Workload& workload, const ParallelOptions& options) {
   if (section["pipelines"]) return read_pipelines(section, workload, options);

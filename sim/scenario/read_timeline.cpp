@@ -14,7 +14,7 @@ constexpr std::size_t most_victims = 10'000'000;
 constexpr std::int64_t most_steps = 1'000'000'000'000'000;
 constexpr std::int64_t most_tokens = 1'000'000'000'000'000'000;
 
-/// Which of the keys the map has. It must have exactly one.
+/// Returns which of the keys the map has. It must have exactly one.
 std::string one_of(const Value& map, const Keys& keys, const std::string& expected) {
   Keys given;
   for (const std::string& key : keys) {
@@ -25,7 +25,6 @@ std::string one_of(const Value& map, const Keys& keys, const std::string& expect
 }
 
 faults::Until read_until(const Value& section, const Training& training) {
-  section.allow({"time", "steps", "tokens"});
   const std::string key =
       one_of(section, {"time", "steps", "tokens"}, "time, steps and tokens, such as {time: 24h}");
   if (key == "steps") return {.steps = section[key].integer(1, most_steps)};
@@ -77,38 +76,45 @@ int read_size(const Value& value, const Cluster& cluster) {
   return static_cast<int>(size);
 }
 
-/// The key that says what an event is, and the options that go with it.
+/// A key that says what kind an event is, and the options that go with it.
 struct EventKey {
   std::string key;
   faults::ScriptedEvent::Kind kind;
   Keys options;
+  std::string meaning;
 };
 
 const std::vector<EventKey> event_keys{
-    {"fail", faults::ScriptedEvent::Kind::fail, {"repair"}},
-    {"fail_rack", faults::ScriptedEvent::Kind::fail, {"repair"}},
-    {"preempt", faults::ScriptedEvent::Kind::fail, {"repair", "notice"}},
-    {"crash", faults::ScriptedEvent::Kind::crash, {}},
-    {"slow", faults::ScriptedEvent::Kind::slow_node, {"speed", "for"}},
-    {"slow_links", faults::ScriptedEvent::Kind::slow_link, {"speed", "for"}},
-    {"join", faults::ScriptedEvent::Kind::join, {}},
-    {"resize", faults::ScriptedEvent::Kind::resize, {}}};
+    {"fail", faults::ScriptedEvent::Kind::fail, {"repair"}, "The nodes that go down."},
+    {"fail_rack", faults::ScriptedEvent::Kind::fail, {"repair"}, "The racks that go down, numbered from 0."},
+    {"preempt",
+     faults::ScriptedEvent::Kind::fail,
+     {"repair", "notice"},
+     "The nodes that get a notice, and then go down."},
+    {"crash", faults::ScriptedEvent::Kind::crash, {}, "The nodes whose processes die."},
+    {"slow", faults::ScriptedEvent::Kind::slow_node, {"speed", "for"}, "The nodes whose GPUs slow down."},
+    {"slow_links",
+     faults::ScriptedEvent::Kind::slow_link,
+     {"speed", "for"},
+     "The nodes whose NICs slow down."},
+    {"join",
+     faults::ScriptedEvent::Kind::join,
+     {},
+     "The nodes that come back. A join also withdraws a notice."},
+    {"resize", faults::ScriptedEvent::Kind::resize, {}, "How many nodes the job is to use from now on."}};
 
 const EventKey& read_event_key(const Value& item) {
-  const Keys options{"repair", "notice", "speed", "for"};
   Keys kinds;
   for (const EventKey& entry : event_keys) kinds.push_back(entry.key);
-  Keys all = kinds;
-  all.insert(all.begin(), "at");
-  all.insert(all.end(), options.begin(), options.end());
-  item.allow(all);
+
   const std::string key = one_of(item, kinds, list_of(kinds) + ", such as {at: 2h, fail: [3]}");
-  for (const std::string& option : options) {
+  for (const Node& given : item.node().children) {
+    const std::string& option = given.key;
     Keys takers;
     for (const EventKey& entry : event_keys) {
       if (std::ranges::count(entry.options, option) > 0) takers.push_back(entry.key);
     }
-    if (item[option] && std::ranges::count(takers, key) == 0)
+    if (item[option] && !takers.empty() && std::ranges::count(takers, key) == 0)
       item[option].fail("goes only with " + list_of(takers));
   }
   return *std::ranges::find(event_keys, key, &EventKey::key);
@@ -122,7 +128,7 @@ faults::ScriptedEvent read_event(const Value& item, const Cluster& cluster) {
   } else {
     event.nodes = (what.key == "fail_rack" ? read_racks_as_nodes : read_nodes)(item[what.key], cluster);
   }
-  if (what.key == "preempt") event.notice = to_time(item["notice"].otherwise(usual_notice).time());
+  if (what.key == "preempt") event.notice = to_time(item["notice"].time());
   if (what.key.starts_with("slow")) event.speed = read_speed(item["speed"]);
   if (item["repair"]) event.duration = to_time(item["repair"].long_time());
   if (item["for"]) event.duration = to_time(item["for"].long_time(Zero::refused));
@@ -131,8 +137,34 @@ faults::ScriptedEvent read_event(const Value& item, const Cluster& cluster) {
 
 }  // namespace
 
+Key until_key() {
+  return {
+      "until",
+      {{"time", Format::time, unset, "The run ends after this time. At most ten years are simulated."},
+       {"steps", Format::count, unset, "The run ends after this many steps."},
+       {"tokens", Format::count, unset, "The run ends after this many tokens, rounded up to whole batches."}},
+      "{time: 24h}",
+      "The end of a run, as one of three keys.",
+      Affects::runs};
+}
+
+Key events_key() {
+  Format event{{"at", Format::time, required, "When the event happens."}};
+  for (const EventKey& entry : event_keys)
+    event.keys.push_back(
+        {entry.key, entry.key == "resize" ? Format::count : list(Format::count), unset, entry.meaning});
+  event.keys.insert(
+      event.keys.end(),
+      {{"repair", Format::time, derived("until a `join`"), "How long the nodes stay down."},
+       {"notice", Format::time, usual_notice, "How long after `at` the preempted nodes go down."},
+       {"speed", Format::number, unset, "The share of full speed that slow nodes keep."},
+       {"for", Format::time, derived("to the end"), "How long they stay slow."}});
+  return {"events", list(event), unset, "A list of [scripted events](failures.md#scripted-events).",
+          Affects::runs};
+}
+
 void read_timeline(const Value& scenario, planner::JobSpec& spec, std::vector<std::string>& notes) {
-  spec.until = read_until(scenario["until"].otherwise("{time: 24h}"), spec.workload.training);
+  spec.until = read_until(scenario["until"].or_default(), spec.workload.training);
   read_failures(scenario["failures"], spec, notes);
   std::size_t victims = 0;
   for (const Value& item : scenario["events"].items()) {

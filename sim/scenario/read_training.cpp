@@ -11,6 +11,15 @@ constexpr int largest_batch = 1 << 24;
 // An fp8 moment has one fp32 scale for each 128 values, which stays on the GPU.
 constexpr Bytes fp8_scales{4.0 / 128};
 
+const Choices<Precision> precision_words{
+    {"fp32", Precision::fp32}, {"bf16", Precision::bf16}, {"fp16", Precision::fp16}, {"fp8", Precision::fp8}};
+/// For each optimizer, its moments and whether it orthogonalizes its update.
+const Choices<std::pair<Keys, bool>> optimizer_words{
+    {"adam", {{"m", "v"}, false}}, {"adamw", {{"m", "v"}, false}}, {"muon", {{"m"}, true}}, {"sgd", {}}};
+const Choices<double> moment_bytes{{"fp32", 4}, {"bf16", 2}, {"fp16", 2}, {"fp8", 1}};
+const Keys moment_names{"m", "v"};
+const Keys frameworks{"megatron-core", "megatron-lm", "megatron-deepspeed", "fsdp"};
+
 struct OptimizerState {
   Optimizer optimizer;
   Bytes moments;
@@ -18,36 +27,32 @@ struct OptimizerState {
 
 OptimizerState read_optimizer(const Value& given) {
   const bool in_full = given.node().is_map();
-  if (in_full) given.allow({"kind", "m", "v", "offload", "zero_copy"});
-  const Value kind = in_full ? given["kind"].otherwise("adamw") : given;
-  const auto [moments, orthogonalizes] = kind.choice<std::pair<Keys, bool>>(
-      {{"adam", {{"m", "v"}, false}}, {"adamw", {{"m", "v"}, false}}, {"muon", {{"m"}, true}}, {"sgd", {}}});
+  const Value kind = (in_full ? given["kind"] : given).or_default();
+  const auto [moments, orthogonalizes] = kind.choice(optimizer_words);
   OptimizerState state{{.orthogonalizes = orthogonalizes}};
   if (!in_full) return {state.optimizer, Bytes{4} * static_cast<double>(moments.size())};
 
   Keys offloaded;
   for (const Value& item : given["offload"].items())
-    offloaded.emplace_back(item.word({"m", "v"}) == 0 ? "m" : "v");
-  for (const std::string name : {"m", "v"}) {
+    offloaded.push_back(moment_names[item.word(moment_names)]);
+  for (const std::string& name : moment_names) {
     const bool on_host = std::ranges::count(offloaded, name) > 0;
     if (std::ranges::count(moments, name) == 0) {
       if (given[name] || on_host) given.fail(fmt::format("{} has no moment {}", kind.node().text, name));
       continue;
     }
-    const Bytes size{
-        given[name].otherwise("fp32").choice<double>({{"fp32", 4}, {"bf16", 2}, {"fp16", 2}, {"fp8", 1}})};
+    const Bytes size{given[name].choice(moment_bytes)};
     state.moments += size + (size == Bytes{1} ? fp8_scales : Bytes{});
     if (on_host) state.optimizer.offloaded += size;
   }
-  state.optimizer.zero_copy = given["zero_copy"].otherwise("false").boolean();
+  state.optimizer.zero_copy = given["zero_copy"].boolean();
   if (state.optimizer.zero_copy && offloaded.empty())
     given["zero_copy"].fail("needs moments to offload, such as offload: [m, v]");
   return state;
 }
 
-/// Mixed precision keeps fp32 master weights beside 16-bit ones, which fp8 casts as it goes.
+/// Mixed precision keeps fp32 master weights beside 16-bit ones, which fp8 training casts on the fly.
 BytesPerParam read_bytes_per_param(const Value& section, Precision precision, Bytes moments) {
-  section.allow({"weights", "gradients", "master", "moments"});
   const bool mixed = precision != Precision::fp32;
   const auto read = [&](const char* key, double usual, double least) {
     return Bytes{section[key].otherwise(fmt::format("{}", usual)).number(least, 64)};
@@ -70,20 +75,51 @@ int read_size(const Value& value, int most) {
   return size;
 }
 
+Key training_key() {
+  const Format optimizer{
+      {"kind", words(optimizer_words), "adamw", "The optimizer."},
+      {"m", words(moment_bytes), "fp32", "The type of the first moment."},
+      {"v", words(moment_bytes), "fp32", "The type of the second moment."},
+      {"offload", list(words(moment_names)), unset, "The moments that live in host memory."},
+      {"zero_copy", Format::boolean, "false",
+       "Whether the GPU updates offloaded moments in place over PCIe, without staging them."}};
+  const Format bytes{
+      {"weights", Format::number, derived("2, or 4 in fp32"), "The bytes of a weight."},
+      {"gradients", Format::number, derived("2, or 4 in fp32"), "The bytes of a gradient."},
+      {"master", Format::number, derived("4, or 0 in fp32"), "The bytes of a master weight."},
+      {"moments", Format::number, derived("the optimizer's"), "The bytes of all moments together."}};
+  const Format overlap{{"dp", Format::boolean, derived("the framework's"),
+                        "Whether data-parallel traffic overlaps computation."},
+                       {"tp", Format::boolean, derived("the framework's"),
+                        "Whether tensor-parallel traffic does. It needs sequence parallelism."}};
+  return {"training",
+          {{"seq_len", Format::count, "4096",
+            "The tokens in a sequence, written out: `128k` is refused as ambiguous."},
+           {"global_batch", Format::count, "512", "The sequences in a step."},
+           {"precision", words(precision_words), "bf16",
+            "fp8 applies to the arithmetic of the linear layers; weights and activations stay in 16 bits."},
+           {"bytes_per_param", bytes, unset, "The size of each kind of state, for one parameter."},
+           {"optimizer", either(words(optimizer_words), optimizer), "adamw", "A word or a map."},
+           {"framework", words(frameworks), "megatron-core",
+            "It sets the efficiency of the kernels and the default overlaps."},
+           {"flash_attention", Format::boolean, "true",
+            "Whether attention is one fused kernel that stores no score matrix."},
+           {"overlap", overlap, unset, "Which traffic runs beside computation."},
+           {"step_time", Format::time, unset,
+            "A measured step of the stated layout. All computation is scaled to match it, in every layout."}},
+          unset,
+          "The [settings](#training) that a reconfiguration must not change."};
+}
+
 Training read_training(const Value& section, const Gpu& gpu, Calibration& calibration) {
-  section.allow({"seq_len", "global_batch", "precision", "bytes_per_param", "optimizer", "framework",
-                 "flash_attention", "overlap", "step_time"});
   Training training;
-  training.seq_len = read_size(section["seq_len"].otherwise("4096"), longest_sequence);
-  training.global_batch = read_size(section["global_batch"].otherwise("512"), largest_batch);
-  training.precision = section["precision"].otherwise("bf16").choice<Precision>({{"fp32", Precision::fp32},
-                                                                                 {"bf16", Precision::bf16},
-                                                                                 {"fp16", Precision::fp16},
-                                                                                 {"fp8", Precision::fp8}});
+  training.seq_len = read_size(section["seq_len"], longest_sequence);
+  training.global_batch = read_size(section["global_batch"], largest_batch);
+  training.precision = section["precision"].choice(precision_words);
   if (training.precision == Precision::fp8 && gpu.fp8_flops == 0)
     section["precision"].fail("this GPU has no fp8; use bf16 or fp16");
 
-  const OptimizerState state = read_optimizer(section["optimizer"].otherwise("adamw"));
+  const OptimizerState state = read_optimizer(section["optimizer"]);
   training.optimizer = state.optimizer;
   training.bytes_per_param =
       read_bytes_per_param(section["bytes_per_param"], training.precision, state.moments);
@@ -91,12 +127,10 @@ Training read_training(const Value& section, const Gpu& gpu, Calibration& calibr
     section["bytes_per_param"]["moments"].fail(fmt::format(
         "is less than the {} bytes that the optimizer offloads", state.optimizer.offloaded.value));
   }
-  training.flash_attention = section["flash_attention"].otherwise("true").boolean();
+  training.flash_attention = section["flash_attention"].boolean();
 
-  const Keys frameworks{"megatron-core", "megatron-lm", "megatron-deepspeed", "fsdp"};
-  const std::string& framework = calibration.framework =
-      frameworks[section["framework"].otherwise("megatron-core").word(frameworks)];
-  const Value overlap = section["overlap"].allow({"dp", "tp"});
+  const std::string& framework = calibration.framework = frameworks[section["framework"].word(frameworks)];
+  const Value overlap = section["overlap"];
   training.overlap_dp = overlap["dp"]
                             .otherwise(framework == "megatron-core" || framework == "fsdp" ? "true" : "false")
                             .boolean();

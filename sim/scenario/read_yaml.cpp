@@ -1,3 +1,5 @@
+// Implements `parse_yaml` and `load_yaml` (see document.hpp) with yaml-cpp.
+
 #include <algorithm>
 #include <optional>
 #include <set>
@@ -15,10 +17,11 @@
 namespace elsim::scenario {
 namespace {
 
-constexpr std::size_t most_text = 16'000'000;  // bytes, after aliases are expanded
-constexpr std::size_t most_keys = 10'000;      // of one map
-constexpr int most_nodes = 500'000;            // after aliases are expanded
+constexpr std::size_t most_text = 16'000'000;  // Limit on the bytes of text, after aliases are expanded.
+constexpr std::size_t most_keys = 10'000;      // Limit on the keys of one map.
+constexpr int most_nodes = 500'000;            // Limit on the number of values, after aliases are expanded.
 
+/// Converts yaml-cpp's tree into Nodes, expanding aliases and merge keys and enforcing the size limits.
 class Converter {
  public:
   Converter(std::string_view text, std::string name) : text_(text), name_(std::move(name)) {}
@@ -61,7 +64,8 @@ class Converter {
   }
 
  private:
-  /// yaml-cpp reads `null` and nothing at all alike, but marks the latter with the place of what follows.
+  /// Returns whether a null value was written out. yaml-cpp parses `null` and an empty value identically, but
+  /// gives an empty value the position of the text that follows it.
   bool says_null(const YAML::Mark& mark) const {
     const std::string_view rest = text_.substr(std::min<std::size_t>(mark.pos, text_.size()));
     const std::string_view word = rest.substr(0, rest.find_first_of(" \t\r\n,]}"));
@@ -103,7 +107,8 @@ class Converter {
   std::size_t bytes_ = 0;
 };
 
-/// Causes that cannot be seen in an editor.
+/// Returns a hint about a cause of a syntax error that is easy to miss in an editor, such as a tab, or an
+/// empty string if it finds none.
 std::string hint_for(const std::string& text, int line_number) {
   std::istringstream stream(text);
   std::string line;
@@ -119,7 +124,7 @@ std::string hint_for(const std::string& text, int line_number) {
   return "";
 }
 
-/// Counts a document's values and notes where the first one is, without keeping them.
+/// Counts values and records the position of a document's first scalar, without building a tree.
 struct ContentFinder final : YAML::EventHandler {
   const Converter* converter = nullptr;
   std::optional<YAML::Mark> content;
@@ -150,10 +155,10 @@ struct ContentFinder final : YAML::EventHandler {
   void OnMapEnd() override {}
 };
 
-/// Refuses a document that would take too much memory to load, and a second one: `YAML::Load` would drop that
-/// in silence, and `YAML::LoadAll` never returns on a stray comma.
+/// Rejects text that would take too much memory to load, or that has a second document. `YAML::Load` would
+/// silently drop a second document, and `YAML::LoadAll` never returns on a stray comma.
 void look_over(const std::string& text, const Converter& converter) {
-  // Within brackets yaml-cpp reads ahead to the end, so these are counted before it begins.
+  // Inside brackets yaml-cpp reads ahead to the end, so brackets and commas are counted before it starts.
   if (std::ranges::count_if(text, [](char c) { return c == '[' || c == '{' || c == ','; }) > most_nodes)
     Converter::refuse_size(converter.where({}));
   std::istringstream stream(text);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <span>
 
 #include <boost/algorithm/string/case_conv.hpp>
 #include <boost/algorithm/string/join.hpp>
@@ -9,13 +10,14 @@
 #include <fmt/format.h>
 
 #include "sim/base/input_error.hpp"
+#include "sim/base/invariant.hpp"
+#include "sim/base/time.hpp"
 #include "sim/scenario/quantities.hpp"
-#include "sim/step/time.hpp"
 
 namespace elsim::scenario {
 namespace {
 
-// Far beyond any real system, and small enough that no product of them overflows.
+// These limits lie far beyond any real system, and are small enough that no product of them overflows.
 constexpr Seconds shortest_time{1e-9};
 constexpr Seconds longest_time{1e13};
 constexpr Bytes most_bytes{1e18};
@@ -40,10 +42,10 @@ std::optional<std::string> Resolved::text_of(const std::string& key) const {
   return found == entries.end() ? std::nullopt : std::optional(found->text);
 }
 
-Value::Value(Node document, Resolved& resolved)
-    : node_(std::make_shared<Node>(std::move(document))), resolved_(&resolved) {}
+Value::Value(Node document, const Key& root, Resolved& resolved)
+    : node_(std::make_shared<Node>(std::move(document))), key_(&root), resolved_(&resolved) {}
 
-Value::Value(Node document) : node_(std::make_shared<Node>(std::move(document))), resolved_(nullptr) {}
+Value::Value(Node document) : node_(std::make_shared<Node>(std::move(document))) {}
 
 void Value::fail(const std::string& why) const {
   throw InputError(fmt::format("{}: {}{}{}", node_->origin, name_, name_.empty() ? "" : ": ", why));
@@ -58,6 +60,10 @@ void Value::reject(const std::string& expected) const {
 
 Value Value::otherwise(const std::string& yaml) const {
   return *this ? *this : replaced(with_origin(parse_yaml(yaml, "default"), node_->origin));
+}
+
+Value Value::or_default() const {
+  return key_ == nullptr || key_->fallback.yaml.empty() ? *this : otherwise(key_->fallback.yaml);
 }
 
 Value Value::replaced(Node node) const {
@@ -91,26 +97,36 @@ const Value& Value::allow(const Keys& keys) const {
   return *this;
 }
 
+void Value::check_keys() const {
+  if (key_ == nullptr || key_->format.keys.empty()) return;
+  if (node_->is_map() || key_->format.scalar == Format::none) allow(key_->format.names());
+}
+
 Value Value::operator[](const std::string& key) const {
   if (*this && !node_->is_map()) reject("a map with keys such as " + key);
-  if (const Node* found = node_->find(key)) {
-    Value value = child(*found, key, key);
-    refuse_blank(value);
-    return value;
-  }
-  return child(*node_, key, key).replaced({.origin = node_->origin});
+  const Node* found = node_->find(key);
+  Value value = found != nullptr ? child(*found, key, key)
+                                 : child(*node_, key, key).replaced({.origin = node_->origin});
+  refuse_blank(value);
+  if (key_ == nullptr) return value;
+  value.key_ = key_->format.find(key);
+  ensure(value.key_ != nullptr, "every key that is read is declared");
+  if (value.key_->affects != Affects::inherited) value.affects_ = value.key_->affects;
+  if (!value.key_->format.is_list) value.check_keys();
+  return value;
 }
 
 std::vector<Value> Value::items() const {
   if (!*this) return {};
-  if (node_->kind != Node::Kind::list) return {child(*node_, "0", "#0")};
   std::vector<Value> all;
-  for (const Node& item : node_->children) {
+  if (node_->kind != Node::Kind::list) all.push_back(child(*node_, "0", "#0"));
+  for (const Node& item : std::span(node_->children).first(all.empty() ? node_->children.size() : 0)) {
     const std::string index = std::to_string(all.size());
     const Node* name = item.find("name");  // as `--set` addresses it
     const bool named = name != nullptr && name->kind == Node::Kind::scalar && !name->text.empty();
     all.push_back(child(item, named ? name->text : index, "#" + index));
   }
+  for (const Value& item : all) item.check_keys();
   return all;
 }
 
@@ -124,17 +140,22 @@ void Value::refuse_blanks() const {
 }
 
 void Value::record(std::string text, bool is_literal) const {
-  if (resolved_ != nullptr) resolved_->entries.push_back({path_, std::move(text), is_literal});
+  if (resolved_ == nullptr) return;
+  const bool is_new_default = key_->added_later && text == key_->fallback.yaml;
+  resolved_->entries.push_back(
+      {path_, std::move(text), is_literal, is_new_default ? Affects::nothing : affects_});
 }
 
 const std::string& Value::scalar(const std::string& expected) const {
+  if (!*this && key_ != nullptr && !key_->fallback.yaml.empty()) return key_->fallback.yaml;
   if (node_->kind != Node::Kind::scalar) reject(expected);
   return node_->text;
 }
 
 std::string Value::text() const {
-  record(scalar("some text"), false);
-  return node_->text;
+  const std::string& written = scalar("some text");
+  record(written, false);
+  return written;
 }
 
 bool Value::boolean() const {
@@ -189,7 +210,7 @@ Seconds Value::long_time(Zero zero) const {
   const std::optional<Seconds> value = parse_time(scalar(expected));
   if (!value || *value < (zero == Zero::allowed ? Seconds{} : shortest_time)) reject(expected);
   if (*value > longest_time) reject("a time of at most 1e13s");
-  record(node_->text, false);
+  record(scalar(expected), false);
   return *value;
 }
 
@@ -200,7 +221,7 @@ Bytes Value::bytes(Zero zero) const {
   if (*value < Bytes{zero == Zero::allowed ? 0.0 : 1.0} || *value > most_bytes) {
     reject(fmt::format("a size from {}B to 1000PB", zero == Zero::allowed ? 0 : 1));
   }
-  record(node_->text, false);
+  record(scalar(expected), false);
   return *value;
 }
 
@@ -209,7 +230,7 @@ Bandwidth Value::bandwidth() const {
   const std::optional<Bandwidth> value = parse_bandwidth(scalar(expected));
   if (!value) reject(expected);
   if (*value < slowest || *value > fastest) reject("a bandwidth from 1kB/s to 1e6PB/s");
-  record(node_->text, false);
+  record(scalar(expected), false);
   return *value;
 }
 

@@ -7,6 +7,7 @@
 #include "sim/base/input_error.hpp"
 #include "sim/scenario/import/imports.hpp"
 #include "sim/scenario/limits.hpp"
+#include "sim/scenario/read_failures.hpp"
 #include "sim/scenario/read_policies.hpp"
 #include "sim/scenario/sections.hpp"
 #include "sim/step/measured_step.hpp"
@@ -15,7 +16,7 @@ namespace elsim::scenario {
 namespace {
 
 constexpr int most_runs = 1'000'000;
-constexpr std::int64_t largest_seed = (std::int64_t{1} << 53) - 1;  // what JSON readers keep exactly
+constexpr std::int64_t largest_seed = (std::int64_t{1} << 53) - 1;  // JSON readers round larger numbers
 
 void note_idle_gpus(const Workload& workload, const Layout& layout, std::vector<std::string>& notes) {
   const int gpus = workload.cluster.nodes * workload.cluster.gpus_per_node;
@@ -34,7 +35,34 @@ void match_step_time(const Value& measured, planner::JobSpec& spec) {
 
 }  // namespace
 
-Scenario read_scenario(Node document, const std::filesystem::path& file, const Registry& registry,
+const Key& scenario_key() {
+  static const Key root = [] {
+    Key recovery = recovery_key();
+    recovery.affects = Affects::nothing;  // each policy reads these values again as its own
+    return Key{"",
+               {{"version", Format::count, "1", "The version of the scenario format."},
+                {"name", Format::text, derived("the file's name"),
+                 "The name of the scenario and of its results folder.", Affects::nothing},
+                model_key(),
+                cluster_key(),
+                training_key(),
+                layout_key(),
+                until_key(),
+                failures_key(),
+                events_key(),
+                recovery,
+                {"runs", Format::count, "1", "How many failure histories to simulate.", Affects::nothing},
+                {"seed", Format::count, "1", "The seed from which those histories are drawn.", Affects::runs},
+                policies_key(),
+                {"sweep", Format::any, unset,
+                 "A grid for [`elsim sweep`](studies.md#sweeps). Other commands ignore it."}},
+               required,
+               "An elsim scenario."};
+  }();
+  return root;
+}
+
+Scenario read_scenario(Node document, const std::filesystem::path& file,
                        const std::vector<Override>& overrides, const Constants& constants) {
   if (!document.is_map()) {
     throw InputError(document.origin +
@@ -44,14 +72,13 @@ Scenario read_scenario(Node document, const std::filesystem::path& file, const R
 
   Scenario scenario;
   expand_imports(document, file.parent_path(), scenario.notes);
-  const Value root(std::move(document), scenario.resolved);
-  // The version comes first: a later format's keys are no mistake of the user's.
-  const Value version = root["version"].otherwise(std::to_string(format_version));
+  const Value root(std::move(document), scenario_key(), scenario.resolved);
+  // The version is read first, since the keys of a later format are no mistake of the user's.
+  const Value version = root["version"];
   if (version.count(most_runs) != format_version) {
     version.fail(fmt::format("this elsim reads version {}; a later one needs a newer elsim", format_version));
   }
-  root.allow({"version", "name", "model", "cluster", "training", "layout", "until", "failures", "events",
-              "recovery", "runs", "seed", "policies", "sweep"});
+  root.allow(scenario_key().format.names());
   const Value name = root["name"];
   scenario.name = read_name(
       name ? name
@@ -67,9 +94,9 @@ Scenario read_scenario(Node document, const std::filesystem::path& file, const R
   if (scenario.job.layout) note_idle_gpus(workload, *scenario.job.layout, scenario.notes);
   if (const Value measured = root["training"]["step_time"]) match_step_time(measured, scenario.job);
   read_timeline(root, scenario.job, scenario.notes);
-  scenario.runs = root["runs"].otherwise("1").count(most_runs);
-  scenario.job.seed = root["seed"].otherwise("1").integer(0, largest_seed);
-  scenario.policies = read_policies(root, registry);
+  scenario.runs = root["runs"].count(most_runs);
+  scenario.job.seed = root["seed"].integer(0, largest_seed);
+  scenario.policies = read_policies(root);
   return scenario;
 }
 

@@ -18,14 +18,18 @@ inline constexpr int format_version = 1;
 struct Scenario {
   std::string name;
   planner::JobSpec job;
-  std::vector<policy::Policy> policies;
+  std::vector<policy::PolicySpec> policies;
   int runs = 1;
   Resolved resolved;
-  std::vector<std::string> notes;  // what was assumed, which results repeat
+  std::vector<std::string> notes;  // what had to be assumed; results repeat these notes
 };
 
-/// Throws an InputError for anything wrong with it. Paths in it count from the folder of `file`.
-Scenario read_scenario(Node document, const std::filesystem::path& file, const Registry& registry,
+/// Returns the declaration of a whole scenario, with all keys below it.
+const Key& scenario_key();
+
+/// Reads a scenario, and throws an InputError for anything wrong with it. Its paths are relative to the
+/// folder of `file`.
+Scenario read_scenario(Node document, const std::filesystem::path& file,
                        const std::vector<Override>& overrides = {},
                        const Constants& constants = fitted_constants());
 

@@ -1,6 +1,6 @@
 #pragma once
 
-// The readers of a scenario's sections, one file each.
+// The keys and the readers of a scenario's sections. Each section has a file of its own.
 
 #include <memory>
 
@@ -10,22 +10,29 @@
 
 namespace elsim::scenario {
 
-inline constexpr int longest_sequence = 1 << 26;
+Key model_key();
+Key cluster_key();
+Key training_key();
+Key layout_key();
+Key until_key();
+Key events_key();
 
-/// Sets the calibration's generation.
+/// Reads `cluster`, and enters the GPU's generation in the calibration.
 Cluster read_cluster(const Value& given, Calibration& calibration);
-/// A count of the kind that people abbreviate in powers of two, so that `128k` is refused.
+/// Reads a count of the kind that people abbreviate in powers of two. `128k` is ambiguous, and so refused.
 int read_size(const Value& value, int most);
-/// Sets its framework. `step_time` is left to the caller, since it needs the layout.
+/// Reads `training`, and enters its framework in the calibration. `step_time` needs the layout, and is left
+/// to the caller.
 Training read_training(const Value& section, const Gpu& gpu, Calibration& calibration);
-/// Adds notes on constants that the model inherits.
+/// Reads `model`, and notes any fitted constants that it inherits from other hardware.
 std::shared_ptr<const Model> read_model(const Value& given, const Workload& workload,
                                         const Calibration& calibration, std::vector<std::string>& notes);
-/// Fills in the layout and its conventions; the workload must be there.
+/// Reads `layout` into a spec that already has its workload.
 void read_layout(const Value& section, planner::JobSpec& spec, std::vector<std::string>& notes);
-/// Fills in `until`, `failures` and `events` from the whole scenario; the workload must be there.
+/// Reads `until`, `failures` and `events` into a spec that already has its workload.
 void read_timeline(const Value& scenario, planner::JobSpec& spec, std::vector<std::string>& notes);
 
+inline constexpr int longest_sequence = 1 << 26;
 inline constexpr int most_layers = 4096;
 inline constexpr int most_gpus = 1 << 20;
 

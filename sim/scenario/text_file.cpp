@@ -9,6 +9,9 @@
 #include <utility>
 
 #include <fmt/format.h>
+#include <unicode/errorcode.h>
+#include <unicode/ucnv.h>
+#include <unicode/unistr.h>
 
 #include "sim/base/input_error.hpp"
 
@@ -16,7 +19,7 @@ namespace elsim::scenario {
 namespace {
 
 constexpr std::int64_t megabyte = 1'000'000;
-constexpr std::int64_t most_whole_megabytes = 4;  // of a file that is read whole
+constexpr std::int64_t most_whole_megabytes = 4;  // the limit for a file that read_text returns whole
 constexpr std::size_t piece_size = 1 << 16;
 constexpr int most_pieces_in_record = 16;
 
@@ -53,14 +56,8 @@ std::string_view TextFile::ahead() {
 }
 
 bool TextFile::read_line(std::string& line) {
-  line.clear();
-  for (std::string_view text = ahead(); !text.empty(); text = ahead()) {
-    const std::size_t end = text.find('\n');
-    line += text.substr(0, end);
-    gbump(static_cast<int>(end == std::string_view::npos ? text.size() : end + 1));
-    if (end != std::string_view::npos) return true;
-  }
-  return !line.empty();
+  lines_.exceptions(std::ios::badbit);  // otherwise getline would swallow an InputError
+  return !std::getline(lines_, line).fail();
 }
 
 TextFile::int_type TextFile::underflow() {
@@ -75,55 +72,42 @@ TextFile::int_type TextFile::underflow() {
 }
 
 void TextFile::read_piece() {
-  const std::size_t left_over = raw_.size();
-  raw_.resize(left_over + piece_size);
-  source_->read(&raw_[left_over], piece_size);
-  if (source_->bad()) refuse(fmt::format("cannot be read: {}", std::strerror(errno)));
-  raw_.resize(left_over + source_->gcount());
-  if (bytes_read_ == 0) choose_encoding();
+  text_.resize(piece_size);
+  if (source_->read(text_.data(), piece_size).bad())
+    refuse(fmt::format("cannot be read: {}", std::strerror(errno)));
+  text_.resize(source_->gcount());
   bytes_read_ += source_->gcount();
   if (bytes_read_ > most_megabytes_ * megabyte) refuse(too_large(most_megabytes_));
   decode();
   if (text_.find('\0') != std::string::npos)
     refuse("is not UTF-8 text; unpack an archive, and save a spreadsheet as CSV or other text as UTF-8");
-  end_lines_alike();
-}
-
-/// By the byte-order mark, which iconv reads again and drops.
-void TextFile::choose_encoding() {
-  if (raw_.starts_with("\xEF\xBB\xBF")) raw_.erase(0, 3);
-  if (!raw_.starts_with("\xFF\xFE") && !raw_.starts_with("\xFE\xFF")) return;
-  iconv_t decoder = iconv_open("UTF-8", "UTF-16");
-  if (reinterpret_cast<std::intptr_t>(decoder) == -1)
-    refuse("is UTF-16, which this system cannot read; save it as UTF-8");
-  decoder_.reset(decoder);
-}
-
-void TextFile::decode() {
-  if (!decoder_) {
-    std::swap(text_, raw_);
-    return;
-  }
-  text_.resize(2 * raw_.size());
-  char* from = raw_.data();
-  char* to = text_.data();
-  std::size_t from_left = raw_.size();
-  std::size_t to_left = text_.size();
-  iconv(decoder_.get(), &from, &from_left, &to, &to_left);
-  // The end of a piece may cut a character in two.
-  if (from_left > (*source_ ? 3 : 0)) refuse("begins as UTF-16 and does not go on so; save it as UTF-8");
-  raw_.erase(0, raw_.size() - from_left);
-  text_.resize(text_.size() - to_left);
-}
-
-void TextFile::end_lines_alike() {
   if (!after_return_ && text_.find('\r') == std::string::npos) return;
-  std::size_t kept = 0;
-  for (const char c : text_) {
-    if (c != '\n' || !after_return_) text_[kept++] = c == '\r' ? '\n' : c;
-    after_return_ = c == '\r';
+  // CR LF and a lone CR both become LF. A piece may end between the CR and the LF.
+  std::erase_if(text_, [&](char c) { return std::exchange(after_return_, c == '\r') && c == '\n'; });
+  std::ranges::replace(text_, '\r', '\n');
+}
+
+/// Turns the piece just read into UTF-8. ICU reads the byte order mark. Only UTF-16, whose mark has two
+/// bytes, is converted: converting UTF-8 too would replace each invalid byte by U+FFFD, and so could merge
+/// two node names that were saved in Latin-1.
+void TextFile::decode() {
+  icu::ErrorCode status;
+  const auto size = static_cast<int>(text_.size());
+  if (int mark_size = 0; bytes_read_ == size) {  // the first piece
+    const char* const encoding = ucnv_detectUnicodeSignature(text_.data(), size, &mark_size, status);
+    if (mark_size == 2) decoder_.reset(ucnv_open(encoding, status), ucnv_close);
+    text_.erase(0, mark_size);
   }
-  text_.resize(kept);
+  if (!decoder_) return;
+  ucnv_setToUCallBack(decoder_.get(), UCNV_TO_U_CALLBACK_STOP, nullptr, nullptr, nullptr, status);
+  std::u16string units(piece_size, 0);
+  const char* from = text_.data();
+  char16_t* to = units.data();
+  ucnv_toUnicode(decoder_.get(), &to, to + piece_size, &from, from + text_.size(), nullptr,
+                 static_cast<UBool>(source_->eof()), status);
+  if (status.isFailure() != 0) refuse("begins as UTF-16 and does not go on so; save it as UTF-8");
+  text_.clear();
+  icu::UnicodeString(units.data(), static_cast<int>(to - units.data())).toUTF8String(text_);
 }
 
 std::string read_text(const std::filesystem::path& file) {

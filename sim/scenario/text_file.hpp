@@ -6,49 +6,49 @@
 #include <memory>
 #include <string>
 
-#include <iconv.h>
+struct UConverter;  // from ICU
 
 namespace elsim::scenario {
 
-/// A file as UTF-8 with `\n` for line ends, however it was saved. It is read piece by piece, so that a long
-/// one takes no memory. Reading throws an InputError for what is not text, or is too large.
+/// Reads a UTF-8 or UTF-16 file as UTF-8 with `\n` for every line end. It holds only one piece of the file at
+/// a time, so a long file takes little memory. Reading throws an InputError if the file is not text, or is
+/// too large.
 class TextFile : public std::streambuf {
  public:
   TextFile(const std::filesystem::path& file, std::int64_t most_megabytes);
-  /// Bytes that are in memory already. `name` stands for them in messages.
+  /// Reads bytes that are already in memory. Messages use `name` as the name of the file.
   TextFile(const std::string& bytes, std::string name);
 
   const std::string& name() const { return name_; }
-  /// "name:line", of the next character.
+  /// Returns the position of the next character as "name:line".
   std::string origin() const;
-  /// What has been decoded and not yet read, which is empty only at the end.
+  /// Returns the text that has been decoded but not yet read. It is empty only at the end of the file.
   std::string_view ahead();
   /// Reads a line without its end, and returns whether there was one.
   bool read_line(std::string& line);
-  /// A row or an event begins. A reader keeps one whole, so from now on none may be longer than a megabyte.
+  /// Marks the start of a row or an event. Readers hold a whole one in memory, so reading throws if more than
+  /// a megabyte follows before the next call.
   void begin_record() { pieces_in_record_ = 0; }
 
  private:
   int_type underflow() override;
   void read_piece();
-  void choose_encoding();
   void decode();
-  void end_lines_alike();
   [[noreturn]] void refuse(const std::string& why) const;
 
   std::string name_;
   std::unique_ptr<std::istream> source_;
   std::int64_t most_megabytes_;
-  std::unique_ptr<void, int (*)(iconv_t)> decoder_{nullptr, iconv_close};  // unless it is UTF-8
-  std::string raw_;
-  std::string text_;
+  std::shared_ptr<UConverter> decoder_;  // null unless the file is UTF-16
+  std::string text_;                     // the current piece
+  std::istream lines_{this};
   std::int64_t bytes_read_ = 0;
-  std::int64_t lines_before_ = 0;
-  int pieces_in_record_ = -1;  // until a record begins
-  bool after_return_ = false;
+  std::int64_t lines_before_ = 0;  // in the pieces before the current one
+  int pieces_in_record_ = -1;      // -1 until the first call of begin_record
+  bool after_return_ = false;      // whether the last character decoded was a CR
 };
 
-/// The whole of a file that a user named.
+/// Returns the whole text of a file, which may have at most 4 MB.
 std::string read_text(const std::filesystem::path& file);
 
 }  // namespace elsim::scenario

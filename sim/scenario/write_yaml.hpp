@@ -6,9 +6,10 @@
 
 namespace elsim::scenario {
 
-/// On one line, as `--set` takes it.
+/// Formats the node as YAML on one line, in the form that `--set` accepts.
 std::string yaml_line(const Node& node);
-/// As in a scenario file: what fits on a line is kept on one.
+/// Formats the node in the style of a scenario file: short nested maps and lists, and all lists of scalars,
+/// stay on one line.
 std::string yaml_text(const Node& node);
 
 }  // namespace elsim::scenario

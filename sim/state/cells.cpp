@@ -7,7 +7,7 @@
 namespace elsim::state {
 namespace {
 
-/// Someone holds, or needs, the piece [from, to) of a row of blocks.
+/// Records that a place holds or needs the fraction [from, to) of a row of blocks.
 struct Claim {
   double from = 0;
   double to = 1;
@@ -15,7 +15,8 @@ struct Claim {
   bool needs = false;
 };
 
-/// The claims on one kind and part of the state, in rows of blocks that no slice begins or ends within.
+/// The claims on one kind and part of the state, grouped into rows. A row is a range of blocks inside which
+/// no slice's block range begins or ends.
 class Rows {
  public:
   void cut(BlockRange blocks) {
@@ -27,7 +28,8 @@ class Rows {
     }
   }
 
-  /// All cuts and all needs must be in before the first holder, so that rows which nobody needs stay empty.
+  /// Adds the shard's claim to each row that it covers. Make all cuts first, then add all needs, and only
+  /// then the holders, so that rows which no place needs stay empty.
   void claim(const Shard& shard, bool needs) {
     const Slice& slice = shard.slice;
     if (rows_.empty() || slice.blocks != last_) {
@@ -49,7 +51,7 @@ class Rows {
 
  private:
   BlockRange last_{-1, -1};
-  std::ptrdiff_t first_row_ = 0;  // of those
+  std::ptrdiff_t first_row_ = 0;  // Index of the first row of `last_`.
   std::vector<int> edges_;
   std::vector<std::vector<Claim>> rows_;
 };
@@ -57,14 +59,15 @@ class Rows {
 void sort_unique(std::vector<Place>& places) {
   if (places.size() < 2) return;
   constexpr std::size_t few = 8;
-  // Replicas come in order, and the few copies after them.
+  // The replicas arrive already sorted, followed by a few backup copies, so only the tail needs sorting.
   const auto rest = places.size() <= few ? places.begin() : std::ranges::is_sorted_until(places);
   std::ranges::sort(rest, places.end());
   if (rest != places.begin()) std::ranges::inplace_merge(places, rest);
   places.erase(std::ranges::unique(places).begin(), places.end());
 }
 
-/// Goes along a row from edge to edge. `cell` comes with the row's blocks, and `whole` is their size.
+/// Sweeps one row from boundary to boundary, and visits each cell that some place needs. The caller sets the
+/// row's blocks in `cell`, and passes their total size as `whole`.
 void sweep(std::vector<Claim>& claims, Bytes whole, Cell& cell,
            const std::function<void(const Cell&)>& visit) {
   std::ranges::stable_sort(claims, {}, &Claim::from);

@@ -9,22 +9,24 @@ namespace elsim::state {
 
 inline bool overlap(BlockRange a, BlockRange b) { return a.first < b.end && b.first < a.end; }
 
-/// A slice that each place holds whole or not at all, and needs whole or not at all.
+/// A slice of the state that is small enough for every place (GPU, host or storage) to hold either all or
+/// none of it, and to need either all or none of it.
 struct Cell {
   Slice slice;
   Bytes size;
-  std::vector<Place> holders;  // sorted, each once
-  std::vector<Place> needers;  // the same
+  std::vector<Place> holders;  // Places that hold the slice, sorted and without duplicates.
+  std::vector<Place> needers;  // Places that need the slice, sorted and without duplicates.
 };
 
-/// Cuts the state along every edge of every slice, and visits each cell that someone needs.
+/// Cuts the state at every boundary of every slice in `held` and `needed`, and visits each resulting cell
+/// that some place needs.
 void for_each_cell(const Workload& workload, const ShardMap& held, const ShardMap& needed,
                    const std::function<void(const Cell&)>& visit);
 
-/// The holdings of a placement whose node i is `nodes[i]` of the cluster.
+/// Renumbers a placement's shards to cluster nodes: node i of the placement becomes `nodes[i]`.
 ShardMap on_nodes(ShardMap shards, const std::vector<int>& nodes);
 
-/// All the state there is, at one place.
+/// Returns shards that put the model's entire state at one place.
 ShardMap whole_state(const Workload& workload, Place place);
 
 }  // namespace elsim::state

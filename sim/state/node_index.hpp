@@ -9,7 +9,8 @@
 
 namespace elsim::state {
 
-/// Which of some items are on each node.
+/// Maps each node to the indices of the items that are on it. Items with a negative node number, such as
+/// shards in storage, are left out.
 class NodeIndex {
  public:
   template <class Item, class NodeOf>
@@ -29,7 +30,7 @@ class NodeIndex {
   explicit NodeIndex(const ShardMap& shards)
       : NodeIndex(shards, [](const Shard& shard) { return shard.place.node; }) {}
 
-  /// Up to the last that has any.
+  /// Returns one more than the highest node number that has an item.
   int nodes() const { return static_cast<int>(first_.size()) - 1; }
   std::span<const int> operator[](int node) const {
     if (node < 0 || node >= nodes()) return {};

@@ -29,7 +29,8 @@ SharedShardMap ShardIndex::expanded() const {
 }
 
 std::vector<int> ShardIndex::near(const ShardMap& needed) const {
-  constexpr std::size_t most_compared = 256;  // beyond this, looking costs more than it saves
+  // With more needed shards than this, filtering costs more time than it saves.
+  constexpr std::size_t most_compared = 256;
   std::vector<int> found;
   if (needed.size() > most_compared) {
     found.resize(all_.size());

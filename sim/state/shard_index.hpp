@@ -8,19 +8,21 @@
 
 namespace elsim::state {
 
-/// Holdings that never change, indexed so that a question about a few costs only as much as those.
+/// An immutable ShardMap, indexed by node and by blocks, so that a query about a few shards does not scan all
+/// of them.
 class ShardIndex : public std::enable_shared_from_this<ShardIndex> {
  public:
   ShardIndex(ShardMap shards, TpSymmetry symmetry);
 
   const ShardMap& all() const { return all_; }
   TpSymmetry symmetry() const { return symmetry_; }
-  /// The same with every GPU for itself. It is made once.
+  /// Returns the index without tp symmetry, so that every GPU's shards are listed. The result is cached.
   std::shared_ptr<const ShardIndex> expanded() const;
   int nodes() const { return by_node_.nodes(); }
-  /// These answer with places in `all`.
+  /// Returns the indices in `all()` of the shards on this node.
   std::span<const int> on_node(int node) const { return by_node_[node]; }
-  /// Those that may have a piece of what is needed.
+  /// Returns the indices in `all()` of the shards that may overlap `needed`. It can include shards that do
+  /// not.
   std::vector<int> near(const ShardMap& needed) const;
 
  private:
@@ -28,9 +30,9 @@ class ShardIndex : public std::enable_shared_from_this<ShardIndex> {
   TpSymmetry symmetry_;
   mutable std::shared_ptr<const ShardIndex> expanded_;
   NodeIndex by_node_;
-  /// The holdings of one kind of state of the same blocks.
+  /// The shards that have the same kind of state and the same block range.
   struct Row {
-    std::vector<int> members;  // by where their slices begin
+    std::vector<int> members;  // Indices in `all_`, sorted by the start of their slices.
     double widest = 0;
   };
   std::map<std::pair<StateKind, BlockRange>, Row> by_blocks_;
@@ -41,7 +43,8 @@ using SharedShardMap = std::shared_ptr<const ShardIndex>;
 inline SharedShardMap share(ShardMap shards, TpSymmetry symmetry = {}) {
   return std::make_shared<ShardIndex>(std::move(shards), symmetry);
 }
-/// These two are mirrored where they can be.
+/// These two functions index a placement's live shards and its backup copies. Both use tp symmetry where it
+/// applies.
 SharedShardMap share_live(const Placement& placement);
 SharedShardMap share_copies(const Placement& placement, const ReplicationPlan& replication);
 

@@ -8,7 +8,8 @@ namespace elsim::state {
 std::optional<Shard> Snapshot::intact(int index) const {
   Shard shard = shards->all()[index];
   if (nodes) shard.place.node = (*nodes)[shard.place.node];
-  if ((there && !(*there)[index]) || shard.place.node < 0 || !damage.spares(shard.place)) return std::nullopt;
+  if ((arrived && !(*arrived)[index]) || shard.place.node < 0 || !damage.spares(shard.place))
+    return std::nullopt;
   return shard;
 }
 
@@ -22,11 +23,11 @@ void Snapshot::collect(ShardMap& into, const ShardMap* needed) const {
     return;
   }
   const ShardMap& all = shards->all();
-  if (nodes || there) {
+  if (nodes || arrived) {
     for (int index = 0; index < std::ssize(all); ++index) add(index);
     return;
   }
-  // Few are damaged, and the rest are copied in runs.
+  // Few shards are damaged, so the intact ones between them are copied in bulk.
   std::vector<int> gone;
   for (const int node : damage.gpus) {
     std::ranges::copy_if(shards->on_node(node), std::back_inserter(gone),
@@ -45,7 +46,7 @@ ShardMap Snapshot::absent() const {
   const auto add = [&](int index) {
     if (!intact(index)) gone.push_back(shards->all()[index]);
   };
-  if (there) {
+  if (arrived) {
     for (int index = 0; index < std::ssize(shards->all()); ++index) add(index);
   } else {
     for (const int node : damage.gpus) std::ranges::for_each(shards->on_node(node), add);
@@ -55,10 +56,10 @@ ShardMap Snapshot::absent() const {
 
 void Snapshot::expand() {
   if (!shards) return;
-  if (const int width = shards->symmetry().width; there && width > 1) {
+  if (const int width = shards->symmetry().width; arrived && width > 1) {
     auto each = std::make_shared<std::vector<bool>>();
-    for (const bool arrived : *there) each->insert(each->end(), width, arrived);
-    there = std::move(each);
+    for (const bool is_there : *arrived) each->insert(each->end(), width, is_there);
+    arrived = std::move(each);
   }
   shards = shards->expanded();
 }

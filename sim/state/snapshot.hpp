@@ -9,13 +9,17 @@
 
 namespace elsim::state {
 
-/// The state after that many steps.
+/// The training state after this many steps.
 using Version = std::int64_t;
 
-/// Nodes that have lost what they held, in order.
+/// The levels at which state is kept, from the nearest to the furthest. Each outlives more than the one
+/// before.
+enum class Tier : std::uint8_t { gpu, host, disk, storage };
+
+/// The nodes that have lost what they held, as sorted lists.
 struct Damage {
-  std::vector<int> gpus;
-  std::vector<int> hosts;  // all are among the `gpus` too
+  std::vector<int> gpus;   // nodes that lost their GPU memory
+  std::vector<int> hosts;  // those of them that lost their host memory and their disk too
 
   bool spares(Place place) const {
     return !std::ranges::binary_search(place.is_gpu() ? gpus : hosts, place.node);
@@ -23,20 +27,25 @@ struct Damage {
   friend auto operator<=>(const Damage&, const Damage&) = default;
 };
 
-/// What one placement put somewhere.
+/// One version of the state, as one placement stored it in one tier.
 struct Snapshot {
-  SharedShardMap shards;
+  SharedShardMap shards;  // null in shared storage, which holds all of the state, and for an empty snapshot
   Version version = 0;
+  Tier tier = Tier::gpu;
   Damage damage;
-  std::shared_ptr<const std::vector<int>> nodes;   // what its nodes are called now, or -1; null if the same
-  std::shared_ptr<const std::vector<bool>> there;  // by holding; null if all arrived
+  /// The present number of each node in `shards`, or -1 if it has left the job. Null if no number has
+  /// changed.
+  std::shared_ptr<const std::vector<int>> nodes;
+  /// Whether each shard has arrived. Null if all have.
+  std::shared_ptr<const std::vector<bool>> arrived;
 
-  /// The holding under its node's present number, if it is there and intact.
+  /// Returns the shard at that index under its node's present number, unless it was lost or never arrived.
   std::optional<Shard> intact(int index) const;
-  /// Appends those, or only the ones near `needed`.
+  /// Appends the intact shards: all of them, or only those that may overlap `needed`.
   void collect(ShardMap& into, const ShardMap* needed = nullptr) const;
-  /// The others, of a tier of the present placement.
+  /// Returns the shards that were lost or never arrived. The snapshot must be of the present placement.
   ShardMap absent() const;
+  /// Gives up the tp symmetry, so that each GPU has shards of its own.
   void expand();
   friend auto operator<=>(const Snapshot&, const Snapshot&) = default;
 };

@@ -5,7 +5,7 @@
 namespace elsim::state {
 namespace {
 
-/// What some holdings lack of what is needed.
+/// The part of some needed state that has no holder.
 struct Gaps {
   std::optional<BlockRange> span;
   bool in_weights = false;
@@ -25,94 +25,110 @@ Gaps gaps_in(const Workload& workload, const ShardMap& held, const ShardMap& nee
 
 bool is_weights(const Shard& shard) { return shard.slice.kind == StateKind::weights; }
 
-void note_node(std::vector<int>& nodes, int node) {
+void insert_sorted(std::vector<int>& nodes, int node) {
   const auto at = std::ranges::lower_bound(nodes, node);
   if (at == nodes.end() || *at != node) nodes.insert(at, node);
 }
 
+Snapshot snapshot_of_copies(SharedShardMap copies, Version version) {
+  if (copies->all().empty()) return {};
+  const Tier tier = copies->all().front().place.is_gpu() ? Tier::gpu : Tier::host;
+  return {std::move(copies), version, tier};
+}
+
+/// Gives the snapshot's nodes their numbers in a new placement: node i becomes `numbers[i]`.
+void renumber(Snapshot& snapshot, const std::vector<int>& numbers) {
+  if (!snapshot.shards) return;
+  const auto renumbered = [&](std::vector<int> nodes) {
+    for (int& node : nodes) node = node >= 0 && node < std::ssize(numbers) ? numbers[node] : -1;
+    return nodes;
+  };
+  std::vector<int> nodes = snapshot.nodes ? *snapshot.nodes : std::vector<int>(snapshot.shards->nodes());
+  if (!snapshot.nodes) std::iota(nodes.begin(), nodes.end(), 0);
+  snapshot.nodes = std::make_shared<std::vector<int>>(renumbered(std::move(nodes)));
+  for (std::vector<int>* damaged : {&snapshot.damage.gpus, &snapshot.damage.hosts})
+    std::ranges::sort(*damaged = renumbered(*damaged));
+}
+
 }  // namespace
 
-template <class Visit>
-void StateStore::for_each_snapshot(Visit visit) {
-  visit(live_);
-  visit(copies_);
-  for (Snapshot& snapshot : older_) visit(snapshot);
+template <class Store, class Visit>
+void StateStore::for_each_snapshot(Store& store, Visit visit) {
+  visit(store.live_);
+  visit(store.copies_);
+  std::ranges::for_each(store.older_, visit);
+  std::ranges::for_each(store.checkpoints_, visit);
+}
+
+template <class Condition>
+void StateStore::drop_if(Condition condition) {
+  if (condition(live_)) live_ = {.version = live_.version};
+  if (condition(copies_)) copies_ = {};
+  std::erase_if(older_, condition);
+  std::erase_if(checkpoints_, condition);
 }
 
 StateStore::StateStore(const Workload& workload, SharedShardMap live, SharedShardMap copies)
-    : workload_(&workload), live_{std::move(live)} {
-  commit_copies(0, std::move(copies));
-}
+    : workload_(&workload), live_{std::move(live)}, copies_(snapshot_of_copies(std::move(copies), 0)) {}
 
-StateStore::StateStore(const Workload& workload, ShardMap live, ShardMap copies)
-    : StateStore(workload, share(std::move(live)), share(std::move(copies))) {}
-
-void StateStore::train_to(Version version, bool follow) {
-  if (follow && copies_.shards && copies_.version == live_.version) copies_.version = version;
+void StateStore::train_to(Version version, bool copies_follow) {
+  if (copies_follow && copies_.shards && copies_.version == live_.version) copies_.version = version;
   live_.version = version;
 }
 
 void StateStore::commit_copies(Version version, SharedShardMap copies) {
-  copies_ = copies->all().empty() ? Snapshot{} : Snapshot{std::move(copies), version};
+  copies_ = snapshot_of_copies(std::move(copies), version);
   older_.clear();
+}
+
+void StateStore::commit_checkpoint(Version version, Tier tier, SharedShardMap shards, int keep) {
+  if (std::ranges::count(checkpoints_, tier, &Snapshot::tier) >= keep)
+    checkpoints_.erase(std::ranges::find(checkpoints_, tier, &Snapshot::tier));
+  checkpoints_.push_back({std::move(shards), version, tier});
 }
 
 void StateStore::lose(int node) {
   crash(node);
-  for_each_snapshot([&](Snapshot& snapshot) {
-    if (snapshot.shards) note_node(snapshot.damage.hosts, node);
+  for_each_snapshot(*this, [&](Snapshot& snapshot) {
+    if (snapshot.shards) insert_sorted(snapshot.damage.hosts, node);
   });
 }
 
 void StateStore::crash(int node) {
-  for_each_snapshot([&](Snapshot& snapshot) {
-    if (snapshot.shards) note_node(snapshot.damage.gpus, node);
+  for_each_snapshot(*this, [&](Snapshot& snapshot) {
+    if (snapshot.shards) insert_sorted(snapshot.damage.gpus, node);
   });
 }
 
-void StateStore::restart() {
-  live_ = {.version = live_.version};
-  const auto on_gpus = [](const Snapshot& snapshot) {
-    return snapshot.shards && snapshot.shards->all().front().place.is_gpu();
-  };
-  if (on_gpus(copies_)) copies_ = {};
-  std::erase_if(older_, on_gpus);
+void StateStore::destroy(Tier furthest) {
+  drop_if([&](const Snapshot& snapshot) { return snapshot.tier <= furthest; });
+}
+
+void StateStore::discard_after(Version version) {
+  drop_if([&](const Snapshot& snapshot) { return snapshot.version > version; });
 }
 
 void StateStore::resume(Version version, SharedShardMap live) {
+  discard_after(version);
   live_ = {std::move(live), version};
-  if (copies_.version > version) copies_ = {};
-  std::erase_if(older_, [&](const Snapshot& snapshot) { return snapshot.version > version; });
 }
 
 void StateStore::resume(Version version, SharedShardMap live, const SharedShardMap& copies,
                         const std::vector<int>& places) {
   resume(version, std::move(live));
   if (copies_.shards) older_.push_back(std::exchange(copies_, {}));
-  // Under a storm of changes in which no copy ever commits, the oldest leftovers are let go.
+  // If the layout changes so often that no copy ever commits, the oldest leftovers are dropped.
   constexpr std::ptrdiff_t most_kept = 8;
   if (std::ssize(older_) > most_kept) older_.erase(older_.begin(), older_.end() - most_kept);
 
   std::vector<int> numbers(std::ranges::max(places) + 1, -1);
   for (int node = 0; node < std::ssize(places); ++node) numbers[places[node]] = node;
-  const auto renumber = [&](std::vector<int> nodes) {
-    for (int& node : nodes) node = node >= 0 && node < std::ssize(numbers) ? numbers[node] : -1;
-    return nodes;
-  };
-  for (Snapshot& snapshot : older_) {
-    std::vector<int> nodes = snapshot.nodes ? *snapshot.nodes : std::vector<int>();
-    if (!snapshot.nodes) {
-      nodes.resize(snapshot.shards->nodes());
-      std::iota(nodes.begin(), nodes.end(), 0);
-    }
-    snapshot.nodes = std::make_shared<std::vector<int>>(renumber(nodes));
-    for (std::vector<int>* damaged : {&snapshot.damage.gpus, &snapshot.damage.hosts})
-      std::ranges::sort(*damaged = renumber(*damaged));
-  }
+  for (Snapshot& snapshot : older_) renumber(snapshot, numbers);
+  for (Snapshot& snapshot : checkpoints_) renumber(snapshot, numbers);
   inherit(copies, version);
 }
 
-/// Those of the copies that earlier placements have left in place are there already.
+/// Marks as arrived those of the new placement's copies that earlier placements left in the right place.
 void StateStore::inherit(const SharedShardMap& copies, Version version) {
   const TpSymmetry symmetry = this->symmetry().with(copies->symmetry());
   const SharedShardMap wanted = symmetry == copies->symmetry() ? copies : copies->expanded();
@@ -130,35 +146,26 @@ void StateStore::inherit(const SharedShardMap& copies, Version version) {
   }
   if (std::ranges::find(found, true) == found.end()) return;
   const int width = copies->symmetry().width / symmetry.width;
-  auto there = std::make_shared<std::vector<bool>>();
+  auto arrived = std::make_shared<std::vector<bool>>();
   for (auto first = found.begin(); first != found.end(); first += width)
-    there->push_back(std::find(first, first + width, false) == first + width);
-  copies_ = {.shards = copies, .version = version, .there = std::move(there)};
-}
-
-bool StateStore::is_mixed() const {
-  const auto differs = [common = symmetry()](const Snapshot& snapshot) {
-    return snapshot.shards && snapshot.shards->symmetry() != common;
-  };
-  return differs(live_) || differs(copies_) || std::ranges::any_of(older_, differs);
+    arrived->push_back(std::find(first, first + width, false) == first + width);
+  copies_ = snapshot_of_copies(copies, version);
+  copies_.arrived = std::move(arrived);
 }
 
 TpSymmetry StateStore::symmetry() const {
   std::optional<TpSymmetry> common;
-  const auto meet = [&](const Snapshot& snapshot) {
+  for_each_snapshot(*this, [&](const Snapshot& snapshot) {
     if (snapshot.shards)
       common = snapshot.shards->symmetry().with(common.value_or(snapshot.shards->symmetry()));
-  };
-  meet(live_);
-  meet(copies_);
-  std::ranges::for_each(older_, meet);
+  });
   return common.value_or(TpSymmetry{});
 }
 
 StateStore StateStore::aligned(TpSymmetry with) const {
   StateStore other = *this;
   if (symmetry().with(with) == TpSymmetry{})
-    other.for_each_snapshot([](Snapshot& snapshot) { snapshot.expand(); });
+    for_each_snapshot(other, [](Snapshot& snapshot) { snapshot.expand(); });
   return other;
 }
 
@@ -167,118 +174,138 @@ std::optional<ShardMap> StateStore::missing(const SharedShardMap& copies) const 
   return copies_.absent();
 }
 
+std::optional<Version> StateStore::checkpoint() const {
+  const auto last =
+      std::ranges::find(checkpoints_.rbegin(), checkpoints_.rend(), Tier::storage, &Snapshot::tier);
+  return last == checkpoints_.rend() ? std::nullopt : std::optional(last->version);
+}
+
 std::vector<Version> StateStore::versions() const {
-  std::vector<Version> all{0, live_.version, copies_.version, checkpoint_.value_or(0)};
-  for (const Snapshot& snapshot : older_) all.push_back(snapshot.version);
+  std::vector<Version> all{0};
+  for_each_snapshot(*this, [&](const Snapshot& snapshot) { all.push_back(snapshot.version); });
   std::ranges::sort(all);
   all.erase(std::ranges::unique(all).begin(), all.end());
   return all;
 }
 
 StateStore StateStore::relabelled(const std::vector<Version>& from, const std::vector<Version>& to) const {
-  const auto relabel = [&](Version& version) {
-    version = to[std::ranges::lower_bound(from, version) - from.begin()];
-  };
   StateStore other = *this;
-  other.for_each_snapshot([&](Snapshot& snapshot) { relabel(snapshot.version); });
-  if (other.checkpoint_) relabel(*other.checkpoint_);
+  for_each_snapshot(other, [&](Snapshot& snapshot) {
+    snapshot.version = to[std::ranges::lower_bound(from, snapshot.version) - from.begin()];
+  });
   return other;
 }
 
 std::optional<int> StateStore::only_damaged() const {
-  const bool alike = !copies_.shards || (!copies_.there && copies_.damage == live_.damage);
-  if (live_.damage.gpus.size() != 1 || !alike || !older_.empty()) return std::nullopt;
-  return live_.damage.gpus.front();
+  bool uniform = live_.damage.gpus.size() == 1;
+  for_each_snapshot(*this, [&](const Snapshot& snapshot) {
+    uniform &= !snapshot.shards || (!snapshot.arrived && !snapshot.nodes && snapshot.damage == live_.damage);
+  });
+  return uniform ? std::optional(live_.damage.gpus.front()) : std::nullopt;
 }
 
 StateStore StateStore::with_damage_on(int node) const {
   StateStore other = *this;
-  other.for_each_snapshot([&](Snapshot& snapshot) {
+  for_each_snapshot(other, [&](Snapshot& snapshot) {
     std::ranges::fill(snapshot.damage.gpus, node);
     std::ranges::fill(snapshot.damage.hosts, node);
   });
   return other;
 }
 
-ShardMap StateStore::copies_at(Version version, const ShardMap* needed) const {
+/// Returns the intact shards of that version in every snapshot but the live one, up to the given tier.
+ShardMap StateStore::copies_at(Version version, Tier furthest, const ShardMap* needed) const {
   ShardMap held;
-  if (copies_.version == version) copies_.collect(held, needed);
-  for (const Snapshot& snapshot : older_) {
-    if (snapshot.version == version) snapshot.collect(held, needed);
-  }
+  for_each_snapshot(*this, [&](const Snapshot& snapshot) {
+    if (&snapshot != &live_ && snapshot.version == version && snapshot.tier <= furthest)
+      snapshot.collect(held, needed);
+  });
   return held;
 }
 
-/// The state that has to be looked for. Where a tier had all of it, that is only what the tier has lost.
+/// Returns the state that needs a holder. If one snapshot held all of the version, that is only what it lost.
 ShardMap StateStore::at_stake(Version version, const ReplicationPlan& replication) const {
-  if (on_gpus() == version) return live_.absent();
-  if (copies_.shards && copies_.version == version && !copies_.there && replication.payload == Payload::state)
+  if (replication.uses_peers && on_gpus() == version) return live_.absent();
+  if (copies_.shards && copies_.version == version && !copies_.arrived &&
+      replication.payload == Payload::state)
     return copies_.absent();
   return whole_state(*workload_, Place::storage());
 }
 
-std::optional<RestorePoint> StateStore::from_memory(Version version,
-                                                    const ReplicationPlan& replication) const {
+/// Tries to restore a version from the job's nodes: from live GPUs, then with host memory, then with disks.
+std::optional<RestorePoint> StateStore::from_nodes(Version version,
+                                                   const ReplicationPlan& replication) const {
   ShardMap needed = at_stake(version, replication);
-  ShardMap held;
+  ShardMap live;
   bool weights_survive = false;
-  if (on_gpus() == version) {
-    live_.collect(held, &needed);
-    const Gaps gaps = gaps_in(*workload_, held, needed);
+  if (replication.uses_peers && on_gpus() == version) {
+    live_.collect(live, &needed);
+    const Gaps gaps = gaps_in(*workload_, live, needed);
     weights_survive = !gaps.in_weights;
-    if (!gaps.span) return {{.source = Source::peer, .version = version, .weights_survive = true}};
+    if (!gaps.span)
+      return {{.source = Source::peer, .version = version, .tier = Tier::gpu, .weights_survive = true}};
   }
   if (weights_survive) {
     std::erase_if(needed, is_weights);
-    std::erase_if(held, is_weights);
+    std::erase_if(live, is_weights);
   }
-  const ShardMap copies = copies_at(version, &needed);
-  held.insert(held.end(), copies.begin(), copies.end());
-  const Gaps gaps = gaps_in(*workload_, held, needed);
-  // A checkpoint of the same version loses nothing, so it goes before a reset.
-  const bool may_reset = replication.payload == Payload::weights && version != checkpoint_;
-  if (gaps.span && (!may_reset || gaps.in_weights || copies_at(version).empty())) return std::nullopt;
-  return {{Source::replica, version, gaps.span.has_value(), std::nullopt, weights_survive}};
+  // A checkpoint of the same version loses nothing, so it is preferred to a reset of the optimizer.
+  const bool may_reset = replication.payload == Payload::weights && version != checkpoint();
+  for (const Tier tier : {Tier::gpu, Tier::host, Tier::disk}) {
+    bool is_used = false;
+    for_each_snapshot(*this, [&](const Snapshot& snapshot) {
+      is_used |=
+          &snapshot != &live_ && snapshot.shards && snapshot.version == version && snapshot.tier == tier;
+    });
+    if (!is_used) continue;
+    ShardMap held = copies_at(version, tier, &needed);
+    held.insert(held.begin(), live.begin(), live.end());
+    const Gaps gaps = gaps_in(*workload_, held, needed);
+    if (!gaps.span || (may_reset && !gaps.in_weights && !copies_at(version, tier).empty()))
+      return {{Source::replica, version, tier, gaps.span.has_value(), std::nullopt, weights_survive}};
+  }
+  return std::nullopt;
 }
 
-RestorePoint StateStore::fall_back(const ReplicationPlan& replication) const {
-  RestorePoint fallback;
-  if (checkpoint_) fallback = {Source::checkpoint, *checkpoint_};
-  if (!replication.uses_peers) return fallback;
-  if (is_mixed()) return aligned({}).fall_back(replication);
+RestorePoint StateStore::newest(const ReplicationPlan& replication) const {
+  RestorePoint restore;
+  if (const std::optional<Version> saved = checkpoint()) restore = {Source::checkpoint, *saved};
+  const auto in_storage = [](const Snapshot& snapshot) { return snapshot.tier == Tier::storage; };
+  if (!replication.uses_peers && std::ranges::all_of(checkpoints_, in_storage)) return restore;
+  bool mixed = false;
+  for_each_snapshot(*this, [&, common = symmetry()](const Snapshot& snapshot) {
+    mixed |= snapshot.shards && snapshot.shards->symmetry() != common;
+  });
+  if (mixed) return aligned({}).newest(replication);
 
   const std::vector<Version> all = versions();
-  for (auto version = all.rbegin(); version != all.rend() && *version >= fallback.version; ++version) {
-    if (const std::optional<RestorePoint> found = from_memory(*version, replication)) return *found;
+  for (auto version = all.rbegin(); version != all.rend() && *version >= restore.version; ++version) {
+    if (const std::optional<RestorePoint> found = from_nodes(*version, replication)) return *found;
   }
+  if (!replication.uses_peers) return restore;
   const ShardMap needed = at_stake(live_.version, replication);
   const Gaps gaps = gaps_in(*workload_, shards({Source::replica, live_.version}, &needed), needed);
-  fallback.lost = gaps.span;
-  fallback.weights_survive = !gaps.in_weights;
-  return fallback;
+  restore.lost = gaps.span;
+  restore.weights_survive = !gaps.in_weights;
+  return restore;
 }
 
-ShardMap StateStore::shards(const RestorePoint& fallback, const ShardMap* needed) const {
-  if (fallback.source == Source::scratch) return {};
-  if (fallback.source == Source::checkpoint) return whole_state(*workload_, Place::storage());
-  ShardMap held = copies_at(fallback.version, needed);
+ShardMap StateStore::shards(const RestorePoint& restore, const ShardMap* needed) const {
+  if (restore.source == Source::scratch) return {};
+  if (restore.source == Source::checkpoint) return whole_state(*workload_, Place::storage());
+  // A copy in a node's own host memory is worth reading even when other nodes' GPUs would do.
+  ShardMap held = copies_at(restore.version, std::max(restore.tier, Tier::host), needed);
   // An empty node takes its weights from the GPUs that have them, and not from shards in hosts.
-  if (needed != nullptr && fallback.in_memory() && fallback.weights_survive &&
-      damage().gpus == damage().hosts)
+  if (needed != nullptr && restore.weights_survive && damage().gpus == damage().hosts)
     std::erase_if(held, is_weights);
   const auto copies = std::ssize(held);
-  if (fallback.version == live_.version || fallback.resets_optimizer) live_.collect(held, needed);
-  if (fallback.version == live_.version) return held;
-  // After a reset survivors keep their moments, and master weights are rebuilt from the weights.
+  if (restore.version == live_.version || restore.resets_optimizer) live_.collect(held, needed);
+  if (restore.version == live_.version) return held;
+  // After a reset the surviving GPUs keep their moments, and master weights are rebuilt from the weights.
   held.erase(std::remove_if(held.begin() + copies, held.end(),
                             [](const Shard& each) { return each.slice.kind != StateKind::moments; }),
              held.end());
   return held;
-}
-
-Recovery StateStore::recover(const ReplicationPlan& replication) const {
-  const RestorePoint fallback = fall_back(replication);
-  return {fallback, shards(fallback)};
 }
 
 }  // namespace elsim::state

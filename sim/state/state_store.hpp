@@ -9,101 +9,112 @@
 
 namespace elsim::state {
 
-/// The furthest place that a recovery needs.
+/// How results classify a recovery. `peer` needs only live GPUs, `replica` needs a copy on the job's nodes,
+/// `checkpoint` reads shared storage, and `scratch` starts the job over.
 enum class Source : std::uint8_t { peer, replica, checkpoint, scratch };
 inline constexpr std::array sources{Source::peer, Source::replica, Source::checkpoint, Source::scratch};
 
-/// Which state training can go on from.
+/// The state that training can resume from.
 struct RestorePoint {
   Source source = Source::scratch;
   Version version = 0;
-  bool resets_optimizer = false;  // what is lacking of it starts from zero
-  /// Why the newest state is out of reach, if it is: blocks that no live memory holds in full.
+  Tier tier = Tier::storage;      // the furthest tier that has to be read
+  bool resets_optimizer = false;  // optimizer state that no one holds starts from zero
+  /// If the newest state is out of reach, the range of blocks that the job's nodes no longer hold in full.
   std::optional<BlockRange> lost;
-  bool weights_survive = false;  // so that only optimizer state has to come from further away
+  bool weights_survive =
+      false;  // live GPUs hold all weights, so only optimizer state comes from further away
 
+  /// Whether the job's own nodes hold the state, so that shared storage is not needed.
   bool in_memory() const { return source == Source::peer || source == Source::replica; }
 };
 
-/// The same, and where it is.
-struct Recovery : RestorePoint {
-  ShardMap shards;
-};
-
-/// Which GPU, host or store holds which version of each piece of state. Only what has fully arrived is
-/// entered, so the ledger alone decides what a failure costs. Nodes have their numbers in the job's present
-/// placement. Holdings are shared and never changed, so a ledger is cheap to copy and to compare.
+/// Records which GPU, host, disk or storage holds which version of each shard. Only what has fully arrived is
+/// entered, so the store alone decides what a failure costs. Nodes have their numbers in the job's present
+/// placement. Shard maps are shared and never changed, so a store is cheap to copy and to compare.
 class StateStore {
  public:
-  /// Version 0 on the GPUs and in the copies, and no checkpoint.
+  /// Starts with version 0 on the GPUs and in the redundant copies, and no checkpoint.
   StateStore(const Workload& workload, SharedShardMap live, SharedShardMap copies);
-  StateStore(const Workload& workload, ShardMap live, ShardMap copies);
 
-  /// The GPUs have trained up to that version. Copies that `follow` did too, if they were up to date.
-  void train_to(Version version, bool follow = false);
-  /// A version of the copies has arrived everywhere, and replaces all before it.
+  /// The GPUs have trained up to that version. With `copies_follow`, copies that were up to date still are.
+  void train_to(Version version, bool copies_follow = false);
+  /// A version of the redundant copies has arrived everywhere, and replaces all earlier ones.
   void commit_copies(Version version, SharedShardMap copies);
-  void commit_checkpoint(Version version) { checkpoint_ = version; }
-  /// The node has lost all that it held.
-  void lose(int node);
-  /// Its processes have died, and its host's memory has outlived them.
-  void crash(int node);
-  /// So have all.
-  void restart();
+  /// Enters a complete checkpoint, and retains the newest `keep` of its tier. `shards` says where a
+  /// checkpoint in host memory or on disks lies.
+  void commit_checkpoint(Version version, Tier tier = Tier::storage, SharedShardMap shards = {},
+                         int keep = 1);
 
-  /// The GPUs hold that version now, in the same placement as before. Copies of later versions belong to
-  /// steps that were thrown away.
+  /// The node has lost all that it held, in every tier.
+  void lose(int node);
+  /// The node has lost its GPU memory; its host memory and its disk survive.
+  void crash(int node);
+  /// Drops the state in that tier and in all nearer ones, on every node.
+  void destroy(Tier furthest);
+  /// Drops every version after the given one, in all tiers.
+  void discard_after(Version version);
+
+  /// The GPUs hold that version now, in the same placement as before. Later versions are discarded.
   void resume(Version version, SharedShardMap live);
-  /// The same in a new placement, whose node i was node `places[i]`, and which should have these copies.
+  /// Resumes in a new placement, whose node i was node `places[i]` and which should keep these `copies`.
   void resume(Version version, SharedShardMap live, const SharedShardMap& copies,
               const std::vector<int>& places);
 
-  /// Of the copies that the placement should have, those that are not there at the GPUs' version;
-  /// nothing if none is there.
+  /// Returns the newest version of which every shard has a holder, and of equal versions the nearest. Live
+  /// GPUs and redundant copies count only if the replication plan may read them.
+  RestorePoint newest(const ReplicationPlan& replication) const;
+  /// Returns the holders of a restore point: all of them, or only those that may overlap `needed`. The store
+  /// must be `aligned`.
+  ShardMap shards(const RestorePoint& restore, const ShardMap* needed = nullptr) const;
+  /// Returns the shards that the GPUs held and have lost.
+  ShardMap lost() const { return live_.absent(); }
+  /// Returns the shards of `copies` that are not in place at the GPUs' version, or nothing if all are
+  /// missing.
   std::optional<ShardMap> missing(const SharedShardMap& copies) const;
-  std::optional<Version> checkpoint() const { return checkpoint_; }
-  /// The version of the live state, unless the processes have ended.
+  /// The newest version in shared storage.
+  std::optional<Version> checkpoint() const;
+  /// The version on the GPUs, unless the processes have ended.
   std::optional<Version> on_gpus() const {
     return live_.shards ? std::optional(live_.version) : std::nullopt;
   }
+  /// Whether the GPUs hold all of a version that is newer than any in shared storage.
+  bool can_save() const { return live_.damage.gpus.empty() && on_gpus() > checkpoint().value_or(0); }
   const Damage& damage() const { return live_.damage; }
-  /// Every version that some piece is still held at, and 0, in order.
+  /// Returns 0 and every version of which some shard is still held, in ascending order.
   std::vector<Version> versions() const;
-  /// That of the holdings that it answers with, once it is `aligned`.
-  TpSymmetry symmetry() const;
-  /// The same, with all its holdings in the mirror that they have in common with that one.
-  StateStore aligned(TpSymmetry with) const;
-  /// The newest version of which every piece has a holder that the protection may use.
-  RestorePoint fall_back(const ReplicationPlan& replication) const;
-  /// Of an aligned ledger. Where that is: all of it, or only what may have a piece of `needed`.
-  ShardMap shards(const RestorePoint& fallback, const ShardMap* needed = nullptr) const;
-  Recovery recover(const ReplicationPlan& replication) const;
-  /// What its GPUs held and have lost.
-  ShardMap lost() const { return live_.absent(); }
 
-  /// The same with version v called `to[i]` where v is `from[i]`. Only the order of versions matters.
+  /// The tp symmetry that all snapshots have in common.
+  TpSymmetry symmetry() const;
+  /// Returns a store whose snapshots all have the symmetry that they share with each other and with `with`.
+  StateStore aligned(TpSymmetry with) const;
+
+  // These three bring a store into a normal form, so that equal recoveries share one cached plan.
+  /// Returns a store in which version `from[i]` is called `to[i]`. Both lists are in ascending order.
   StateStore relabelled(const std::vector<Version>& from, const std::vector<Version>& to) const;
-  /// The one node that has lost anything, if there is just one and nothing is left of earlier placements.
+  /// Returns the only damaged node, if there is just one and nothing is left of earlier placements.
   std::optional<int> only_damaged() const;
-  /// The same ledger, had that node's fate befallen another.
+  /// Returns the store as it would be if the damage had hit that node instead.
   StateStore with_damage_on(int node) const;
 
   friend auto operator<=>(const StateStore&, const StateStore&) = default;
 
  private:
-  template <class Visit>
-  void for_each_snapshot(Visit visit);
-  bool is_mixed() const;
+  /// Calls `visit` on every snapshot of a store, const or not.
+  template <class Store, class Visit>
+  static void for_each_snapshot(Store& store, Visit visit);
+  template <class Condition>
+  void drop_if(Condition condition);
   void inherit(const SharedShardMap& copies, Version version);
-  ShardMap copies_at(Version version, const ShardMap* needed = nullptr) const;
+  ShardMap copies_at(Version version, Tier furthest, const ShardMap* needed = nullptr) const;
   ShardMap at_stake(Version version, const ReplicationPlan& replication) const;
-  std::optional<RestorePoint> from_memory(Version version, const ReplicationPlan& replication) const;
+  std::optional<RestorePoint> from_nodes(Version version, const ReplicationPlan& replication) const;
 
   const Workload* workload_;
   Snapshot live_;
-  Snapshot copies_;              // of the present placement
-  std::vector<Snapshot> older_;  // of earlier ones, until those commit
-  std::optional<Version> checkpoint_;
+  Snapshot copies_;                    // the redundant copies of the present placement
+  std::vector<Snapshot> older_;        // those of earlier placements, kept until the present ones commit
+  std::vector<Snapshot> checkpoints_;  // of all tiers, oldest first
 };
 
 }  // namespace elsim::state

@@ -3,9 +3,10 @@
 namespace elsim::inline step {
 namespace {
 
-/// The first and the last send that each pass of a crew waits for.
+/// For each worker class, the first and the last send that each of its passes waits for.
 using Arrivals = std::map<const WorkerClass*, ByPass<Span>>;
 
+/// Adds the sends of one worker class to the neighbouring stages.
 class Sender {
  public:
   Sender(TaskGraph& graph, const Placement& placement, const std::vector<StageTasks>& stages,
@@ -38,7 +39,7 @@ class Sender {
   }
 
  private:
-  /// Of so many of the micro-batch's sequences, where they enter that block.
+  /// Returns the size of the activation that enters `block`, for `sequences` of the micro-batch's sequences.
   Bytes size_of(int sequences, int microbatch, int block) {
     const Worker& from = worker_class_.lead();
     if (placement_.sequences(from.first_lane, from.end_lane, microbatch) != shape_.sequences)
@@ -85,8 +86,9 @@ class Sender {
   TaskId sent_ = no_task;
 };
 
-/// A worker also receives one message at a time, in the order that it uses them. An interleaved stage takes
-/// messages long before it uses them, so their order says nothing and none is noted.
+/// Makes a worker receive one message at a time, in the order in which it uses them. An interleaved stage
+/// receives messages long before it uses them, so `Sender` records no arrivals for it and no order is
+/// imposed.
 void order_receives(TaskGraph& graph, const std::vector<Pass>& passes, const ByPass<Span>& arrivals) {
   TaskId received = no_task;
   for (const Pass& pass : passes) {

@@ -6,9 +6,9 @@
 
 namespace elsim::inline step {
 
-/// Adds the activations from each chunk to the next and their gradients back, resharded where the two stages
-/// differ. A worker computes on while it sends. As on a communicator's stream, its sends go one at a time in
-/// the order of its schedule.
+/// Adds the sends of activations from each chunk to the next, and of their gradients back. Tensors are
+/// resharded where the two stages differ. A worker keeps computing while it sends. As on a communicator's
+/// stream, its sends go one at a time in the order of its schedule.
 void add_activation_sends(TaskGraph& graph, const Placement& placement,
                           const std::vector<StageTasks>& stages);
 

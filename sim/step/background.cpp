@@ -5,20 +5,21 @@
 #include <numeric>
 #include <utility>
 
+#include "sim/base/time.hpp"
 #include "sim/layout/shard_map.hpp"
-#include "sim/step/time.hpp"
 
 namespace elsim::inline step {
 namespace {
 
-/// The legs of one phase.
+/// Collects the legs of one phase.
 class Legs {
  public:
   explicit Legs(bool yields = false) : yields_(yields) {}
 
-  /// Streams with the same `kind` and as much to carry join one leg.
+  /// Adds the route's streams. Streams with the same `kind` and the same number of bytes are merged into one
+  /// leg.
   void add(std::pair<int, int> kind, const Route& route, Bytes total) {
-    constexpr double most = 1e18;  // keeps absurd sizes inside the integer
+    constexpr double most = 1e18;  // This cap keeps absurd sizes from overflowing the integer.
     const std::int64_t amount = std::llround(std::min(total.value / route.streams, most));
     if (amount > 0) routes_[{kind, amount}] += route;
   }
@@ -37,7 +38,8 @@ class Legs {
   std::map<std::pair<std::pair<int, int>, std::int64_t>, Route> routes_;
 };
 
-/// A host gathers what it has for one destination into one flow over all its NICs.
+/// Sums the bytes that each host sends to each destination, so that they travel as one flow over all its
+/// NICs.
 class HostVolumes {
  public:
   void add(int node, Place to, std::pair<int, int> kind, Bytes bytes) {
@@ -78,7 +80,7 @@ Background copy_transfer(const Placement& placement, const ReplicationPlan& repl
                          const CopyOrder& order) {
   const Workload& workload = placement.workload();
   const Fabric& fabric = placement.fabric();
-  std::vector<Bytes> sizes(placement.stages());  // the same for each worker of a stage
+  std::vector<Bytes> sizes(placement.stages());  // Cached per stage, since its workers have equal sizes.
   const auto size = [&](const Worker& worker, auto shards) {
     Bytes& known = sizes[worker.stage];
     return known > Bytes{} ? known : known = size_of(workload, shards());

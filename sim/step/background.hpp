@@ -1,19 +1,22 @@
 #pragma once
 
+// Background transfers: the snapshots, copies and checkpoints that run concurrently with training steps.
+
 #include <array>
 #include <cstdint>
 #include <span>
 #include <vector>
 
+#include "sim/base/time.hpp"
 #include "sim/layout/placement.hpp"
 #include "sim/layout/replication_plan.hpp"
-#include "sim/step/time.hpp"
 
 namespace elsim::inline step {
 
-/// A flow of so many bytes a stream or, where the route is empty, a wait of so many nanoseconds. Whole
-/// numbers, so that what is left of one can be a key. Its latency is left out: it lasts seconds. The
-/// equal streams of one stage are one leg, like the hops of a collective.
+/// One part of a phase of a background transfer: a flow of `amount` bytes per stream or, if the route is
+/// empty, a wait of `amount` nanoseconds. Amounts are integers so that the remainder can be a cache key.
+/// Latency is ignored, because a leg lasts seconds. The equal streams of one stage form one leg, like the
+/// hops of a collective.
 struct Leg {
   Route route;
   std::int64_t amount = 0;
@@ -22,36 +25,39 @@ struct Leg {
   friend bool operator==(const Leg&, const Leg&) = default;
 };
 
-/// A transfer that starts at a step boundary and may outlast many steps. Each phase starts when the one
-/// before has ended job-wide, and the version commits when the last has.
+/// A transfer that starts at a step boundary and may last many steps. Each phase starts when all legs of the
+/// previous phase have ended. The transferred version commits when the last phase ends.
 struct Background {
   std::vector<std::vector<Leg>> phases;
-  bool snapshots = false;  // the first phase reads GPU state, so the next update waits for it
+  bool snapshots = false;  // Whether the first phase reads GPU state, so that the next update must wait.
 
-  bool stalls = false;  // training stands still during the first phase, and a wait for the transfer ends with
-                        // that phase
+  /// Whether training stops during the first phase. A wait for such a transfer ends with that phase.
+  bool stalls = false;
   friend bool operator==(const Background&, const Background&) = default;
 };
 
-/// Each carries one transfer at a time.
+/// The slots for background transfers. Each channel carries one transfer at a time.
 enum Channel : std::uint8_t { copy_channel, checkpoint_channel };
 inline constexpr std::array channels{copy_channel, checkpoint_channel};
 
-/// How far a channel's transfer has come.
+/// The progress of a channel's transfer. `transfer` is the transfer's number, or -1 if the channel is idle.
 struct InFlight {
   int transfer = -1;
   int phase = 0;
-  std::vector<std::int64_t> left;  // by leg
+  std::vector<std::int64_t> left;  // The remaining amount of each leg of the current phase.
 
   bool idle() const { return transfer < 0; }
   friend auto operator<=>(const InFlight&, const InFlight&) = default;
 };
+/// The progress of the background transfers on all channels.
 using Backlog = std::array<InFlight, channels.size()>;
 
-/// The transfer, known by that number, at the start of a phase; idle if it has no such phase.
+/// Returns the progress of `transfer`, whose number is `number`, at the start of `phase`. The result is idle
+/// if the last phase is over.
 InFlight in_phase(const Background& transfer, int number, int phase);
 
-/// Which workers' state goes to their own hosts, and which copies go on to their holders.
+/// What a copy transfer includes: the workers that write a snapshot to their own hosts, and the copies
+/// (indices into `ReplicationPlan::copies`) that are sent to their holders.
 struct CopyOrder {
   std::vector<int> snapshots;
   std::vector<int> copies;
@@ -62,9 +68,10 @@ CopyOrder all_copies(const Placement& placement, const ReplicationPlan& replicat
 Background copy_transfer(const Placement& placement, const ReplicationPlan& replication,
                          const CopyOrder& order);
 
-/// From the GPUs straight to storage, or by way of a snapshot in host memory.
+/// Returns the transfer that writes a checkpoint, either from the GPUs straight to storage or through a
+/// snapshot in host memory.
 Background checkpoint_transfer(const Placement& placement, bool through_host);
-/// A transfer whose phases take these times and touch no link.
+/// Returns a transfer whose phases take the given times and use no links.
 Background timed_transfer(std::initializer_list<Time> phases);
 
 }  // namespace elsim::inline step

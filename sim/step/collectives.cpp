@@ -7,7 +7,7 @@
 namespace elsim::inline step {
 namespace {
 
-/// Returns the streams that each rank sends on.
+/// Adds the groups' streams to the route, and returns the number of streams that each rank sends on.
 int add_groups(Route& route, const Fabric& fabric, const Groups& groups, Traffic traffic) {
   if (traffic == Traffic::ep) {
     for (const std::vector<Place>& group : groups) route += fabric.all_to_all(group);

@@ -24,7 +24,7 @@ Coverage::Coverage(const StepGraph& step, const std::vector<Seconds>& task_ends)
 int Coverage::read(const Curve& curve, Time moment) {
   int count = 0;
   for (const auto& [time, microbatches] : curve) {
-    if (time > moment) break;  // each milestone counts only once those before it are reached
+    if (time > moment) break;  // A milestone counts only after all earlier ones are reached.
     count = microbatches;
   }
   return count;
@@ -51,7 +51,8 @@ StepStart resume_point(const Placement& placement, const ReplicationPlan& replic
     return std::ranges::binary_search(replication.runs_forward ? emptied : replaced, gpu.node);
   };
   const Model& model = *placement.workload().model;
-  // The last micro-batch is run again for its reduction. A holder is never ahead of its source.
+  // The last micro-batch is always run again, because it triggers the dp reduction. A holder is never ahead
+  // of its source, so the workers' coverage is an upper bound.
   StepStart start{std::min(layout.microbatches() - 1, coverage.on_workers(moment))};
   for (const int worker : hit) {
     const int stage = placement.workers()[worker].stage;

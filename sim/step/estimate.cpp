@@ -13,7 +13,8 @@ Seconds microbatch_time(const Layout& layout, int stage, const PassShape& shape,
          timer.through_stage(layout, stage, shape, Pass::Kind::backward);
 }
 
-/// One of the worker's micro-batches, across the boundary at that block to the other stage.
+/// Returns the time to send one of the worker's micro-batches across the stage boundary at `block`, or 0 if
+/// `other_stage` does not exist.
 Seconds crossing(const Placement& placement, const Worker& worker, int block, int other_stage) {
   if (other_stage < 0 || other_stage == placement.stages()) return {};
   const Cluster& cluster = placement.workload().cluster;

@@ -6,16 +6,17 @@
 #include <queue>
 #include <stdexcept>
 
+#include "sim/base/time.hpp"
 #include "sim/engine/engine.hpp"
-#include "sim/step/time.hpp"
 
 namespace elsim::inline step {
 namespace {
 
-// Longer than any rounding of the clock, and far shorter than the nanosecond that a job counts in.
+// A delay that is longer than any rounding error of the clock, and far shorter than the job clock's
+// resolution of one nanosecond.
 constexpr Seconds instant{1e-11};
 
-/// For each task, those that wait for it.
+/// Lists, for each task, the tasks that wait for it.
 class Successors {
  public:
   explicit Successors(const TaskGraph& graph) : first_(graph.tasks.size() + 1), tasks_(graph.edges.size()) {
@@ -34,7 +35,8 @@ class Successors {
   std::vector<TaskId> tasks_;
 };
 
-/// A leg of a transfer in flight. Engine tags and routes count on from the graph's, in the order of these.
+/// Refers to one leg of a transfer in flight. The legs' engine tags and routes are numbered after those of
+/// the graph, in the order of `legs_ahead`.
 struct LegRef {
   Channel channel;
   int phase = 0;
@@ -62,6 +64,7 @@ std::vector<Route> all_routes(const TaskGraph& graph, const std::vector<LegRef>&
   return routes;
 }
 
+/// Runs one task graph on the engine. It starts each task once all of the task's predecessors have ended.
 class Executor {
  public:
   Executor(const TaskGraph& graph, const StepEnvironment& environment)
@@ -109,16 +112,17 @@ class Executor {
   }
 
  private:
-  /// GPUs that several streams of kernels share.
+  /// A worker's GPUs when several streams of kernels share them. They run one task at a time.
   struct Device {
     bool busy = false;
-    std::array<std::queue<TaskId>, 2> ready;  // by whether they yield
+    std::array<std::queue<TaskId>, 2> ready;  // Normal tasks are in queue 0, and yielding tasks in queue 1.
   };
 
   int first_device_tag() const { return tasks_ + static_cast<int>(legs_.size()); }
   bool occupies(TaskId id) const { return graph_.tasks[id].device >= 0 && graph_.tasks[id].time > Seconds{}; }
 
-  /// A task that yields waits until all else that happens at this instant has `settled`.
+  /// Starts the device's next task if the device is free. A yielding task first waits until all other events
+  /// at this instant have been handled, which `settled` indicates.
   void dispatch(int number, bool settled) {
     Device& device = devices_[number];
     std::queue<TaskId>& next = device.ready[device.ready[0].empty() ? 1 : 0];
@@ -202,7 +206,8 @@ class Executor {
     if (--running_[ref.channel] == 0 && next_phase(ref.channel)) start_phase(ref.channel);
   }
 
-  /// Returns false if there is none, and the transfer has committed.
+  /// Moves the channel's transfer to its next phase. Returns false if there is none, in which case the
+  /// transfer commits.
   bool next_phase(Channel channel) {
     if (holds_update(channel)) release(surroundings_.update);
     result_.phase_ends[channel].push_back(engine_.now());
@@ -212,7 +217,8 @@ class Executor {
     return !flight.idle();
   }
 
-  /// Notes what is left of each leg. Where nothing is left of any, the transfer commits now.
+  /// Records what is left of each running leg when the execution ends. If nothing is left of any, the phase
+  /// ends now.
   void suspend(Channel channel) {
     InFlight& flight = result_.backlog[channel];
     if (flight.idle()) return;

@@ -9,7 +9,8 @@
 namespace elsim::inline step {
 namespace {
 
-/// Into the holders' receive buffers, and through them to their hosts unless the copy stays on the GPUs.
+/// Adds the streams from the source to the holders' receive buffers, and on to the holders' hosts unless the
+/// copy stays on the GPUs.
 void add_send_route(Route& route, const SendContext& context, const Worker& source, const Copy& copy) {
   const Fabric& fabric = context.placement.fabric();
   const int before = route.streams;
@@ -19,7 +20,7 @@ void add_send_route(Route& route, const SendContext& context, const Worker& sour
   for (const Place holder : copy.holders) fabric.add_to_host(route, holder, streams_each);
 }
 
-/// One send of all the crew's GPUs, on a route of the graph.
+/// Returns the bytes per stream of `route` when all GPUs of the worker class send their gradients once.
 Bytes per_stream(const TaskGraph& graph, const SendContext& context, const WorkerClass& worker_class,
                  int route, bool reduced) {
   const GradientSends sends =
@@ -28,7 +29,9 @@ Bytes per_stream(const TaskGraph& graph, const SendContext& context, const Worke
   return (reduced ? sends.reduced : sends.sum) * gpus / graph.routes[route].streams;
 }
 
-/// A replaced worker fetches its sum while it computes, and needs it before the gradient is next used.
+/// Adds the transfers in which replaced workers fetch their gradient sums back from the holders, and returns
+/// a task that ends with the last of them. A worker computes meanwhile, but needs the sum before its last
+/// micro-batch's backward pass.
 TaskId add_refetches(TaskGraph& graph, const SendContext& context) {
   const Placement& placement = context.placement;
   const TaskId all = graph.add(Task{});
@@ -47,11 +50,11 @@ TaskId add_refetches(TaskGraph& graph, const SendContext& context) {
   return all;
 }
 
-/// The crew's first copies, or its second ones.
+/// One destination of a worker class's sends: the i-th copy of each of its workers.
 struct Destination {
   int route = 0;
   int every = 1;
-  std::size_t curve = 0;  // among the step's `on_holders`
+  std::size_t curve = 0;  // Index into `StepGraph::on_holders`.
 };
 
 std::vector<Destination> destinations_of(StepGraph& step, const SendContext& context,
@@ -95,7 +98,7 @@ void add_sends(StepGraph& step, const SendContext& context, const WorkerClass& w
       step.on_holders[curve].push_back({sends.back(), done});
     }
     if (sends.empty()) continue;
-    // There is one send buffer, so the stage stands still until the sends before these have left it.
+    // There is one send buffer, so the stage waits until the previous sends have left it.
     for (const TaskId earlier : std::exchange(in_flight, sends)) {
       graph.order(earlier, accumulation.following);
       for (const TaskId send : sends) graph.order(earlier, send);
@@ -105,7 +108,8 @@ void add_sends(StepGraph& step, const SendContext& context, const WorkerClass& w
   step.on_classes.push_back(std::move(milestones));
 }
 
-/// Holders apply the last step's gradient during this one, and must be done before it commits.
+/// Adds the holders' optimizer updates. Holders apply the previous step's gradient during this step, and must
+/// finish before this step's update starts.
 void add_holder_updates(StepGraph& step, const SendContext& context) {
   const Placement& placement = context.placement;
   const Workload& workload = placement.workload();
@@ -123,7 +127,7 @@ void add_holder_updates(StepGraph& step, const SendContext& context) {
         by_stage[placement.workers()[copy.worker].stage] / static_cast<double>(copy.holders.size());
     for (const Place holder : copy.holders) by_node[holder.node] += each;
   }
-  // Nothing else competes for a host's memory, so only the busiest host counts.
+  // Nothing else competes for a host's memory bandwidth, so only the busiest host matters.
   step.graph.owner = {};
   step.graph.order(
       step.graph.add({.time = std::ranges::max(by_node) / workload.cluster.host.memory_bandwidth}),

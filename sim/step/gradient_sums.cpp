@@ -6,6 +6,7 @@
 namespace elsim::inline step {
 namespace {
 
+/// Adds the exchange of a tied embedding's gradient between the first and the last stage of a pipeline.
 void add_tied_sum(TaskGraph& graph, const Placement& placement, int last, std::vector<TaskId>& reduced) {
   const Workload& workload = placement.workload();
   const int first = placement.layout().position(last).first;
@@ -36,7 +37,8 @@ std::vector<Place> gpus_of_stage(const Placement& placement, int stage) {
   return gpus;
 }
 
-/// For each set of stages, one of each entry, the parameters that they all hold.
+/// Maps each set of stages that share blocks, one stage from each pipeline entry, to the number of parameters
+/// that they share.
 std::map<std::vector<int>, double> common_params(const Placement& placement) {
   const Model& model = *placement.workload().model;
   std::vector<std::vector<int>> holders(model.blocks());
@@ -51,7 +53,8 @@ std::map<std::vector<int>, double> common_params(const Placement& placement) {
   return common;
 }
 
-/// The all-reduce over the entries is a ring, in which a stage's GPUs split each hop between them.
+/// Adds the all-reduce of gradients across pipeline entries. It is a ring of stages, and the GPUs of a stage
+/// split each hop between them.
 void add_sums_over_entries(TaskGraph& graph, const Placement& placement, std::vector<TaskId>& reduced) {
   const std::vector<TaskId> own = reduced;
   for (const auto& [ring, params] : common_params(placement)) {

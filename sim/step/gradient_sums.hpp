@@ -5,9 +5,9 @@
 
 namespace elsim::inline step {
 
-/// Adds the sums between stages that hold the same parameters without being dp peers: the two ends of a
-/// pipeline with a tied embedding, and pipelines that are cut differently. `reduced` is, for each stage, the
-/// task after which its gradient is final.
+/// Adds the gradient reductions between stages that hold the same parameters but are not dp peers: the two
+/// ends of a pipeline with a tied embedding, and the stages of different pipeline entries. `reduced` holds,
+/// for each stage, the task after which its gradient is final, and is updated in place.
 void add_gradient_sums(TaskGraph& graph, const Placement& placement, std::vector<TaskId>& reduced);
 
 }  // namespace elsim::inline step

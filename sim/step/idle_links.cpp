@@ -5,7 +5,8 @@
 namespace elsim::inline step {
 namespace {
 
-/// What each of so many GPUs of an island gets of its NICs, if `from_rack` GPUs send out of the rack.
+/// Returns the network bandwidth per GPU when `from_island` GPUs send out of an island and `from_rack` GPUs
+/// send out of the rack.
 Bandwidth network_rate(const Cluster& cluster, int from_island, int from_rack) {
   const Bandwidth node = cluster.inter_node.rate();
   const Bandwidth own = std::min(node / cluster.nics, node / std::min(from_island, cluster.gpus_per_node));
@@ -17,6 +18,7 @@ Bandwidth network_rate(const Cluster& cluster, int from_island, int from_rack) {
 
 int gpus_per_rack(const Cluster& cluster) { return cluster.gpus_per_node * cluster.racks.nodes; }
 
+/// Whether a group may cross a boundary between consecutive runs of `size` GPUs, such as islands or racks.
 bool leaves_block(const Spread& spread, int size) {
   if (spread.ranks == 1 || spread.first / size == (spread.first + spread.gpus - 1) / size) return false;
   const int span = spread.ranks * spread.stride;
@@ -32,7 +34,7 @@ bool leaves_island(const Cluster& cluster, const Spread& spread) {
 Wire ring_over(const Cluster& cluster, const Spread& spread) {
   const Interconnect& inside = cluster.intra_node;
   if (!leaves_island(cluster, spread)) return {spread.ranks, inside.rate(), inside.latency};
-  // A ring has as many channels as it has ranks on the island where it has fewest.
+  // A ring's number of channels is the smallest number of ranks that it has on any island.
   const int island = cluster.gpus_per_island();
   const int end = spread.first + spread.ranks * spread.stride;
   const int fewest = std::min(island - spread.first % island, (end - 1) % island + 1);

@@ -1,13 +1,15 @@
 #pragma once
 
-// What traffic takes on links that carry nothing else, worked out from ranks alone.
+// Estimates of communication times on otherwise idle links, computed from rank numbers without building
+// routes.
 
 #include "sim/cluster/cluster.hpp"
 #include "sim/step/collectives.hpp"
 
 namespace elsim::inline step {
 
-/// Groups of `ranks` GPUs that are `stride` apart, side by side over `gpus` GPUs from `first` on.
+/// A regular pattern of groups. Each group has `ranks` GPUs that are `stride` apart, and together the groups
+/// cover the `gpus` GPUs that start at rank `first`.
 struct Spread {
   int ranks = 1;
   int stride = 1;
@@ -15,7 +17,7 @@ struct Spread {
   int gpus = 1;
 };
 
-/// What one rank of a group sees.
+/// The effective bandwidth and latency that one rank of a group gets.
 struct Wire {
   int ranks = 1;
   Bandwidth rate{1};
@@ -29,7 +31,8 @@ struct Wire {
 bool leaves_island(const Cluster& cluster, const Spread& spread);
 Wire ring_over(const Cluster& cluster, const Spread& spread);
 Wire all_to_all_over(const Cluster& cluster, const Spread& spread);
-/// From each of `gpus` GPUs in a row to one that is `distance` further on; all lie within [first, end).
+/// Returns the connection that each of `gpus` consecutive GPUs gets when it sends to the GPU `distance` ranks
+/// further on. All senders and receivers lie within ranks [first, end).
 Wire line_between(const Cluster& cluster, int first, int end, int gpus, int distance);
 
 }  // namespace elsim::inline step

@@ -9,7 +9,7 @@ namespace {
 
 Colour colour_of(Bandwidth bandwidth) { return mix(std::bit_cast<Colour>(bandwidth.value), 0); }
 
-/// Numbers colours as links are numbered.
+/// Numbers colours from 0 in order of first appearance, by treating them as link ids.
 int number_of(LinkNumbers& numbers, Colour colour) { return numbers(static_cast<LinkId>(colour)); }
 
 int count_distinct(const std::vector<Colour>& colours) {
@@ -33,8 +33,8 @@ LinkMap::LinkMap(const Wiring& wiring, Folding folding) : wires_(wiring.wires), 
     ++route;
   }
 
-  std::vector<std::pair<Colour, Bandwidth>> links;  // by their users
-  std::vector<std::pair<int, int>> all;             // link, streams
+  std::vector<std::pair<Colour, Bandwidth>> links;  // A link's colour hashes its bandwidth and its users.
+  std::vector<std::pair<int, int>> all;             // Pairs of a link and a number of streams.
   all.reserve(uses);
   numbers_.reserve(uses / 4);
   for (Colour colour = 0; Item & item : items_) {
@@ -105,7 +105,7 @@ std::vector<Colour> LinkMap::group_colours(const std::vector<Special>& specials)
   return colours;
 }
 
-/// Each group takes on the colours of its users.
+/// Mixes into each link group's colour the colours of the items that use the group.
 void LinkMap::spread(const std::vector<Colour>& items, std::vector<Colour>& groups) const {
   for (std::size_t i = 0; i < items_.size(); ++i) {
     for (std::size_t use = items_[i].first; use < items_[i].end; ++use)
@@ -114,7 +114,7 @@ void LinkMap::spread(const std::vector<Colour>& items, std::vector<Colour>& grou
   for (Colour& group : groups) group = mix(group, 0);
 }
 
-/// Colour refinement between the pipelines and the groups of links.
+/// Runs colour refinement between the pipelines and the link groups until no class splits any further.
 Folding LinkMap::same_traffic(const Folding& folding, std::span<const Route> others,
                               const Route& slowed) const {
   std::vector<Colour> pipelines(folding.begin(), folding.end());
@@ -140,8 +140,9 @@ Folding LinkMap::same_traffic(const Folding& folding, std::span<const Route> oth
   return classes_of(pipelines);
 }
 
-/// The graph's routes keep their numbers, for the first pipeline of each class. Returns the numbers of those
-/// that are split off, by the graph's route and the first pipeline of the new class.
+/// Creates the named routes for a finer folding, still without links. A route of the graph keeps its number
+/// for the class that contains its original first pipeline, and each class that was split off gets a new
+/// route. Returns the new routes' numbers, keyed by the original route and the new class's first pipeline.
 std::map<std::pair<int, int>, int> LinkMap::name_routes(const Folding& folding, Wiring& wiring) const {
   wiring.wires = wires_;
   for (const auto& [_, wire] : wires_)
@@ -162,6 +163,7 @@ std::map<std::pair<int, int>, int> LinkMap::name_routes(const Folding& folding, 
   return split_off;
 }
 
+/// Adds to the route the kept links of every group that the item uses.
 void LinkMap::lay(Route& route, const Item& item, const KeptLinks& kept) const {
   for (std::size_t use = item.first; use < item.end; ++use) {
     for (const auto& [link, bandwidth] : kept[uses_[use].first])
@@ -172,7 +174,7 @@ void LinkMap::lay(Route& route, const Item& item, const KeptLinks& kept) const {
 Wiring LinkMap::wiring(const Folding& folding, std::span<const Route> others, const Route& slowed) const {
   Wiring result;
   const std::map<std::pair<int, int>, int> split_off = name_routes(folding, result);
-  std::vector<int> routes;  // by item
+  std::vector<int> routes;  // The index of each item's route in the result.
   std::vector<Colour> items;
   for (const Item& item : items_) {
     const bool moved = item.pipeline >= 0 && folding[item.pipeline] != folding_[item.pipeline];
@@ -185,7 +187,7 @@ Wiring LinkMap::wiring(const Folding& folding, std::span<const Route> others, co
   const int own = static_cast<int>(result.routes.size());
   for (const Route& other : others) result.add({{}, other.streams, other.latency, other.yields});
 
-  // Of links with the same users and bandwidth, one is kept.
+  // Only one link is kept from each set of links with the same users and bandwidth.
   std::vector<Colour> users(groups_.size());
   spread(items, users);
   LinkNumbers numbers;

@@ -17,7 +17,8 @@ ScaledStep scale_to_step_time(Workload workload, const Layout& layout, Seconds t
   };
   ScaledStep low = at(0);
   ScaledStep high = at(1);
-  // Where the computation hardly shows in the step, the rounding of a printed time would scale it wildly.
+  // If computation barely affects the step time, a rounding error in the target would change the scale
+  // wildly. In that case, a target within rounding of the unscaled time keeps the scale at 1.
   constexpr double rounding = 0.005;
   constexpr double wild = 0.1;
   const double off = std::abs(target / high.time - 1);
@@ -27,7 +28,8 @@ ScaledStep scale_to_step_time(Workload workload, const Layout& layout, Seconds t
   for (int tries = 0; high.time < target && tries < most_tries; ++tries)
     high = at(high.scale * 2 * (target / high.time));
 
-  // The time is close to a straight line, so interpolation does most of the work; halving makes sure of it.
+  // The step time is nearly linear in the scale, so interpolation converges quickly. Every third try bisects,
+  // which guarantees progress.
   ScaledStep guess = high;
   for (int tries = 0; std::abs(guess.time / target - 1) > tolerance && tries < most_tries; ++tries) {
     const double share = tries % 3 == 2 ? 0.5 : (target - low.time) / (high.time - low.time);

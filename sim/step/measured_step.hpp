@@ -1,5 +1,7 @@
 #pragma once
 
+// Calibrates the model's compute times against a step time that the user measured.
+
 #include "sim/layout/layout.hpp"
 
 namespace elsim::inline step {
@@ -10,9 +12,10 @@ struct ScaledStep {
   bool reached = false;
 };
 
-/// The factor on all computation at which an unprotected step takes `target`. Where traffic alone takes
-/// longer, it is not reached, and `time` is that of the traffic. The factor is 1 where traffic hides the
-/// computation and the target is the unscaled step, as rounded for print.
+/// Finds the factor on all compute times at which a step without redundancy takes `target`. If communication
+/// alone takes longer, `reached` is false and `time` is the communication time. The factor is 1 if
+/// communication hides the computation and `target` is just the unscaled step time, rounded as in printed
+/// output.
 ScaledStep scale_to_step_time(Workload workload, const Layout& layout, Seconds target);
 
 }  // namespace elsim::inline step

@@ -37,7 +37,8 @@ void PassTimer::add(PassTime& total, const PassShape& shape, const PassCost& cos
   };
   total.compute += cost.compute * scale;
 
-  // Overlap cuts a matrix product into tp chunks, and all but one can run while the next is on its way.
+  // tp overlap splits a matrix product into tp chunks, and all but one of them can run while the next is in
+  // transit.
   const bool overlaps = workload_->training.overlap_tp && shape.sequence_parallel;
   const double hidden =
       kept_pace * (overlaps ? 1 - 1.0 / shape.tp : cost.hidden_all_reduces / std::max(cost.all_reduces, 1));
@@ -45,7 +46,7 @@ void PassTimer::add(PassTime& total, const PassShape& shape, const PassCost& cos
   total.folded.tp += exchange(total.tp, Collective::all_reduce, shape.tp,
                               {cost.all_reduces, reduced, reduced * hidden, cost.matmul * scale * hidden});
 
-  // Ring attention works on one rank's keys and values while the next rank's are on their way.
+  // Ring attention works on one rank's keys and values while the next rank's are in transit.
   const Bytes gathered = cost.cp_bytes * shape.cp;
   const Seconds beside = cost.attention * scale * (1 - 1.0 / shape.cp);
   total.folded.cp += exchange(total.cp, Collective::all_gather, shape.cp,

@@ -1,5 +1,7 @@
 #pragma once
 
+// The time of one pass on one worker: its computation and its tp, cp and ep collectives.
+
 #include <algorithm>
 #include <map>
 #include <vector>
@@ -9,38 +11,40 @@
 
 namespace elsim::inline step {
 
-/// Some collectives of one kind, and the size of their tensors together.
+/// The collectives of one kind in a pass: their number and the total size of their tensors.
 struct Exchange {
   int count = 0;
   Bytes tensor;
-  Bytes hidden;    // the part of `tensor` that may travel while the GPU computes
-  Seconds beside;  // that computation
+  Bytes hidden;    // The part of `tensor` that may be sent while the GPU computes.
+  Seconds beside;  // The duration of the computation that `hidden` can overlap.
 
   double hidden_share() const { return tensor > Bytes{} ? hidden / tensor : 0; }
-  /// What they add to a pass, if they take that long alone.
+  /// Returns the time that the collectives add to a pass, given that they take `alone` without overlap.
   Seconds exposed(Seconds alone) const { return alone - std::min(alone * hidden_share(), beside); }
 };
 
-/// A pass through some blocks on one worker.
+/// The cost of a pass through a range of blocks on one worker.
 struct PassTime {
   Seconds compute;
-  Folded folded;  // what the exchanges add if they stay on the intra-node links
+  Folded folded;  // The time that the exchanges add if they stay on the intra-node links.
   Exchange tp;
   Exchange cp;
   Exchange ep;
 };
 
-/// What tp, cp and ep add to a pass on idle links, within the nodes or between them.
+/// Returns the time that tp, cp and ep traffic adds to a pass on idle links, whether it stays inside nodes or
+/// crosses the network.
 Seconds traffic_of(const Cluster& cluster, const PassShape& shape, const PassTime& time);
 
-/// Times passes, and remembers the model's costs for each shape that it meets.
+/// Computes the times of passes, and caches the model's costs for each shape.
 class PassTimer {
  public:
   explicit PassTimer(const Workload& workload) : workload_(&workload) {}
 
-  /// `split`: the weights' gradient is a pass of its own.
+  /// `split` says that the weight gradient is a separate pass, as in the zero-bubble schedule.
   PassTime time(const PassShape& shape, BlockRange blocks, Pass::Kind kind, bool split = false);
-  /// A forward or a whole backward pass through all of a stage's chunks, on idle links.
+  /// Returns the time of a forward pass or an unsplit backward pass through all of a stage's chunks, on idle
+  /// links.
   Seconds through_stage(const Layout& layout, int stage, const PassShape& shape, Pass::Kind kind);
   const std::vector<BlockCost>& costs(const PassShape& shape);
 

@@ -9,7 +9,7 @@
 namespace elsim::inline step {
 namespace {
 
-/// Adds up flows of one kind.
+/// Sums the bytes of one kind of traffic, and the time for which it keeps each link busy.
 class Meter {
  public:
   void add(const Route& route, Bytes per_stream) {

@@ -30,7 +30,8 @@ void add_redundant_passes(StepGraph& step, const StepSpec& spec, const std::vect
           worker_class.passes.at(forward).end,
           worker_class.passes.at({Pass::Kind::backward, microbatch, layout.options.chunks - 1}).start);
     }
-    // Like a holder on a host, it applies the last step's gradient during this one.
+    // Like a holder that keeps its copy in host memory, this holder applies the previous step's gradient
+    // during this step.
     graph.owner = worker_class.owner();
     add(workload.model->update_time(held_shares(*workload.model, layout, source.stage).moments) *
             workload.compute_scale,

@@ -4,8 +4,9 @@
 
 namespace elsim::inline step {
 
-/// Adds what holders compute for copies on their GPUs: each forward pass of the source, in a bubble where
-/// there is one and at the latest before their own backward pass of that micro-batch, and its update.
+/// Adds the work of holders that keep copies on their GPUs. A holder repeats each of its source's forward
+/// passes, in a pipeline bubble if there is one and at the latest before its own backward pass of that
+/// micro-batch. It also repeats the source's optimizer update.
 void add_redundant_passes(StepGraph& step, const StepSpec& spec, const std::vector<StageTasks>& stages,
                           PassTimer& timer);
 

@@ -9,7 +9,7 @@
 namespace elsim::inline step {
 namespace {
 
-/// The tp groups of each of the crew's workers, or their cp groups.
+/// Returns the tp groups or the cp groups, depending on `traffic`, of each worker in the class.
 std::vector<Communicator::Party> parties_of(const WorkerClass& worker_class, Traffic traffic) {
   std::vector<Communicator::Party> parties;
   for (const Worker* worker : worker_class.workers) {
@@ -25,7 +25,7 @@ std::vector<Communicator::Party> parties_of(const WorkerClass& worker_class, Tra
   return parties;
 }
 
-/// The same rank of ep replicas in a row.
+/// Returns the stage's ep groups. Each consists of the GPUs with the same rank in `ep` consecutive replicas.
 Groups ep_groups(const Placement& placement, int stage) {
   const int ep = placement.layout().ep;
   const std::size_t gpus = placement.worker(0, stage).gpus.size();
@@ -110,7 +110,7 @@ void StageTasks::add_pass(Pass pass, int first, int end) {
   const bool forward = pass.kind == Pass::Kind::forward;
   const bool closes = pass.kind == closing_pass(placement_->layout());
   const bool final = pass.microbatch + 1 == end;
-  // With overlap, ZeRO 1 and 2 gather the last update's weights under the step's first forward pass.
+  // With overlap, ZeRO 1 and 2 gather the weights from the last update during the step's first forward pass.
   const bool gathers = zero_ == 3 ? pass.kind != Pass::Kind::weights
                                   : zero_ > 0 && overlaps_ && forward && pass.microbatch == first;
   const bool reduces = closes && (zero_ >= 2 || (final && overlaps_));
@@ -133,11 +133,13 @@ void StageTasks::add_pass(Pass pass, int first, int end) {
   }
 }
 
+/// Splits a chunk into buckets of whole layers, in the order in which the pass runs them. Each bucket gets
+/// its own dp collective.
 std::vector<BlockRange> StageTasks::buckets_in(BlockRange chunk, bool forward) const {
   const Model& model = *placement_->workload().model;
   std::vector<BlockRange> each{{chunk.first, chunk.first}};
   for (int block = chunk.first; block < chunk.end; ++block) {
-    // A part without weights has no collective to overlap, so it goes with its neighbour.
+    // Blocks without weights have no collective to overlap, so they join the previous bucket.
     const bool apart = model.starts_layer(block) && dp_.fills_bucket(params_of(each.back())) &&
                        params_of({block, chunk.end}).total() > 0;
     if (apart) each.push_back({block, block});
@@ -239,10 +241,11 @@ Span StageTasks::add_compute(const WorkerClass& worker_class, const Stream& stre
 }
 
 TaskId StageTasks::add_gather(const Params& params) {
-  const bool hidden = overlaps_ && dp_.has_gathered();  // nothing runs beside the first of a step
-  const ZeroCollectives::PolicyRuns gather = dp_.gather(params);
+  // No computation overlaps the first gather of a step.
+  const bool hidden = overlaps_ && dp_.has_gathered();
+  const ZeroCollectives::Series gather = dp_.gather(params);
   if (zero_ == 3) {
-    // There is room to prefetch one layer, and no more.
+    // There is memory to prefetch only one layer.
     for (const Stream& stream : streams_)
       step_->graph.order(overlaps_ ? stream.before_last : stream.last, gather.start);
   }
@@ -251,7 +254,7 @@ TaskId StageTasks::add_gather(const Params& params) {
 }
 
 void StageTasks::add_reduce(const Params& params, bool final) {
-  const ZeroCollectives::PolicyRuns reduce = dp_.reduce(params, final);
+  const ZeroCollectives::Series reduce = dp_.reduce(params, final);
   reduced_ = reduce.end;
   for (Stream& stream : streams_) {
     step_->graph.order(stream.last, reduce.start);
@@ -267,7 +270,8 @@ void StageTasks::add_update(TaskId go) {
       gathers ? dp_.gather(held_params(*placement_->workload().model, placement_->layout(), stage_)).start
               : no_task;
   for (const WorkerClass& worker_class : worker_classes_) {
-    // A peer that stands in updates the same state anyway, unless that is a shard.
+    // Only an absent worker's first runner updates its state. If that runner is a dp peer, it already updates
+    // the same state, unless ZeRO shards it.
     if (worker_class.turn > 0 ||
         (worker_class.runner != nullptr && worker_class.runner->stage == stage_ && zero_ == 0))
       continue;

@@ -10,11 +10,11 @@
 
 namespace elsim::inline step {
 
-/// Adds the tasks of one stage of all replicas: their passes in schedule order, and the collectives that tie
-/// them together.
+/// Adds the tasks of all replicas of one stage to a step's graph: their passes in schedule order, and the
+/// collectives between them.
 class StageTasks {
  public:
-  /// Adds the micro-batches from the step's start on, up to the reduced gradient.
+  /// Adds the passes from micro-batch `spec.start.microbatch` on, and the dp reduction of the gradient.
   StageTasks(StepGraph& step, const StepSpec& spec, PassTimer& timer, int stage);
 
   const std::vector<Pass>& passes() const { return passes_; }
@@ -23,20 +23,20 @@ class StageTasks {
     const int first = first_class_[worker.replica];
     return worker_classes_[first + microbatch % worker_classes_[first].turns];
   }
-  /// The task that ends the step's reduction of gradients.
+  /// Returns the task that ends the stage's dp reduction of gradients.
   TaskId reduced() const { return reduced_; }
 
   /// Adds the optimizer's update, to start when `go` ends.
   void add_update(TaskId go);
 
  private:
-  /// A crew's stream of kernels.
+  /// The stream of kernels of one worker class.
   struct Stream {
     Communicator tp;
     Communicator cp;
     TaskId last = no_task;
     TaskId before_last = no_task;
-    int accumulated = -1;  // a micro-batch whose `following` is still open
+    int accumulated = -1;  // The micro-batch whose `Accumulation::following` is not set yet, or -1.
   };
 
   void form_worker_classes(const StepSpec& spec);
@@ -54,16 +54,17 @@ class StageTasks {
   const Placement* placement_;
   PassTimer* timer_;
   int stage_;
-  int zero_;  // 0 where there are no peers
+  int zero_;  // The ZeRO stage, or 0 if there are no other ranks to shard over.
   bool overlaps_;
   ZeroCollectives dp_;
   Communicator ep_;
-  std::map<std::tuple<BlockRange, Pass::Kind, int>, PassTime> times_;  // by sequences, too
+  /// Cached pass times, keyed by blocks, kind of pass and number of sequences.
+  std::map<std::tuple<BlockRange, Pass::Kind, int>, PassTime> times_;
   std::vector<Pass> passes_;
   std::vector<WorkerClass> worker_classes_;
-  std::vector<int> first_class_;  // by replica
+  std::vector<int> first_class_;  // Index in `worker_classes_` of each replica's first class.
   std::vector<Stream> streams_;
-  Seconds beside_;  // dp traffic that the next computation runs beside
+  Seconds beside_;  // Duration of the dp traffic that overlaps the next computation.
   TaskId reduced_ = no_task;
 };
 

@@ -5,7 +5,7 @@
 namespace elsim::inline step {
 namespace {
 
-/// Steps beside one transfer.
+/// Simulates consecutive steps while one background transfer runs.
 struct Walk {
   Channel channel;
   Backlog backlog;
@@ -13,7 +13,7 @@ struct Walk {
   std::int64_t steps = 0;
   Time committed = never;
 
-  /// Takes up to `most` steps, and no more than the transfer needs if `most` is 0.
+  /// Runs steps until `most` are done or, if `most` is 0, until the transfer has ended.
   void go(StepSimulator& simulator, std::int64_t most) {
     while (now < longest_run && (most > 0 ? steps < most : !backlog[channel].idle())) {
       const StepResult step_result = simulator.step(backlog);

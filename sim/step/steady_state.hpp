@@ -1,10 +1,12 @@
 #pragma once
 
+// The cost of snapshots and checkpoints during failure-free training.
+
 #include "sim/step/step_simulator.hpp"
 
 namespace elsim::inline step {
 
-/// From one snapshot of the copies to the next; one step where none are taken.
+/// The period from one snapshot of the copies to the next. It is a single step if no snapshots are taken.
 struct SendCycle {
   Time duration{};
   std::int64_t steps = 1;
@@ -13,11 +15,11 @@ struct SendCycle {
 };
 SendCycle send_cycle(StepSimulator& simulator);
 
-/// A checkpoint written beside otherwise plain steps.
+/// The cost of writing a checkpoint during steps that have no other background transfer.
 struct Overlap {
-  Time duration{};  // until it commits
-  Time delay{};     // what it adds to those steps, the stall included
-  Time stall{};     // for which training stands still
+  Time duration{};  // Time until the checkpoint commits.
+  Time delay{};     // Time that the checkpoint adds to the steps, including the stall.
+  Time stall{};     // Time for which training is stopped.
 };
 Overlap overlap_with_steps(StepSimulator& simulator, const InFlight& checkpoint);
 

@@ -14,7 +14,7 @@ StepGraph build_step(const StepSpec& spec, Wiring wiring) {
   const Placement& placement = spec.placement;
   StepGraph step{{std::move(wiring)}};
   TaskGraph& graph = step.graph;
-  // Passes and their sends, for each class of pipelines.
+  // Reserve room for the passes and their sends, which are added once per class of pipelines.
   const auto worker_classes =
       static_cast<std::size_t>(std::ranges::count_if(placement.workers(), [&](const Worker& worker) {
         return spec.folding[worker.pipeline] == worker.pipeline;

@@ -1,5 +1,7 @@
 #pragma once
 
+// Builds the task graph of one training step.
+
 #include <array>
 #include <cstdint>
 #include <vector>
@@ -10,31 +12,33 @@
 
 namespace elsim::inline step {
 
-/// Where a step begins. One that a failure cut short skips the micro-batches that every gradient sum covers.
+/// The point at which a step begins. A step that resumes after a failure skips the micro-batches that every
+/// gradient sum already includes.
 struct StepStart {
   int microbatch = 0;
-  std::vector<int> refetch;  // copies whose holders hand the sum back to a replaced worker
+  std::vector<int> refetch;  // The copies whose holders send the gradient sum back to a replaced worker.
 
   friend auto operator<=>(const StepStart&, const StepStart&) = default;
 };
 
-/// When this task ends, a gradient sum covers that many micro-batches.
+/// Records that a gradient sum includes `microbatches` micro-batches once `task` has ended.
 struct Milestone {
   TaskId task = no_task;
   int microbatches = 0;
 };
 
-/// What the tasks do not show, summed over all GPUs.
+/// Totals over all GPUs that cannot be read from the tasks.
 struct StepTotals {
-  Seconds busy;  // in passes and updates
+  Seconds busy;  // Time spent in passes and updates.
+  /// Bytes of each kind of traffic that is not simulated as flows. See `Folded`.
   std::array<Bytes, traffic_kinds.size()> folded_bytes;
 };
 
-/// For each pipeline, the first of those that it is simulated as one with. Their flows take all their routes
-/// at once.
+/// Groups pipelines that behave identically into classes, each of which is simulated once (folded). Entry p
+/// is the first pipeline of p's class. A class's flows use the routes of all its pipelines at once.
 using Folding = std::vector<int>;
 
-/// All that a step depends on.
+/// The inputs that determine a step's task graph.
 struct StepSpec {
   const Placement& placement;
   const ReplicationPlan& replication;
@@ -42,18 +46,20 @@ struct StepSpec {
   const Folding& folding;
 };
 
-/// One training step of the whole job.
+/// The task graph of one training step of the whole job.
 struct StepGraph {
   TaskGraph graph;
-  TaskId update = no_task;  // every stage's update waits for it
+  TaskId update = no_task;  // The task that every stage's optimizer update waits for.
   StepTotals totals;
-  // Where gradients are sent:
+  // The remaining fields are filled only if gradients are sent to holders. They list the milestones of the
+  // gradient sums on each worker class and on each set of holders.
   std::vector<std::vector<Milestone>> on_classes;
   std::vector<std::vector<Milestone>> on_holders;
-  std::vector<int> holders_of_copy;  // which of those
+  std::vector<int> holders_of_copy;  // Index into `on_holders` for each copy.
 };
 
-/// Routes that `wiring` lacks are added to it, but for those of refetches.
+/// Builds the step's graph. It reuses the routes in `wiring` and adds any that are missing, except for the
+/// routes of refetches, which must already be there.
 StepGraph build_step(const StepSpec& spec, Wiring wiring = {});
 
 }  // namespace elsim::inline step

@@ -8,7 +8,8 @@ StepTopology StepTopology::build(const Placement& placement, const ReplicationPl
   step = build_step({placement, replication, {}, folding});
   LinkMap links(step.graph, folding);
   if (const Folding finer = links.same_traffic(folding); std::exchange(folding, finer) != finer) {
-    // Pipelines that stand differently to the nodes may need other flows, too.
+    // The classes were split, so rebuild the graph: pipelines that are aligned differently with the nodes may
+    // also need different flows.
     step = build_step({placement, replication, {}, folding});
     links = LinkMap(step.graph, folding);
   }
@@ -50,7 +51,7 @@ StepNetwork::StepNetwork(const StepTopology& topology, const SlowNodes& slow, co
 StepGraph StepNetwork::build(const StepStart& start) const {
   StepGraph step = build_step({placement(), *replication_, start, folding_}, wiring_);
   if (step.graph.routes.size() != wiring_.routes.size())
-    throw std::logic_error("a step needs a route that its setting lacks");
+    throw std::logic_error("a step needs a route that its network lacks");
   return step;
 }
 

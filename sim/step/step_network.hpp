@@ -6,12 +6,13 @@
 
 namespace elsim::inline step {
 
-/// Whether a step that was simulated once is simulated again, and whether like pipelines are folded.
+/// `jump` reuses the results of repeated steps and folds identical pipelines. `exact` simulates every step
+/// and every pipeline.
 enum class Fidelity : std::uint8_t { jump, exact };
 
-/// What all steps of a placement have in common.
+/// What all steps of a placement have in common: the classes of pipelines and the links that they use.
 struct StepTopology {
-  /// `step` receives the graph of a plain step, whose routes are not yet cut down.
+  /// `step` receives the graph of a plain step, whose routes are not yet reduced to their bottleneck links.
   static StepTopology build(const Placement& placement, const ReplicationPlan& replication, Fidelity fidelity,
                             StepGraph& step);
 
@@ -21,21 +22,22 @@ struct StepTopology {
   LinkMap links;
 };
 
-/// The network of all steps that run beside the same background transfers: which pipelines are folded, and
-/// the routes, cut down to the links that can limit them. A step in it costs only as much as the classes of
-/// pipelines are many.
+/// The network shared by all steps with the same background transfers, slow nodes and refetches. It holds the
+/// folding of pipelines and the routes, reduced to the links that can limit them. The cost of simulating a
+/// step on it grows with the number of pipeline classes, not with the number of pipelines.
 class StepNetwork {
  public:
   using Transfers = std::array<const Background*, channels.size()>;
 
-  /// The blueprint must outlive the setting.
+  /// The topology must outlive this object.
   StepNetwork(const StepTopology& topology, const SlowNodes& slow, const Transfers& transfers,
               const StepStart& start);
 
   const Wiring& wiring() const { return wiring_; }
   const Folding& folding() const { return folding_; }
-  /// `start` must refetch what the first one did.
+  /// Builds a step's graph on this network. `start.refetch` must be the same as in the constructor.
   StepGraph build(const StepStart& start) const;
+  /// Returns the environment in which `step` runs with the given backlog.
   StepEnvironment around(const StepGraph& step, const Backlog& backlog) const;
 
  private:

@@ -56,8 +56,9 @@ StepResult StepSimulator::wait(const Backlog& backlog, Channel channel, const Sl
   return answer({backlog, {}, channel, slow});
 }
 
-/// While no background leg ends, a step does not depend on how much is left of each. So all steps with the
-/// same legs running are answered by the one in which those legs have their whole way to go.
+/// As long as no background leg ends, a step does not depend on how much is left of each leg. All steps with
+/// the same running legs therefore share one cached result, in which those legs start from their full
+/// amounts. Returns nothing if a leg would end during this step.
 std::optional<StepResult> StepSimulator::steady_step(const Backlog& backlog, const SlowNodes& slow) {
   Question question{backlog, {}, std::nullopt, slow};
   const Backlog& fresh = question.backlog;
@@ -122,7 +123,7 @@ StepResult StepSimulator::simulate(const Question& question) {
   step_result.duration = to_time(run.duration);
   step_result.backlog = std::move(run.backlog);
   if (!question.awaited)
-    step_result.duration = std::max(step_result.duration, Time{1});  // the clock must move
+    step_result.duration = std::max(step_result.duration, Time{1});  // A step must advance the clock.
   for (const Channel channel : channels) {
     if (const std::optional<Seconds> at = run.commits[channel]) step_result.commits[channel] = to_time(*at);
   }

@@ -7,26 +7,28 @@
 #include <optional>
 #include <vector>
 
+#include "sim/base/time.hpp"
 #include "sim/step/background.hpp"
 #include "sim/step/coverage.hpp"
 #include "sim/step/step_graph.hpp"
 #include "sim/step/step_network.hpp"
-#include "sim/step/time.hpp"
 
 namespace elsim::inline step {
 
-/// A step, or a wait for a background transfer.
+/// The result of simulating a step, or a wait for a background transfer.
 struct StepResult {
   Time duration{};
-  Backlog backlog;  // at its end
+  Backlog backlog;  // The background transfers that are still in flight at the end.
   std::array<std::optional<Time>, channels.size()> commits;
-  std::shared_ptr<const Coverage> coverage;  // where gradients are sent
-  /// How many steps in a row go just like this one, each moving the backlog on by as much.
+  std::shared_ptr<const Coverage> coverage;  // Set only if gradients are sent to holders.
+  /// Number of consecutive steps that are identical to this one, each advancing the backlog by the same
+  /// amount.
   std::int64_t repeats = 1;
 };
 
-/// Steps of one placement under one protection. A step is a pure function of the backlog that it starts with,
-/// so each distinct one is simulated once.
+/// Simulates the steps of one placement under one replication plan. A step is a pure function of its initial
+/// backlog, its starting point and the slow nodes, so each distinct step is simulated only once, except under
+/// `Fidelity::exact`.
 class StepSimulator {
  public:
   StepSimulator(Placement placement, ReplicationPlan replication, Fidelity fidelity);
@@ -36,7 +38,8 @@ class StepSimulator {
 
   const Placement& placement() const { return placement_; }
   const ReplicationPlan& replication() const { return replication_; }
-  /// A whole step beside that backlog, until the next call.
+  /// A step that is ready to execute, as returned by `stage`. Its references are valid until the next call
+  /// that builds, simulates or releases a step.
   struct Staged {
     const StepGraph& step;
     StepEnvironment environment;
@@ -44,20 +47,22 @@ class StepSimulator {
   };
   Staged stage(const Backlog& backlog = {}, const StepStart& start = {}, const SlowNodes& slow = {});
 
-  /// Frees the graph of the last step, which is most of its memory. It is built again if it is needed.
+  /// Frees the last step's graph, which is most of the simulator's memory. The graph is rebuilt when needed.
   void release_graph();
 
-  /// The transfer, about to start.
+  /// Registers the transfer and returns its progress at the start, for use in a backlog.
   InFlight begin(const Background& transfer);
   StepResult step(const Backlog& backlog = {}, const StepStart& start = {}, const SlowNodes& slow = {});
-  /// Whether training has to stand still for the transfer's present phase.
+  /// Whether training must stop during the transfer's current phase.
   bool stalls(const InFlight& flight) const {
     return !flight.idle() && flight.phase == 0 && transfers_[flight.transfer].stalls;
   }
-  /// The GPUs stand still until the channel is idle or, if its transfer stalls, until the stall ends.
+  /// Simulates a pause in training until the channel is idle or, if its transfer stalls training, until the
+  /// stall ends.
   StepResult wait(const Backlog& backlog, Channel channel, const SlowNodes& slow = {});
 
  private:
+  /// The cache key of a step or, if `awaited` is set, of a wait.
   struct Question {
     Backlog backlog;
     StepStart start;
@@ -76,14 +81,14 @@ class StepSimulator {
   Fidelity fidelity_;
   std::vector<Background> transfers_;
   std::optional<StepTopology> topology_;
-  /// By the transfers in flight, the copies to refetch and the slow nodes.
+  /// Cached networks, keyed by the two channels' transfers, the copies to refetch and the slow nodes.
   std::map<std::tuple<int, int, std::vector<int>, SlowNodes>, StepNetwork> networks_;
-  std::pair<const StepNetwork*, int> staged_;  // whose graph `graph_` is, and from which micro-batch
+  std::pair<const StepNetwork*, int> staged_;  // The network and first micro-batch of `graph_`.
   StepGraph graph_;
   std::map<Question, StepResult> answers_;
 };
 
-/// The backlog after `steps` steps like the one that took it from `before` to `after`.
+/// Returns the backlog after `steps` identical steps, the first of which took it from `before` to `after`.
 Backlog extrapolate(const Backlog& before, Backlog after, std::int64_t steps);
 
 }  // namespace elsim::inline step

@@ -1,5 +1,7 @@
 #pragma once
 
+// The graph of computation and communication tasks that represents a step, and the routes of its flows.
+
 #include <array>
 #include <cstdint>
 #include <map>
@@ -19,14 +21,16 @@ inline constexpr std::array traffic_kinds{Traffic::tp, Traffic::cp,         Traf
 using TaskId = int;
 inline constexpr TaskId no_task = -1;
 
-/// What traffic adds to a computation without being a flow of its own: tp, cp and ep that stay on the
-/// intra-node links, and the multiprocessors that dp traffic takes from it.
+/// The time that traffic adds to a computation without being simulated as a flow. This covers tp, cp and ep
+/// traffic that stays on the intra-node links, and the slowdown when overlapped dp traffic occupies
+/// multiprocessors.
 struct Folded {
   Seconds tp;
   Seconds cp;
   Seconds ep;
   Seconds dp;
 
+  /// Returns the total time, leaving out the traffic of `kind` if one is given.
   Seconds without(std::optional<Traffic> kind) const {
     const auto unless = [&](Traffic own, Seconds time) { return kind == own ? Seconds{} : time; };
     return unless(Traffic::tp, tp) + unless(Traffic::cp, cp) + unless(Traffic::ep, ep) +
@@ -34,27 +38,29 @@ struct Folded {
   }
 };
 
-/// Whose a task is, for the timeline.
+/// The worker and the pass that a task belongs to, for display in the timeline.
 struct Owner {
   int stage = -1;
   int replica = 0;
   std::optional<Pass> pass;
-  int replicas = 1;  // that it stands for
+  int replicas = 1;  // Number of replicas that the task represents.
 };
 
-/// Waits for `time`, then sends `bytes` on each stream of its route, if it has one.
+/// A task takes `time` and then, if it has a route, sends `bytes` on each of the route's streams.
 struct Task {
-  Seconds time;  // computation, or a flow's latency
+  Seconds time;  // The compute time, or a flow's latency.
   Bytes bytes;
   int route = -1;
   Traffic traffic = Traffic::none;
   Folded folded;
   Owner owner;
-  int device = -1;      // GPUs that several streams of kernels share, which run one task at a time
-  bool yields = false;  // it starts only when its device has nothing else to do
+  /// The worker whose GPUs run the task, if several streams of kernels share them, or else -1. A device runs
+  /// one task at a time.
+  int device = -1;
+  bool yields = false;  // If true, the task starts only when its device has nothing else to do.
 };
 
-/// What a route is for, and whose it is.
+/// Identifies a route by its purpose (`role`) and by indices (`whose`) whose meaning depends on the role.
 struct RouteName {
   enum class Role : std::uint8_t {
     activations,
@@ -72,18 +78,18 @@ struct RouteName {
   };
   Role role = Role::activations;
   std::array<int, 4> whose{};
-  int pipeline = -1;  // the first of the class whose streams it bundles, if it is not for all
+  int pipeline = -1;  // First pipeline of the class that uses the route; -1 if all pipelines share it.
 
   friend auto operator<=>(const RouteName&, const RouteName&) = default;
 };
 
-/// The routes of a graph. Steps that differ only in their tasks find them here again by name.
+/// The routes of a task graph. Steps that differ only in their tasks reuse the routes by name.
 struct Wiring {
   struct Wire {
-    int route = -1;    // none where the traffic needs no flow
-    int channels = 1;  // the streams that each rank of a collective sends on
+    int route = -1;    // Index into `routes`, or -1 if the traffic needs no flow.
+    int channels = 1;  // Number of streams that each rank of a collective sends on.
   };
-  /// The links of a route that belong to one of the pipelines that it stands for.
+  /// One pipeline's part of a folded route: the entries [first, end) of the route's links.
   struct Member {
     int route = 0;
     int pipeline = 0;
@@ -100,7 +106,8 @@ struct Wiring {
     routes.push_back(std::move(route));
     return static_cast<int>(routes.size()) - 1;
   }
-  /// `make(route)` fills the route if the name is new, and returns its channels: 0 for no flow.
+  /// Returns the wire called `name`. If the name is new, `make(route)` fills in the route and returns its
+  /// number of channels, or 0 if no flow is needed.
   template <class Make>
   Wire wire(const RouteName& name, Make make) {
     const auto [entry, added] = wires.try_emplace(name);
@@ -112,7 +119,8 @@ struct Wiring {
     }
     return entry->second;
   }
-  /// While a route is made: `add()` adds the streams of that pipeline.
+  /// Calls `add()`, which must add one pipeline's streams to the route, and records them as a `Member`. It
+  /// must be called from the `make` callback of `wire`.
   template <class Add>
   void add_member(Route& route, int pipeline, Add add) {
     const std::size_t first = route.links.size();
@@ -123,14 +131,14 @@ struct Wiring {
   }
 };
 
-/// Work as tasks, each of which starts when all that it waits for have ended. The order of a GPU's kernels
-/// and a stage's wait for its send buffer are edges like any other.
+/// A dependency graph of tasks. Each task starts when all of its predecessors have ended. The order of a
+/// GPU's kernels and a stage's wait for its send buffer are ordinary edges.
 struct TaskGraph : Wiring {
   using Wiring::add;
 
   std::vector<Task> tasks;
   std::vector<std::pair<TaskId, TaskId>> edges;
-  Owner owner;  // of the tasks that are added next
+  Owner owner;  // The owner given to the tasks that are added next.
 
   TaskId add(const Task& task, std::initializer_list<TaskId> after = {}) {
     tasks.emplace_back(task).owner = owner;
@@ -139,13 +147,13 @@ struct TaskGraph : Wiring {
     return id;
   }
 
-  /// `rounds` is how many times the flow pays its route's latency.
+  /// Adds a flow. `rounds` is how many times the flow pays its route's latency.
   TaskId send(Traffic traffic, int route, Bytes bytes, std::initializer_list<TaskId> after = {},
               double rounds = 1) {
     return add({routes[route].latency * rounds, bytes, route, traffic}, after);
   }
 
-  /// Either may be `no_task`, which orders nothing.
+  /// Makes `after` wait for `before`. It does nothing if either is `no_task`.
   void order(TaskId before, TaskId after) {
     if (before != no_task && after != no_task) edges.emplace_back(before, after);
   }

@@ -8,7 +8,7 @@
 namespace elsim::inline step {
 namespace {
 
-/// The parameters that one GPU updates, layer by layer.
+/// Returns the number of parameters that one GPU updates in each layer of the stage.
 std::vector<double> updated_by_layer(const Placement& placement, int stage) {
   const Model& model = *placement.workload().model;
   std::vector<double> layers;
@@ -50,10 +50,11 @@ Update add_optimizer_update(TaskGraph& graph, const Placement& placement, const 
             compute};
   }
 
-  // Fetch, update and store are three streams over two buffers, and a buffer is free once its store is done.
+  // Fetch, update and store run as three streams that share two buffers. A buffer is free again once its
+  // store is done.
   TaskId fetched = go;
   TaskId updated = no_task;
-  std::array<TaskId, 2> stored{no_task, no_task};  // the last but one, and the last
+  std::array<TaskId, 2> stored{no_task, no_task};  // The second-to-last store and the last store.
   for (const double params : updated_by_layer(placement, stage)) {
     fetched = graph.send(Traffic::offload, in, optimizer.offloaded * params, {fetched, stored[0]});
     updated = graph.add({.time = compute * (params / all)}, {fetched, updated});

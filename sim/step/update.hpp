@@ -4,12 +4,14 @@
 
 namespace elsim::inline step {
 
+/// The last task of an optimizer update, and the update's compute time.
 struct Update {
   TaskId end = no_task;
   Seconds compute;
 };
 
-/// Adds a crew's optimizer update, with the copies over PCIe of any moments that are offloaded.
+/// Adds the optimizer update of a worker class, to start when `go` ends. It includes the PCIe transfers of
+/// any offloaded moments.
 Update add_optimizer_update(TaskGraph& graph, const Placement& placement, const WorkerClass& worker_class,
                             TaskId go);
 

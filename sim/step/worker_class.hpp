@@ -7,12 +7,13 @@
 
 namespace elsim::inline step {
 
+/// The first and the last task of a sequence of tasks.
 struct Span {
   TaskId start = no_task;
   TaskId end = no_task;
 };
 
-/// Something for each pass of a step.
+/// A table with one value for each pass of a step.
 template <class T>
 class ByPass {
  public:
@@ -33,24 +34,25 @@ class ByPass {
   std::vector<T> all_;
 };
 
-/// Where a micro-batch has joined the gradient sum.
+/// The point in the task graph at which a micro-batch has been added to the gradient sum.
 struct Accumulation {
-  TaskId done = no_task;       // it is in the sum now, and reduced if it is reduced alone
-  TaskId following = no_task;  // what the crew computes next, if anything
+  /// When this task ends, the micro-batch is in the sum, and any dp reduction that it triggers is complete.
+  TaskId done = no_task;
+  TaskId following = no_task;  // The next computation of the worker class, if there is one.
 };
 
-/// Workers of one stage that share their tasks: one, or the same one of each pipeline in a class. An absent
-/// worker has a crew for each of its runners.
+/// Workers of one stage that are simulated by one set of tasks: the corresponding worker from each pipeline
+/// in a class of pipelines (see `Folding`). An absent worker has one WorkerClass for each of its runners.
 struct WorkerClass {
   std::vector<const Worker*> workers;
-  int number = 0;                  // among the crews of its stage and pipeline
-  const Worker* runner = nullptr;  // if it is not the workers themselves
-  int turn = 0;                    // it runs that one of every `turns` micro-batches
+  int number = 0;                  // Distinguishes the worker classes of one stage and pipeline.
+  const Worker* runner = nullptr;  // The worker that stands in for an absent worker, or null.
+  int turn = 0;                    // The class runs micro-batch m if m % turns == turn.
   int turns = 1;
   int device = -1;
   double pace = 1;
   ByPass<Span> passes;
-  std::vector<Accumulation> accumulations;  // by micro-batch
+  std::vector<Accumulation> accumulations;  // Indexed by micro-batch.
 
   const Worker& lead() const { return *workers.front(); }
   bool runs(int microbatch) const { return microbatch % turns == turn; }
@@ -62,7 +64,8 @@ struct WorkerClass {
     return {lead().stage, lead().replica, pass, static_cast<int>(workers.size())};
   }
 
-  /// A route of the graph with the streams that `add(route, worker)` adds for each of them.
+  /// Returns the index of this class's route for `role` and `towards`. If the route is new,
+  /// `add(route, worker)` is called to add each worker's streams.
   template <class Add>
   int route(TaskGraph& graph, RouteName::Role role, std::array<int, 2> towards, Add add) const {
     const auto make = [&](Route& all) {

@@ -8,7 +8,8 @@
 namespace elsim::inline step {
 namespace {
 
-/// The GPUs that run the same parameters and agree in `key(peer)`.
+/// Groups the stage's GPUs that run the same parameters and have the same `key(peer)`, which must be less
+/// than `keys`.
 template <class Key>
 Groups groups_of(const Placement& placement, int stage, int ep, int keys, Key key) {
   const int tp = placement.layout().stage(stage).tp;
@@ -51,8 +52,8 @@ ZeroCollectives::ZeroCollectives(TaskGraph& graph, const Placement& placement, i
   }
 }
 
-void ZeroCollectives::append(PolicyRuns& series, TaskId& last, const Communicator& peers,
-                             Collective collective, Bytes tensor) {
+void ZeroCollectives::append(Series& series, TaskId& last, const Communicator& peers, Collective collective,
+                             Bytes tensor) {
   const Seconds time = peers.time(collective, tensor);
   if (time == Seconds{} && series.start != no_task) return;
   series.end = last = peers.add(collective, tensor, {last});
@@ -66,8 +67,8 @@ bool ZeroCollectives::fills_bucket(const Params& params) const {
   return own > bucket_;
 }
 
-ZeroCollectives::PolicyRuns ZeroCollectives::gather(const Params& params) {
-  PolicyRuns series;
+ZeroCollectives::Series ZeroCollectives::gather(const Params& params) {
+  Series series;
   for (const Peers& peers : peers_) {
     append(series, gathered_, peers.within, Collective::all_gather,
            bytes_.weights * params.of(peers.part) * peers.per_gpu);
@@ -75,8 +76,8 @@ ZeroCollectives::PolicyRuns ZeroCollectives::gather(const Params& params) {
   return series;
 }
 
-ZeroCollectives::PolicyRuns ZeroCollectives::reduce(const Params& params, bool final) {
-  PolicyRuns series;
+ZeroCollectives::Series ZeroCollectives::reduce(const Params& params, bool final) {
+  Series series;
   for (const Peers& peers : peers_) {
     const Bytes gradients = bytes_.gradients * params.of(peers.part) * peers.per_gpu;
     append(series, reduced_, peers.within, reduction_, gradients);

@@ -15,13 +15,15 @@
 namespace elsim::transfer {
 namespace {
 
-// A cell with more pairs of slot and candidate than this is counted by groups of them.
+// A cell with more (slot, candidate) pairs than this is called wide. Wide cells are counted per group of
+// slots and group of candidates instead of per pair.
 constexpr std::size_t most_pairs = 64;
 
-// What a node has only in its host counts for a hair less, so that it stays in its own place where that ties.
+// State that a node has only in host memory counts slightly less than state on its GPUs, so that on a tie the
+// node keeps its own slot.
 constexpr double worth_in_host = 1 - 1e-9;
 
-/// The bytes that stay in place if a slot goes to a candidate.
+/// Computes, for each slot and candidate, the bytes that need not move if the candidate takes the slot.
 class Overlaps {
  public:
   Overlaps(const Workload& workload, const ShardMap& held, const ShardMap& needed, int slots,
@@ -35,7 +37,7 @@ class Overlaps {
     state::for_each_cell(workload, held, needed, [&](const state::Cell& cell) { add(cell); });
   }
 
-  /// What would enter the slots if nothing stayed in place.
+  /// Returns the bytes that would enter the slots if no state stayed in place.
   Bytes total() const { return total_; }
 
   MatchingProblem problem() {
@@ -103,7 +105,8 @@ class Overlaps {
     for (const int candidate : candidates_) wide_by_candidate_[candidate].push_back(wide_.size());
   }
 
-  /// Those that have the same wide cells form a group.
+  /// Returns a group number for each slot or candidate. Members with the same wide cells share a group, and
+  /// those with none get -1.
   static std::vector<int> groups_of(const std::vector<std::vector<std::size_t>>& members) {
     std::map<std::vector<std::size_t>, int> numbers;
     std::vector<int> groups;
@@ -132,23 +135,25 @@ class Overlaps {
   }
 
   double in_host_;
-  std::vector<int> positions_;  // of each node among the candidates
+  std::vector<int> positions_;  // Index of each node in the list of candidates, or -1.
   Bytes total_;
   std::vector<std::vector<Overlap>> by_slot_;
-  std::map<std::pair<std::vector<int>, std::vector<int>>, Bytes> wide_;  // by candidates and slots
+  /// Total size of the wide cells, keyed by the candidates that hold them and the slots that need them.
+  std::map<std::pair<std::vector<int>, std::vector<int>>, Bytes> wide_;
   std::vector<std::vector<std::size_t>> wide_by_slot_;
   std::vector<std::vector<std::size_t>> wide_by_candidate_;
-  std::vector<int> slots_;  // of the cell at hand
+  std::vector<int> slots_;  // `slots_` and `candidates_` are scratch space for the current cell.
   std::vector<int> candidates_;
 };
 
-/// For each slot, which of the candidates it takes, or -1 if that makes no difference.
+/// Returns for each slot the index of the candidate that takes it, or -1 if the choice makes no difference.
 std::vector<int> match(const Workload& workload, const ShardMap& held, const ShardMap& needed, int slots,
                        const std::vector<int>& candidates) {
   return best_matching(Overlaps(workload, held, needed, slots, candidates, worth_in_host).problem()).right;
 }
 
-/// Every pair in a pool has the weights in place, so no candidate stays unused while a slot is open.
+/// Matches the slots and candidates of one pool. Every candidate of a pool already has the weights that its
+/// slots need, so no candidate is left unused while a slot is open.
 std::vector<int> match_in_pool(const Workload& workload, const Pool& pool) {
   std::vector<int> candidates(pool.candidates.size());
   std::iota(candidates.begin(), candidates.end(), 0);
@@ -183,7 +188,8 @@ Bytes least_bytes(const Workload& workload, const ShardMap& held, const ShardMap
   Overlaps overlaps(workload, held, needed, slots, candidates, 1);
   const MatchingProblem problem = overlaps.problem();
   const Bytes left = overlaps.total() - Bytes{static_cast<double>(best_matching(problem).worth)};
-  return left.value < slots ? Bytes{} : left;  // each slot's overlap was rounded to a byte
+  // Each slot's overlap was rounded to a whole byte, so less than a byte per slot is rounding error.
+  return left.value < slots ? Bytes{} : left;
 }
 
 std::vector<int> fill_gaps(std::vector<int> nodes, const std::vector<int>& candidates) {

@@ -1,21 +1,25 @@
 #pragma once
 
+// Chooses which cluster node takes each slot of a new layout. A slot is a node position in the placement, and
+// a candidate is a cluster node that is available to fill one.
+
 #include <vector>
 
 #include "sim/layout/shard_map.hpp"
 
 namespace elsim::transfer {
 
-/// Gives each of a placement's `slots` nodes one of the candidates, so that as few bytes as possible have to
-/// enter a node. Where that ties, candidates keep their order. `needed` is in the placement's node numbers.
+/// Returns a candidate for each of the `slots` slots, chosen so that as few bytes as possible have to enter
+/// nodes. On a tie, the candidates keep their order. `needed` uses slot numbers as its node numbers.
 std::vector<int> assign_nodes(const Workload& workload, const ShardMap& held, const ShardMap& needed,
                               int slots, const std::vector<int>& candidates);
 
-/// What enters nodes under the best of all assignments.
+/// Returns the bytes that must enter nodes under the best possible assignment.
 Bytes least_bytes(const Workload& workload, const ShardMap& held, const ShardMap& needed, int slots,
                   const std::vector<int>& candidates);
 
-/// For an unchanged layout: nodes that are still candidates stay where they are, and others fill the gaps.
+/// Assigns nodes for an unchanged layout: nodes that are still candidates keep their slots, and unused
+/// candidates fill the other slots. A slot is -1 if no candidate is left for it.
 std::vector<int> fill_gaps(std::vector<int> nodes, const std::vector<int>& candidates);
 
 }  // namespace elsim::transfer

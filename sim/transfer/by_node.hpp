@@ -5,13 +5,13 @@
 
 namespace elsim::transfer {
 
-/// `width` values for each node, made when the node is first asked for.
+/// A table of `width` values per node. A node's values are allocated on first access.
 template <class T>
 class ByNode {
  public:
   ByNode(int nodes, int width) : width_(width), first_(nodes, -1) {}
 
-  /// Valid until another node is met.
+  /// Returns the node's values. The span is valid until another node is accessed for the first time.
   std::span<T> operator[](int node) {
     if (first_[node] < 0) {
       first_[node] = static_cast<int>(values_.size());
@@ -21,7 +21,7 @@ class ByNode {
     return std::span(values_).subspan(first_[node], width_);
   }
 
-  /// Those that were asked for.
+  /// Returns the nodes that have been accessed.
   const std::vector<int>& nodes() const { return nodes_; }
 
  private:

@@ -33,7 +33,8 @@ void FlowSet::add(const Route& route, Bytes bytes) {
   }
 }
 
-/// A link that has room to spare with all its flows at their fastest never limits one.
+/// Removes the links that have spare bandwidth even when all their flows run at full speed, since such a link
+/// never limits a flow.
 void FlowSet::drop_roomy_links() {
   std::vector<Bandwidth> wanted(links_.size());
   for (const Flow& flow : flows_) {
@@ -50,8 +51,8 @@ void FlowSet::drop_roomy_links() {
   }
 }
 
-/// Those that could be the last, the longest first. No stream gets less than an equal share of its fullest
-/// link.
+/// Returns the components that could finish last, by decreasing upper bound on their time. The bound holds
+/// because every stream gets at least an equal share of its most crowded link.
 std::vector<FlowSet::Component> FlowSet::components() {
   std::vector<int> parents(links_.size());
   std::iota(parents.begin(), parents.end(), 0);
@@ -62,8 +63,8 @@ std::vector<FlowSet::Component> FlowSet::components() {
       parents[root_of(parents, link)] = root_of(parents, crossings_[flow.first].link);
     }
   }
-  std::vector<Seconds> at_most(links_.size());  // by root
-  Seconds at_least;                             // of all
+  std::vector<Seconds> at_most(links_.size());  // Upper bound on each component's time, by root link.
+  Seconds at_least;                             // Lower bound on the time of the whole set.
   for (const Flow& flow : flows_) {
     Bandwidth slowest = unlimited;
     Bandwidth fastest = unlimited;
@@ -90,7 +91,8 @@ std::vector<FlowSet::Component> FlowSet::components() {
   return all;
 }
 
-/// Links take their colour from the flows that cross them, and then flows from their links.
+/// Does one round of colour refinement: each link gets a colour from the flows that cross it, and then each
+/// flow from its links.
 void FlowSet::recolour(const std::vector<int>& flows) {
   for (const int flow : flows) {
     for (const auto [link, _] : crossings_of(flows_[flow]))
@@ -108,8 +110,8 @@ void FlowSet::recolour(const std::vector<int>& flows) {
   }
 }
 
-/// Refines until flows of one colour carry the same over links that look the same. Max-min rates are unique,
-/// so such flows keep the same rate throughout. Returns a colour for the whole.
+/// Refines the colours until flows of one colour carry the same bytes over equivalent links. Max-min fair
+/// rates are unique, so such flows have equal rates at all times. Returns a colour for the whole component.
 FlowSet::Colour FlowSet::colour(const std::vector<int>& flows) {
   for (const int index : flows) {
     Flow& flow = flows_[index];
@@ -127,7 +129,8 @@ FlowSet::Colour FlowSet::colour(const std::vector<int>& flows) {
   }
 }
 
-/// One flow of each colour, on one link of each colour, where it counts for all the streams of its kind.
+/// Simulates one flow and one link of each colour. On each simulated link, a flow stands for all the streams
+/// of its colour that cross that link.
 Seconds FlowSet::simulate(const std::vector<int>& flows) {
   std::unordered_map<Colour, int> kept_links;
   std::unordered_map<Colour, int> numbers;

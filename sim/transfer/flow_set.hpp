@@ -9,17 +9,19 @@
 
 namespace elsim::transfer {
 
-/// Flows that all start at once on an otherwise idle cluster.
+/// A set of network flows that all start at the same time on an otherwise idle cluster.
 class FlowSet {
  public:
-  /// Each stream of the route carries `bytes`.
+  /// Adds a flow in which each stream of the route carries `bytes`.
   void add(const Route& route, Bytes bytes);
 
-  /// When the last one ends. Unless `exact`, the engine is given only what can decide that: links that can
-  /// fill, groups of flows that can be the last, and one flow for each class that must go alike.
+  /// Returns the time at which the last flow ends. Unless `fidelity` is `exact`, it simulates only what can
+  /// affect that time: links that can saturate, components that can finish last, and one representative of
+  /// each class of symmetric flows.
   Seconds time(Fidelity fidelity) &&;
 
  private:
+  /// A hash that identifies a class of symmetric flows or links, as in graph colour refinement.
   using Colour = std::uint64_t;
   struct Crossing {
     int link = 0;
@@ -28,7 +30,7 @@ class FlowSet {
   struct Flow {
     Bytes bytes;
     Seconds latency;
-    int first = 0;  // of its crossings
+    int first = 0;  // Index of the flow's first entry in `crossings_`.
     int count = 0;
     Colour colour = 0;
   };
@@ -36,7 +38,8 @@ class FlowSet {
     Bandwidth bandwidth;
     Colour colour = 0;
   };
-  /// Flows that are tied to each other by the links that they share, and to no others.
+  /// A connected component: flows that are linked to each other through shared links, and share no link with
+  /// any other flow.
   struct Component {
     std::vector<int> flows;
     Seconds at_most;

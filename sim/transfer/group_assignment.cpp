@@ -19,7 +19,7 @@ std::vector<int> assign_in_groups(const Workload& workload, const Layout& layout
     std::vector<int> places;
     std::vector<int> candidates;
     ShardMap held;
-    ShardMap needed;  // its nodes are numbered as `places` lists them
+    ShardMap needed;  // Node numbers in `needed` are indices into `places`.
   };
   std::map<int, Rack> by_rack;
   std::vector<int> number_in_rack(nodes.size());

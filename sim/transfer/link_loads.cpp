@@ -13,7 +13,8 @@ namespace {
 
 constexpr int kinds_in_a_node = static_cast<int>(LinkKind::uplink_out);
 
-/// The bytes that must cross each link, and each node's links of one kind together.
+/// Adds up the bytes that must cross each link, in order to find the bottleneck. A node's links of one kind
+/// are checked both one by one and together.
 class LinkLoads {
  public:
   LinkLoads(const Cluster& cluster, const Fabric& fabric)
@@ -21,7 +22,7 @@ class LinkLoads {
         width_(std::max(cluster.nics, cluster.gpus_per_node)),
         lanes_(fabric.nodes(), kinds_in_a_node * width_) {}
 
-  /// Through the links of these places of one node, in any shares.
+  /// Adds bytes that may be split in any proportion over the links of `places`, which are all on one node.
   void add(LinkKind kind, std::span<const Place> places, Bytes bytes) {
     const std::span<Lane> lanes = lanes_of(places.front().node, kind);
     const bool nics = kind == LinkKind::nic_out || kind == LinkKind::nic_in;
@@ -36,7 +37,7 @@ class LinkLoads {
     (lane_of(places.front()) == lane_of(places.back()) ? first.own : first.shared) += bytes;
   }
   void add(LinkKind kind, Place place, Bytes bytes) { add(kind, {&place, 1}, bytes); }
-  /// Through a rack's uplink, or the storage's.
+  /// Adds bytes to a rack's uplink or to the storage link.
   void add_outer(LinkKind kind, int rack, Bytes bytes) { outer_[{kind, rack}] += bytes; }
 
   Bottleneck bottleneck() {
@@ -63,9 +64,10 @@ class LinkLoads {
   }
 
  private:
+  /// The load on one link of a node.
   struct Lane {
     Bytes own;
-    Bytes shared;  // with others of the node
+    Bytes shared;  // Bytes that other links of the node could carry instead.
     bool used = false;
   };
 
@@ -88,8 +90,8 @@ class LinkLoads {
   std::map<std::pair<LinkKind, int>, Bytes> outer_;
 };
 
-/// Where several nodes need a slice, its senders need give it only once, and the nodes may get most of it
-/// from each other.
+/// Adds the least load that any plan causes for this order. If several nodes need a slice, its senders have
+/// to send it only once, because the receivers can get most of it from each other.
 void add_order(LinkLoads& loads, const Cluster& cluster, const Order& order, Load load) {
   const Place sender = order.senders.front();
   const bool shared = order.receivers.front().node != order.receivers.back().node &&

@@ -19,11 +19,11 @@ enum class LinkKind : std::uint8_t {
   storage_write
 };
 
-/// The link whose bytes take longest.
+/// The link that needs the most time to carry its bytes during a move.
 struct Bottleneck {
   LinkKind kind = LinkKind::nic_in;
-  int owner = -1;  // its node, or its rack
-  int index = -1;  // its NIC or GPU
+  int owner = -1;  // The link's node, its rack for an uplink, or -1 for storage.
+  int index = -1;  // The link's NIC or GPU, or -1 if no single one is meant.
   Bytes bytes;
   Seconds busy;
 };

@@ -19,7 +19,8 @@ struct Arc {
   int flow = 0;
 };
 
-/// Sets the flows of the arcs, which are sorted by `from`, to a cheapest flow. Returns the potentials.
+/// Solves a minimum-cost flow problem, stores the result in each arc's `flow`, and returns the vertex
+/// potentials. The arcs must be sorted by `from`.
 std::vector<std::int64_t> cheapest_flow(const std::vector<Arc*>& arcs, const std::vector<int>& supplies,
                                         std::int64_t Arc::* price) {
   std::vector<std::pair<int, int>> ends;
@@ -45,8 +46,8 @@ std::vector<std::int64_t> cheapest_flow(const std::vector<Arc*>& arcs, const std
   return potentials;
 }
 
-/// Every cheapest flow agrees on the arcs whose reduced cost is not 0, so the others are open to a second,
-/// finer price.
+/// Finds a flow of minimum `cost`, and breaks ties by `tie_cost`. All minimum-cost flows agree on the arcs
+/// whose reduced cost is not 0, so only the other arcs are solved again.
 void cheapest_flow_with_ties(std::vector<Arc>& arcs, std::vector<int> supplies) {
   std::vector<Arc*> open;
   open.reserve(arcs.size());
@@ -61,7 +62,8 @@ void cheapest_flow_with_ties(std::vector<Arc>& arcs, std::vector<int> supplies) 
   cheapest_flow(open, supplies, &Arc::tie_cost);
 }
 
-/// The vertices: the left, the right, the left's groups, the right's groups and a sink.
+/// The first vertex number of each part of the flow graph. The parts are, in order: the left members (from
+/// 0), the right members, the left groups, the right groups and the sink.
 struct Vertices {
   explicit Vertices(const MatchingProblem& problem)
       : right(static_cast<int>(problem.left_groups.size())),
@@ -75,7 +77,8 @@ struct Vertices {
   int sink;
 };
 
-/// Each of the left sends one unit to the sink: through one of the right, or past them all.
+/// Builds the flow graph. Each left vertex sends one unit to the sink, either through a right vertex or, if
+/// it stays unmatched, directly.
 std::vector<Arc> arcs_of(const MatchingProblem& problem, const Vertices& first) {
   std::vector<Arc> arcs;
   arcs.reserve(problem.members.size() + problem.groups.size() +
@@ -110,7 +113,8 @@ Matching best_matching(const MatchingProblem& problem) {
   supplies.back() = -first.right;
   cheapest_flow_with_ties(arcs, std::move(supplies));
 
-  // The arcs come in the order that units pass them, and a group hands its units on first in, first out.
+  // The arcs are sorted in the order in which units of flow pass them, so one scan traces every unit. Each
+  // group forwards its units first in, first out.
   std::vector<std::deque<int>> waiting(first.sink - first.left_group);
   for (const Arc& arc : arcs) {
     matching.worth -= arc.cost * arc.flow;

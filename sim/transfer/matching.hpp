@@ -5,28 +5,30 @@
 
 namespace elsim::transfer {
 
-/// What it is worth to pair one of the left with one of the right.
+/// The weight (`worth`) of pairing a left vertex with a right vertex, or a left group with a right group.
 struct Pairing {
   int left = 0;
   int right = 0;
   std::int64_t worth = 0;
 };
 
-/// Any member of a group on the left may pair with any member of a group on the right, for what `groups` says
-/// of the two. That spares listing every pair of replicas.
+/// A maximum-weight bipartite matching problem. Any member of a left group may pair with any member of a
+/// right group, at the weight that `groups` gives for those two groups. This avoids listing every pair of
+/// replicas.
 struct MatchingProblem {
-  std::vector<int> left_groups;  // by member; -1 is none
+  std::vector<int> left_groups;  // The group of each left vertex, or -1 if it has none.
   std::vector<int> right_groups;
   std::vector<Pairing> groups;
-  std::vector<Pairing> members;  // pairs that are worth more than their groups
+  std::vector<Pairing> members;  // Individual pairs that weigh more than their groups do.
 };
 
 struct Matching {
-  std::vector<int> right;  // for each of the left, or -1
+  std::vector<int> right;  // The partner of each left vertex, or -1 if it has none.
   std::int64_t worth = 0;
 };
 
-/// A matching of the greatest worth. Of those, one in which the members keep their order.
+/// Returns a matching of maximum weight. Among equal matchings, it prefers one that keeps the members in
+/// order.
 Matching best_matching(const MatchingProblem& problem);
 
 }  // namespace elsim::transfer

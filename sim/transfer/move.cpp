@@ -10,7 +10,7 @@
 namespace elsim::transfer {
 namespace {
 
-/// All that goes from one place to a receiver, and on to the same GPUs.
+/// The sum of all transfers that have the same sender, receiver, relay and number of hops.
 struct Shipment {
   Place from;
   Place to;
@@ -21,7 +21,8 @@ struct Shipment {
   auto ends() const { return std::tuple(from, to, relay, hops); }
 };
 
-/// A relay advances with the flow that feeds it, as the hops of a broadcast do.
+/// Sets `route` to the path from `from` to `to` and on to the relay's GPUs. The relay advances together with
+/// the flow that feeds it, like the hops of a pipelined broadcast.
 void lay_route(Route& route, const Fabric& fabric, Place from, Place to, const std::vector<int>& relay) {
   route.links.clear();
   route.streams = 0;
@@ -36,7 +37,7 @@ void lay_route(Route& route, const Fabric& fabric, Place from, Place to, const s
   route.latency += onward;
 }
 
-/// The waves are all alike, so one is simulated.
+/// Returns the time that the plan takes in `waves` waves. All waves are identical, so only one is simulated.
 Seconds time_in_waves(const Fabric& fabric, const TransferPlan& plan, int waves, Fidelity fidelity) {
   if (plan.transfers.empty()) return {};
   if (const int width = fabric.width(); fidelity == Fidelity::exact && width > 1) {
@@ -61,8 +62,8 @@ Seconds time_in_waves(const Fabric& fabric, const TransferPlan& plan, int waves,
     }
     for (const auto& [from, to, relay, hops, bytes] : shipments) {
       lay_route(route, fabric, from, to, plan.relays[relay]);
-      // What is passed on streams through its sender, so all hops run at once and only their latencies add
-      // up.
+      // Forwarded data streams through each node on its way, so all hops run at once and only their latencies
+      // add up.
       route.latency = route.latency * std::max(hops, 1);
       flows.add(route, bytes / route.streams / fabric.width() / waves);
     }
@@ -70,7 +71,7 @@ Seconds time_in_waves(const Fabric& fabric, const TransferPlan& plan, int waves,
   return std::move(flows).time(fidelity) * waves;
 }
 
-/// The time that the busiest receiver's NICs need, all of them together.
+/// Returns the time that the busiest receiving node needs to take in its bytes over all of its NICs.
 Seconds receiving_time(const Cluster& cluster, const Fabric& fabric, const TransferPlan& plan) {
   std::vector<Bytes> entering(fabric.nodes());
   for (const Transfer& transfer : plan.transfers) {

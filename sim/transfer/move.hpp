@@ -8,24 +8,26 @@
 
 namespace elsim::transfer {
 
-/// The way from what is held to what is needed, and what it costs.
+/// A move of training state from where it is held to where it is needed: its transfers and their cost.
 struct Move {
   TransferPlan plan;
   Staging staging;
-  Seconds time;              // simulated on an otherwise idle cluster, staging included
-  Bytes bytes;               // that enter nodes from outside
-  Bytes storage_bytes;       // the part of them that is read from storage
-  std::vector<int> senders;  // the nodes that it reads from, sorted
+  Seconds time;              // Time simulated on an otherwise idle cluster, including staging.
+  Bytes bytes;               // Bytes that enter nodes from other nodes or from storage.
+  Bytes storage_bytes;       // The part of `bytes` that is read from storage.
+  std::vector<int> senders;  // The nodes that the move reads from, sorted.
 };
 
-/// Places are in the fabric's node numbers. `needed` may be that of a few empty nodes alone, and `held` only
-/// the slices that overlap it. Where both are mirrored, the fabric has the mirror's width, and so has the
-/// plan. Receivers pass on what comes from live memory if that is faster than having it sent to each.
+/// Plans a move and simulates its time. Places use the fabric's node numbers. `needed` may cover just a few
+/// empty nodes, and `held` just the slices that overlap it. If both use tp symmetry, the fabric must have the
+/// symmetry's width, and the plan uses that symmetry too. Receivers forward state from live memory to each
+/// other if that is faster than sending it to each of them.
 Move plan_move(const Workload& workload, const Fabric& fabric, const ShardMap& held, const ShardMap& needed,
                Fidelity fidelity = Fidelity::jump, Load load = Load::once);
 
-/// No plan that reads from the same kinds of source is faster. It is the longest that the bytes take which
-/// must pass a receiver's links, those of a sole sender, PCIe or storage. Nothing is planned or simulated.
+/// Returns a lower bound on the time of any plan that reads from the same kinds of source. The bound is the
+/// longest time needed by the bytes that must cross a receiver's links, a sole sender's links, PCIe or the
+/// storage link. It plans and simulates nothing.
 Seconds least_move_time(const Workload& workload, const Fabric& fabric, const ShardMap& held,
                         const ShardMap& needed, Load load = Load::once);
 

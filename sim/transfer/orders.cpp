@@ -9,7 +9,8 @@
 namespace elsim::transfer {
 namespace {
 
-/// The GPUs among the holders; failing those, the hosts; failing those, storage.
+/// Chooses the GPUs among the holders as senders. If there are none it chooses the hosts, and otherwise
+/// storage.
 void choose_senders(std::span<const Place> holders, std::vector<Place>& senders) {
   senders.clear();
   std::ranges::copy_if(holders, std::back_inserter(senders), &Place::is_gpu);
@@ -17,7 +18,8 @@ void choose_senders(std::span<const Place> holders, std::vector<Place>& senders)
   if (senders.empty()) senders.assign(holders.begin(), holders.end());
 }
 
-/// What stays as it is, such as a stage's weights on all its replicas, need not be cut into cells.
+/// Returns the needed shards that are not already on the right GPU. This saves cutting unchanged shards, such
+/// as a stage's weights on all its replicas, into cells.
 ShardMap not_in_place(const ShardMap& held, const ShardMap& needed) {
   const state::NodeIndex on_gpus(
       held, [](const Shard& shard) { return shard.place.is_gpu() ? shard.place.node : -1; });
@@ -31,13 +33,13 @@ ShardMap not_in_place(const ShardMap& held, const ShardMap& needed) {
   return missing;
 }
 
+/// Turns each cell into orders, one for each set of receivers that has the same nearest holders.
 class Orders {
  public:
   Orders(const Workload& workload, const Fabric& fabric, const std::function<void(const Order&)>& visit)
       : fabric_(fabric), wide_islands_(workload.cluster.racks.nvlink), visit_(visit) {}
 
   void add(const state::Cell& cell) {
-    if (cell.holders.empty()) return;
     lacking_.clear();
     std::ranges::set_difference(cell.needers, cell.holders, std::back_inserter(lacking_));
     order_.slice = cell.slice;
@@ -63,6 +65,8 @@ class Orders {
     visit_(order_);
   }
 
+  /// Serves receivers from GPUs in their own NVLink domain (island) where possible, and removes them from
+  /// `far_`.
   void serve_islands(const state::Cell& cell) {
     struct Island {
       std::vector<Place> holders;
@@ -92,11 +96,12 @@ class Orders {
 
 }  // namespace
 
-void for_each_order(const Workload& workload, const Fabric& fabric, const ShardMap& held,
+bool for_each_order(const Workload& workload, const Fabric& fabric, const ShardMap& held,
                     const ShardMap& needed, const std::function<void(const Order&)>& visit) {
   Orders orders(workload, fabric, visit);
   const ShardMap missing = not_in_place(held, needed);
-  // Another node's host is asked only for what no GPU has, and few cells are like that.
+  // Another node's host is a source only for slices that no GPU holds. Such cells are rare, so the first pass
+  // ignores those hosts and a second pass fills the gaps.
   const state::NodeIndex missing_on(missing);
   ShardMap first_choice;
   first_choice.reserve(held.size());
@@ -113,8 +118,13 @@ void for_each_order(const Workload& workload, const Fabric& fabric, const ShardM
       for (const Place needer : cell.needers) gaps.push_back({cell.slice, needer});
     }
   });
-  if (!gaps.empty())
-    state::for_each_cell(workload, held, gaps, [&](const state::Cell& cell) { orders.add(cell); });
+  if (gaps.empty()) return true;
+  bool complete = true;
+  state::for_each_cell(workload, held, gaps, [&](const state::Cell& cell) {
+    complete &= !cell.holders.empty();
+    if (!cell.holders.empty()) orders.add(cell);
+  });
+  return complete;
 }
 
 }  // namespace elsim::transfer

@@ -9,22 +9,22 @@
 
 namespace elsim::transfer {
 
-/// A slice that some GPUs lack, and the places that may send it to them.
+/// A request for one slice: the GPUs that lack it, and the places that may send it to them.
 struct Order {
   Slice slice;
   Bytes size;
-  std::vector<Place> senders;    // sorted; all are GPUs, or all hosts, or storage
-  std::vector<Place> receivers;  // sorted
-  bool nearby = false;           // it comes over the intra-node links or PCIe, and not over the network
+  std::vector<Place> senders;    // The senders are sorted, and are either all GPUs, all hosts, or storage.
+  std::vector<Place> receivers;  // The receivers are sorted.
+  bool nearby = false;  // Whether the slice travels over the intra-node links or PCIe instead of the network.
 };
 
-/// Visits all that is needed and missing. A slice comes from the same node if it can, then from GPUs that the
-/// intra-node links reach, then from other GPUs, then from hosts, and last from storage. What nobody holds is
-/// left out: the recovery has decided that it starts afresh.
-void for_each_order(const Workload& workload, const Fabric& fabric, const ShardMap& held,
+/// Visits an order for each slice that is needed but not yet in place. The sources, in order of preference,
+/// are the same node, GPUs in the same NVLink domain, other GPUs, hosts, and storage. A slice that no place
+/// holds is skipped, and then the function returns false.
+bool for_each_order(const Workload& workload, const Fabric& fabric, const ShardMap& held,
                     const ShardMap& needed, const std::function<void(const Order&)>& visit);
 
-/// Visits sorted places node by node.
+/// Calls `visit` once per node, with the places that are on that node. `places` must be sorted.
 template <class Visit>
 void for_each_node(std::span<const Place> places, Visit visit) {
   for (auto first = places.begin(); first != places.end();) {

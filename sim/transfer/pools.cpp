@@ -14,8 +14,9 @@ bool is_live_weights(const Shard& shard) {
   return shard.slice.kind == StateKind::weights && shard.place.is_gpu();
 }
 
-/// Where assignments tie, a candidate takes the slot of its position among all candidates. If those are the
-/// pool's own slots, its candidates are numbered as they are.
+/// Renumbers the candidates of a pool that has too few. On a tie, a candidate takes the slot that matches its
+/// position among all candidates. If all those slots belong to this pool, each candidate gets the index of
+/// its slot, and the other entries become -1.
 void leave_gaps(Pool& pool, const std::vector<int>& positions) {
   std::vector<int> numbers;
   std::vector<int> candidates(pool.slots.size(), -1);
@@ -28,6 +29,8 @@ void leave_gaps(Pool& pool, const std::vector<int>& positions) {
   for (Shard& shard : pool.held) shard.place.node = numbers[shard.place.node];
 }
 
+/// Sorts slots and candidates into pools by their weights, and checks that the pools can be solved
+/// separately.
 class Pooler {
  public:
   Pooler(const Workload& workload, const ShardMap& held, const ShardMap& needed)
@@ -48,7 +51,7 @@ class Pooler {
     pool.slots.push_back(slot);
   }
 
-  /// After all slots.
+  /// Adds a candidate. All slots must have been added before.
   void add_candidate(int node) {
     const auto entry = numbers_.find(weights_on(held_, held_on_, node));
     const std::size_t own = entry == numbers_.end() ? pools_.size() : entry->second;
@@ -83,9 +86,9 @@ class Pooler {
   }
 
  private:
-  /// In one kind and part of some blocks.
+  /// Which pools need one kind and part of the state of a block range, and the size of that state.
   struct Interest {
-    std::vector<std::size_t> pools;  // that need any of the blocks
+    std::vector<std::size_t> pools;  // The pools that need any of the blocks.
     Bytes whole;
   };
 
@@ -99,7 +102,8 @@ class Pooler {
     return slices_;
   }
 
-  /// Of sorted slices, those that overlap an earlier one are left out.
+  /// Returns a lower bound on the size of the union of sorted slices, by skipping each slice that overlaps an
+  /// earlier one.
   Bytes size_at_least(const std::vector<Slice>& slices) const {
     Bytes total;
     for (auto slice = slices.begin(); slice != slices.end(); ++slice) {
@@ -131,12 +135,12 @@ class Pooler {
   state::NodeIndex held_on_;
   state::NodeIndex needed_on_;
   std::map<std::vector<Slice>, std::size_t> numbers_;
-  std::vector<const std::vector<Slice>*> weights_;  // by pool
+  std::vector<const std::vector<Slice>*> weights_;  // The weights that each pool needs.
   std::vector<Pool> pools_;
   std::array<std::array<std::map<BlockRange, Interest>, parts.size()>, state_kinds.size()> interests_;
-  std::vector<Slice> slices_;  // of the node at hand
+  std::vector<Slice> slices_;  // Scratch space for `weights_on`.
   Bytes most_foreign_;
-  bool has_stray_ = false;  // a candidate of no pool has something that one needs
+  bool has_stray_ = false;  // Whether a candidate outside all pools holds state that a pool needs.
 };
 
 }  // namespace

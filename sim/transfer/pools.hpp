@@ -1,5 +1,7 @@
 #pragma once
 
+// Splits the assignment of nodes to slots (see assignment.hpp) into smaller, independent problems.
+
 #include <optional>
 #include <vector>
 
@@ -7,24 +9,26 @@
 
 namespace elsim::transfer {
 
-/// Slots that need the same weights, and the candidates whose GPUs have just those. Places are numbered as
-/// these lists are.
+/// A set of slots that need the same weights, and the candidates whose GPUs hold exactly those weights. Node
+/// numbers in `needed` are indices into `slots`, and those in `held` are indices into `candidates`.
 struct Pool {
   std::vector<int> slots;
-  std::vector<int>
-      candidates;   // with -1 in the gaps, where some are lacking and the others can stay in place
-  ShardMap held;    // of the blocks that the slots need
-  ShardMap needed;  // less those weights, which count the same for every pair
+  /// If the pool has too few candidates and they can all keep their slots, -1 marks the open slots.
+  std::vector<int> candidates;
+  ShardMap held;    // The candidates' optimizer state for the blocks that the slots need.
+  ShardMap needed;  // What the slots need, except the weights, which count equally for every pair.
 };
 
-/// Splits an assignment where no best one can pair a slot with another pool's candidate. That is so if the
-/// weights outweigh all that any candidate has of other pools' blocks, and no pool has candidates to spare
-/// while another lacks some: undoing all such pairs then gains more than it loses.
+/// Splits an assignment problem into pools, or returns nothing if an optimal assignment might pair a slot
+/// with a candidate from outside its pool. The split is safe if each pool's weights are larger than all that
+/// any candidate holds of other pools' blocks, and no pool has spare candidates while another has too few.
+/// Undoing all cross-pool pairs then saves more bytes than it costs.
 std::optional<std::vector<Pool>> split_into_pools(const Workload& workload, const ShardMap& held,
                                                   const ShardMap& needed, int slots,
                                                   const std::vector<int>& candidates);
 
-/// Whether they differ in nothing but which blocks they are about, and so in scale.
+/// Returns whether two pools differ only in which blocks they cover, and hence in scale, so that one matching
+/// solves both.
 bool alike(const Workload& workload, const Pool& one, const Pool& other);
 
 }  // namespace elsim::transfer

@@ -9,7 +9,7 @@
 
 namespace elsim::transfer {
 
-/// A node's place in a ring: its GPUs that lack a slice, and which of them takes part.
+/// One node of a ring: its GPUs that lack a slice, and the index of the GPU that takes part in the ring.
 struct RingSeat {
   std::span<const Place> gpus;
   int index = 0;
@@ -17,9 +17,10 @@ struct RingSeat {
   Place gpu() const { return gpus[index]; }
 };
 
-/// The GPUs of each node split a slice evenly among them. For each range of it that one GPU takes on every
-/// node, this calls `visit(seats, first, end)`, with bounds from 0 to 1. The nodes of a rack stand side by
-/// side in the ring.
+/// Visits the rings in which the receivers all-gather a slice. The GPUs of each node split the slice evenly
+/// among them. For each range of the slice that belongs to a single GPU on every node, this calls
+/// `visit(seats, first, end)`, where the bounds are fractions from 0 to 1. Nodes of the same rack are
+/// adjacent in the ring.
 template <class Visit>
 void for_each_ring(std::span<const Place> receivers, const Fabric& fabric, Visit visit) {
   std::vector<RingSeat> ring;

@@ -10,10 +10,12 @@
 namespace elsim::transfer {
 namespace {
 
-// Every wave ends in a barrier of the whole job. A GPU that would need more goes through its host instead.
+// Every wave ends in a job-wide barrier, so their number is limited. A GPU that would need more waves parks
+// its outgoing state instead.
 constexpr int most_waves = 64;
 constexpr Bytes rounding{1};
 
+/// Tracks the memory of each GPU through a move, to decide how many waves it takes and which GPUs must park.
 class Stager {
  public:
   Stager(const Workload& workload, const Fabric& fabric, const ShardMap& held, TransferPlan& plan)
@@ -47,18 +49,18 @@ class Stager {
   }
 
  private:
-  /// State on one GPU.
+  /// The amounts of state on one GPU before, during and after the move.
   struct Occupied {
     Bytes before;
     Bytes after;
     Bytes arriving;
-    Bytes leaving;  // it sends that, and does not keep it
+    Bytes leaving;  // State that the GPU sends and does not keep.
     bool parks = false;
   };
 
   Occupied& at(Place gpu) { return gpus_[gpu.node][gpu.gpu]; }
 
-  /// The share that is not offloaded.
+  /// Returns the fraction of this kind of state that is on the GPU, and not offloaded to the host.
   double resident(StateKind kind) const {
     const Bytes offloaded = workload_.training.optimizer.offloaded;
     if (kind != StateKind::moments || offloaded == Bytes{}) return 1;
@@ -89,7 +91,8 @@ class Stager {
     return leaving;
   }
 
-  /// A GPU first drops what it neither keeps nor sends. It is then fullest in the first wave or in the last.
+  /// Raises the number of waves until this GPU has room, or makes it park. A GPU first drops the state that
+  /// it neither keeps nor sends, so its memory peaks in either the first or the last wave.
   void make_room(Occupied& gpu) {
     const Bytes at_start = gpu.after - gpu.arriving + gpu.leaving;
     if (at_start + gpu.arriving <= room_) return;
@@ -99,7 +102,8 @@ class Stager {
     if (!gpu.parks) staging_.waves = std::max(staging_.waves, static_cast<int>(waves));
   }
 
-  /// A GPU that parks puts away all that it has and sends, kept or not.
+  /// Adds the parking transfers. A GPU that parks copies out all of its own state that it sends, even the
+  /// state that it keeps.
   void park(const ShardMap& leaving) {
     if (std::ranges::none_of(leaving, [&](const Shard& shard) { return at(shard.place).parks; })) return;
     const auto parks = [&](const Transfer& transfer) {
@@ -124,7 +128,7 @@ class Stager {
     }
   }
 
-  /// What the hosts of those senders would hold with it.
+  /// Returns how many bytes the host of each parking GPU would hold, including the parked state.
   std::map<int, Bytes> hosts_with(const std::vector<Transfer>& parking) const {
     std::map<int, Bytes> hosts;
     for (const Transfer& transfer : parking) hosts[transfer.from.node] += transfer.bytes;

@@ -4,24 +4,27 @@
 
 namespace elsim::transfer {
 
-/// How a move keeps within GPU memory. Activations and gradients are gone by then, so state has all of it but
-/// what the runtime reserves.
+/// Describes how a move stays within GPU memory. Activations and gradients are freed before a move, so state
+/// may use all the memory that the runtime does not reserve.
 struct Staging {
-  /// Whether GPUs let go of old state before the move has ended. A failure in between then finds it gone.
+  /// Whether GPUs free old state before the move ends. If they do, a failure during the move cannot fall back
+  /// on that state.
   bool frees_early = false;
-  /// Wave w carries every `waves`-th element of each transfer, from the w-th on. After each wave, senders
-  /// free what they sent in it and do not keep.
+  /// Number of waves in which the move runs. Wave w carries every `waves`-th element of each transfer,
+  /// starting at element w. After each wave, senders free what they have sent and no longer need.
   int waves = 1;
-  /// What GPUs with too little room for that put away first, to be sent on from there: in their host's
-  /// memory, or in storage if that is too small.
+  /// Transfers that run before the first wave. A GPU with too little free memory even for waves parks its
+  /// outgoing state in host memory, or in storage if the host is too small, and the state is sent on from
+  /// there.
   TransferPlan parking;
 };
 
-/// Redirects the plan's transfers to where their senders park. What is `needed` must fit its GPUs.
+/// Works out the staging for a plan, and changes the source of each parked transfer to the place where it is
+/// parked. The shards in `needed` must fit on their GPUs.
 Staging stage_transfers(const Workload& workload, const Fabric& fabric, const ShardMap& held,
                         const ShardMap& needed, TransferPlan& plan);
 
-/// What a GPU has for state during a move.
+/// Returns the memory that one GPU has for state during a move.
 Bytes room_for_state(const Workload& workload);
 
 }  // namespace elsim::transfer

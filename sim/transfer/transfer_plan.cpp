@@ -13,11 +13,14 @@
 namespace elsim::transfer {
 namespace {
 
-// More senders than this for one receiver add flows and no speed: its own link is the limit by then.
+// Limit on the senders per receiver. More would add flows but no speed, because the receiver's own link is
+// then the bottleneck.
 constexpr std::size_t most_senders = 2;
-// Less than this share of a receiver's part is rounding, and not worth a transfer of its own.
+// A remainder below this fraction of a receiver's part is rounding error, and gets no transfer of its own.
 constexpr double sliver = 1e-6;
 
+/// Turns orders into transfers. It splits each order into a Share per receiver and a Quota per sender, and
+/// then fills the shares from the quotas.
 class Planner {
  public:
   Planner(const Cluster& cluster, const Fabric& fabric, Forwarding forwarding)
@@ -51,7 +54,7 @@ class Planner {
   TransferPlan plan;
 
  private:
-  /// What one GPU has yet to fetch: [from, to) of the blocks.
+  /// The part of an order that one GPU still has to fetch: the fraction [from, to) of the blocks.
   struct Share {
     Place receiver;
     int relay = 0;
@@ -62,12 +65,12 @@ class Planner {
 
     bool open() const { return left > Bytes{}; }
   };
-  /// What one place is yet to send.
+  /// The part of an order that one place still has to send.
   struct Quota {
     Place sender;
-    Bytes load;  // on its link, before this order
+    Bytes load;  // Bytes on the sender's link before this order.
     Bytes left;
-    bool far = false;  // no receiver is in its rack
+    bool far = false;  // Whether the sender's rack contains none of the receivers.
   };
 
   bool goes_around(const Order& order) {
@@ -80,8 +83,8 @@ class Planner {
     return surplus <= 0 && forwarding_.from_memory;
   }
 
-  /// Each node has a part of the slice to fetch, and gets the rest from the node before it, as in an
-  /// all-gather.
+  /// Plans a ring all-gather: each node fetches one part of the slice, and gets the other parts from the
+  /// previous node of the ring.
   void pass_around(const Order& order) {
     const double width = order.slice.to - order.slice.from;
     for_each_ring(order.receivers, fabric_, [&](std::span<const RingSeat> ring, double first, double end) {
@@ -129,8 +132,8 @@ class Planner {
     return entry->second;
   }
 
-  /// The links that a sender's bytes are spread over. Storage, and a host that feeds its own GPUs, have no
-  /// rival to be weighed against.
+  /// Returns the loads of the links that carry a sender's bytes. The result is empty for storage and for a
+  /// host that feeds its own GPUs, because there is no other sender to balance them against.
   std::span<Bytes> links_of(Place sender, bool nearby) {
     if (sender.is_storage() || (nearby && !sender.is_gpu())) return {};
     const std::span<Bytes> all = loads_[sender.node];
@@ -138,7 +141,7 @@ class Planner {
     return all.subspan(nearby ? nics_ + sender.gpu : nic_of(cluster_, sender) / nics_each_, 1);
   }
 
-  /// One sender for each link, with what that carries so far.
+  /// Adds a quota for one sender on each link, with the load that the link carries so far.
   void list_senders(const Order& order) {
     const Bytes* last = nullptr;
     for (const Place sender : order.senders) {
@@ -154,7 +157,7 @@ class Planner {
     for (Quota& quota : quotas_) quota.far = !racks.contains(fabric_.rack(quota.sender.node));
   }
 
-  /// Fills the least loaded links up to one level.
+  /// Sets the senders' quotas by water-filling: the least loaded links are raised to a common level.
   void choose_quotas(const Order& order) {
     quotas_.clear();
     if (order.senders.size() == 1) {
@@ -164,8 +167,8 @@ class Planner {
     list_senders(order);
     const auto most = static_cast<std::ptrdiff_t>(std::min(quotas_.size(), most_senders * shares_.size()));
     std::ranges::partial_sort(quotas_, quotas_.begin() + most, {}, [](const Quota& quota) {
-      return std::tuple(static_cast<float>(quota.load.value), quota.far,
-                        quota.sender);  // rounding is no load
+      // Loads are compared as floats, so that rounding errors do not affect the order.
+      return std::tuple(static_cast<float>(quota.load.value), quota.far, quota.sender);
     });
     Bytes water;
     for (const Share& share : shares_) water += share.left;
@@ -191,6 +194,7 @@ class Planner {
     }
   }
 
+  /// Emits a transfer for as much of the share as the quota allows.
   void pour(const Order& order, Quota& quota, Share& share) {
     const bool all = share.left - quota.left <= share.negligible;
     const Bytes bytes = all ? share.left : quota.left;
@@ -211,11 +215,14 @@ class Planner {
   const Cluster& cluster_;
   const Fabric& fabric_;
   Forwarding forwarding_;
-  int nics_each_;  // the NICs under one sender count as one
+  /// Number of NICs that count as one link, because under tp symmetry one sender stands for all of their
+  /// GPUs.
+  int nics_each_;
   int nics_;
-  ByNode<Bytes> loads_;  // what leaves by each NIC, then by each GPU's intra-node link
+  ByNode<Bytes> loads_;  // Outgoing bytes of each NIC, followed by those of each GPU's intra-node link.
   std::map<std::vector<int>, int> relays_;
-  std::vector<Share> shares_;  // these three are of the order at hand
+  // The next three members are scratch space for the current order.
+  std::vector<Share> shares_;
   std::vector<Quota> quotas_;
   std::vector<int> others_;
 };
@@ -250,9 +257,10 @@ TransferPlan expanded(const TransferPlan& plan, TpSymmetry symmetry) {
 TransferPlan plan_transfer(const Workload& workload, const Fabric& fabric, const ShardMap& held,
                            const ShardMap& needed, Forwarding forwarding) {
   Planner planner(workload.cluster, fabric, forwarding);
-  // Those with the least choice go first, so that the others can keep off their links.
+  // Orders with the fewest possible senders are planned first, so that the other orders can avoid their
+  // links.
   std::map<std::size_t, std::vector<Order>> by_choice;
-  for_each_order(workload, fabric, held, needed, [&](const Order& order) {
+  const bool complete = for_each_order(workload, fabric, held, needed, [&](const Order& order) {
     if (order.senders.size() == 1) {
       planner.fill(order);
     } else {
@@ -262,6 +270,7 @@ TransferPlan plan_transfer(const Workload& workload, const Fabric& fabric, const
   for (const auto& [_, orders] : by_choice) {
     for (const Order& order : orders) planner.fill(order);
   }
+  planner.plan.is_complete = complete;
   return std::move(planner.plan);
 }
 

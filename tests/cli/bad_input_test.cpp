@@ -13,7 +13,7 @@
 namespace elsim::test {
 namespace {
 
-/// Small, and with most keys in use.
+/// A small scenario that uses most keys.
 const char* const busy_yaml = R"(model:
   {layers: 4, hidden: 256, heads: 8, vocab: 1000, attention: {window: 64}, moe: {experts: 4, top_k: 2}}
 cluster:
@@ -31,7 +31,7 @@ policies:
   - {like: double, on_failure: shrink, checkpoint: {every: 5min, write_time: 10s, read_time: 10s}}
 )";
 
-/// Each key of the resolved scenario that holds a number, with the unit that it is written in.
+/// Returns each key of the resolved scenario that holds a number, with the unit that it is written in.
 std::vector<std::pair<std::string, std::string>> numeric_keys() {
   const std::regex quantity(R"([0-9.e-]+([a-zA-Z/]*))");
   std::vector<std::pair<std::string, std::string>> keys;
@@ -49,7 +49,8 @@ bool has_no_number(const std::string& text) {
                              [&](const std::string& word) { return text.find(word) != std::string::npos; });
 }
 
-/// The exit status of a command whose user is not root, to whom no folder is closed.
+/// Runs a command in a child process as a user other than root, since root may write to any folder. Returns
+/// its exit status, or EXIT_FAILURE if it prints a result or lacks the message.
 int status_as_user(const Sets& words, const std::string& message) {
   constexpr uid_t nobody = 65534;
   const pid_t child = fork();
@@ -97,7 +98,7 @@ TEST_CASE("Any number in any key gives finite results, or a message", "[bad-inpu
   CHECK(by_status[0] > by_status[2] / 10);
 }
 
-TEST_CASE("What is too slow or too large to simulate is refused, and never cut to size", "[bad-input]") {
+TEST_CASE("Input that is too slow or too large to simulate is refused, and never clamped", "[bad-input]") {
   const StudyFolder folder;
   const auto [change, message] = GENERATE(table<std::string, std::string>({
       {"cluster.inter_node.latency=2h", "cluster.inter_node.latency: expected at most 1h"},
@@ -113,11 +114,11 @@ TEST_CASE("What is too slow or too large to simulate is refused, and never cut t
   check_refused(folder.call("run", "", {"--set", change}), message);
 }
 
-TEST_CASE("A study of more runs than memory holds is refused", "[bad-input]") {
+TEST_CASE("A study with more runs than memory can hold is refused", "[bad-input]") {
   check_refused(StudyFolder().call("sweep", "", {"--vary", "seed=1..11", "--runs", "1M"}), "11000000 runs");
 }
 
-TEST_CASE("A wrong number of jobs is refused by each command that takes one", "[bad-input]") {
+TEST_CASE("An invalid --jobs is refused by each command that takes it", "[bad-input]") {
   const std::string command = GENERATE("run", "advise", "reconfig");
   check_refused(StudyFolder().call(command, "", {"--jobs", "0"}), "--jobs: expected a whole number from 1");
 }
@@ -137,7 +138,7 @@ TEST_CASE("A step or a move of more than ten years is refused by each command", 
                 "560 GB of state would take more than ten years to move; check storage.read");
 }
 
-TEST_CASE("A job that can never finish is given up, with the reason", "[bad-input]") {
+TEST_CASE("A job that can never finish is reported as stalled, with the reason", "[bad-input]") {
   const StudyFolder folder;
   const auto [change, reason] = GENERATE(table<std::string, std::string>({
       {"failures={software: {node_mtbf: 1s}}", "got no further"},
@@ -149,7 +150,8 @@ TEST_CASE("A job that can never finish is given up, with the reason", "[bad-inpu
   CHECK_THAT(reply.out, ContainsSubstring(reason));
 }
 
-TEST_CASE("Events after the end, and bursts beyond the cluster, get a warning", "[bad-input]") {
+TEST_CASE("Events after the end of the run, and bursts larger than the cluster, get a warning",
+          "[bad-input]") {
   CHECK_THAT(plain({"events=[{at: 2h, fail: [0]}]"}).notes,
              VectorContains(std::string("the run ends at 60 min, before 1 of its events")));
   CHECK_THAT(plain({"failures.bursts={node_mtbf: 1h, size: 9}"}).notes,
@@ -168,7 +170,7 @@ TEST_CASE("A folder that cannot be written is found before anything is simulated
   CHECK(status_as_user(folder.words(command, "closed/below", {}), "cannot hold the results") == 2);
 }
 
-TEST_CASE("A file of the user's in the results folder is never touched", "[bad-input]") {
+TEST_CASE("A user's file in the results folder is never touched", "[bad-input]") {
   const StudyFolder folder;
   const Sets theirs{"out/events.csv", "out/notes.txt", "out/plots/time.gp", "out/plots/sweep-mine.gp",
                     "out/plots/progress.png"};
@@ -181,7 +183,7 @@ TEST_CASE("A file of the user's in the results folder is never touched", "[bad-i
   std::filesystem::rename(folder / "out/events.csv", folder / "out/log.csv");
   CHECK_THAT(folder.call("run", "out", {"--fresh"}).err, ContainsSubstring("time.gp is not elsim's own"));
   CHECK(folder.call("sweep", "out", {"--vary", "seed=1,2"}).status == 0);
-  // The sweep removed the run's events, so the name is free for the user again.
+  // The sweep removed the run's events.csv, so the user may use that name again.
   std::filesystem::rename(folder / "out/log.csv", folder / "out/events.csv");
   check_refused(folder.call("run", "out", {"--fresh"}), "events.csv: is not listed as elsim's own");
   for (const std::string& name : theirs) CHECK(folder.read(name) == "mine");

@@ -44,7 +44,7 @@ TEST_CASE("Bad input exits with 2 and one line on stderr", "[cli]") {
   }
 }
 
-TEST_CASE("--version names SimGrid's too", "[cli]") {
+TEST_CASE("--version prints the versions of elsim and of SimGrid", "[cli]") {
   CHECK_THAT(elsim({"--version"}).out, Matches(R"(elsim \d+\.\d+\.\d+ \(SimGrid \d+\.\d+.*\)\n)"));
 }
 
@@ -73,7 +73,7 @@ TEST_CASE("A run writes its summary, its events and three plots with their data 
   }
 }
 
-TEST_CASE("The resolved scenario runs again as it is, to the same bytes", "[cli]") {
+TEST_CASE("Running the resolved scenario again gives byte-identical output", "[cli]") {
   const Scratch scratch;
   const std::string layout = GENERATE("layout.schedule=gpipe", "layout=null");
   const Reply first =
@@ -104,7 +104,7 @@ TEST_CASE("Without gnuplot everything else is written, with a message", "[cli]")
   CHECK_FALSE(read_file(scratch / "out/plots/time.tsv").empty());
 }
 
-TEST_CASE("Names stay text in plots, tables and paths", "[cli]") {
+TEST_CASE("Policy names are escaped in plots, tables and paths", "[cli]") {
   const Scratch scratch;
   const Reply reply = elsim(
       {"run", scratch.write("a.yaml", plain_yaml), "--out", scratch / "out", "--set",
@@ -150,7 +150,7 @@ TEST_CASE("memory --params gives the four ZeRO stages", "[cli]") {
     CHECK(zero[stage]["total_bytes"] == expected[stage]);
 }
 
-TEST_CASE("The tree of modules sums to the model, and its activations to a stage's", "[cli]") {
+TEST_CASE("The module tree sums to the model's parameters and to a stage's activations", "[cli]") {
   const Scratch scratch;
   const std::string recompute = GENERATE("none", "selective", "full");
   const std::string file =
@@ -202,7 +202,7 @@ TEST_CASE("Published runs are predicted within the stated errors", "[cli][accura
   CHECK_THAT(read_file(scratch / "out/plots/step_time.svg"), ContainsSubstring("korthikanti22"));
 }
 
-TEST_CASE("validate says what it does not read of a user's runs, and assumes no batch", "[cli]") {
+TEST_CASE("validate warns of columns that it ignores, and requires the global batch", "[cli]") {
   const Scratch scratch;
   const auto validate = [&](const std::string& columns, const std::string& cells) {
     return elsim(

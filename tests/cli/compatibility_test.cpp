@@ -1,4 +1,5 @@
-// What version 1 wrote and read, in tests/fixtures/v1. docs/compatibility.md has the promise.
+// Checks that the inputs and outputs of version 1, kept in tests/fixtures/v1, still work.
+// docs/compatibility.md states what is promised.
 
 #include "study/support.hpp"
 
@@ -22,7 +23,7 @@ TEST_CASE("The scenarios of version 1 run to their end under every policy", "[co
   }
 }
 
-TEST_CASE("Shards that version 1 wrote merge to its runs and to every key of its summary",
+TEST_CASE("Merging shards from version 1 reproduces its runs.csv and every key of its summary",
           "[compatibility]") {
   const Scratch scratch;
   const Reply reply = elsim({"merge", of_version_1("results/shard-0-of-2"),
@@ -33,7 +34,7 @@ TEST_CASE("Shards that version 1 wrote merge to its runs and to every key of its
   // Later versions may add columns, at the end.
   const Sets then = split_at(read_file(of_version_1("results/runs.csv")), '\n');
   const Sets now = split_at(read_file(scratch / "out/runs.csv"), '\n');
-  REQUIRE(then.size() == 1 + 2 * 2 * 2);  // the header, and two points, policies and runs
+  REQUIRE(then.size() == 1 + 2 * 2 * 2);  // the header, and 2 points x 2 policies x 2 runs
   REQUIRE(now.size() == then.size());
   for (std::size_t row = 0; row < then.size(); ++row) CHECK_THAT(now[row] + ',', StartsWith(then[row] + ','));
 
@@ -46,10 +47,10 @@ TEST_CASE("Shards that version 1 wrote merge to its runs and to every key of its
   }
 }
 
-TEST_CASE("A figure that an old shard lacks is empty, also beside a new shard that has it",
+TEST_CASE("A figure that an old shard lacks stays empty when it is merged with a new shard",
           "[compatibility]") {
   const Scratch scratch;
-  // The fitted efficiencies are part of a scenario, so they are set to those of the old shard.
+  // The fitted efficiencies are part of a scenario's identity, so they are set to those of the old shard.
   REQUIRE(elsim({"sweep", of_version_1("rates.yaml"), "--shard", "1/2", "--out", scratch / "new", "--set",
                  "cluster.intra_node.efficiency=0.778", "--set", "cluster.inter_node.efficiency=0.821"})
               .status == 0);

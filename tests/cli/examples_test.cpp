@@ -1,3 +1,5 @@
+// Tests the example scenarios, and that the output shown in the manual is current.
+
 #include <algorithm>
 #include <sstream>
 
@@ -17,7 +19,7 @@ const PolicyResult& policy(const Study& study, const std::string& name) {
   return *found;
 }
 
-std::vector<state::Source> sources_of(const PolicyResult& result, job::Cause cause) {
+std::vector<state::Source> sources_of(const PolicyResult& result, policy::Cause cause) {
   std::vector<state::Source> found;
   for (const job::Reconfiguration& change : result.runs.at(0).reconfigurations) {
     if (change.cause == cause) found.push_back(change.result.value().source);
@@ -27,20 +29,20 @@ std::vector<state::Source> sources_of(const PolicyResult& result, job::Cause cau
 
 }  // namespace
 
-TEST_CASE("On the scripted day vanilla survives one lost node, double two neighbours, and neither three",
-          "[examples]") {
+TEST_CASE("In failover_64gpu, vanilla survives one lost node, double two, and neither three", "[examples]") {
   using enum state::Source;
   const Study study = run_study(example("failover_64gpu"), Fidelity::jump);
-  CHECK(sources_of(policy(study, "checkpoint"), job::Cause::failure) ==
+  CHECK(sources_of(policy(study, "checkpoint"), policy::Cause::failure) ==
         std::vector{checkpoint, checkpoint, checkpoint});
-  CHECK(sources_of(policy(study, "checkpoint"), job::Cause::resize) == std::vector{checkpoint, checkpoint});
+  CHECK(sources_of(policy(study, "checkpoint"), policy::Cause::resize) ==
+        std::vector{checkpoint, checkpoint});
   for (const std::string suffix : {"", "-16"}) {
-    CHECK(sources_of(policy(study, "vanilla" + suffix), job::Cause::failure) ==
+    CHECK(sources_of(policy(study, "vanilla" + suffix), policy::Cause::failure) ==
           std::vector{replica, checkpoint, checkpoint});
-    CHECK(sources_of(policy(study, "double" + suffix), job::Cause::failure) ==
+    CHECK(sources_of(policy(study, "double" + suffix), policy::Cause::failure) ==
           std::vector{replica, replica, checkpoint});
-    CHECK(sources_of(policy(study, "double" + suffix), job::Cause::grow) == std::vector{peer, peer, peer});
-    CHECK(sources_of(policy(study, "double" + suffix), job::Cause::resize) == std::vector{peer, peer});
+    CHECK(sources_of(policy(study, "double" + suffix), policy::Cause::grow) == std::vector{peer, peer, peer});
+    CHECK(sources_of(policy(study, "double" + suffix), policy::Cause::resize) == std::vector{peer, peer});
   }
 }
 
@@ -61,13 +63,11 @@ TEST_CASE("Resizing from live memory beats saving and restarting", "[examples]")
   CHECK(policy(study, "replan").goodput() > policy(study, "restart").goodput());
 }
 
-TEST_CASE("Sending too often and too seldom both have a price", "[examples]") {
+TEST_CASE("Sending too often and sending too seldom both cost time", "[examples]") {
   const Study study = run_study(example("send_frequency", {"runs=2"}), Fidelity::jump);
-  const auto time = [&](const char* name, job::Phase phase) {
-    return policy(study, name).time_in(phase).value;
-  };
-  CHECK(time("gradients-1", job::Phase::redundancy) > 2 * time("gradients-128", job::Phase::redundancy));
-  CHECK(time("gradients-128", job::Phase::lost_work) > time("gradients-8", job::Phase::lost_work));
+  const auto time = [&](const char* name, Phase phase) { return policy(study, name).time_in(phase).value; };
+  CHECK(time("gradients-1", Phase::redundancy) > 2 * time("gradients-128", Phase::redundancy));
+  CHECK(time("gradients-128", Phase::lost_work) > time("gradients-8", Phase::lost_work));
   CHECK(policy(study, "state-10").goodput() > policy(study, "state-1").goodput());
   CHECK(policy(study, "state-10").goodput() > policy(study, "state-100").goodput());
 }
@@ -77,7 +77,8 @@ TEST_CASE("The README shows the example's real output", "[examples]") {
   CHECK_THAT(read_file(source_file("README.md")), ContainsSubstring(reply.out));
 }
 
-TEST_CASE("Each command has an example in its help, and it and its flags are in the manual", "[examples]") {
+TEST_CASE("Each command's help has an example, and the manual lists the command and its flags",
+          "[examples]") {
   const std::string page = read_file(source_file("docs/commands.md"));
   const std::string usage = elsim({"--help"}).out;
   std::istringstream lines(usage.substr(usage.find("Commands:\n") + 10));

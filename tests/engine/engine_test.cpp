@@ -26,13 +26,13 @@ struct Flow {
   double cancel = infinity;
 };
 
-/// When a flow ended, and what it had left if it was cancelled.
+/// The time at which a flow ended, and the bytes that it had left if it was cancelled.
 struct End {
   double at = -1;
   double left = 0;
 };
 
-/// Max-min fair rates by progressive filling, written without SimGrid and without merging links.
+/// Computes max-min fair rates by progressive filling. This reference uses neither SimGrid nor merged links.
 std::map<int, double> fair_rates(const std::vector<Route>& routes, const std::map<int, int>& route_of) {
   std::map<int, double> rates;
   while (rates.size() < route_of.size()) {
@@ -94,7 +94,8 @@ std::vector<End> by_engine(const std::vector<Route>& routes, const std::vector<F
   return ends;
 }
 
-/// Flows start in lock step on a few shared first links, as training traffic does.
+/// Returns random routes and flows. The flows start in lockstep and share a few links, as training traffic
+/// does.
 std::pair<std::vector<Route>, std::vector<Flow>> random_traffic(int seed) {
   Dice dice(seed);
   std::vector<double> bandwidths(10);
@@ -122,8 +123,7 @@ TEST_CASE("A flow takes its latency plus its bytes over the bandwidth", "[engine
   CHECK(by_engine(routes, {{0, 1e6, 5e-6}})[0].at == Approx(25e-6).epsilon(1e-12));
 }
 
-TEST_CASE("Of two flows that start together on one link, the second still feels its other links",
-          "[engine]") {
+TEST_CASE("Two flows that start together on one link are still limited by their other links", "[engine]") {
   const std::vector routes{over({{0, 50e9}}), over({{0, 50e9}, {1, 5e9}})};
   const std::vector<End> ends = by_engine(routes, {{0, 1e9, 1e-6}, {1, 1e9, 1e-6}});
   CHECK(ends[0].at == exactly(1e-6 + 1.0 / 45));
@@ -141,7 +141,7 @@ TEST_CASE("Timers that are due together fire in the order they were set", "[engi
   CHECK_FALSE(engine.next());
 }
 
-TEST_CASE("Random flows and cancels end when an independent max-min calculation says", "[engine]") {
+TEST_CASE("Random flows and cancellations match an independent max-min calculation", "[engine]") {
   for (int seed = 0; seed < 300; ++seed) {
     const auto [routes, flows] = random_traffic(seed);
     const std::vector<End> expected = by_hand(routes, flows);
@@ -154,10 +154,10 @@ TEST_CASE("Random flows and cancels end when an independent max-min calculation 
   }
 }
 
-TEST_CASE("An experiment gives the same bits whatever ran before it", "[engine]") {
+TEST_CASE("The engine gives bit-identical results whatever it simulated before", "[engine]") {
   const auto [routes, flows] = random_traffic(1);
   const std::vector<End> first = by_engine(routes, flows);
-  by_engine({over({{0, 1e3}})}, {{0, 1e12}});  // thirty years
+  by_engine({over({{0, 1e3}})}, {{0, 1e12}});  // this flow takes thirty years
   const auto [other_routes, other_flows] = random_traffic(2);
   by_engine(other_routes, other_flows);
   const std::vector<End> again = by_engine(routes, flows);

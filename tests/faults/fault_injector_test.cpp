@@ -6,7 +6,7 @@
 namespace elsim::test {
 namespace {
 
-/// 1,000 nodes in racks of 10, for 1,000 hours.
+/// Returns a job on 1,000 nodes in racks of 10, which runs for 1,000 hours.
 planner::JobSpec big_cluster(const std::string& failures, const Sets& more = {}) {
   return plain(Sets{"cluster.nodes=1000", "layout.dp=1", "cluster.racks.nodes=10", "until={time: 1000h}",
                     "failures=" + failures} +
@@ -14,7 +14,7 @@ planner::JobSpec big_cluster(const std::string& failures, const Sets& more = {})
       .job;
 }
 
-/// From each entry in one list to the node's next entry in the other, in hours and sorted.
+/// Returns the sorted times, in hours, from each node's entry in the list `from` to its next entry in `to`.
 std::vector<double> hours_between(const Played& played, Nodes faults::ClusterChanges::* from,
                                   Nodes faults::ClusterChanges::* to) {
   std::map<int, double> since;
@@ -36,7 +36,7 @@ double share_below(const std::vector<double>& sorted, double limit) {
 
 }  // namespace
 
-TEST_CASE("A rack fails as one, spares included", "[history]") {
+TEST_CASE("A rack failure takes down all nodes of the rack, spares included", "[history]") {
   const Played played = play(
       plain({"cluster.spares=1", "cluster.racks.nodes=3", "events=[{at: 10s, fail_rack: 1, repair: 5s}]"})
           .job);
@@ -44,14 +44,14 @@ TEST_CASE("A rack fails as one, spares included", "[history]") {
   CHECK(played.all(&faults::ClusterChanges::joined) == Moments{{15, 3}, {15, 4}});
 }
 
-TEST_CASE("A preempted node is warned, and goes when the notice is over", "[history]") {
+TEST_CASE("A preempted node is warned, and fails when the notice period ends", "[history]") {
   const planner::JobSpec spec =
       plain({"events=[{at: 10s, preempt: [1, 2], notice: 30s, repair: 5s}, {at: 20s, join: [1]}]"}).job;
   faults::FaultInjector injector(spec, spec.workload.cluster, 0);
   CHECK(injector.pop().warned == Nodes{1, 2});
   CHECK(injector.nodes_warned() == 2);
   CHECK(injector.nodes_up() == 4);
-  CHECK(injector.pop().warned == Nodes{1});  // withdrawn by the join
+  CHECK(injector.pop().warned == Nodes{1});  // the join withdraws this node's notice
   CHECK(!injector.is_warned(1));
   CHECK(injector.is_warned(2));
   CHECK(seconds(injector.next_time()) == 40);
@@ -62,7 +62,7 @@ TEST_CASE("A preempted node is warned, and goes when the notice is over", "[hist
   CHECK(!injector.is_warned(2));
 }
 
-TEST_CASE("A notice outlasts a short failure", "[history]") {
+TEST_CASE("A preemption notice stays in force across a short failure", "[history]") {
   const planner::JobSpec spec =
       plain({"events=[{at: 10s, preempt: [1]}, {at: 20s, fail: [1], repair: 1s}]"}).job;
   const Played played = play(spec);
@@ -70,7 +70,7 @@ TEST_CASE("A notice outlasts a short failure", "[history]") {
   CHECK(played.all(&faults::ClusterChanges::failed) == Moments{{20, 1}, {130, 1}});
 }
 
-TEST_CASE("A crash leaves the node up, and passes over one that is down", "[history]") {
+TEST_CASE("A crash leaves the node up, and has no effect on a node that is down", "[history]") {
   const planner::JobSpec spec = plain({"events=[{at: 1s, fail: [0]}, {at: 2s, crash: [0, 3]}]"}).job;
   faults::FaultInjector injector(spec, spec.workload.cluster, 0);
   injector.pop();
@@ -80,7 +80,7 @@ TEST_CASE("A crash leaves the node up, and passes over one that is down", "[hist
   CHECK(injector.most_nodes_ever() == 3);
 }
 
-TEST_CASE("Of slow spells that overlap, the slowest counts", "[history]") {
+TEST_CASE("When slow spells overlap, the slowest one applies", "[history]") {
   const planner::JobSpec spec =
       plain({"events=[{at: 1s, slow: [2], speed: 0.5, for: 10s}, {at: 2s, slow: [2], speed: 0.8, for: 20s},"
              " {at: 3s, slow_links: [2], speed: 0.1, for: 1s}]"})
@@ -96,7 +96,7 @@ TEST_CASE("Of slow spells that overlap, the slowest counts", "[history]") {
   CHECK(play(spec).all(&faults::ClusterChanges::slowed) == Moments{{1, 2}, {3, 2}, {4, 2}, {11, 2}, {22, 2}});
 }
 
-TEST_CASE("Times up follow the Weibull distribution, of which the exponential is one", "[history]") {
+TEST_CASE("Uptimes follow the Weibull distribution, including the exponential case", "[history]") {
   const double shape = GENERATE(0.7, 1.0, 2.0);
   const Played played =
       play(big_cluster("{node_mtbf: 10h, repair: 1h, weibull_shape: " + std::to_string(shape) + "}"));
@@ -108,7 +108,7 @@ TEST_CASE("Times up follow the Weibull distribution, of which the exponential is
   CHECK(played.node_seconds_up == Approx(1e6 * 3600 * 10 / 11).epsilon(0.002));
 }
 
-TEST_CASE("A run far shorter than a node's life sees the stated rate, whatever the shape", "[history]") {
+TEST_CASE("A run far shorter than the MTBF sees the stated failure rate for any Weibull shape", "[history]") {
   const std::string shape = GENERATE("0.5", "3");
   const planner::JobSpec spec = big_cluster("{node_mtbf: 20000h, weibull_shape: " + shape + "}");
   double failures = 0;
@@ -123,13 +123,14 @@ TEST_CASE("Repair times follow their distribution", "[history]") {
   };
   CHECK(share_below(repairs("{distribution: exponential, mean: 2h}"), 2) ==
         Approx(1 - std::exp(-1)).margin(0.01));
-  // A mean of e^(1/2) medians is a sigma of 1.
+  // A ratio of e^(1/2) between the mean and the median corresponds to a sigma of 1.
   const std::vector<double> lognormal = repairs("{distribution: lognormal, mean: 1.6487h, median: 1h}");
   CHECK(share_below(lognormal, 1) == Approx(0.5).margin(0.01));
   CHECK(share_below(lognormal, std::exp(1)) == Approx(0.8413).margin(0.01));
 }
 
-TEST_CASE("Racks and bursts hit each node at the stated rate, and interrupt once", "[history]") {
+TEST_CASE("Rack failures and bursts hit each node at the stated rate, as one interruption each",
+          "[history]") {
   const auto [failures, size] =
       GENERATE(table<std::string, double>({{"{racks: {node_mtbf: 10h}, repair: 1s}", 10},
                                            {"{bursts: {node_mtbf: 10h, size: [2, 8]}, repair: 1s}", 5}}));
@@ -142,7 +143,7 @@ TEST_CASE("Racks and bursts hit each node at the stated rate, and interrupt once
   CHECK(rates_of(spec).value().node_mtbf.value == exactly(36000 * size));
 }
 
-TEST_CASE("Each kind of fault keeps its times when others are added", "[history]") {
+TEST_CASE("Adding one kind of fault does not change the times of the others", "[history]") {
   const std::string others =
       "software: {node_mtbf: 100h}, slow: {node_mtbf: 100h, speed: 0.5, for: 1h}, slow_links: {node_mtbf: "
       "100h, speed: 0.5, for: 1h}";
@@ -155,7 +156,7 @@ TEST_CASE("Each kind of fault keeps its times when others are added", "[history]
   CHECK(mixed.count(&faults::ClusterChanges::slowed) == Approx(4 * 1e6 / 101).epsilon(0.04));
 }
 
-TEST_CASE("Every drawn preemption comes after its notice", "[history]") {
+TEST_CASE("Every random preemption comes after its notice", "[history]") {
   const Played played = play(big_cluster("{preemptions: {node_mtbf: 100h, notice: 30min}}"));
   const std::vector<double> notices =
       hours_between(played, &faults::ClusterChanges::warned, &faults::ClusterChanges::failed);

@@ -10,7 +10,7 @@
 namespace elsim::test {
 namespace {
 
-/// The plain scenario under a trace.
+/// Returns the plain scenario with this log as its failure trace.
 scenario::Scenario replaying(const std::string& log, const Sets& sets = {}) {
   const Scratch scratch;
   return plain(Sets{"layout.dp=1", "failures.trace=" + scratch.write("log.csv", log)} + sets);
@@ -29,13 +29,13 @@ TEST_CASE("A log of the cluster's own nodes is replayed as it is", "[replay]") {
   CHECK(played.all(&faults::ClusterChanges::joined) == Moments{{200, 1}, {1000, 3}});
   CHECK_THAT(notes_of(scenario),
              ContainsSubstring("taken to be of 4 in all") && ContainsSubstring("ends after 16.7 min"));
-  CHECK(seconds(run_of(scenario).time[job::Phase::waiting]) == 800);
+  CHECK(seconds(run_of(scenario).time[Phase::waiting]) == 800);
   const faults::FailureRates rates = rates_of(scenario.job).value();
   CHECK(rates.node_mtbf.value == (4000 - 800) / 2.0);
   CHECK(rates.mean_repair.value == 400);
 }
 
-TEST_CASE("Names that reach the number of nodes count from 1", "[replay]") {
+TEST_CASE("Node names are numbered from 1 if the highest equals the number of nodes", "[replay]") {
   CHECK(play(replaying("node,start_s,end_s\ngpu01.a7,1,2\nGPU04.a7,3,4\n").job)
             .all(&faults::ClusterChanges::failed) == Moments{{1, 0}, {3, 3}});
 }
@@ -58,7 +58,7 @@ TEST_CASE("A trace's notice comes before its failures, and does not move them", 
   CHECK(played.all(&faults::ClusterChanges::failed) == Moments{{100, 1}, {300, 3}});
 }
 
-TEST_CASE("Spot instances take each other's places, and those not yet there are down", "[replay]") {
+TEST_CASE("New spot instances fill vacated places, and places not yet filled are down", "[replay]") {
   const std::string log =
       "0,add,a\n0,add,b\n1000,add,c\n2000,add,d\n5000,remove,a\n5000,remove,b\n7000,add,e\n";
   const planner::JobSpec spec = replaying(log).job;
@@ -71,12 +71,12 @@ TEST_CASE("Spot instances take each other's places, and those not yet there are 
   }
   CHECK(injector.next_time() == never);
   CHECK(injector.most_nodes_ever() == 3);
-  // Going round adds the trace's two failures each time, and none at the seam.
+  // Each repeat adds the trace's two failures, and none where the trace wraps around.
   CHECK(play(replaying(log, {"failures.repeat=true", "until.time=70s"}).job)
             .count(&faults::ClusterChanges::failed) == 20);
 }
 
-TEST_CASE("Under a trace of counts every run keeps to the counts, with victims of its own", "[replay]") {
+TEST_CASE("With a trace of counts, every run matches the counts but fails different nodes", "[replay]") {
   const planner::JobSpec spec =
       replaying("time_s,count\n0,7\n10,8\n30,6\n20,2\n20,3\n40,1\n", {"cluster.nodes=8"}).job;
   std::set<Moments> victims;
@@ -126,21 +126,22 @@ TEST_CASE("The resolved scenario of a replay runs again from anywhere", "[replay
   CHECK(elsim({"run", again, "--json", "--no-files"}).out == first.out);
 }
 
-TEST_CASE("A repair that comes after the window and the run is waited for, and is no dead end", "[replay]") {
+TEST_CASE("A job that waits for a repair beyond the end of the window and the run is not stalled",
+          "[replay]") {
   const Sets cut{"failures.window={to: 500s}", "until.time=500s"};
   const job::Outcome run = run_of(replaying(two_outages, cut));
   CHECK_FALSE(run.stalled);
-  CHECK(seconds(run.time[job::Phase::waiting]) == exactly(100 + 200));
+  CHECK(seconds(run.time[Phase::waiting]) == exactly(100 + 200));
   CHECK(run_of(replaying(two_outages, cut + Sets{"until.time=501s"})).stalled);
 }
 
-TEST_CASE("A log of the cluster's own nodes leaves nothing to chance", "[replay]") {
+TEST_CASE("A log of the cluster's own nodes makes the scenario deterministic", "[replay]") {
   CHECK_FALSE(replaying(two_outages).job.is_random());
   CHECK(replaying(two_outages, {"failures.trace_nodes=8"}).job.is_random());
   CHECK(replaying("node,start_s,end_s\nant,100,200\n").job.is_random());
 }
 
-TEST_CASE("Failures that cannot be are refused", "[replay]") {
+TEST_CASE("Invalid failure settings are refused", "[replay]") {
   const auto [set, message] = GENERATE(table<std::string, std::string>({
       {"failures.trace=nowhere.csv", "there is no file nowhere.csv"},
       {"failures.trace_nodes=1", "log.csv names 2 nodes"},

@@ -9,16 +9,15 @@
 namespace elsim::test {
 
 using Nodes = std::vector<int>;
-/// Times in seconds, each with a node.
+/// Pairs of a time in seconds and a node.
 using Moments = std::vector<std::pair<double, int>>;
 
-/// A history, played up to a time.
+/// The changes that a FaultInjector produced up to the end of a run.
 struct Played {
-  std::vector<std::pair<double, faults::ClusterChanges>>
-      instants;  // those that changed something, in seconds
+  std::vector<std::pair<double, faults::ClusterChanges>> instants;  // each change with its time in seconds
   double node_seconds_up = 0;
 
-  /// The time and the node of each entry in one of the lists.
+  /// Returns the time and the node of each entry in one list of ClusterChanges, such as `failed`.
   Moments all(Nodes faults::ClusterChanges::* list) const {
     Moments found;
     for (const auto& [at, changes] : instants) {

@@ -59,8 +59,8 @@ TEST_CASE("Bamboo's traces give their published figures", "[trace]") {
   CHECK_THAT(gcp["notes"][0], ContainsSubstring("15 of its rows"));
 }
 
-TEST_CASE("One log reads the same however it was saved", "[trace]") {
-  // Node a is down for the first 1.5 hours, and b from the second hour to the end of the day.
+TEST_CASE("The same log gives the same result in every supported format and encoding", "[trace]") {
+  // Node a is down for the first 1.5 hours, and node b from hour 2 to the end of the day.
   const std::string clean = "time,node,event\n0h,a,down\n1.5h,a,up\n2h,b,down\n24h,b,up\n";
   const std::string with_notes =
       "node,start,end,note\na,2026-03-01T23:00:00Z,2026-03-02T02:30:00+02:00,\"two\nlines, "
@@ -100,13 +100,13 @@ TEST_CASE("One log reads the same however it was saved", "[trace]") {
   CHECK(trace["repair"]["longest_s"] == 22 * 3600);
 }
 
-TEST_CASE("A fault of no length is a failure, whichever of its rows comes first", "[trace]") {
+TEST_CASE("A fault of zero length is a failure, whichever of its rows comes first", "[trace]") {
   const nlohmann::json trace = described("time,node,event\n1h,a,up\n1h,a,down\n2h,a,down\n2h,a,up\n");
   CHECK(trace["failures"] == 2);
   CHECK(trace["availability"] == 1);
 }
 
-TEST_CASE("A node whose first event brings it up was down from the start, which is no failure", "[trace]") {
+TEST_CASE("A node whose first event is up was down from the start, and counts as no failure", "[trace]") {
   const nlohmann::json trace = described("time,node,event\n1h,a,up\n2h,b,down\n4h,b,up\n");
   CHECK(trace["failures"] == 1);
   CHECK(trace["availability"] == exactly(5.0 / 8));
@@ -117,7 +117,7 @@ TEST_CASE("An alert that fires twice is one fault, also in a log that begins dur
                   {"--to", "10h"})["availability"] == exactly(0.7));
 }
 
-TEST_CASE("A window on a log with zones needs a zone too", "[trace]") {
+TEST_CASE("A window on a log with time zones needs a time zone too", "[trace]") {
   const Scratch scratch;
   const std::string log =
       scratch.write("log.csv", "node,start,end\na,2026-03-02T03:00+09:00,2026-03-03T03:00+09:00\n");
@@ -125,7 +125,7 @@ TEST_CASE("A window on a log with zones needs a zone too", "[trace]") {
   CHECK(trace_document(log, {"--from", "2026-03-02T00:00+09:00"})["failures"] == 1);
 }
 
-TEST_CASE("The fitted repair counts an outage that does not end, though all others are alike", "[trace]") {
+TEST_CASE("The fitted repair time counts an unfinished outage, even if all others are equal", "[trace]") {
   const nlohmann::json trace = described("node,start,end\na,1h,2h\nb,3h,4h\nc,2h,\n", {"--to", "10h"});
   CHECK(trace["fitted"]["repair"]["mean"] == "5h");
 }
@@ -136,7 +136,7 @@ TEST_CASE("A spot instance that is removed and was never added was there from th
   CHECK(trace["availability"] == exactly(7.0 / 8));
 }
 
-TEST_CASE("A window cuts a trace, or says how long it was quiet", "[trace]") {
+TEST_CASE("A window can cut a trace, or extend it with quiet time", "[trace]") {
   const std::string log = "node,start,end\na,2026-03-02,2026-03-04\nb,2026-03-05,\n";
   const nlohmann::json wide = described(log, {"--from", "2026-03-01", "--to", "2026-03-11"});
   CHECK(wide["failures"] == 2);
@@ -147,7 +147,7 @@ TEST_CASE("A window cuts a trace, or says how long it was quiet", "[trace]") {
   CHECK(narrow["availability"] == exactly(2.0 / 3));
 }
 
-TEST_CASE("What a log leaves open, a flag can say", "[trace]") {
+TEST_CASE("Flags supply the date order, time unit and repair time that a log leaves open", "[trace]") {
   const std::string dates = "node,start,end\na,03/04/2026,04/04/2026\n";
   CHECK(described(dates, {"--date-order", "dmy"})["span_s"] == 86400);
   CHECK(described(dates, {"--date-order", "mdy"})["span_s"] == 31 * 86400);
@@ -216,7 +216,7 @@ TEST_CASE("Counts that make more than ten million events are refused", "[trace]"
              ContainsSubstring("more than ten million events"));
 }
 
-TEST_CASE("The fit finds the rates that made a trace", "[trace]") {
+TEST_CASE("The fit recovers the rates that generated a trace", "[trace]") {
   const double shape = GENERATE(0.6, 1.0);
   const planner::JobSpec spec =
       plain({"cluster.nodes=100", "layout.dp=1", "until={time: 3000d}",
@@ -263,6 +263,40 @@ TEST_CASE("trace writes its document and draws its plots", "[trace]") {
   CHECK(nlohmann::json::parse(read_file(scratch / "out/trace.json"))["failures"] == 12);
   for (const std::string plot : {"nodes_up", "failures", "bursts", "repairs"})
     CHECK_THAT(read_file(scratch / ("out/plots/" + plot + ".svg")), ContainsSubstring("</svg>"));
+}
+
+TEST_CASE("A moment reads the same in each form of date, time of day and zone", "[trace]") {
+  const std::string start = GENERATE(
+      as<std::string>{}, "2026-04-23t00:30", "2026/4/23_0:30:00", "2026-Apr-23 00:30", "23.4.26, 0:30",
+      "23-APR-26 00:30", "Thursday, April 23, 2026 12:30\u202FAM", "4/23/2026 0:30 am",
+      "4/23/2026 12:30:00AM",
+      "Mon, 23 Apr 2026 00:30 GMT",  // the weekday is wrong, and is ignored
+      "2026-04-22 24:30", "2026-04-23 00:29:60", "20260423T003000,5Z", "2026-04-23T00:30:00.999999999999Z",
+      "2026-04-23 6:00 UTC+5:30", "2026-04-23T02:30:00,25+02", "2026-04-22 9:00 PM -0330");
+  CAPTURE(start);
+  CHECK(described("node,start,end\na,\"" + start + "\",\n", {"--to", "1d"})["start"] ==
+        "2026-04-23 00:30:00");
+}
+
+TEST_CASE("A year of two digits is in this century", "[trace]") {
+  CHECK(described("node,start,end\na,1.3.70,2.3.70\n")["start"] == "2070-03-01 00:00:00");
+}
+
+TEST_CASE("A time of day or an offset that is out of range or cut short is refused", "[trace]") {
+  const Scratch scratch;
+  const std::string time =
+      GENERATE(as<std::string>{}, "25:00", "14:60", "14:05:61", "13:05 PM", "14:5", "14:05:0", "14:05+15:00");
+  CAPTURE(time);
+  const std::string log = scratch.write("log.csv", "time,node,event\n2026-04-23 " + time + ",a,down\n");
+  CHECK_THAT(trace_reply(log, {}).err, ContainsSubstring("log.csv:2: expected a time"));
+}
+
+TEST_CASE("A ratio in another column is not taken for a time of day", "[trace]") {
+  CHECK(described("node,start,end,note\na,2026-04-23,2026-04-24,16:9\n")["failures"] == 1);
+}
+
+TEST_CASE("Node names in Latin-1 that differ only in an accent are different nodes", "[trace]") {
+  CHECK(described("node,start,end\nn\xE9,0h,1h\nn\xE8,0h,2h\n")["names"] == 2);
 }
 
 }  // namespace elsim::test

@@ -7,7 +7,7 @@
 namespace elsim::test {
 namespace {
 
-/// One node with steps of 1 s.
+/// A job on one node, with steps of 1 s.
 const Sets one_node{"model.layers=1",
                     "model.per_layer={forward: 0.5s, backward: 0.5s, params: 1e9, output: 0B}",
                     "cluster.nodes=1", "layout={dp: 1}", "training.global_batch=1"};
@@ -27,13 +27,13 @@ TEST_CASE("1,000,000 steps of 3 s take 3,000,000 s", "[job]") {
   CHECK(run.goodput() == 1);
 }
 
-TEST_CASE("A target in tokens is reached with the step that passes it", "[job]") {
+TEST_CASE("A run with a token target ends with the step that passes the target", "[job]") {
   CHECK(run_of(plain({"until={tokens: 4001}"})).steps == 3);
 }
 
 TEST_CASE("A checkpoint counts only once it is fully written", "[checkpoint]") {
-  // The first is written from 100 s to 130 s. The second begins after 100 more steps: at 230 s where the
-  // first stopped training, and at 200 s where it did not.
+  // The first checkpoint is written from 100 s to 130 s. The second begins after 100 more steps: at 230 s if
+  // the first blocked training, and at 200 s if it did not.
   const std::string mode = GENERATE("blocking", "async");
   const Sets sets{"policies.p.checkpoint={every: 100s, write_time: 30s, mode: " + mode + "}"};
   CHECK(resumed_from(sets, "120s") == 0);
@@ -43,14 +43,14 @@ TEST_CASE("A checkpoint counts only once it is fully written", "[checkpoint]") {
 }
 
 TEST_CASE("Checkpoints are written and read at the speed of storage", "[checkpoint]") {
-  // 56 GB of state, at 1 and 2 GB/s.
+  // The state is 56 GB. Storage writes at 1 GB/s and reads at 2 GB/s.
   const job::Outcome run = run_of(plain(
       {"policies.p.checkpoint={every: 10 steps, mode: blocking}", "until={steps: 25}",
        "recovery={detect: 7s, regroup: 1s, restart: 100s}", "events=[{at: 226s, fail: [1], repair: 0s}]"}));
   CHECK(run.checkpoints == 2);
-  CHECK(seconds(run.time[job::Phase::checkpoint]) == exactly(2 * 56));
-  CHECK(seconds(run.time[job::Phase::lost_work]) == exactly(226 - 150 - 56));
-  CHECK(seconds(run.time[job::Phase::load]) == exactly(28));
+  CHECK(seconds(run.time[Phase::checkpoint]) == exactly(2 * 56));
+  CHECK(seconds(run.time[Phase::lost_work]) == exactly(226 - 150 - 56));
+  CHECK(seconds(run.time[Phase::load]) == exactly(28));
   CHECK(seconds(run.elapsed) == exactly(25 * 15 + 2 * 56 + 20 + 7 + 100 + 28));
   CHECK(run.transfer_bytes.value == exactly(56e9));
 }
@@ -58,28 +58,28 @@ TEST_CASE("Checkpoints are written and read at the speed of storage", "[checkpoi
 TEST_CASE("Replicas write their common state once", "[checkpoint]") {
   const job::Outcome run = run_of(
       plain({"layout={dp: 2}", "until={steps: 2}", "policies.p.checkpoint={every: 1 step, mode: blocking}"}));
-  CHECK(seconds(run.time[job::Phase::checkpoint]) == exactly(56));
+  CHECK(seconds(run.time[Phase::checkpoint]) == exactly(56));
 }
 
-TEST_CASE("An async checkpoint stops training for its snapshot, with a stated write time too",
+TEST_CASE("An async checkpoint stops training for its snapshot, even with a stated write time",
           "[checkpoint]") {
   // Each GPU copies 14 GB at 0.7 GB/s.
   const std::string write_time = GENERATE("null", "100s");
   const job::Outcome run =
       run_of(plain({"policies.p.checkpoint={every: 10 steps, mode: async}", "until={steps: 20}",
                     "policies.p.checkpoint.write_time=" + write_time, "cluster.host.pcie=0.7GB/s"}));
-  CHECK(seconds(run.time[job::Phase::checkpoint]) == exactly(20));
+  CHECK(seconds(run.time[Phase::checkpoint]) == exactly(20));
 }
 
 TEST_CASE("A lazy checkpoint costs only the time by which its snapshot delays the update", "[checkpoint]") {
   const Sets sets{"policies.p.checkpoint={every: 10 steps, mode: lazy}", "until={steps: 20}"};
-  CHECK(seconds(run_of(plain(sets)).time[job::Phase::checkpoint]) == exactly(0));
-  CHECK(seconds(run_of(plain(sets + Sets{"cluster.host.pcie=0.7GB/s"})).time[job::Phase::checkpoint]) ==
+  CHECK(seconds(run_of(plain(sets)).time[Phase::checkpoint]) == exactly(0));
+  CHECK(seconds(run_of(plain(sets + Sets{"cluster.host.pcie=0.7GB/s"})).time[Phase::checkpoint]) ==
         exactly(20 - 15));
 }
 
-TEST_CASE("A planned change from live memory does not start the checkpoint interval again", "[checkpoint]") {
-  // No stretch of training lasts an hour.
+TEST_CASE("A resize from live memory does not restart the checkpoint interval", "[checkpoint]") {
+  // The job never trains for a whole hour between two resizes.
   const job::Outcome run = run_of(plain(
       {"policies.p={name: p, redundancy: peers, on_failure: replan, checkpoint: 1h}", "until.time=150min",
        "events=[{at: 40min, resize: 2}, {at: 80min, resize: 4}, {at: 120min, resize: 2}]"}));
@@ -93,7 +93,7 @@ TEST_CASE("With only scripted events, automatic checkpoints come every 30 minute
 }
 
 TEST_CASE("Goodput under exponential failures follows the closed form", "[checkpoint]") {
-  // Daly's interval is 1,116.3 s and 209.7 s here, so `auto` must give about the same.
+  // Daly's interval is 1,116.3 s and 209.7 s in these two cases, so `auto` must give about the same goodput.
   const auto [write, restart, every, expected] =
       GENERATE(table<int, int, std::string, double>({{60, 600, "1116s", 0.8526},
                                                      {2, 60, "210s", 0.9759},

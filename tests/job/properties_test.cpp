@@ -1,3 +1,5 @@
+// Tests invariants of the job simulation, mostly on random scenarios.
+
 #include <cstdlib>
 #include <numeric>
 
@@ -9,7 +11,7 @@
 namespace elsim::test {
 namespace {
 
-/// ELSIM_TEST_SEEDS asks for a longer search.
+/// Returns the number of seeds to try. Set ELSIM_TEST_SEEDS for a longer search.
 int seeds(int usual) {
   const char* more = std::getenv("ELSIM_TEST_SEEDS");
   return more != nullptr ? std::stoi(more) : usual;
@@ -23,16 +25,16 @@ TEST_CASE("The time categories sum to the elapsed time, and only `degraded` is e
     CAPTURE(seed, sets);
     const job::Outcome run = run_of(plain(sets));
     REQUIRE(std::accumulate(run.time.all.begin(), run.time.all.end(), Time{}) == run.elapsed);
-    for (std::size_t phase = 0; phase < job::phase_count; ++phase) {
+    for (std::size_t phase = 0; phase < phase_count; ++phase) {
       CAPTURE(phase);
-      if (static_cast<job::Phase>(phase) != job::Phase::degraded) REQUIRE(run.time.all[phase] >= Time{});
+      if (static_cast<Phase>(phase) != Phase::degraded) REQUIRE(run.time.all[phase] >= Time{});
     }
     Time lost{};
     for (const job::Reconfiguration& change : run.reconfigurations) {
-      REQUIRE(change.time[job::Phase::lost_work] >= Time{});
-      lost += change.time[job::Phase::lost_work];
+      REQUIRE(change.time[Phase::lost_work] >= Time{});
+      lost += change.time[Phase::lost_work];
     }
-    REQUIRE(lost <= run.time[job::Phase::lost_work]);
+    REQUIRE(lost <= run.time[Phase::lost_work]);
     const std::int64_t recovered =
         std::accumulate(run.recoveries.begin(), run.recoveries.end(), std::int64_t{0});
     REQUIRE(run.interruptions <= run.failures);
@@ -52,13 +54,13 @@ TEST_CASE("Jumping gives the recoveries of simulating every step, and its steps 
     REQUIRE(jumped.checkpoints == exact.checkpoints);
     REQUIRE(static_cast<double>(jumped.steps) == Approx(static_cast<double>(exact.steps)).epsilon(1e-3));
     REQUIRE(jumped.goodput() == Approx(exact.goodput()).epsilon(1e-3));
-    for (std::size_t phase = 0; phase < job::phase_count; ++phase) {
+    for (std::size_t phase = 0; phase < phase_count; ++phase) {
       REQUIRE(seconds(jumped.time.all[phase]) == Approx(seconds(exact.time.all[phase])).margin(0.01));
     }
   }
 }
 
-TEST_CASE("Jumps over cycles of snapshots and checkpoints land where stepping does", "[property]") {
+TEST_CASE("Jumping over cycles of snapshots and checkpoints matches simulating every step", "[property]") {
   const std::string every = GENERATE("1 step", "3 steps", "7 steps", "auto");
   const std::string checkpoint =
       GENERATE("{every: 5min, mode: async}", "{every: 40 steps, mode: blocking}", "never");
@@ -75,7 +77,7 @@ TEST_CASE("Jumps over cycles of snapshots and checkpoints land where stepping do
   }
 }
 
-TEST_CASE("No recovery uses a version that had not had the time to arrive", "[property]") {
+TEST_CASE("No recovery uses a version that could not have arrived yet", "[property]") {
   int rollbacks = 0;
   for (int seed = 0; seed < seeds(60); ++seed) {
     Dice dice(seed);
@@ -92,7 +94,7 @@ TEST_CASE("No recovery uses a version that had not had the time to arrive", "[pr
                     dice.between(1, 20)),
         fmt::format("policies.p.checkpoint={{every: 3min, mode: {}}}", dice.among({"async", "blocking"}))};
     CAPTURE(sets);
-    // A version is made no sooner than steps of 15 s allow, and arrives no sooner than its links allow.
+    // Steps of 15 s bound how soon a version can exist, and the links bound how soon it can arrive.
     Time resumed{};
     state::Version resumed_version = 0;
     for (const job::Reconfiguration& change : run_of(plain(sets)).reconfigurations) {
@@ -120,23 +122,23 @@ TEST_CASE("Replan grows only into a faster layout, or into the one that it began
     CAPTURE(seed, sets);
     const scenario::Scenario scenario = plain(sets);
     planner::StepCache step_cache(scenario.job, Fidelity::jump);
-    job::PlanCache plans(step_cache, scenario.policies.front());
+    recovery::PlanCache plans(step_cache, scenario.policies.front());
     const job::Outcome run = run_of(scenario);
     for (const job::Reconfiguration& change : run.reconfigurations) {
-      if (change.cause != job::Cause::grow || !change.result) continue;
+      if (change.cause != policy::Cause::grow || !change.result) continue;
       const auto within = [&](const job::Incident& incident) {
         return incident.at > change.at && incident.at <= change.result->at;
       };
       const Layout& to = change.result->to;
       if (to == scenario.job.layout || std::ranges::any_of(run.incidents, within)) continue;
-      REQUIRE(plans.step_time(to) < plans.step_time(change.from));
+      REQUIRE(plans.layouts().step_time(to) < plans.layouts().step_time(change.from));
       ++growths;
     }
   }
   CHECK(growths > seeds(100) / 4);
 }
 
-TEST_CASE("One seed gives the same bytes twice, and another seed does not", "[property]") {
+TEST_CASE("The same seed gives byte-identical results, and another seed does not", "[property]") {
   for (int seed = 0; seed < seeds(40); ++seed) {
     const auto bytes = [](const Sets& sets) { return run_study(plain(sets), Fidelity::jump).text(); };
     const Sets sets = random_scenario(seed) + Sets{"failures.node_mtbf=30min", "until={time: 2h}", "runs=2"};
@@ -157,7 +159,7 @@ TEST_CASE("All policies meet the same failures, and none depends on those run be
   }
 }
 
-TEST_CASE("Folding replicas changes no step's time", "[property]") {
+TEST_CASE("Simulating identical replicas once does not change the step time", "[property]") {
   for (int seed = 0; seed < seeds(120); ++seed) {
     Dice dice(seed);
     const int dp = dice.among({2, 3, 4, 6});

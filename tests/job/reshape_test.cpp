@@ -1,9 +1,12 @@
+// Tests how a job changes its layout when nodes are lost, return or are resized.
+
 #include "support/scenarios.hpp"
 
 namespace elsim::test {
 namespace {
 
-/// Four replicas of 56 GB with nothing to reduce: a step takes 12 s for each sequence of the busiest.
+/// Four replicas of 56 GB with no gradients to reduce. A step takes 12 s for each sequence of the busiest
+/// replica.
 const Sets replicas{"layout={dp: 4}", "training.global_batch=12", "training.bytes_per_param.gradients=0",
                     "policies.p.redundancy=peers", "policies.p.on_failure=shrink"};
 
@@ -13,11 +16,11 @@ const job::Reconfiguration::Result& result_of(const job::Outcome& run, std::size
 
 }  // namespace
 
-TEST_CASE("Wait stands still until the node is back", "[reshape]") {
+TEST_CASE("With on_failure: wait, the job pauses until the node is back", "[reshape]") {
   const job::Outcome run =
       run_of(plain(replicas + Sets{"policies.p.on_failure=wait", "recovery.detect=30s",
                                    "events=[{at: 100s, fail: [1]}, {at: 400s, join: [1]}]"}));
-  CHECK(seconds(run.time[job::Phase::waiting]) == 270);
+  CHECK(seconds(run.time[Phase::waiting]) == 270);
   CHECK(recoveries(run, state::Source::peer) == 1);
 }
 
@@ -25,14 +28,15 @@ TEST_CASE("Shrink runs fewer replicas at the same batch, and grows back at a ste
   const job::Outcome run = run_of(plain(replicas + Sets{"events=[{at: 72s, fail: [1], repair: 100s}]"}));
   CHECK(result_of(run, 0).to.lanes() == 3);
   CHECK(result_of(run, 0).bytes.value == 0);
-  CHECK(run.reconfigurations.at(1).cause == job::Cause::grow);
+  CHECK(run.reconfigurations.at(1).cause == policy::Cause::grow);
   CHECK(seconds(run.reconfigurations.at(1).at) == 72 + 3 * 48);
   CHECK(result_of(run, 1).nodes == std::vector{0, 1, 2, 3});
-  CHECK(seconds(run.time[job::Phase::degraded]) == 3 * (48 - 36));
-  CHECK(seconds(run.time[job::Phase::transfer]) == exactly(56.0 / 50));
+  CHECK(seconds(run.time[Phase::degraded]) == 3 * (48 - 36));
+  CHECK(seconds(run.time[Phase::transfer]) == exactly(56.0 / 50));
 }
 
-TEST_CASE("A failure during a move finds gone what full GPUs had to let go of", "[reshape]") {
+TEST_CASE("State that full GPUs freed during a move is unavailable after a failure in that move",
+          "[reshape]") {
   // Shards grow from 12 to 16 GB. The move starts at about 74 s, and takes 12 s over PCIe.
   const auto source_with = [](const std::string& memory) {
     const Sets sets{"layout.zero=1",
@@ -60,10 +64,10 @@ TEST_CASE("A free spare is taken before the job shrinks", "[reshape]") {
   CHECK(result_of(run, 0).nodes == std::vector{0, 4, 2, 3});
 }
 
-TEST_CASE("Shrink waits where not even one replica is left", "[reshape]") {
+TEST_CASE("Shrink waits if not even one replica is left", "[reshape]") {
   const job::Outcome run =
       run_of(plain({"policies.p.on_failure=shrink", "events=[{at: 100s, fail: [1], repair: 200s}]"}));
-  CHECK(seconds(run.time[job::Phase::waiting]) == 200);
+  CHECK(seconds(run.time[Phase::waiting]) == 200);
 }
 
 TEST_CASE("Two pipelines of two nodes go on when one node is lost, though a pipeline needs two",
@@ -73,7 +77,7 @@ TEST_CASE("Two pipelines of two nodes go on when one node is lost, though a pipe
                                          "policies.p.on_failure=replan", "events=[{at: 100s, fail: [1]}]"}));
   CHECK(to_text(result_of(run, 0).to) == "tp 1 x pp 3 x dp 1");
   CHECK(result_of(run, 0).source == state::Source::peer);
-  CHECK(seconds(run.time[job::Phase::waiting]) == 0);
+  CHECK(seconds(run.time[Phase::waiting]) == 0);
 }
 
 TEST_CASE("A resize waits for the step's end, releases the highest nodes and reads from them", "[reshape]") {
@@ -85,7 +89,7 @@ TEST_CASE("A resize waits for the step's end, releases the highest nodes and rea
   CHECK(result_of(run, 0).nodes == std::vector{0, 1, 2});
   CHECK(result_of(run, 0).bytes.value == exactly(24e9));
   CHECK(seconds(result_of(run, 0).at - change.at) == exactly(15 + 0.24));
-  CHECK(seconds(run.time[job::Phase::lost_work]) == 0);
+  CHECK(seconds(run.time[Phase::lost_work]) == 0);
   CHECK(run.resizes == 1);
   CHECK(run.interruptions == 0);
 }
@@ -93,10 +97,10 @@ TEST_CASE("A resize waits for the step's end, releases the highest nodes and rea
 TEST_CASE("Without redundancy a resize is save, restart and load", "[reshape]") {
   const job::Outcome run = run_of(plain(replicas + Sets{"policies.p.redundancy=none", "recovery.restart=300s",
                                                         "events=[{at: 50s, resize: 2}]"}));
-  const job::TimeByPhase& time = run.reconfigurations.at(0).time;
-  CHECK(seconds(time[job::Phase::checkpoint]) == exactly(56));
-  CHECK(seconds(time[job::Phase::restart]) == 300);
-  CHECK(seconds(time[job::Phase::load]) == exactly(28));
+  const TimeByPhase& time = run.reconfigurations.at(0).time;
+  CHECK(seconds(time[Phase::checkpoint]) == exactly(56));
+  CHECK(seconds(time[Phase::restart]) == 300);
+  CHECK(seconds(time[Phase::load]) == exactly(28));
   CHECK(result_of(run, 0).version == 2);
 }
 
@@ -104,7 +108,7 @@ TEST_CASE("A failure in the middle of a resize is recovered from", "[reshape]") 
   const job::Outcome run =
       run_of(plain(replicas + Sets{"layout.zero=1", "recovery.regroup=100s",
                                    "events=[{at: 50s, resize: 3}, {at: 100s, fail: [3]}]"}));
-  CHECK(result_of(run, 0).source == state::Source::scratch);  // the leaving node took its shard along
+  CHECK(result_of(run, 0).source == state::Source::scratch);  // the leaving node's shard is lost
   CHECK(result_of(run, 0).to.lanes() == 3);
   CHECK(run.interruptions == 1);
 }
@@ -112,11 +116,11 @@ TEST_CASE("A failure in the middle of a resize is recovered from", "[reshape]") 
 TEST_CASE("Growth into spares can lift goodput above 1", "[reshape]") {
   const job::Outcome run = run_of(
       plain(replicas + Sets{"cluster.spares=2", "events=[{at: 0s, resize: 6}]", "until={steps: 1000}"}));
-  CHECK(seconds(run.time[job::Phase::degraded]) == 1000 * (24 - 36));
+  CHECK(seconds(run.time[Phase::degraded]) == 1000 * (24 - 36));
   CHECK(run.goodput() == Approx(1.5).epsilon(1e-3));
 }
 
-TEST_CASE("A job that is told to grow and cannot goes on as it is", "[reshape]") {
+TEST_CASE("A job that is resized upwards but cannot grow keeps training in its layout", "[reshape]") {
   const job::Outcome run =
       run_of(plain(replicas + Sets{"policies.p.on_failure=wait", "cluster.spares=2",
                                    "events=[{at: 10s, fail: [5]}, {at: 20s, resize: 6}]"}));
@@ -131,8 +135,8 @@ TEST_CASE("A job that is resized below any layout saves, and waits for a larger 
 
   const job::Outcome revived =
       run_of(plain(tight + Sets{"events=[{at: 140s, resize: 1}, {at: 500s, resize: 4}]"}));
-  CHECK(seconds(revived.time[job::Phase::checkpoint]) == exactly(56));
-  CHECK(seconds(revived.time[job::Phase::waiting]) == exactly(500 - 150 - 56));
+  CHECK(seconds(revived.time[Phase::checkpoint]) == exactly(56));
+  CHECK(seconds(revived.time[Phase::waiting]) == exactly(500 - 150 - 56));
   CHECK(result_of(revived, 0).source == state::Source::checkpoint);
   CHECK(result_of(revived, 0).version == 10);
 
@@ -145,7 +149,7 @@ TEST_CASE("A job that is resized below any layout saves, and waits for a larger 
   CHECK(with("{at: 100s, preempt: [0], notice: 10min}").reconfigurations.at(0).stopped_at == 10);
 }
 
-TEST_CASE("A job that is resized to the nodes that it runs on keeps its state, though no new layout fits",
+TEST_CASE("A job resized to the nodes that it runs on keeps its state, even if no new layout fits",
           "[reshape]") {
   // Under GPipe a replica keeps 4 GB for each of its sequences: three fit, and four do not.
   const job::Outcome run = run_of(plain(
@@ -164,16 +168,18 @@ TEST_CASE("A resized job returns to the layout of its new size, and to its whole
   CHECK(result_of(run, 2).to == result_of(run, 0).to);
 }
 
-TEST_CASE("Growth pays by the tokens that are left, however many small steps have been taken", "[reshape]") {
-  // 100 steps' worth of tokens. After 120 steps of a quarter of the batch, 70% are left.
+TEST_CASE("The decision to grow counts the remaining tokens, not the steps taken with a small batch",
+          "[reshape]") {
+  // The target is the tokens of 100 full steps. After 120 steps with a quarter of the batch, 70% of them are
+  // left.
   const job::Outcome run = run_of(plain(
       replicas + Sets{"policies.p.on_failure=drop", "policies.p.grow=when_it_pays", "until={tokens: 1200000}",
                       "recovery.regroup=100s", "events=[{at: 1s, fail: [1, 2, 3], repair: 4420s}]"}));
   CHECK(run.resizes == 1);
 }
 
-TEST_CASE("Replan weighs the time to load a checkpoint, too", "[reshape]") {
-  // Three replicas are the fastest, and would each read the 168 GB that one pipeline reads once.
+TEST_CASE("Replan takes the time to load a checkpoint into account", "[reshape]") {
+  // Three replicas train fastest, but each would read the 168 GB that a single pipeline reads only once.
   const Sets sets{"model.layers=12",
                   "training.global_batch=48",
                   "policies.p.on_failure=replan",
@@ -184,8 +190,10 @@ TEST_CASE("Replan weighs the time to load a checkpoint, too", "[reshape]") {
   CHECK(result_of(run_of(plain(sets + Sets{"cluster.storage.read=0.1GB/s"})), 0).to.lanes() == 1);
 }
 
-TEST_CASE("Growth pays by the time that the remaining steps would take in the small layout", "[reshape]") {
-  // Eleven steps are left, of 144 s on one node and 36 s on four, so a stop of up to 1,188 s pays.
+TEST_CASE("The decision to grow uses the time that the remaining steps take in the small layout",
+          "[reshape]") {
+  // Eleven steps are left. Each takes 144 s on one node and 36 s on four, so a stop of up to 1,188 s pays
+  // off.
   const auto resizes = [](const std::string& regroup) {
     return run_of(
                plain(replicas + Sets{"policies.p.grow=when_it_pays", "until={steps: 12}",
@@ -198,7 +206,8 @@ TEST_CASE("Growth pays by the time that the remaining steps would take in the sm
   CHECK(resizes("1250") == 0);
 }
 
-TEST_CASE("Replan keeps to two nodes where one would be faster for want of copies to send", "[reshape]") {
+TEST_CASE("Replan keeps two nodes for its copies, even if one node without copies would be faster",
+          "[reshape]") {
   const job::Outcome run =
       run_of(plain({"cluster.nodes=3", "layout={pp: 3}", "cluster.inter_node.bandwidth=0.05GB/s",
                     "policies.p.redundancy=vanilla", "policies.p.on_failure=replan", "until.time=3h",

@@ -30,7 +30,7 @@ TEST_CASE("16 GPUs with tp 4 and a batch of 64 give each replica 16 sequences", 
   CHECK(scenario.job.layout->microbatches() == 16);
 }
 
-TEST_CASE("Ranks fill nodes in the stated order, first entry fastest", "[layout]") {
+TEST_CASE("Ranks fill nodes in the stated order, with the first axis changing fastest", "[layout]") {
   const Sets sets{"cluster.nodes=2", "cluster.gpus_per_node=4", "layout={tp: 2, pp: 2, dp: 2}"};
   const scenario::Scenario usual = plain(sets);
   CHECK(Placement(usual.job.workload, *usual.job.layout).worker(0, 1).gpus ==

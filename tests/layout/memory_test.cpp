@@ -42,7 +42,7 @@ TEST_CASE("Unsharded master weights stay whole under ZeRO 1", "[memory]") {
   CHECK(step.memory[0].optimizer.value == 4e9 * (4 + 8.0 / 4));
 }
 
-TEST_CASE("1F1B keeps a micro-batch for each stage behind, and GPipe keeps all", "[memory]") {
+TEST_CASE("Under 1F1B stage i of p keeps p - i micro-batches, and under GPipe it keeps all", "[memory]") {
   const Sets sets{"model.per_layer.output=1GB", "training.global_batch=8"};
   const Step alternating = step_of(plain(sets));
   const Step gpipe = step_of(plain(sets + Sets{"layout.schedule=gpipe"}));
@@ -52,8 +52,8 @@ TEST_CASE("1F1B keeps a micro-batch for each stage behind, and GPipe keeps all",
   }
 }
 
-TEST_CASE("A GPT layer keeps what Korthikanti et al. derive", "[memory]") {
-  // Their 22B model: s 2048, b 4, h 6144, 64 heads, tp 8.
+TEST_CASE("A GPT layer keeps the activations that Korthikanti et al. derive", "[memory]") {
+  // This is the paper's 22B model, with s = 2048, b = 4, h = 6144, 64 heads and tp 8.
   const scenario::Scenario scenario = scenario_from(
       "{model: {layers: 48, hidden: 6144, heads: 64, vocab: 51200, gated_mlp: false}, cluster: {nodes: 1},"
       " training: {seq_len: 2048, flash_attention: false}}");
@@ -68,9 +68,9 @@ TEST_CASE("A GPT layer keeps what Korthikanti et al. derive", "[memory]") {
   CHECK(kept(Recompute::full, false) == exactly(sbh * 2));
 }
 
-TEST_CASE("Vanilla holds its own weights and the next stage's again, and double the previous stage's too",
+TEST_CASE("Vanilla has buffers for its own and the next stage's weights, and double for both sides",
           "[memory]") {
-  const Sets uneven{"model.layers=6"};  // 1, 2, 2 and 1 layers of 2 GB
+  const Sets uneven{"model.layers=6"};  // the stages get 1, 2, 2 and 1 layers of 2 GB each
   const Step once = step_of(plain(uneven + Sets{"policies.p.redundancy=vanilla"}));
   const Step both = step_of(plain(uneven + Sets{"policies.p.redundancy=double"}));
   CHECK(once.memory[0].redundancy.value == 2e9 + 4e9);
@@ -85,8 +85,8 @@ TEST_CASE("A host holds two versions of each copy and of its own snapshot", "[me
   CHECK(gradients.memory[0].host.value == 2 * (12e9 + 2e9));
 }
 
-TEST_CASE("The fullest stage decides whether a layout fits, and the answer says by how much", "[memory]") {
-  const Sets sets{"model.layers=30"};  // 8 layers of 16 GB on the fullest
+TEST_CASE("The fullest stage decides whether a layout fits, and the shortage is reported", "[memory]") {
+  const Sets sets{"model.layers=30"};  // the fullest stage has 8 layers of 16 GB
   CHECK_FALSE(step_of(plain(sets + Sets{"cluster.gpu.memory=128GB"})).shortage);
   CHECK_THAT(step_of(plain(sets + Sets{"cluster.gpu.memory=120GB"})).shortage.value(),
              ContainsSubstring("stage 1 needs 128 GB") && ContainsSubstring("8 GB more"));
@@ -147,9 +147,9 @@ TEST_CASE("Offloaded moments leave two layers' buffers and fp8's scales on the G
         4e9 * (5 + 4.0 / 128) + 2 * 1e9 * 2);
 }
 
-TEST_CASE("Where no layout is stated and none fits, the nearest is shown, with the nodes that it would take",
+TEST_CASE("If no layout is stated and none fits, the nearest is shown with the node count that fits",
           "[memory]") {
-  // 64 GB of state need more than four GPUs of 13 GB, and fit eight under ZeRO 3.
+  // The 64 GB of state do not fit on four GPUs of 13 GB, but fit on eight under ZeRO 3.
   const Step step = step_of(plain({"layout=null", "training.global_batch=16", "cluster.gpu.memory=13GB"}));
   CHECK(step.shortage);
   CHECK(step.remedies == Sets{"cluster.nodes=8"});

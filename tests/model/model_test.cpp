@@ -27,7 +27,7 @@ TEST_CASE("Presets have their published parameter counts", "[model]") {
   CHECK(params_of("gpt-3-175b") == Approx(174.6e9).margin(0.05e9));
   CHECK(params_of("olmo-3-32b") == Approx(32.233e9).margin(0.0005e9));
   CHECK(params_of("trinity-large-400b") - 54.0 * 3072 * 256 ==
-        Approx(394.6e9).margin(0.05e9));  // less routers
+        Approx(394.6e9).margin(0.05e9));  // the published count omits the routers
   CHECK(params_of("deepseek-proxy-2t") == Approx(2050.40e9).margin(0.005e9));
 }
 
@@ -49,7 +49,7 @@ TEST_CASE("A tied embedding is counted once, held twice, and saves no FLOPs", "[
         exactly(2 * separate.job.workload.model->params()));
 }
 
-TEST_CASE("Optimizers keep their known bytes for each parameter, master weights included", "[model]") {
+TEST_CASE("Each optimizer keeps its known bytes per parameter, including master weights", "[model]") {
   const auto [optimizer, precision, bytes] =
       GENERATE(table<std::string, std::string, double>({{"adam", "bf16", 12},
                                                         {"adamw", "fp16", 12},
@@ -68,7 +68,7 @@ TEST_CASE("No real model runs faster than its GPUs' peak", "[model]") {
   CHECK(mfu < 0.8);
 }
 
-TEST_CASE("A token of Mixtral 8x7B meets 12.9 billion of its parameters", "[model]") {
+TEST_CASE("Mixtral 8x7B has 12.9 billion active parameters", "[model]") {
   CHECK(scenario_from(llama_on_a_node, {"model=mixtral-8x7b"}).job.workload.model->active_params() ==
         Approx(12.88e9).margin(0.005e9));
 }
@@ -95,7 +95,7 @@ TEST_CASE("fp8 is faster than bf16 but not twice as fast, and fp32 is slower", "
   CHECK(time("fp32") > 1.5 * time("bf16"));
 }
 
-TEST_CASE("A GPU or a precision that no measured run stands behind is noted", "[model]") {
+TEST_CASE("A GPU or a precision without measured runs gets a note", "[model]") {
   CHECK(scenario_from(llama_on_a_node).notes.empty());
   CHECK_THAT(scenario_from(llama_on_a_node, {"cluster.gpu=b200-180gb"}).notes.at(0),
              ContainsSubstring("inherits the constants of hopper"));
@@ -108,8 +108,7 @@ TEST_CASE("A measured step time is matched, and carries over to other layouts", 
         Approx(62).epsilon(1e-6));
   const job::Outcome run = run_of(plain({"training.step_time=30s", "policies.p.redundancy=peers",
                                          "events=[{at: 0s, resize: 1}]", "until={steps: 1}"}));
-  CHECK(seconds(run.time[job::Phase::useful] + run.time[job::Phase::degraded]) ==
-        Approx(2 * 24).epsilon(1e-6));
+  CHECK(seconds(run.time[Phase::useful] + run.time[Phase::degraded]) == Approx(2 * 24).epsilon(1e-6));
   CHECK_THROWS_WITH(plain({"training.step_time=1s", "model.per_layer.output=50GB"}),
                     ContainsSubstring("traffic alone takes"));
 }

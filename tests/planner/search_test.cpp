@@ -17,13 +17,14 @@ namespace {
 /// Simulates every layout that a scenario can state on a few GPUs, with no help from the search.
 class Exhaustive {
  public:
-  Exhaustive(const Workload& workload, const policy::Policy* policy)
-      : workload_(workload),
-        evaluator_(workload, policy),
+  Exhaustive(const planner::JobSpec& job, const policy::PolicySpec* policy)
+      : workload_(job.workload),
+        steps_(job, Fidelity::jump),
+        evaluator_(steps_, policy),
         keeps_copies_(policy->redundancy->traits().keeps_copies) {
     for (const int cp : {1, 2}) {
       options_.cp = cp;
-      add_stages(workload.model->layers(), workload.cluster.nodes * workload.cluster.gpus_per_node / cp);
+      add_stages(workload_.model->layers(), workload_.cluster.nodes * workload_.cluster.gpus_per_node / cp);
     }
   }
 
@@ -31,7 +32,7 @@ class Exhaustive {
   int simulated = 0;
 
  private:
-  /// Any layers, tp and dp for each stage.
+  /// Enumerates every choice of layers, tp and dp for each stage.
   void add_stages(int layers, int gpus) {
     if (layers == 0 && !stages_.empty()) try_settings();
     if (!layers_.empty() && layers_.back() == 0 && layers_.size() > 1) return;
@@ -68,7 +69,8 @@ class Exhaustive {
     }
   }
 
-  /// Recomputation only costs time, so each stage gets it just where it does not fit without.
+  /// Simulates the layout if it fits. Recomputation costs time, so a stage gets it only if it does not fit
+  /// without.
   void consider(Layout layout) {
     if (layout_error(workload_, layout)) return;
     const Placement placement(workload_, layout);
@@ -81,10 +83,11 @@ class Exhaustive {
     }
     if (evaluator_.shortage(layout)) return;
     ++simulated;
-    if (!best || evaluator_.step(layout) < best->step) best = {layout, evaluator_.step(layout)};
+    if (!best || evaluator_.step_time(layout) < best->step) best = {layout, evaluator_.step_time(layout)};
   }
 
   const Workload& workload_;
+  planner::StepCache steps_;
   planner::LayoutEvaluator evaluator_;
   bool keeps_copies_;
   ParallelOptions options_;
@@ -92,7 +95,7 @@ class Exhaustive {
   std::vector<int> layers_;
 };
 
-/// Up to seven GPUs, with memory that may be tight and links that may be slow.
+/// Returns a job on a few GPUs, with memory that may be tight and links that may be slow.
 scenario::Scenario small_case(int seed) {
   Dice dice(seed);
   const int per_node = dice.among({1, 1, 2});
@@ -126,7 +129,7 @@ TEST_CASE("The search comes within 1% of simulating every layout", "[search][pro
   int compared = 0;
   for (int seed = 0; seed < (seeds != nullptr ? std::stoi(seeds) : 10); ++seed) {
     const scenario::Scenario scenario = small_case(seed);
-    const Exhaustive all(scenario.job.workload, &scenario.policies.front());
+    const Exhaustive all(scenario.job, &scenario.policies.front());
     const plan::PlanReport plan = plan_of(scenario, 10);
     CAPTURE(seed, all.simulated);
     if (!all.best) continue;
@@ -139,8 +142,8 @@ TEST_CASE("The search comes within 1% of simulating every layout", "[search][pro
   CHECK(compared >= 8);
 }
 
-TEST_CASE("Slow stages in front hide a part of the bubble, and the search knows", "[search]") {
-  // Six stages of 2, 2, 1, 1, 1 and 1 layers beat five, though the slowest is no faster.
+TEST_CASE("The search finds that slower stages at the front hide part of the bubble", "[search]") {
+  // Six stages of 2, 2, 1, 1, 1 and 1 layers beat five stages, although the slowest stage is no faster.
   const scenario::Scenario scenario = plain({"layout=null", "model.layers=8", "training.global_batch=12",
                                              "cluster.nodes=7", "cluster.inter_node.bandwidth=0.01GB/s"});
   const planner::Pins pins{.chunks = 1};
@@ -154,21 +157,23 @@ TEST_CASE("A planned layout comes with the pinned nodes that it was timed on", "
 }
 
 TEST_CASE("Nodes stay idle where that is faster", "[search]") {
-  // Two sequences give no third replica any work, and no stage is worth an activation of 1,000 s.
+  // A batch of two sequences leaves no work for a third replica, and a second stage would need 1,000 s to
+  // receive an activation.
   const plan::PlanReport plan =
       plan_of(plain({"layout=null", "model.per_layer.output=50TB", "cluster.gpu.memory=1PB"}));
   CHECK(to_text(plan.layouts.at(0).layout) == "tp 1 x pp 1 x dp 2");
   CHECK(plan.layouts.at(0).step.value == exactly(12 + 8e9 / 50e9));
 }
 
-TEST_CASE("Stages of different width use a count that no rectangle fills", "[search]") {
+TEST_CASE("Stages of different width use all GPUs where uniform stages cannot", "[search]") {
   const scenario::Scenario scenario = scenario_from(
       "{model: llama-2-70b, cluster: {gpu: h100-80gb, nodes: 7}, training: {global_batch: 128}}");
-  planner::LayoutEvaluator judge(scenario.job.workload, nullptr);
+  planner::StepCache steps(scenario.job, Fidelity::jump);
+  planner::LayoutEvaluator evaluator(steps, nullptr);
   planner::SearchSpace space{.nodes = 7, .pins = {.tp = 4, .pp = 4, .cp = 1, .zero = 1, .chunks = 1}};
-  const planner::RankedLayout uneven = judge.rank(space).leaders.at(0);
+  const planner::RankedLayout uneven = evaluator.rank(space).leaders.at(0);
   space.uneven = false;
-  const planner::RankedLayout rectangle = judge.rank(space).leaders.at(0);
+  const planner::RankedLayout rectangle = evaluator.rank(space).leaders.at(0);
   CHECK(rectangle.layout.gpus() == 48);
   CHECK(uneven.layout.gpus() == 56);
   CHECK(uneven.step / rectangle.step < 0.9);
@@ -178,7 +183,7 @@ TEST_CASE("The stage with a heavy head gets fewer layers", "[search]") {
   const scenario::Scenario scenario =
       scenario_from("{model: gemma-2-9b, cluster: {gpu: h100-80gb, nodes: 4, gpus_per_node: 1}}");
   const Layout layout = plan_of(scenario, 1, {.pp = 4, .chunks = 1}).layouts.at(0).layout;
-  // The head multiplies by as many weights as 4.6 layers do.
+  // The head has as many weights as 4.6 layers.
   CHECK(layers_of(*scenario.job.workload.model, layout.stages()[3]) <= 8);
 }
 
@@ -187,12 +192,12 @@ TEST_CASE("A policy's buffers count against the memory limit", "[search]") {
   CHECK_FALSE(plan_of(plain(tight)).layouts.empty());
   const plan::PlanReport protected_plan = plan_of(plain(tight + Sets{"policies.p.redundancy=vanilla"}));
   CHECK(protected_plan.layouts.empty());
-  // 16 GB of state and two buffers of 2 GB.
+  // Each GPU needs 16 GB for its state and two buffers of 2 GB.
   CHECK_THAT(protected_plan.reason.value(),
              ContainsSubstring("needs 20 GB") && ContainsSubstring("1 GB more"));
 }
 
-TEST_CASE("What is pinned holds in every layout, and what cannot be pinned is named", "[search]") {
+TEST_CASE("Pinned values hold in every layout, and an impossible pin is explained", "[search]") {
   const scenario::Scenario scenario = scenario_from(
       "{model: llama-3.1-8b, cluster: {gpu: h100-80gb, nodes: 3}, training: {global_batch: 24}}");
   const plan::PlanReport plan = plan_of(scenario, 4, {.tp = 4, .zero = 2, .recompute = Recompute::full});
@@ -206,16 +211,16 @@ TEST_CASE("What is pinned holds in every layout, and what cannot be pinned is na
   CHECK_THAT(plan_of(scenario, 1, {.pp = 25}).reason.value(), ContainsSubstring("24 GPUs"));
 }
 
-TEST_CASE("Near a layout are its stages with fewer replicas, and its replicas with fewer stages",
-          "[search]") {
+TEST_CASE("The layouts near a given one include fewer replicas and fewer stages", "[search]") {
   const scenario::Scenario scenario = plain(
       {"cluster.nodes=8", "model.layers=12", "training.global_batch=16", "layout={pp: 4, dp: 2, zero: 1}"});
   const planner::JobSpec& job = scenario.job;
-  planner::LayoutEvaluator judge(job.workload, nullptr);
+  planner::StepCache steps(job, Fidelity::jump);
+  planner::LayoutEvaluator evaluator(steps, nullptr);
   std::vector<std::string> found;
   for (const planner::RankedLayout& near :
        planner::layouts_near(job.workload, planner::space_within(7, job.options, false), job.layout.value(),
-                             [&](const Layout& layout, Bytes) { return judge.step(layout); })) {
+                             [&](const Layout& layout, Bytes) { return evaluator.step_time(layout); })) {
     CHECK(near.layout.options.zero == 1);
     found.push_back(to_text(near.layout));
   }

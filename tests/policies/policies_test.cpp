@@ -1,10 +1,11 @@
-#include "policies/checkpoint/daly.hpp"
+#include "sim/faults/daly.hpp"
 #include "support/scenarios.hpp"
 
 namespace elsim::test {
 namespace {
 
-/// The nodes that hold the first GPU of each worker, pipeline by pipeline.
+/// Returns, for each worker, the nodes that hold copies of its first GPU. Workers are listed pipeline by
+/// pipeline.
 std::vector<std::vector<int>> holders_of(const Sets& sets) {
   const scenario::Scenario scenario = plain(sets);
   const Placement placement(scenario.job.workload, *scenario.job.layout);
@@ -47,7 +48,8 @@ TEST_CASE("Copies across racks go to the same place in the previous rack", "[pol
 
 TEST_CASE("The automatic interval is the smallest power of two whose forward passes outlast two sends",
           "[policies]") {
-  // Stages of 1, 2, 2 and 1 layers and dp 2 at 0.5 GB/s: 2 x 2 x 2 GB / 0.5 GB/s = 16 s for each layer.
+  // The stages have 1, 2, 2 and 1 layers. With dp 2 at 0.5 GB/s, the rule's threshold is 2 x 2 x 2 GB / 0.5
+  // GB/s = 16 s for each layer.
   const Step step = step_of(
       plain(one_copy + Sets{"model.layers=6", "cluster.nodes=8", "cluster.inter_node.bandwidth=0.5GB/s"}));
   CHECK(step.send_every == std::vector<SendEvery>{{32, 32}, {32, 64}, {32, 32}, {32, 16}});
@@ -55,8 +57,8 @@ TEST_CASE("The automatic interval is the smallest power of two whose forward pas
 
 TEST_CASE("Daly's interval is 1,116 s and 210 s for checkpoints of 60 s and 2 s at an MTBF of 11,135 s",
           "[policies]") {
-  CHECK(policies::daly_interval({60}, {11135}).value == Approx(1116).margin(0.5));
-  CHECK(policies::daly_interval({2}, {11135}).value == Approx(210).margin(0.5));
+  CHECK(faults::daly_interval({60}, {11135}).value == Approx(1116).margin(0.5));
+  CHECK(faults::daly_interval({2}, {11135}).value == Approx(210).margin(0.5));
 }
 
 }  // namespace elsim::test

@@ -1,20 +1,22 @@
+// Tests the presets that model published systems (see docs/published-systems.md).
+
 #include <fmt/format.h>
 
 #include "analysis/validate/recovery_checks.hpp"
-#include "sim/job/plan_cache.hpp"
+#include "sim/recovery/plan_cache.hpp"
 #include "support/scenarios.hpp"
 
 namespace elsim::test {
 namespace {
 
-/// So few parameters that neither dp traffic nor a move takes any time to speak of.
+/// A model with so few parameters that dp traffic and moves take almost no time.
 const Sets weightless{"model.per_layer.params=1"};
 
 Sets under(const std::string& preset) {
   return {fmt::format("policies=[{{name: p, like: {}, checkpoint: never}}]", preset)};
 }
 
-/// The time of each of 100 steps after these nodes are lost for good, before the first step.
+/// Returns the mean time of 100 steps, when these nodes are lost permanently before the first step.
 double step_without(const Sets& sets, const std::string& nodes) {
   const job::Outcome run =
       run_of(plain(sets + Sets{"until={steps: 100}", "events=[{at: 0s, fail: " + nodes + "}]"}));
@@ -43,7 +45,7 @@ TEST_CASE("Bamboo holds the next stage's whole state on the GPU, and nothing on 
 }
 
 TEST_CASE("After a takeover no state moves, and one node runs two stages", "[published]") {
-  const std::string lost = GENERATE("[2]", "[0]");  // the last stage takes the first one's place
+  const std::string lost = GENERATE("[2]", "[0]");  // if node 0 is lost, the last stage takes over the first
   const Sets sets = weightless + under("bamboo");
   const double slope = (step_without(sets + Sets{"training.global_batch=200"}, lost) -
                         step_without(sets + Sets{"training.global_batch=100"}, lost)) /
@@ -59,7 +61,7 @@ TEST_CASE("After a takeover no state moves, and one node runs two stages", "[pub
   CHECK(run.reconfigurations[1].result->bytes.value == exactly(14e9));
 }
 
-TEST_CASE("Bamboo falls back when two neighbours are lost", "[published]") {
+TEST_CASE("Bamboo falls back to the checkpoint when two neighbours are lost", "[published]") {
   const job::Outcome run = run_of(plain({"policies=[{like: bamboo, checkpoint: {every: 1min}}]",
                                          "events=[{at: 10min, fail: [1, 2], repair: 1min}]"}));
   CHECK(recoveries(run, state::Source::checkpoint) == 1);
@@ -70,7 +72,7 @@ TEST_CASE("Takeover works from vanilla's and double's copies in host memory", "[
   const job::Outcome single =
       run_of(plain(sets + Sets{"policies.p.redundancy=vanilla", "events=[{at: 100s, fail: [2]}]"}));
   CHECK(single.transfer_bytes.value == 0);
-  CHECK(seconds(single.time[job::Phase::transfer]) == exactly(14.0 / 7));
+  CHECK(seconds(single.time[Phase::transfer]) == exactly(14.0 / 7));
   const job::Outcome both =
       run_of(plain(sets + Sets{"policies.p.redundancy=double", "events=[{at: 100s, fail: [1, 2]}]"}));
   CHECK(both.reconfigurations.at(0).result->to.stand_ins == std::vector<StandIn>{{1, {0}}, {2, {3}}});
@@ -85,8 +87,8 @@ TEST_CASE("ReCycle spreads a dead worker's micro-batches over its peers, and mov
 }
 
 TEST_CASE("Rerouted micro-batches fill bubbles, and so cost less than their own time", "[published]") {
-  // Four replicas of four stages, three micro-batches each: 18 s a step, and one more micro-batch of 3 s for
-  // each peer.
+  // Four replicas of four stages run three micro-batches each, in 18 s a step. After the failure, each peer
+  // of the lost worker runs one more micro-batch of 3 s.
   const double step =
       step_without(weightless + under("recycle") +
                        Sets{"cluster.nodes=16", "layout={pp: 4, dp: 4}", "training.global_batch=12"},
@@ -95,7 +97,8 @@ TEST_CASE("Rerouted micro-batches fill bubbles, and so cost less than their own 
   CHECK(step < 18 + 3);
 }
 
-TEST_CASE("A stage with no live peer sends ReCycle to the checkpoint and to fewer pipelines", "[published]") {
+TEST_CASE("If a stage has no live peer, ReCycle loads the checkpoint and runs fewer pipelines",
+          "[published]") {
   const job::Outcome run = run_of(plain({"policies=[{like: recycle, checkpoint: {every: 1min}}]",
                                          "layout={pp: 2, dp: 2}", "events=[{at: 10min, fail: [0, 1]}]"}));
   CHECK(recoveries(run, state::Source::checkpoint) == 1);
@@ -109,7 +112,7 @@ TEST_CASE("torchft goes on at the same step time with a smaller batch, and rejoi
       run_of(plain(sets + weightless + Sets{"events=[{at: 0s, fail: [3]}]", "until={time: 1201s}"}));
   CHECK(short_one.steps == 100);
   CHECK(short_one.tokens == 100 * 3000);
-  CHECK(seconds(short_one.time[job::Phase::useful]) == nearly(900));
+  CHECK(seconds(short_one.time[Phase::useful]) == nearly(900));
   CHECK(run_of(plain(sets + weightless + Sets{"events=[{at: 0s, fail: [3]}]", "until={tokens: 120000}"}))
             .steps == 40);
   const job::Outcome back = run_of(plain(sets + Sets{"events=[{at: 100s, fail: [1], repair: 100s}]"}));
@@ -129,7 +132,7 @@ TEST_CASE("Oobleck rebuilds a damaged pipeline shorter, and shares the batch by 
   CHECK(result.source == state::Source::peer);
 }
 
-TEST_CASE("Oobleck merges two pipelines of two nodes into one of three where two is the least",
+TEST_CASE("Oobleck merges two pipelines into one of three nodes if a pipeline needs at least two",
           "[published]") {
   const job::Outcome run =
       run_of(plain(under("oobleck") +
@@ -137,13 +140,13 @@ TEST_CASE("Oobleck merges two pipelines of two nodes into one of three where two
   CHECK(to_text(run.reconfigurations.at(0).result->to) == "tp 1 x pp 3 x dp 1");
 }
 
-TEST_CASE("Under ZeRO 1 the systems that lean on peers fall back, and say why", "[published]") {
+TEST_CASE("Under ZeRO 1, systems that rely on peers cannot recover from memory, and warn of it",
+          "[published]") {
   const std::string preset = GENERATE("oobleck", "recycle", "torchft");
   const Sets sets = under(preset) + Sets{"layout={dp: 4, zero: 1}", "training.global_batch=4",
                                          "events=[{at: 100s, fail: [1]}]"};
   const scenario::Scenario scenario = plain(sets);
-  planner::StepCache step_cache(scenario.job, Fidelity::jump);
-  CHECK_THAT(job::PlanCache(step_cache, scenario.policies[0]).warnings().at(0),
+  CHECK_THAT(run_study(scenario, Fidelity::jump).policies[0].record.start->warnings.at(0),
              ContainsSubstring("no second copy of the optimizer"));
   const job::Reconfiguration::Result result = run_of(scenario).reconfigurations.at(0).result.value();
   CHECK(result.source == state::Source::scratch);
@@ -161,7 +164,7 @@ TEST_CASE("Gemini's sends take only the network's idle time, where vanilla's slo
 }
 
 TEST_CASE("CheckFreq writes as often as its bound on the overhead allows", "[published]") {
-  // A snapshot of 14 GB takes 28 s, and holds up the update of a 15 s step by 13 s.
+  // A snapshot of 14 GB takes 28 s, so it delays the update of a 15 s step by 13 s.
   const job::Outcome run =
       run_of(plain({"policies=[checkfreq]", "cluster.host.pcie=0.5GB/s", "until={time: 10d}"}));
   CHECK(1 - run.goodput() <= 0.035);
@@ -173,14 +176,13 @@ TEST_CASE("A combination that makes no sense is refused with the reason", "[publ
       {{"{name: p, on_failure: reroute}", "live memory"},
        {"{name: p, on_failure: drop}", "live memory"},
        {"{name: p, redundancy: peers, on_failure: takeover}", "holder of its copy"},
-       {"{like: bamboo, redundancy: {payload: state}}", "always whole"},
+       {"{like: bamboo, redundancy: {payload: state}}", "kind compute has no such option"},
        {"{like: gemini, redundancy: {payload: gradients}}", "idle time"},
        {"{like: checkfreq, checkpoint: never}", "never"}}));
   CHECK_THROWS_WITH(plain({"policies=[" + policy + "]"}), ContainsSubstring(reason));
 }
 
-TEST_CASE("The counts and closed forms of validate hold, and the published experiments come out in order",
-          "[published]") {
+TEST_CASE("The exact checks of validate hold, and the published systems rank as published", "[published]") {
   std::map<std::string, double> simulated;
   for (const validate::RecoveryCheck& check : validate::check_recoveries()) {
     CAPTURE(check.name);

@@ -14,7 +14,7 @@ namespace {
 
 using Answer = nlohmann::json;
 
-/// `elsim reconfig` on the plain scenario, with 30 s to detect, 15 s to regroup and 300 s to restart.
+/// Runs `elsim reconfig` on the plain scenario, with 30 s to detect, 15 s to regroup and 300 s to restart.
 Reply reconfig(const Sets& sets, const std::vector<std::string>& flags) {
   const Scratch scratch;
   std::vector<std::string> words{"reconfig", scratch.write("plain.yaml", plain_yaml)};
@@ -32,13 +32,14 @@ Answer answer(const Sets& sets, const std::vector<std::string>& flags) {
 
 double number(const Answer& value) { return value.get<double>(); }
 
-/// Four replicas of 56 GB with nothing to reduce: a step takes 12 s for each sequence of the busiest.
+/// Four replicas of 56 GB with no gradients to reduce. A step takes 12 s for each sequence of the busiest
+/// replica.
 const Sets four_replicas{"layout={dp: 4, zero: 1}", "training.global_batch=12", "policies.p.redundancy=peers",
                          "training.bytes_per_param.gradients=0"};
 
 }  // namespace
 
-TEST_CASE("reconfig itemises a ZeRO 1 rank that leaves in good order", "[reconfig]") {
+TEST_CASE("reconfig itemises the cost of a planned departure of a ZeRO 1 rank", "[reconfig]") {
   const Answer change = answer(four_replicas, {"--leave", "3", "--to", "dp=3"});
   CHECK(change["recoverable"] == true);
   CHECK(change["layout"]["dp"] == 3);
@@ -59,7 +60,8 @@ TEST_CASE("reconfig itemises a ZeRO 1 rank that leaves in good order", "[reconfi
   CHECK(listed == Approx(24e9).margin(10));
 }
 
-TEST_CASE("reconfig prices a spare in a lost node's place as a run does", "[reconfig][property]") {
+TEST_CASE("reconfig and a run agree on the cost of replacing a lost node with a spare",
+          "[reconfig][property]") {
   int moves = 0;
   for (int seed = 0; seed < 60; ++seed) {
     const Sets sets = random_scenario(seed) + Sets{"failures=null", "events=null", "cluster.spares=1",
@@ -77,16 +79,16 @@ TEST_CASE("reconfig prices a spare in a lost node's place as a run does", "[reco
       continue;
     }
     CHECK(number(change["bytes"]) == Approx(result.bytes.value).margin(10));
-    // `reconfig` takes the GPUs to have trained on from a snapshot, which a run may just have taken.
+    // `reconfig` assumes that the GPUs have trained past the last snapshot. In a run the snapshot may still
+    // be current, and then the times differ.
     const bool snapshots = std::ranges::any_of(sets, [](const std::string& set) {
       return set.find("payload: state") != std::string::npos ||
              set.find("payload: weights") != std::string::npos;
     });
     if (snapshots && result.version == made.stopped_at) continue;
-    for (const job::Phase phase : {job::Phase::detect, job::Phase::regroup, job::Phase::restart,
-                                   job::Phase::transfer, job::Phase::load})
+    for (const Phase phase : {Phase::detect, Phase::regroup, Phase::restart, Phase::transfer, Phase::load})
       CHECK(number(change["time_s"][output::word(phase)]) == exactly(seconds(made.time[phase])));
-    moves += made.time[job::Phase::transfer] > Time{} ? 1 : 0;
+    moves += made.time[Phase::transfer] > Time{} ? 1 : 0;
   }
   CHECK(moves >= 20);
 }
@@ -106,10 +108,10 @@ TEST_CASE("Growth has paid for itself once the steps gained outweigh the change"
       answer(four_replicas + Sets{"layout.zero=0", "recovery.regroup=100s"}, {"--add", "2", "--to", "dp=6"});
   CHECK(number(change["step_before_s"]) == 36);
   CHECK(number(change["step_after_s"]) == 24);
-  CHECK(change["payback_steps"] == 9);  // 101.12 s, at 12 s a step
+  CHECK(change["payback_steps"] == 9);  // the change takes 101.12 s, and each step gains 12 s
 }
 
-TEST_CASE("A layout to itself costs nothing, even without redundancy", "[reconfig]") {
+TEST_CASE("A change to the same layout costs nothing, even without redundancy", "[reconfig]") {
   const Answer change = answer({}, {"--to", "pp=4"});
   CHECK(change["bytes"] == 0);
   CHECK(change["total_s"] == 0);
@@ -128,26 +130,27 @@ TEST_CASE("reconfig takes as long as the same change in a run", "[reconfig]") {
   CHECK(number(change["bytes"]) == exactly(made.result.value().bytes.value));
 }
 
-TEST_CASE("reconfig calls nodes by the cluster's numbers, and finds a spare where a run does", "[reconfig]") {
+TEST_CASE("reconfig uses the cluster's node numbers, and picks the same spare as a run", "[reconfig]") {
   const bool repack = GENERATE(false, true);
   const Sets sets{"policies.p.redundancy=vanilla", "cluster.spares=2", "layout.placement=[0, 1, 3, 4]",
                   "cluster.racks={nodes: 3, oversubscription: 12}",
                   repack ? "cluster.racks.repack=true" : "cluster.racks.repack=false"};
   const Answer change = answer(sets, {"--lost", "4"});
-  const int spare = repack ? 2 : 5;  // the first, or that of node 4's rack
+  const int spare = repack ? 2 : 5;  // the first spare, or the one in node 4's rack
   CHECK(change["lost"] == Answer{4});
   CHECK(change["nodes"] == Answer{0, 1, 3, spare});
   CHECK(change["busiest_pair"]["from_node"] == 3);
   CHECK(change["transfers"].at(0)["to_node"] == spare);
-  CHECK(number(change["transfer_s"]) == exactly(number(change["bytes"]) / 50e9));  // and not over an uplink
+  // The transfer runs at the full speed of the NIC, so no uplink limits it.
+  CHECK(number(change["transfer_s"]) == exactly(number(change["bytes"]) / 50e9));
 
   const job::Outcome run = run_of(plain(sets + Sets{"events=[{at: 1000s, fail: [4]}]"}));
   CHECK(change["nodes"] == Answer(run.reconfigurations.at(0).result.value().nodes));
-  CHECK(number(change["transfer_s"]) == exactly(seconds(run.time[job::Phase::transfer])));
+  CHECK(number(change["transfer_s"]) == exactly(seconds(run.time[Phase::transfer])));
   CHECK_THAT(reconfig(sets, {"--lost", "2", "--no-files"}).err, ContainsSubstring("node 2 is a spare"));
 }
 
-TEST_CASE("A change that cannot be made is an answer with its reason", "[reconfig]") {
+TEST_CASE("A change that cannot be made is reported as a result, with the reason", "[reconfig]") {
   const Sets copies{"policies.p.redundancy=vanilla"};
   const Answer lost = answer(copies, {"--lost", "1,2"});
   CHECK(lost["recoverable"] == false);
@@ -189,7 +192,7 @@ TEST_CASE("reconfig draws its three plots", "[reconfig]") {
   CHECK(std::filesystem::exists(results / "out/plots/transfers.svg"));
 }
 
-TEST_CASE("reconfig refuses what makes no sense, and names the flag", "[reconfig]") {
+TEST_CASE("reconfig refuses invalid options, and names the flag", "[reconfig]") {
   for (const Sets& flags :
        {Sets{"--lost", "4"}, Sets{"--lost", "1,,2"}, Sets{"--leave", "1,1"}, Sets{"--add", "x"},
         Sets{"--lost", "1", "--leave", "1"}, Sets{"--to", "dp"}, Sets{"--to", "dq=2"}, Sets{"--to", "dp=2"},

@@ -15,7 +15,8 @@ training: {seq_len: 2048, precision: fp16}
 layout: {shard_master: false}
 )";
 
-/// A layer of two operators, which take 0.1 s and 0.2 s forward, and twice that backward.
+/// Returns the profile of a layer with two operators, which take 0.1 s and 0.2 s forward and twice that
+/// backward.
 std::string tiny_profile(const std::string& second_time = "200000") {
   return "op_name,forward-compute,backward-compute,input_size,output_size,weights,activations,fwd_reserved,"
          "bwd_reserved\n"

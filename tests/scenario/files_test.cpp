@@ -14,9 +14,9 @@ std::string repeated(const std::string& text, int times) {
 
 }  // namespace
 
-TEST_CASE("Characters and line ends survive the cuts between a file's pieces", "[files]") {
+TEST_CASE("Characters and line ends that span two read buffers are decoded correctly", "[files]") {
   const Scratch scratch;
-  // Five units of UTF-16, so that the cuts fall at each place among them.
+  // The line has five UTF-16 code units, so that buffer boundaries fall at every position within it.
   const std::string line("\xE9\x00\x3D\xD8\x00\xDE\r\0\n\0", 10);
   CHECK((scenario::read_text(scratch.write("a", "\xFF\xFE" + repeated(line, 40'000))) ==
          repeated("\u00E9\U0001F600\n", 40'000)));
@@ -43,7 +43,7 @@ TEST_CASE("A value that is left empty is refused, and null gives the default", "
   CHECK_THROWS_WITH(scenario_from(start, {"runs="}), ContainsSubstring("--set runs=: runs: has no value"));
 }
 
-TEST_CASE("A unit that could be bits or bytes is refused as that", "[files]") {
+TEST_CASE("A unit that could mean bits or bytes is refused with that explanation", "[files]") {
   CHECK_THROWS_WITH(plain({"cluster.host.memory=80gb"}), ContainsSubstring("GB is bytes and Gb is bits"));
   CHECK_THROWS_WITH(plain({"cluster.storage.read=2gb/s"}), ContainsSubstring("GB is bytes and Gb is bits"));
 }
@@ -57,7 +57,7 @@ TEST_CASE("Words and units of time are read in any letter case", "[files]") {
   CHECK_THROWS_WITH(plain({"until.time=3M"}), ContainsSubstring("expected a time"));
 }
 
-TEST_CASE("A config may escape any character, and may not spell an option twice", "[files]") {
+TEST_CASE("A config may escape any character, but may not give one option in two spellings", "[files]") {
   const Scratch scratch;
   const scenario::Node config =
       scenario::load_json(scratch.write("config.json", R"({"name": "\ud83d\ude00 \u00e9"})"));
@@ -84,6 +84,31 @@ TEST_CASE("A table reads the same with a title, semicolons and decimal commas", 
   REQUIRE(rows.size() == 1);
   CHECK(rows[0]["op_name"].text() == "add");
   CHECK(rows[0]["time"].number(0, 1e6) == 120.569);
+}
+
+TEST_CASE("Bytes that are not UTF-8 are kept, with or without a byte order mark", "[files]") {
+  const Scratch scratch;
+  const std::string mark = GENERATE(as<std::string>{}, "", "\xEF\xBB\xBF");
+  CHECK(scenario::read_text(scratch.write("a", mark + "n\xE9\r\nn\xE8\r")) == "n\xE9\nn\xE8\n");
+}
+
+TEST_CASE("Line ends of every kind may be mixed, and may fall on the cut between two pieces", "[files]") {
+  const Scratch scratch;
+  // The line has seven bytes, so that the cuts fall at each place in it.
+  CHECK((scenario::read_text(scratch.write("a", repeated("a\r\r\n\nb\r", 70'000))) ==
+         repeated("a\n\n\nb\n", 70'000)));
+}
+
+TEST_CASE("UTF-16 with half a surrogate pair is refused, and so is UTF-32", "[files]") {
+  using namespace std::string_literals;
+  const Scratch scratch;
+  const auto [bytes, message] = GENERATE(table<std::string, std::string>({
+      {"\xFF\xFE\x3D\xD8x\0"s, "begins as UTF-16"},
+      {"\xFE\xFF\0x\xD8\x3D"s, "begins as UTF-16"},
+      {"\xFF\xFE\0\0x\0\0\0"s, "is not UTF-8 text"},
+      {"x\0y\0"s, "is not UTF-8 text"},
+  }));
+  CHECK_THROWS_WITH(scenario::read_text(scratch.write("a", bytes)), ContainsSubstring(message));
 }
 
 }  // namespace elsim::test

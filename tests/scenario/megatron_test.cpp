@@ -24,8 +24,7 @@ scenario::Scenario from_megatron(const std::string& file, const Sets& sets = {})
 
 }  // namespace
 
-TEST_CASE("Flat Megatron options give the model, the training and the layout, beneath the scenario's own",
-          "[import]") {
+TEST_CASE("Flat Megatron options give the model, training and layout, unless the scenario does", "[import]") {
   const Scratch scratch;
   const std::string file =
       scratch.write("flat.yaml", std::string(llama_options) +
@@ -42,7 +41,7 @@ TEST_CASE("Flat Megatron options give the model, the training and the layout, be
   CHECK(scenario.job.workload.training.seq_len == 1024);
 }
 
-TEST_CASE("Megatron's options mean what they mean there, and so does leaving one out", "[import]") {
+TEST_CASE("Megatron options and their defaults mean the same as in Megatron", "[import]") {
   const auto [options, key, value] = GENERATE(table<std::string, std::string, std::string>({
       {"", "training.overlap.dp", "false"},
       {"", "training.overlap.tp", "false"},
@@ -70,7 +69,7 @@ TEST_CASE("Megatron's options mean what they mean there, and so does leaving one
   CHECK(scenario.notes.empty());
 }
 
-TEST_CASE("Megatron options that are on and are not simulated are named", "[import]") {
+TEST_CASE("Megatron options that are enabled but not simulated are listed in a note", "[import]") {
   const Scratch scratch;
   const scenario::Scenario scenario = from_megatron(
       scratch.write("flat.yaml", std::string(llama_options) +
@@ -103,7 +102,7 @@ TEST_CASE("A Primus file takes its model's bases, then its overrides, with varia
   unsetenv("ELSIM_TEST_EP");
 }
 
-TEST_CASE("Bases that are missing or go round in a circle are an error", "[import]") {
+TEST_CASE("Missing or circular bases are an error", "[import]") {
   const Scratch scratch;
   CHECK_THROWS_WITH(from_megatron(scratch.write("a.yaml", "bases: [a.yaml]")), ContainsSubstring("circle"));
   CHECK_THROWS_WITH(from_megatron(scratch.write("b.yaml", "bases: [c.yaml]")),

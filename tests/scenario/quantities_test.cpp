@@ -21,7 +21,7 @@ TEST_CASE("Times and numbers are read as people write them", "[scenario]") {
   CHECK(scenario::parse_number("1_000") == 1000);
 }
 
-TEST_CASE("What is ambiguous or not finite is not read", "[scenario]") {
+TEST_CASE("Ambiguous or non-finite quantities are rejected", "[scenario]") {
   for (const char* text : {"", "30", "1h30", "1,5h", "nan s", "inf h", "1e999s", "h", "1h -5min"})
     CHECK_FALSE(scenario::parse_time(text));
   for (const char* text : {"80", "80gb", "80Gb", "80 G", "1 000GB"}) CHECK_FALSE(scenario::parse_bytes(text));

@@ -56,7 +56,7 @@ TEST_CASE("An error names the file, the line, the key and what would be right", 
       {"policies: [double, double]", "policies.double: two policies have this name"},
       {"policies: [{redundancy: double}]", "policies.0.name: missing"},
       {"policies: [{name: a, redundancy: {send_every: 4}}]",
-       "policies.a.redundancy.send_every: kind none sends nothing"},
+       "policies.a.redundancy.send_every: kind none has no such option"},
       {"policies: [{like: double, redundancy: {send_every: 4 steps}}]",
        "policies.double.redundancy.send_every: payload gradients is"},
       {"policies: [{like: double, redundancy: {payload: state, send_every: 4}}]",
@@ -77,7 +77,7 @@ TEST_CASE("tp 8 with 4 KV heads is refused, naming both numbers", "[scenario]") 
       ContainsSubstring("tp 8 does not divide the 4 KV heads"));
 }
 
-TEST_CASE("What is not one scenario is refused", "[scenario]") {
+TEST_CASE("A file that does not hold exactly one valid scenario is refused", "[scenario]") {
   CHECK_THAT(error_of(""), ContainsSubstring("expected a scenario"));
   CHECK_THAT(error_of(minimal + "layout:\n\ttp: 2"), ContainsSubstring("line 4 is indented with a tab"));
   CHECK_THAT(error_of(","), ContainsSubstring("test.yaml:1"));
@@ -90,7 +90,7 @@ TEST_CASE("Anchors and merge keys are expanded", "[scenario]") {
   const scenario::Scenario scenario =
       scenario_from(minimal + "policies: [&a {name: a, grow: never}, {<<: *a, name: b}]");
   CHECK(scenario.policies[1].name == "b");
-  CHECK(scenario.policies[1].growth == policy::Growth::refused);
+  CHECK(scenario.resolved.text_of("policies.#1.grow") == "never");
 }
 
 TEST_CASE("A policy's recovery times override the scenario's one by one", "[scenario]") {
@@ -104,7 +104,7 @@ TEST_CASE("A policy's recovery times override the scenario's one by one", "[scen
   CHECK(times.restart.value == 300);
 }
 
-TEST_CASE("A stated bandwidth is one NIC, and a preset's NICs go with its GPUs", "[scenario]") {
+TEST_CASE("A stated bandwidth implies one NIC, and a preset's NICs scale with its GPUs", "[scenario]") {
   CHECK(scenario_from(minimal, {"cluster.inter_node.bandwidth=100Gbps"}).job.workload.cluster.nics == 1);
   const Cluster half = scenario_from(minimal, {"cluster.gpus_per_node=4"}).job.workload.cluster;
   CHECK(half.nics == 4);
@@ -113,8 +113,8 @@ TEST_CASE("A stated bandwidth is one NIC, and a preset's NICs go with its GPUs",
 
 TEST_CASE("--set reaches policies by name and list items by index, and its errors name the flag",
           "[scenario]") {
-  CHECK(scenario_from(minimal, {"policies.vanilla.grow=never"}).policies[1].growth ==
-        policy::Growth::refused);
+  CHECK(scenario_from(minimal, {"policies.vanilla.grow=never"}).resolved.text_of("policies.#1.grow") ==
+        "never");
   CHECK(scenario_from(minimal + "events: [{at: 1h, resize: 4}]", {"events.0.resize=6"}).job.events[0].size ==
         6);
   CHECK(error_of(minimal, {"cluster.node=4"}) ==

@@ -21,12 +21,12 @@ struct Protected {
         store(scenario.job.workload, live, copies) {}
 
   /// Bit i of `lost` stands for node i.
-  state::Recovery after_losing(unsigned lost) const {
+  state::RestorePoint after_losing(unsigned lost) const {
     state::StateStore left = store;
     for (unsigned node = 0; node < 32; ++node) {
       if ((lost >> node & 1U) != 0) left.lose(static_cast<int>(node));
     }
-    return left.recover(replication);
+    return left.newest(replication);
   }
 
   scenario::Scenario scenario;
@@ -148,6 +148,38 @@ TEST_CASE("Double recovers from memory whenever vanilla does, on random layouts 
     }
   }
   CHECK(only_double > 100);
+}
+
+TEST_CASE("A tier keeps its newest versions, so a job can go back past a bad one", "[state]") {
+  Protected job({});
+  job.store.train_to(45);
+  for (const int version : {10, 20, 30, 40})
+    job.store.commit_checkpoint(version, state::Tier::storage, {}, 3);
+  CHECK(job.after_losing(0b0010).version == 40);
+  job.store.discard_after(25);
+  CHECK(job.after_losing(0).version == 20);
+  job.store.discard_after(19);  // version 10 was the fourth newest
+  CHECK(job.after_losing(0).source == state::Source::scratch);
+}
+
+TEST_CASE("A recovery reads the newest version that survives, from the nearest tier that has it", "[state]") {
+  Protected job({});
+  ShardMap own_hosts = job.live->all();
+  for (Shard& shard : own_hosts) shard.place = Place::host(shard.place.node);
+  job.store.train_to(35);
+  job.store.commit_checkpoint(10);
+  job.store.commit_checkpoint(20, state::Tier::disk, state::share(own_hosts));
+  job.store.commit_checkpoint(30, state::Tier::host, state::share(own_hosts));
+  const auto newest = [&] {
+    const state::RestorePoint restore = job.store.newest(job.replication);
+    return std::pair(restore.version, restore.tier);
+  };
+  job.store.crash(1);
+  CHECK(newest() == std::pair<state::Version, state::Tier>(30, state::Tier::host));
+  job.store.destroy(state::Tier::host);
+  CHECK(newest() == std::pair<state::Version, state::Tier>(20, state::Tier::disk));
+  job.store.lose(1);  // its disk goes with it
+  CHECK(newest() == std::pair<state::Version, state::Tier>(10, state::Tier::storage));
 }
 
 }  // namespace elsim::test

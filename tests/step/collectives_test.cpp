@@ -3,7 +3,7 @@
 namespace elsim::test {
 namespace {
 
-/// Eight replicas of one layer with 1 GB of weights and of gradients, and 3 s of work.
+/// Eight replicas of one layer, with 1 GB of weights, 1 GB of gradients and 3 s of computation.
 const Sets eight_replicas{"model.layers=1", "model.per_layer.params=5e8", "cluster.nodes=8", "layout={dp: 8}",
                           "training.global_batch=8"};
 
@@ -37,23 +37,26 @@ TEST_CASE("Overlap hides all dp traffic but the first gather and the last reduct
 }
 
 TEST_CASE("Small layers share a bucket, which pays the ring's latency once", "[collectives]") {
-  // Eight layers of 25 million parameters make four buckets of over 40 million. Each takes 14 s of latency,
-  // far more than its passes, so all four follow the first 4 s of the backward pass.
+  // Eight layers of 25 million parameters make four buckets of over 40 million. Each bucket pays 14 s of
+  // latency, far more than its backward pass takes, so the four run back to back after the first 4 s of the
+  // backward pass.
   const Step step =
       step_of(plain(eight_replicas + Sets{"model.layers=8", "model.per_layer.params=2.5e7",
                                           "training.overlap.dp=true", "cluster.inter_node.latency=1s"}));
   CHECK(step.profile.time.value == exactly(8 + 4 + 4 * (14 + 0.0035)));
 }
 
-TEST_CASE("A ring within one NVLink rack does not narrow those that leave theirs", "[collectives]") {
-  // Racks of 6 GPUs and groups of 4: the second group has two GPUs, and so two NICs, in each of two racks.
+TEST_CASE("A ring inside one NVLink rack does not reduce the bandwidth of rings that span racks",
+          "[collectives]") {
+  // With racks of 6 GPUs and groups of 4, the second group has two GPUs, and so two NICs, in each of two
+  // racks.
   const Step step =
       step_of(plain(eight_replicas + Sets{"cluster.racks={nodes: 6, nvlink: true}", "layout.zero=1",
                                           "layout.shard_group=4", "training.bytes_per_param.gradients=0"}));
   CHECK(step.profile.time.value == exactly(3 + 0.75e9 / (2 * 50e9)));
 }
 
-TEST_CASE("tp and cp cost the same between nodes as within one, over links that are as fast",
+TEST_CASE("tp and cp cost the same between nodes as within a node if the links are equally fast",
           "[collectives]") {
   const std::string layout = GENERATE("{tp: 2, dp: 1}", "{cp: 2, dp: 1}");
   const std::string overlap = GENERATE("true", "false");
@@ -76,7 +79,7 @@ TEST_CASE("A ring over nodes of several GPUs uses all their NICs", "[collectives
 
 TEST_CASE("Tensor parallelism has four all-reduces for each layer and micro-batch", "[collectives]") {
   const Sets sets{"layout={tp: 4}", "model.per_layer.output=1GB"};
-  const double per_rank = 4 * 4 * 2 * 1.5e9;  // layers, all-reduces, micro-batches, 2(n - 1)/n
+  const double per_rank = 4 * 4 * 2 * 1.5e9;  // layers x all-reduces x micro-batches x 2(n - 1)/n x 1 GB
   const Step inside = step_of(plain(sets + Sets{"cluster.nodes=1", "cluster.gpus_per_node=4"}));
   CHECK(traffic(inside, Traffic::tp).bytes.value == exactly(4 * per_rank));
   CHECK(inside.profile.time.value == exactly(6 + per_rank / 500e9));
@@ -108,8 +111,9 @@ TEST_CASE("Expert parallelism has two all-to-alls each way, at the speed of the 
                             "bytes_per_param: {gradients: 0}},"
                             " cluster: {nodes: 4, gpus_per_node: 1, inter_node: {bandwidth: 10GB/s, latency: "
                             "0s, efficiency: 1}}}"));
-  const double each =
-      32 * 4 * 0.75 * (2.0 * 4096 * 4096 * 2);  // layers, all-to-alls, what leaves, top 2 of each token
+  // The factors are the layers, the all-to-alls, the share that leaves the node, and the bytes of all tokens
+  // for their top 2 experts.
+  const double each = 32 * 4 * 0.75 * (2.0 * 4096 * 4096 * 2);
   CHECK(traffic(step, Traffic::ep).bytes.value == exactly(4 * each));
   CHECK(traffic(step, Traffic::ep).exposed.value == exactly(each / 10e9));
 }

@@ -30,7 +30,7 @@ TEST_CASE("One micro-batch crosses each boundary twice, with latency", "[step]")
   CHECK(traffic(step, Traffic::pp).exposed.value == exactly(6 * 0.11));
 }
 
-TEST_CASE("A GPU sends over its own NIC alone", "[step]") {
+TEST_CASE("A GPU sends only over its own NIC", "[step]") {
   const Sets sets{"model.layers=2",
                   "cluster.nodes=2",
                   "cluster.gpus_per_node=2",
@@ -60,7 +60,7 @@ TEST_CASE("More bandwidth never makes a pipeline slower", "[step]") {
   }
 }
 
-TEST_CASE("Replicas on nodes of their own do not lengthen each other's pipeline sends", "[step]") {
+TEST_CASE("Replicas on separate nodes do not slow each other's pipeline sends", "[step]") {
   const auto exposed = [](int dp) {
     return traffic(step_of(plain({fmt::format("cluster.nodes={}", 4 * dp),
                                   fmt::format("training.global_batch={}", 8 * dp),
@@ -120,7 +120,8 @@ TEST_CASE("The zero-bubble schedule leaves (p - 1)(F + B - W) of the bubble", "[
 
 TEST_CASE("A stage with fewer replicas takes larger micro-batches, and the activations are resharded",
           "[step]") {
-  // Two sequences: 2 s on the first stage's pair of GPUs, then 2 s on each of two replicas.
+  // The forward pass of two sequences takes 2 s on the first stage's pair of GPUs, and then 2 s on each of
+  // the second stage's two replicas.
   const Sets sets{"layout={stages: [{layers: 2, tp: 2, dp: 1}, {layers: 2, tp: 1, dp: 2}]}",
                   "model.per_layer.params=0"};
   CHECK(step_of(plain(sets)).profile.time.value == 12);
@@ -128,7 +129,7 @@ TEST_CASE("A stage with fewer replicas takes larger micro-batches, and the activ
         2 * 2e9);
 }
 
-TEST_CASE("Each stage recomputes as it is told", "[step]") {
+TEST_CASE("Each stage uses its own recomputation setting", "[step]") {
   const Step step = step_of(
       plain({"layout={stages: [{layers: 1, recompute: full}, {layers: 3}]}", "training.global_batch=1"}));
   CHECK(step.profile.time.value == 4 + 9);

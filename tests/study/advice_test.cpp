@@ -5,7 +5,8 @@
 namespace elsim::test {
 
 TEST_CASE("Where no copy fits, the advice is Young's checkpoint interval", "[advise]") {
-  // sqrt(2 w M) is 20 min for w 60 s and M 200 min. At 5 min and at 1 h goodput is over 5% lower.
+  // Young's interval, sqrt(2 w M), is 20 min for a write time w of 60 s and an MTBF M of 200 min. At 5 min
+  // and at 1 h, goodput is over 5% lower.
   const StudyFolder folder("failures: {node_mtbf: 800min, repair: 0s}\n");
   const Json advice = folder.json(
       "advise",
@@ -22,7 +23,7 @@ TEST_CASE("Where no copy fits, the advice is Young's checkpoint interval", "[adv
   CHECK(advice["sensitivity"][0]["key"] == "failures.node_mtbf");
 }
 
-TEST_CASE("The advice can be pasted, and gains on other seeds what it says", "[advise]") {
+TEST_CASE("The advice can be pasted into a scenario, and gives the stated gain on other seeds", "[advise]") {
   const StudyFolder folder;
   const Sets sets = tight_memory + Sets{"--set", "recovery.restart=10min", "--set", "until.time=6h"};
   const Reply reply = folder.call("advise", "out", sets + Sets{"--runs", "8", "--spares", "0"});
@@ -43,7 +44,7 @@ TEST_CASE("The advice can be pasted, and gains on other seeds what it says", "[a
   CHECK(run["winner"] == "advised");
   CHECK(-run["differences"][0]["goodput"].get<double>() == Approx(advice["gain"].get<double>()).margin(0.06));
 
-  // The confirmation is not on the histories that chose the winner.
+  // The confirmation uses other failure histories than those that chose the winner.
   const Json searched =
       Json::parse(elsim({"run", folder / "out/advised.yaml", "--json", "--no-files", "--runs", "16"}).out);
   CHECK(searched["scenario"]["policies"][0] == advice["policy"]);
@@ -51,7 +52,7 @@ TEST_CASE("The advice can be pasted, and gains on other seeds what it says", "[a
 }
 
 TEST_CASE("A spare is advised when it earns its price, and lossy settings only on request", "[advise]") {
-  // The job stands still for the repair unless there is a spare.
+  // Without a spare, the job waits for the whole repair.
   const StudyFolder folder("");
   const auto advise = [&](const std::string& repair, const Sets& more) {
     return folder.call("advise", "out",
@@ -62,7 +63,7 @@ TEST_CASE("A spare is advised when it earns its price, and lossy settings only o
   CHECK(slow["setting"]["cluster.spares"] == 1);
   CHECK_THAT(slow["yaml"], ContainsSubstring("spares: 1"));
   CHECK(slow["confirmed"] == false);
-  CHECK(slow["policies"][1]["spares"] == 1);  // plain checkpointing gets its own best number
+  CHECK(slow["policies"][1]["spares"] == 1);  // plain checkpointing gets its own best count
   CHECK(Json::parse(advise("5min", {"--lossy"}).out)["setting"]["cluster.spares"] == 0);
   CHECK_THAT(folder.read("out/candidates.csv"), ContainsSubstring("weights"));
 }

@@ -5,19 +5,19 @@
 
 namespace elsim::test {
 
-TEST_CASE("The margin is Student's, and quantiles are interpolated", "[study]") {
+TEST_CASE("The margin follows Student's t, and quantiles are interpolated", "[study]") {
   const std::vector<double> sample{4, 1, 3, 2, 5};
   CHECK(study::mean_of(sample).value == 3);
   CHECK(study::mean_of(sample).margin.value() ==
-        Approx(2.7764 * std::sqrt(2.5 / 5)).epsilon(1e-4));  // from a table of t
+        Approx(2.7764 * std::sqrt(2.5 / 5)).epsilon(1e-4));  // 2.7764 is from a table of Student's t
   CHECK(study::quantile_of(sample, 0.5) == 3);
   CHECK(study::quantile_of(sample, 0.95) == exactly(4.8));
   CHECK(study::mean_of(std::vector(7, 0.1)).margin == 0);
 }
 
 TEST_CASE("95% intervals cover the known finish time about 95% of the time", "[study]") {
-  // With failures every M, a stretch of t that has to begin anew after each takes M (e^(t/M) - 1). There are
-  // no checkpoints, so the stretch is the whole job: 40 steps of 15 s.
+  // With a mean time M between failures, work of length t that starts over after each failure takes M
+  // (e^(t/M) - 1) on average. There are no checkpoints, so t is the whole job: 40 steps of 15 s.
   const double mtbf = 3200.0 / 4;
   const double expected = mtbf * (std::exp(600 / mtbf) - 1);
   const StudyFolder folder("failures: {node_mtbf: 3200s, repair: 0s}\n");
@@ -29,14 +29,16 @@ TEST_CASE("95% intervals cover the known finish time about 95% of the time", "[s
       const Json& interval = point["policies"][0][key];
       if (interval[0] <= truth && truth <= interval[1]) ++covering;
     }
-    // 380 of 400, give or take three standard deviations of 4.4. The times are skewed, which costs a few.
+    // Expect 380 of 400, within three standard deviations of 4.4. The times are skewed, which lowers the
+    // coverage a little.
     CHECK(covering >= 366);
     CHECK(covering <= 393);
   }
 }
 
 TEST_CASE("Intervals of goodput cover the closed form of checkpointing about 95% of the time", "[study]") {
-  // t / (M (e^((t + w)/M) - 1)), with t 300 s of work, w 30 s to write and M 1800 s.
+  // The expected goodput is t / (M (e^((t + w)/M) - 1)), with t = 300 s of work, w = 30 s to write and an
+  // MTBF M of 1800 s.
   const double expected = 300 / (1800 * (std::exp(330.0 / 1800) - 1));
   const StudyFolder folder("failures: {node_mtbf: 2h, repair: 0s}\n");
   const Json sweep = folder.json(
@@ -47,7 +49,7 @@ TEST_CASE("Intervals of goodput cover the closed form of checkpointing about 95%
     const Json& interval = point["policies"][0]["goodput_ci95"];
     if (interval[0] <= expected && expected <= interval[1]) ++covering;
   }
-  CHECK(covering >= 181);  // 190, give or take three standard deviations of 3.1
+  CHECK(covering >= 181);  // expect 190 of 200, within three standard deviations of 3.1
   CHECK(covering <= 199);
 }
 
@@ -67,7 +69,8 @@ TEST_CASE("The summary's statistics are those of runs.csv", "[study]") {
   std::ranges::sort(times);
   CHECK(vanilla["finish_s"]["median"] == exactly(times[10]));
   CHECK(vanilla["finish_s"]["p95"] == exactly(times[19]));
-  CHECK(vanilla["cost"] == exactly(5 * 3 * study::mean_of(times).value / 3600));  // the spare too
+  // The cost is for five nodes, because the spare is paid for too.
+  CHECK(vanilla["cost"] == exactly(5 * 3 * study::mean_of(times).value / 3600));
   CHECK(vanilla["paid_goodput"] == exactly(0.8 * vanilla["goodput"].get<double>()));
 
   CHECK(vanilla["goodput"] == exactly(300 * 15 / study::mean_of(times).value));
@@ -90,7 +93,7 @@ TEST_CASE("Differences between policies are taken run by run", "[study]") {
   CHECK(difference["goodput_ci95"][1] == exactly(study::mean_of(leads).high()));
 }
 
-TEST_CASE("Policies meet the same failures, and those that the runs cannot tell apart tie", "[study]") {
+TEST_CASE("Policies meet the same failures, and indistinguishable policies tie", "[study]") {
   const StudyFolder folder;
   const Sets policies{
       "--set", "policies=[{name: a, like: vanilla}, {name: b, like: vanilla}, {name: c, checkpoint: never}]",
@@ -129,7 +132,7 @@ TEST_CASE("A job that mostly never finishes has no median finish time", "[study]
   CHECK(folder.json("run", {"--set", "until={steps: 100}"})["policies"][0]["finish_s"]["median"].is_null());
 }
 
-TEST_CASE("A tolerance adds runs until the intervals are that tight", "[study]") {
+TEST_CASE("A tolerance adds runs until the intervals are within it", "[study]") {
   const StudyFolder folder;
   const Sets waiting{"--set", "policies.*.on_failure=wait"};
   const Json loose = folder.json("run", three_policies + Sets{"--tolerance", "4%"} + waiting);

@@ -25,7 +25,7 @@ TEST_CASE("The report is one file that begins with the verdict and ends with the
   }
 }
 
-TEST_CASE("A policy keeps its colour when one before it has no results", "[report]") {
+TEST_CASE("A policy keeps its colour when an earlier policy has no results", "[report]") {
   const StudyFolder folder;
   const Sets sets{
       "--set", "policies=[double, vanilla, checkpoint]", "--set", "cluster.gpu.memory=21GB", "--runs", "2"};
@@ -40,14 +40,15 @@ TEST_CASE("A policy keeps its colour when one before it has no results", "[repor
 }
 
 TEST_CASE("The progress plot counts a step of a smaller batch for less", "[report]") {
-  // Two replicas take a step of 12 s and an all-reduce; from the failure on, one goes on with half the batch.
+  // With two replicas, a step takes 12 s plus an all-reduce. After the failure, one replica continues with
+  // half the batch.
   const StudyFolder folder("events: [{at: 1000s, fail: [1]}, {at: 2000s, join: [1]}]\n");
   const Reply reply = folder.call(
       "run", "out",
       {"--json", "--set", "layout={dp: 2}", "--set", "cluster.nodes=2", "--set", "policies=[torchft]"});
   REQUIRE(reply.status == 0);
   const double step = Json::parse(reply.out)["reference_step_s"];
-  // The last corner before the growth, which waits for the end of a step.
+  // Find the last vertex of the line before the job grows back, which happens at the end of a step.
   double steps = 0;
   for (const std::string& line : split_at(folder.read("out/plots/progress.tsv"), '\n')) {
     const std::vector<std::string> cells = split_at(line, '\t');
@@ -66,21 +67,22 @@ TEST_CASE("Plots come as PNG or PDF on request", "[report]") {
   CHECK_FALSE(folder.files("out").contains("plots/sweep-goodput.png"));
 }
 
-TEST_CASE("A long title is set smaller, and then loses its middle between two letters", "[report]") {
+TEST_CASE("A long title gets a smaller font, and is then shortened without splitting a character",
+          "[report]") {
   CHECK(output::plot_title("short: progress") == "'short: progress' font ',14'");
   const std::string line(80, 'n');
   CHECK_THAT(output::plot_title(line), ContainsSubstring(line) && !ContainsSubstring(",14'"));
-  // Letters of two bytes begin at even places in one name and at odd places in the other.
+  // The two-byte letters start at even offsets in one name and at odd offsets in the other.
   std::string name = GENERATE("", "x");
   for (int letter = 0; letter < 200; ++letter) name += "ü";
   const std::string title = output::plot_title(name + ": progress" + GENERATE("", "!"));
   CHECK_THAT(title,
              ContainsSubstring("ü…ü") && ContainsSubstring("ü: progress") && ContainsSubstring("font ',9'"));
-  // The narrowest canvas, a heat map's, is 700 wide.
+  // The narrowest canvas, a heat map's, is 700 pixels wide.
   CHECK(output::text_width(split_at(title, '\'').at(1)) * 9 / 11 <= 700);
 }
 
-TEST_CASE("Names and values stay text in the report, the CSV, file names and gnuplot", "[report]") {
+TEST_CASE("Names and values are escaped in the report, the CSV, file names and gnuplot", "[report]") {
   const StudyFolder folder;
   const Sets names{
       "--runs",

@@ -18,7 +18,8 @@ namespace {
 
 const Sets long_sweep{"--vary", "cluster.spares=0,1", "--runs", "1000", "--jobs", "2", "--show", "goodput"};
 
-/// The sweep, in a process of its own that can be signalled. It writes its stderr to the file `err`.
+/// Runs `long_sweep` in a child process that the test can signal. The child writes its stderr to the file
+/// `err`.
 class RunningSweep {
  public:
   explicit RunningSweep(const StudyFolder& folder, rlim_t file_size = RLIM_INFINITY)
@@ -32,7 +33,8 @@ class RunningSweep {
     _exit(reply.status);
   }
 
-  /// Stops it once some runs are in the journal, so that it cannot finish before the test has done its harm.
+  /// Stops the process once some runs are in the journal, so that it cannot finish before the test disrupts
+  /// it.
   void pause_midway() const {
     for (std::error_code missing;
          std::filesystem::file_size(*folder_ / "out/journal.jsonl", missing) < 5000 || missing;) {
@@ -52,7 +54,7 @@ class RunningSweep {
     }
     throw std::runtime_error("the sweep has no worker");
   }
-  /// Its exit status, or -1 if it was killed.
+  /// Lets the process continue and waits for it. Returns its exit status, or -1 if it was killed.
   int finish() const {
     kill(id_, SIGCONT);
     int status = 0;
@@ -74,7 +76,8 @@ const std::map<std::string, std::string>& undisturbed_files() {
   return files;
 }
 
-/// The folder has only whole runs, refuses another scenario, and resumes to the undisturbed result.
+/// Checks that the journal holds only complete runs, that another scenario is refused, and that resuming
+/// gives the same files as an undisturbed sweep.
 void check_resumes(const StudyFolder& folder) {
   CHECK(folder.files("out").size() == 2);  // the journal, and the list of files
   const std::string journal = folder.read("out/journal.jsonl");
@@ -140,8 +143,7 @@ TEST_CASE("Runs that are in the journal are not made again", "[resume]") {
   CHECK(csv_column(folder.read("out/runs.csv"), "elapsed_s", "p") == std::vector<double>{3600, 3600});
 }
 
-TEST_CASE("A change to a file that the scenario names makes it a different scenario, and a move does not",
-          "[resume]") {
+TEST_CASE("Editing a file that the scenario names changes the scenario, but moving it does not", "[resume]") {
   const StudyFolder folder("failures: {trace: faults.csv}\n");
   const std::string trace = "node,start_s,end_s\n0,600,700\n1,1200,1300\n2,1800,1900\n3,2400,3600\n";
   const Sets grid{"--vary", "seed=1,2"};
@@ -155,7 +157,7 @@ TEST_CASE("A change to a file that the scenario names makes it a different scena
   check_refused(folder.call("sweep", "out", grid), "a different scenario");
 }
 
-TEST_CASE("A finished run makes way for other work, and a finished sweep only when told to", "[resume]") {
+TEST_CASE("Other work replaces a finished run, but replaces a finished sweep only with --fresh", "[resume]") {
   const StudyFolder folder;
   folder.write("out/plots/mine.gp", "");
   folder.call("run", "out", {});
@@ -180,7 +182,7 @@ TEST_CASE("A finished run makes way for other work, and a finished sweep only wh
   check_refused(folder.call("sweep", "out", {"--vary", "seed=4,5"}), "another build");
 }
 
-TEST_CASE("A lane stays with its worker until a second one would gain more than it pays", "[resume]") {
+TEST_CASE("A lane gets a second worker only if enough work is left to repay its warm-up", "[resume]") {
   const study::Point point{.cases = {{"a", "key a", "family", "lane a"}, {"b", "key b", "family", "lane b"}}};
   const int runs = GENERATE(5, 100);
   study::Dispatcher dispatcher(2);
@@ -196,7 +198,7 @@ TEST_CASE("A lane stays with its worker until a second one would gain more than 
   CHECK(dispatcher.next(1).has_value() == (runs == 100));
 }
 
-TEST_CASE("The progress bar tells the time left, and is drawn only on a terminal", "[resume]") {
+TEST_CASE("The progress bar shows the time left, and is drawn only on a terminal", "[resume]") {
   CHECK(cli::progress_line(250, 1000, Seconds{10}) ==
         "[#####...............]  25%  250/1000 runs, 30 s left");
   std::ostringstream pipe;

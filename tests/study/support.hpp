@@ -14,13 +14,14 @@ namespace elsim::test {
 
 using Json = nlohmann::json;
 
-/// The plain scenario in a folder of its own, with a failure about every half hour.
+/// A temporary folder with the plain scenario in it. By default the job meets a failure about every half
+/// hour.
 class StudyFolder : public Scratch {
  public:
   explicit StudyFolder(const std::string& more_yaml = "failures: {node_mtbf: 2h, repair: 5min}\n")
       : file_(write("plain.yaml", plain_yaml + more_yaml)) {}
 
-  /// Into the subfolder `out`, or with no files if that is empty.
+  /// Returns a command line that writes into the subfolder `out`, or writes no files if `out` is empty.
   Sets words(const std::string& command, const std::string& out, const Sets& more) const {
     return Sets{command, file_} + (out.empty() ? Sets{"--no-files"} : Sets{"--out", *this / out}) + more;
   }
@@ -35,7 +36,7 @@ class StudyFolder : public Scratch {
   }
   std::string read(const std::string& name) const { return read_file(*this / name); }
 
-  /// Every file below the subfolder, by its path from there.
+  /// Returns the contents of every file under the subfolder, keyed by relative path.
   std::map<std::string, std::string> files(const std::string& out) const {
     std::map<std::string, std::string> all;
     for (const auto& entry : std::filesystem::recursive_directory_iterator(*this / out)) {
@@ -56,7 +57,7 @@ inline std::vector<std::string> split_at(const std::string& text, char separator
   return pieces;
 }
 
-/// Of a table with no quoted cells, from the rows of one policy.
+/// Returns one column's values from the rows of one policy. The table must have no quoted cells.
 inline std::vector<double> csv_column(const std::string& csv, const std::string& name,
                                       const std::string& policy) {
   const std::vector<std::string> lines = split_at(csv, '\n');
@@ -72,14 +73,14 @@ inline std::vector<double> csv_column(const std::string& csv, const std::string&
   return values;
 }
 
-/// Exit 2, nothing on stdout, and the message.
+/// Checks that the command exited with 2, printed nothing on stdout and printed the message on stderr.
 inline void check_refused(const Reply& reply, const std::string& message) {
   CHECK_THAT(reply.err, ContainsSubstring(message));
   CHECK(reply.status == 2);
   CHECK(reply.out.empty());
 }
 
-/// Only four nodes can hold the model, and `double` does not fit.
+/// With this much GPU memory the model needs all four nodes, and `double` does not fit.
 inline const Sets tight_memory{"--set", "cluster.gpu.memory=20.5GB"};
 inline const Sets three_policies{"--set",
                                  "policies=[{like: checkpoint, checkpoint: 10min}, vanilla, double]"};

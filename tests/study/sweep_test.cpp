@@ -11,7 +11,8 @@ const Sets small_grid =
 
 }  // namespace
 
-TEST_CASE("Each point of a sweep is the run of its own scenario, whatever was cached before it", "[sweep]") {
+TEST_CASE("Each point of a sweep equals a separate run of its scenario, whatever was cached before",
+          "[sweep]") {
   const StudyFolder folder;
   const Json sweep = folder.json(
       "sweep", three_policies + Sets{"--vary", "failures.node_mtbf=1h,4h", "--vary", "cluster.spares=0,1",
@@ -57,8 +58,7 @@ TEST_CASE("Two keys give heat maps and a map of winners, in the same bytes whate
   CHECK_THAT(folder.read("one/plots/sweep-paid_goodput-2.svg"), ContainsSubstring("of double"));
 }
 
-TEST_CASE("Flags replace, pin and add to the keys of a sweep block, which other commands pass over",
-          "[sweep]") {
+TEST_CASE("Flags replace, pin and add to the keys of a sweep block, which other commands ignore", "[sweep]") {
   const StudyFolder folder("sweep:\n  cluster.spares: [0, 1]\n  recovery: {detect: [1s, 2s, 3s]}\n");
   const auto grid = [&](const Sets& flags) { return folder.json("sweep", flags)["sweep"]; };
   CHECK(grid({}) == Json::parse(R"({"cluster.spares": ["0", "1"], "recovery.detect": ["1s", "2s", "3s"]})"));
@@ -80,13 +80,13 @@ TEST_CASE("--set pins a part of what is varied", "[sweep]") {
 }
 
 TEST_CASE("Layouts are ranked by their tokens, since each has its own reference step", "[sweep]") {
-  // Steps of 24 s and of 15 s, both with a goodput of 1, for two sequences of 1,000 tokens.
+  // The steps take 24 s and 15 s for two sequences of 1,000 tokens, and both layouts have a goodput of 1.
   const StudyFolder folder("");
   CHECK_THAT(folder.json("sweep", {"--vary", "layout={pp: 1, dp: 1},{pp: 4}"})["verdict"],
              ContainsSubstring("the most tokens a second is 133, of p at layout={pp: 4}"));
 }
 
-TEST_CASE("A run that never finishes is no point of a curve", "[sweep]") {
+TEST_CASE("A run that never finishes is left out of the plotted curve", "[sweep]") {
   const StudyFolder folder("events: [{at: 1min, fail: 1}]\n");
   folder.call("sweep", "out", {"--vary", "cluster.spares=0,1", "--set", "until={steps: 100}"});
   CHECK_THAT(folder.read("out/plots/sweep-goodput.tsv"),
@@ -155,7 +155,7 @@ TEST_CASE("Merged shards are the whole sweep, byte for byte", "[sweep]") {
   CHECK(folder.files("merged") == folder.files("whole"));
 }
 
-TEST_CASE("merge names the shards that are missing, doubled or of another sweep", "[sweep]") {
+TEST_CASE("merge names the shards that are missing, duplicated or from another sweep", "[sweep]") {
   const StudyFolder folder;
   const auto shard = [&](const std::string& out, const std::string& number, const Sets& more = {}) {
     folder.call("sweep", out, small_grid + more + Sets{"--shard", number});

@@ -6,6 +6,7 @@
 
 namespace elsim::test {
 
+/// The exit status, stdout and stderr of a command.
 struct Reply {
   int status = 0;
   std::string out;
@@ -16,10 +17,10 @@ struct Reply {
 Reply elsim(const std::vector<std::string>& arguments);
 
 std::string read_file(const std::filesystem::path& file);
-/// A file of the project.
+/// Returns the full path of a file in the source tree.
 std::string source_file(const std::string& name);
 
-/// A folder that is removed with all in it.
+/// A temporary folder, which is removed with its contents on destruction.
 class Scratch {
  public:
   Scratch();
@@ -28,7 +29,7 @@ class Scratch {
   ~Scratch();
 
   std::string operator/(const std::string& name) const { return path_ / name; }
-  /// Returns the file's path.
+  /// Writes a file in the folder and returns its path.
   std::string write(const std::string& name, const std::string& text) const;
 
  private:

@@ -6,7 +6,7 @@
 
 namespace elsim::test {
 
-/// Seeded choices that are the same with every standard library.
+/// A seeded source of random choices that gives the same results with every standard library.
 class Dice {
  public:
   explicit Dice(int seed) : engine_(static_cast<std::uint64_t>(seed)) {}

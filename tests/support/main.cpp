@@ -12,7 +12,7 @@ using Listener = Catch::EventListenerBase;
 using Listener = Catch::TestEventListenerBase;
 #endif
 
-/// Closes the run with one plain line of totals.
+/// Records the totals, so that `main` can end the output with one plain line of counts.
 struct TotalsListener : Listener {
   using Listener::Listener;
   void testRunEnded(const Catch::TestRunStats& stats) override { totals = stats.totals.testCases; }

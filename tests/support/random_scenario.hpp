@@ -4,7 +4,8 @@
 
 namespace elsim::test {
 
-/// A small job with much going wrong: any layout, policy and network, random failures and a few resizes.
+/// Returns overrides of the plain scenario for a small, eventful job: a random layout, policy and network,
+/// with random failures and a few resizes.
 Sets random_scenario(int seed);
 
 }  // namespace elsim::test

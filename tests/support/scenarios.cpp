@@ -1,7 +1,5 @@
 #include "support/scenarios.hpp"
 
-#include "policies/policies.hpp"
-
 namespace elsim::test {
 
 const char* const plain_yaml = R"(model:
@@ -31,8 +29,7 @@ Sets operator+(Sets some, const Sets& more) {
 scenario::Scenario scenario_from(const std::string& yaml, const Sets& sets) {
   std::vector<scenario::Override> overrides;
   for (const std::string& set : sets) overrides.push_back({set, "--set " + set});
-  return scenario::read_scenario(scenario::parse_yaml(yaml, "test.yaml"), "test", policies::policy_registry(),
-                                 overrides);
+  return scenario::read_scenario(scenario::parse_yaml(yaml, "test.yaml"), "test", overrides);
 }
 
 scenario::Scenario plain(const Sets& sets) { return scenario_from(plain_yaml, sets); }

@@ -9,21 +9,24 @@
 
 namespace elsim::test {
 
-/// Changes to a scenario, as `--set` takes them.
+/// Overrides of a scenario, in the form that `--set` takes.
 using Sets = std::vector<std::string>;
 
 Sets operator+(Sets some, const Sets& more);
 
 scenario::Scenario scenario_from(const std::string& yaml, const Sets& sets = {});
 
-/// A scenario in which everything has a closed form: four one-GPU nodes with a stage each; layers of 1 s
-/// forward, 2 s backward and 10^9 parameters of 2 + 2 + 4 + 8 bytes; two micro-batches, so a step of 15 s;
-/// 50 GB/s between nodes with no latency; no activations to send, no overlap, no recovery times, and no limit
-/// from memory or the hosts. Its one policy, `p`, has no redundancy, never writes a checkpoint and waits.
+/// Returns a scenario in which every result has a closed form, with `sets` applied.
+///
+/// It has four one-GPU nodes with one stage each. A layer takes 1 s forward and 2 s backward, and has 10^9
+/// parameters of 2 + 2 + 4 + 8 bytes. There are two micro-batches, so a step takes 15 s. Nodes are linked at
+/// 50 GB/s with no latency. There are no activations to send, no overlap and no recovery times, and neither
+/// memory nor the hosts are a limit. The only policy, `p`, has no redundancy, never writes a checkpoint, and
+/// waits for repairs.
 scenario::Scenario plain(const Sets& sets = {});
 extern const char* const plain_yaml;
 
-/// What `elsim step` tells, by value.
+/// The results of `elsim step`, copied so that they outlive the step cache.
 struct Step : inspect::StepReport {
   Layout layout;
   std::vector<Memory> memory;
@@ -32,9 +35,9 @@ struct Step : inspect::StepReport {
   std::vector<SendEvery> send_every;
 };
 
-/// One step under the scenario's first policy.
+/// Simulates one step under the scenario's first policy.
 Step step_of(const scenario::Scenario& scenario, Fidelity fidelity = Fidelity::jump);
-/// The first run of its first policy.
+/// Returns the first run of the scenario's first policy.
 job::Outcome run_of(const scenario::Scenario& scenario, Fidelity fidelity = Fidelity::jump);
 
 inline double seconds(Time time) { return to_seconds(time).value; }
@@ -45,7 +48,7 @@ inline const TrafficProfile& traffic(const inspect::StepReport& step, Traffic ki
   return step.profile.traffic[static_cast<std::size_t>(kind)];
 }
 
-/// Equal but for rounding.
+/// Matches a value that is equal apart from rounding errors.
 inline Approx exactly(double value) { return Approx(value).epsilon(1e-9).margin(1e-6); }
 
 }  // namespace elsim::test

@@ -12,7 +12,8 @@ namespace elsim::test {
 
 inline std::set<std::string> skipped_tests;
 
-/// Other people's files, which are no part of the project. Without them the test counts as skipped.
+/// Returns the path of a third-party data file, which is not part of the project. If the file is missing, it
+/// returns nothing and the test counts as skipped.
 inline std::optional<std::string> shared_data(const std::string& name) {
   const char* const folder = std::getenv("ELSIM_TEST_DATA");
   const std::filesystem::path path =

@@ -19,9 +19,9 @@ std::string Study::text() const {
 Study run_study(const scenario::Scenario& scenario, Fidelity fidelity) {
   planner::StepCache step_cache(scenario.job, fidelity);
   Study study;
-  for (const policy::Policy& policy : scenario.policies) {
-    job::PlanCache plans(step_cache, policy);
-    PolicyResult& result = study.policies.emplace_back(PolicyResult{policy.name, plans.obstacle()});
+  for (const policy::PolicySpec& policy : scenario.policies) {
+    recovery::PlanCache plans(step_cache, policy);
+    PolicyResult& result = study.policies.emplace_back(PolicyResult{policy.name, plans.layouts().obstacle()});
     result.record.start = study::policy_start_of(plans);
     for (int run = 0; run < scenario.runs && !result.infeasible; ++run) {
       const job::Outcome& outcome = result.runs.emplace_back(job::run_job(plans, run));

@@ -8,22 +8,24 @@
 
 namespace elsim::test {
 
+/// One policy's runs in a Study.
 struct PolicyResult {
   std::string name;
   std::optional<std::string> infeasible;
   std::vector<job::Outcome> runs;
-  study::CaseRecord record;  // what a worker would send of them
+  study::CaseRecord record;  // the runs as a worker process would report them
 
   study::PolicyRuns series() const;
   double goodput() const { return series().goodput(); }
-  Seconds time_in(job::Phase phase) const { return {series().mean(phase).value}; }
+  Seconds time_in(Phase phase) const { return {series().mean(phase).value}; }
 };
 
-/// Every policy of a scenario against the same histories, in this process and with every detail kept.
+/// The runs of every policy of a scenario on the same failure histories, made in this process with all
+/// details kept.
 struct Study {
   std::vector<PolicyResult> policies;
 
-  /// All that results are made from, as the journal would have it.
+  /// Returns all records as the text of a journal.
   std::string text() const;
 };
 

@@ -36,7 +36,7 @@ Layout any_layout(Dice& dice, const Workload& workload, int gpus) {
   return layout;
 }
 
-/// Each worker's state is also in the host of the next node.
+/// Returns copies of each worker's state in the host memory of the next node.
 ShardMap copies_of(const Placement& placement, Payload payload) {
   ReplicationPlan replication{.payload = payload};
   for (const Worker& worker : placement.workers()) {

@@ -69,7 +69,8 @@ void Replay::free_before(int wave) {
 
 void Replay::play(const transfer::TransferPlan& plan, int wave) {
   Contents before = has_;
-  // What is passed on must come, hop by hop, from a place that had it.
+  // Forwarded data must come, hop by hop, from a place that held it. Find everything that can be reached in
+  // this way.
   for (bool more = true; std::exchange(more, false);) {
     for (const transfer::Transfer& transfer : plan.transfers) {
       for (const Grain& grain : grains_of(transfer.slice)) {

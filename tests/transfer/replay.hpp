@@ -9,17 +9,17 @@
 
 namespace elsim::test {
 
-/// Plays a move on a tiny model, and counts what goes wrong. Each block is 96 grains, and each grain has one
-/// element for each wave.
+/// Replays a move on a tiny model element by element, and counts the errors. Each block is divided into 96
+/// grains, and each grain has one element for each wave.
 class Replay {
  public:
   Replay(const Workload& workload, const ShardMap& held, const ShardMap& needed, const transfer::Move& move);
 
   int faults = 0;
-  Bytes peak;  // on any GPU that receives
+  Bytes peak;  // the most memory used on any receiving GPU
 
  private:
-  using Grain = std::tuple<StateKind, Part, int, int>;  // block and index last
+  using Grain = std::tuple<StateKind, Part, int, int>;  // the two ints are the block and the index in it
   using Elements = std::bitset<64>;
   using Contents = std::map<Place, std::map<Grain, Elements>>;
 

@@ -14,8 +14,8 @@
 namespace elsim::test {
 namespace {
 
-/// Two layouts with the same tp and ep. Each node's state is also in the next one's host, and one node is
-/// lost.
+/// A change between two layouts with the same tp and ep. Each node's state is also in the next node's host
+/// memory, and one node is lost.
 struct MirroredChange {
   explicit MirroredChange(Dice dice)
       : workload(cluster_for(dice).job.workload), candidates(workload.cluster.nodes) {
@@ -67,7 +67,7 @@ struct MirroredChange {
 
 }  // namespace
 
-TEST_CASE("A plan for the first GPU of each tp group, mirrored, is a plan for all of them",
+TEST_CASE("A plan for the first GPU of each tp group expands to a valid plan for all GPUs",
           "[mirror][property]") {
   for (int seed = 0; seed < 60; ++seed) {
     CAPTURE(seed);
@@ -102,18 +102,18 @@ TEST_CASE("A plan for the first GPU of each tp group, mirrored, is a plan for al
   }
 }
 
-TEST_CASE("Nothing is mirrored where the GPUs of a tp group are not alike", "[mirror]") {
+TEST_CASE("tp symmetry is not used where the GPUs of a tp group are not equivalent", "[mirror]") {
   const auto width = [](const Sets& sets) {
     const scenario::Scenario scenario = plain(
         Sets{"cluster.gpus_per_node=6", "training.global_batch=6", "layout={tp: 2, pp: 2, dp: 3}"} + sets);
     return tp_symmetry_of(scenario.job.workload, scenario.job.layout.value()).width;
   };
   CHECK(width({}) == 2);
-  CHECK(width({"cluster.inter_node.nics=2"}) == 1);  // the second group straddles them
+  CHECK(width({"cluster.inter_node.nics=2"}) == 1);  // the second tp group spans both NICs
   CHECK(width({"layout.order=[dp, tp, pp]"}) == 1);
 }
 
-TEST_CASE("A copy that an earlier layout with another tp left behind still counts", "[mirror][state]") {
+TEST_CASE("A copy left behind by an earlier layout with another tp is still usable", "[mirror][state]") {
   const scenario::Scenario scenario = plain({"cluster.gpus_per_node=2", "training.global_batch=4"});
   const Workload& workload = scenario.job.workload;
   const Placement before(workload, rectangle(workload, {.tp = 2, .pp = 2}, {}));
@@ -124,9 +124,9 @@ TEST_CASE("A copy that an earlier layout with another tp left behind still count
   REQUIRE(store.symmetry().width == 2);
   store.resume(0, state::share_live(after), state::share({}), {0, 1});
   store.lose(1);
-  CHECK(store.fall_back(ring).source == state::Source::replica);
+  CHECK(store.newest(ring).source == state::Source::replica);
   store.lose(0);
-  CHECK(store.fall_back(ring).source == state::Source::scratch);
+  CHECK(store.newest(ring).source == state::Source::scratch);
 }
 
 TEST_CASE("Assigning stage by stage moves no more than the best of all assignments", "[pools][property]") {

@@ -29,7 +29,7 @@ Bytes moved_of(const transfer::TransferPlan& plan, StateKind kind) {
   return total;
 }
 
-/// A model with experts and a tied head.
+/// Returns a scenario with a tiny model that has experts and a tied head.
 scenario::Scenario tiny_moe(const Sets& sets) {
   return scenario_from(
       "{model: {layers: 4, hidden: 64, heads: 8, ffn: 128, vocab: 256, tied_embeddings: true,"
@@ -37,7 +37,7 @@ scenario::Scenario tiny_moe(const Sets& sets) {
       sets);
 }
 
-/// Two stages of 28 GB of state trade nodes.
+/// Plans and replays a move in which two stages, with 28 GB of state each, swap nodes.
 std::pair<transfer::Move, Replay> trade_places(const scenario::Scenario& scenario) {
   const Workload& workload = scenario.job.workload;
   const ShardMap held = shards_of(workload, {1, 2, 1}, 0);
@@ -48,7 +48,7 @@ std::pair<transfer::Move, Replay> trade_places(const scenario::Scenario& scenari
 
 }  // namespace
 
-TEST_CASE("From a layout to itself nothing moves", "[transfer]") {
+TEST_CASE("A move to the same layout transfers nothing", "[transfer]") {
   const scenario::Scenario scenario = plain({"training.global_batch=4"});
   const ShardMap held = shards_of(scenario.job.workload, {1, 2, 2}, 1);
   const transfer::Move move = move_between(scenario.job.workload, held, held);
@@ -64,11 +64,11 @@ TEST_CASE("When the last of four ZeRO 1 ranks leaves, half the optimizer state m
       move_between(workload, shards_of(workload, {1, 1, 4}, 1), shards_of(workload, {1, 1, 3}, 1));
   CHECK(moved_of(move.plan, StateKind::weights).value == 0);
   CHECK(move.bytes.value == exactly(48e9 / 2));
-  CHECK(move.time.value == exactly(12e9 / 50e9));  // the last rank's whole quarter
+  CHECK(move.time.value == exactly(12e9 / 50e9));  // the last rank sends its whole quarter
   CHECK(move.senders == std::vector{1, 2, 3});
 }
 
-TEST_CASE("A slice enters a node once, and goes on to the other GPUs as it arrives", "[transfer]") {
+TEST_CASE("A slice enters a node once, and is relayed to the other GPUs as it arrives", "[transfer]") {
   const Sets four_gpus{"cluster.gpus_per_node=4", "training.global_batch=8"};
   const auto grow = [&](const Sets& sets) {
     const scenario::Scenario scenario = plain(four_gpus + sets);
@@ -77,7 +77,7 @@ TEST_CASE("A slice enters a node once, and goes on to the other GPUs as it arriv
   };
   CHECK(grow({}).bytes.value == exactly(56e9));
   CHECK(grow({}).time.value == exactly(56e9 / 50e9));
-  // Each GPU takes three quarters from the GPUs beside it.
+  // Each GPU receives three quarters of the state from the other GPUs of its node.
   CHECK(grow({"cluster.intra_node.bandwidth=10GB/s"}).time.value == exactly(42e9 / 10e9));
 }
 
@@ -89,7 +89,7 @@ TEST_CASE("Three new replicas are filled from two in the time that each needs to
   CHECK(move.time.value == exactly(56e9 / 50e9));
 }
 
-TEST_CASE("A sender that alone holds something is spared what others can send", "[transfer]") {
+TEST_CASE("The only holder of a slice does not also send what other nodes can send", "[transfer]") {
   const scenario::Scenario scenario = plain();
   const Workload& workload = scenario.job.workload;
   const Slice common{StateKind::weights, Part::dense, {1, 2}};
@@ -162,7 +162,7 @@ TEST_CASE("Where the hosts have no room either, state goes through storage", "[t
         transfer::LinkKind::storage_write);
 }
 
-TEST_CASE("Replayed element by element, a move gives each GPU just what it needs from one that had it",
+TEST_CASE("Replaying a move shows that each GPU gets exactly what it needs, from a place that had it",
           "[transfer][property]") {
   int staged = 0;
   for (int seed = 0; seed < 30; ++seed) {
@@ -182,7 +182,8 @@ TEST_CASE("Replayed element by element, a move gives each GPU just what it needs
     const Replay replay(workload, change.held, change.needed, move);
     REQUIRE(replay.faults == 0);
     CAPTURE(move.staging.waves);
-    REQUIRE(replay.peak / transfer::room_for_state(workload) <= 1.05);  // a cut may fall within a grain
+    // The 5% margin allows for a cut that falls within a grain.
+    REQUIRE(replay.peak / transfer::room_for_state(workload) <= 1.05);
     staged += move.staging.frees_early ? 1 : 0;
   }
   CHECK(staged >= 8);
@@ -243,7 +244,7 @@ TEST_CASE("Where assignments tie, nodes keep their order", "[transfer]") {
                                shards_of(workload, {1, 1, replicas - 1}, 0), replicas - 1, left) == left);
 }
 
-TEST_CASE("A node that has a copy of its lost neighbour still stays in its own place", "[transfer]") {
+TEST_CASE("A node that holds a copy of its lost neighbour keeps its own place", "[transfer]") {
   const scenario::Scenario scenario = plain({"cluster.nodes=5"});
   const Workload& workload = scenario.job.workload;
   const ShardMap stages = shards_of(workload, {1, 4, 1}, 0);
@@ -252,7 +253,8 @@ TEST_CASE("A node that has a copy of its lost neighbour still stays in its own p
   CHECK(transfer::assign_nodes(workload, held, stages, 4, {0, 2, 3, 4}) == std::vector{0, 4, 2, 3});
 }
 
-TEST_CASE("Folded flows end when they would if each were simulated", "[transfer][property]") {
+TEST_CASE("Merging symmetric flows gives the same move time as simulating each flow",
+          "[transfer][property]") {
   for (int seed = 0; seed < 150; ++seed) {
     CAPTURE(seed);
     Dice dice(seed);
@@ -293,7 +295,7 @@ TEST_CASE("On a non-blocking fabric the median move takes at most 1.25 times its
         Approx(
             transfer::least_bytes(workload, change.held, change.slots, change.nodes, change.candidates).value)
             .margin(20));
-    // Reading from storage always meets its bound, so it would flatter the median.
+    // Skip moves that read from storage. They always meet their bound, and would make the median look better.
     const auto stored = [](const transfer::Transfer& transfer) { return transfer.from.is_storage(); };
     if (move.plan.transfers.empty() || std::ranges::any_of(move.plan.transfers, stored)) continue;
     ratios.push_back(move.time /

@@ -1,4 +1,4 @@
-// A verdict says what it rests on.
+// Tests that a verdict states the caveats that it depends on.
 
 #include <cmath>
 
@@ -15,7 +15,7 @@ bool rests_on(const Json& result, const std::string& kind) {
 
 }  // namespace
 
-TEST_CASE("A winner that trained on a smaller batch is said to have", "[verdicts]") {
+TEST_CASE("The verdict says so if the winner trained on a smaller batch", "[verdicts]") {
   const Json result = answer_to("run", "drop_verdict");
   CHECK(rests_on(result, "smaller_batch"));
   CHECK_THAT(verdict_of(result),
@@ -24,7 +24,8 @@ TEST_CASE("A winner that trained on a smaller batch is said to have", "[verdicts
   CHECK(result["policies"][1]["reduced_batch_s"] == 0);
 }
 
-TEST_CASE("Where runs are too few to tell policies apart, the verdict says how many would", "[verdicts]") {
+TEST_CASE("If there are too few runs to tell policies apart, the verdict says how many are needed",
+          "[verdicts]") {
   const Json result = answer_to("run", "tie_text");
   CHECK(rests_on(result, "few_runs"));
   const std::string verdict = verdict_of(result);
@@ -43,7 +44,7 @@ TEST_CASE("No policy wins because a failure got it out of a slow layout", "[verd
   CHECK_THAT(verdict_of(result), StartsWith("no winner") && ContainsSubstring(key));
 }
 
-TEST_CASE("An interval that overloads the links is warned of, and a better one named", "[verdicts]") {
+TEST_CASE("A send interval that overloads the links gets a warning that names a better one", "[verdicts]") {
   const Json step = answer_to("step", "auto_overload", {"--policy", "double"});
   CHECK_THAT(step["warnings"].at(0).get<std::string>(), ContainsSubstring("send_every: 16 microbatches"));
   const Json better = answer_to("step", "auto_overload",
@@ -54,8 +55,8 @@ TEST_CASE("An interval that overloads the links is warned of, and a better one n
   CHECK(rests_on(answer_to("run", "auto_overload"), "overloaded_links"));
 }
 
-TEST_CASE("A lead that comes from the stated restart time is said to", "[verdicts]") {
-  // With a checkpoint after every step, both policies lose next to no work.
+TEST_CASE("The verdict says so if a lead comes from the stated restart time", "[verdicts]") {
+  // With a checkpoint after every step, both policies lose almost no work.
   const StudyFolder folder("events: [{at: 30min, fail: [1], repair: 0s}]\n");
   const Sets policies{"--set",
                       "policies=[{like: vanilla, on_failure: wait}, "
@@ -66,9 +67,9 @@ TEST_CASE("A lead that comes from the stated restart time is said to", "[verdict
   CHECK_FALSE(rests_on(folder.json("run", policies), "recovery_times"));
 }
 
-TEST_CASE("A scripted lead is set against the luck of where failures fall between checkpoints",
-          "[verdicts]") {
-  // A failure loses a uniform share of the interval, whose deviation is the interval over the root of 12.
+TEST_CASE("The verdict says so if a lead could be due to where scripted failures fall", "[verdicts]") {
+  // The work that a failure loses is uniform over the interval, so its standard deviation is interval /
+  // sqrt(12).
   const StudyFolder folder("events: [{at: 41min, fail: [1], repair: 0s}]\n");
   const auto run = [&](const std::string& other) {
     return folder.json("run",

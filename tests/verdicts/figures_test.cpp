@@ -1,4 +1,5 @@
-// Figures that decide verdicts. Each scenario's first lines give the counts behind the expected values.
+// Tests the figures that decide verdicts. The first lines of each scenario in tests/fixtures/verdicts derive
+// the expected values.
 
 #include <cmath>
 
@@ -6,11 +7,11 @@
 
 namespace elsim::test {
 
-TEST_CASE("Recoveries from memory do not start the checkpoint interval again", "[verdicts]") {
+TEST_CASE("Recoveries from memory do not restart the checkpoint interval", "[verdicts]") {
   const Json policy = first_policy_of("checkpoint_timer");
   CHECK(policy["checkpoints"] == 4);
   CHECK(policy["recoveries"]["scratch"] == 0);
-  // The last failure goes back 10 minutes, to the checkpoint of the fourth hour.
+  // The last failure rolls back 10 minutes, to the checkpoint of the fourth hour.
   CHECK(policy["goodput"].get<double>() == Approx(1 - 10.0 / 300).margin(0.002));
 }
 
@@ -40,7 +41,7 @@ TEST_CASE("With tied embeddings that are not sent, the last stage is recovered f
   CHECK(recoveries["scratch"] == 0);
 }
 
-TEST_CASE("A checkpoint leaves storage once, unless each node is to load its own", "[verdicts]") {
+TEST_CASE("A checkpoint is read from storage once, unless load is each", "[verdicts]") {
   const auto load = [](const Sets& more) {
     return first_policy_of("checkpoint_load", more)["time_s"]["load"].get<double>();
   };
@@ -80,7 +81,7 @@ TEST_CASE("Time in which a copy is missing is reported", "[verdicts]") {
   CHECK(first_policy_of("unprotected_time", {"--set", "events=[]"})["unprotected_s"] == 0);
 }
 
-TEST_CASE("The predicted step is accepted as the measured one", "[verdicts]") {
+TEST_CASE("A training.step_time equal to the predicted step time is accepted", "[verdicts]") {
   CHECK(answer_to("step", "own_step_time")["step_s"].get<double>() == Approx(6));
 }
 

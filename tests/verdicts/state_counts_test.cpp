@@ -1,5 +1,6 @@
-// What is sent, held and loaded under each payload and ZeRO stage, counted by hand. Two stages of 10^9
-// parameters have four replicas each, one on each node. In GB, a GPU then has:
+// Checks the bytes that are sent, held and loaded under each payload and ZeRO stage against counts that are
+// derived below. Two stages of 10^9 parameters have four replicas each, with one worker on each node. In GB,
+// a GPU then holds:
 //
 //   ZeRO  weights  gradients  optimizer
 //      0      2        2         12
@@ -26,11 +27,11 @@ const Sets first_node_fails{"events=[{at: 30min, fail: [0], repair: 0s}]"};
 
 }  // namespace
 
-TEST_CASE("Each payload sends and holds what is counted for it", "[verdicts]") {
-  // Gradients: the sum of the first micro-batch, then the reduced shard. The GPU has a buffer to send from
-  // and one to receive in. The host has two versions of the source's optimizer shard and gradient sum, and
-  // rebuilds weights from the masters. Snapshots: the host has two versions of its own GPU's state, and two
-  // of what it is sent.
+TEST_CASE("Each payload sends and holds the expected number of bytes", "[verdicts]") {
+  // With gradients, a worker sends the sum after the first micro-batch, and then the reduced shard. The GPU
+  // has one buffer to send from and one to receive into. The host holds two versions of the source's
+  // optimizer shard and gradient sum, and rebuilds the weights from the master weights.
+  // With snapshots, the host holds two versions of its own GPU's state and two of the state that it receives.
   const auto [payload, zero, sent, on_gpu, in_host] =
       GENERATE(table<std::string, int, double, double, double>({
           {"gradients", 0, 2 + 2, 2 * 2, 2 * (12 + 2)},
@@ -70,9 +71,9 @@ TEST_CASE("A checkpoint is written once, and read once unless each node loads it
       four_replicas(zero) + first_node_fails +
       Sets{"policies.p.checkpoint={every: 25min, mode: blocking, load: " + load + "}", "until.time=40min"}));
   const double read = load == "once" ? 28 : 8 * state;
-  CHECK(seconds(run.time[job::Phase::checkpoint]) == exactly(28));
+  CHECK(seconds(run.time[Phase::checkpoint]) == exactly(28));
   CHECK(run.reconfigurations.at(0).result->storage_bytes.value == exactly(read * 1e9));
-  CHECK(seconds(run.time[job::Phase::load]) == exactly(read / 2));
+  CHECK(seconds(run.time[Phase::load]) == exactly(read / 2));
   CHECK(run.transfer_bytes.value == exactly(8 * state * 1e9));
 }
 
@@ -83,7 +84,7 @@ TEST_CASE("One replica that grows to eight sends its state once, and the others 
                     "events=[{at: 10min, resize: 1}, {at: 20min, resize: 8}]"}));
   const job::Reconfiguration& growth = run.reconfigurations.at(1);
   CHECK(growth.result->bytes.value == exactly(7 * 14e9));
-  CHECK(seconds(growth.time[job::Phase::transfer]) == exactly(14.0 / 50));
+  CHECK(seconds(growth.time[Phase::transfer]) == exactly(14.0 / 50));
 }
 
 }  // namespace elsim::test

@@ -4,7 +4,7 @@
 
 namespace elsim::test {
 
-/// What a command prints with --json for a scenario in tests/fixtures/verdicts.
+/// Returns what a command prints with --json for a scenario in tests/fixtures/verdicts.
 inline Json answer_to(const std::string& command, const std::string& name, const Sets& more = {}) {
   Sets words = Sets{command, source_file("tests/fixtures/verdicts/" + name + ".yaml"), "--json"} + more;
   if (command == "run" || command == "reconfig") words.emplace_back("--no-files");

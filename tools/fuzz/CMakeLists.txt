@@ -1,4 +1,5 @@
-# A project of its own, since all of elsim must be built for it with clang and the sanitizers. See scripts/fuzz.
+# The fuzzers are a separate project, because they need all of elsim built with clang and the sanitizers.
+# See scripts/fuzz.
 cmake_minimum_required(VERSION 3.22)
 project(elsim_fuzz LANGUAGES CXX)
 

@@ -1,3 +1,5 @@
+// Fuzzes the readers of Hugging Face, Megatron and Aceso config files.
+
 #include "fuzz.hpp"
 
 // NOLINTNEXTLINE(readability-identifier-naming): libFuzzer's name

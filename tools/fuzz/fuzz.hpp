@@ -1,6 +1,7 @@
 #pragma once
 
-// What the entry points share. A reader may accept its input or throw an InputError; all else is a fault.
+// Helpers that the fuzzers share. A reader may accept its input or throw an InputError; anything else is a
+// bug.
 
 #include <cstdint>
 #include <filesystem>
@@ -9,14 +10,13 @@
 
 #include <unistd.h>
 
-#include "policies/policies.hpp"
 #include "sim/base/input_error.hpp"
 #include "sim/faults/fault_injector.hpp"
 #include "sim/scenario/scenario.hpp"
 
 namespace elsim::fuzz {
 
-/// The input as a file in the working folder, for as long as this lives.
+/// Stores the fuzzer's input as a file in the working folder, and removes the file on destruction.
 class Input {
  public:
   Input(const std::uint8_t* data, std::size_t size) : text_(data, data + size) {
@@ -29,7 +29,8 @@ class Input {
   const std::string& text() const { return text_; }
   const std::string& file() const { return file_; }
 
-  /// Whether it could name a file outside the working folder. Slashes in units, as in GB/s, cannot.
+  /// Returns whether the input could name a file outside the working folder. A slash in a unit, as in GB/s,
+  /// cannot.
   bool may_leave_folder() const {
     for (std::size_t at = text_.find('/'); at != std::string::npos; at = text_.find('/', at + 1)) {
       if (at == 0 || (text_[at - 1] != 'B' && text_[at - 1] != 'b')) return true;
@@ -51,10 +52,10 @@ void attempt(const auto& reader) {
 }
 
 inline scenario::Scenario read(const std::string& yaml) {
-  return scenario::read_scenario(scenario::parse_yaml(yaml, "fuzz"), "fuzz", policies::policy_registry());
+  return scenario::read_scenario(scenario::parse_yaml(yaml, "fuzz"), "fuzz");
 }
 
-/// Plays the start of the history, and stops the program if it breaks its own rules.
+/// Plays the first fault events, and aborts if the FaultInjector breaks one of its invariants.
 inline void play(const planner::JobSpec& spec) {
   faults::FaultInjector history(spec, spec.workload.cluster, 0);
   for (int instant = 0; instant < 200 && history.next_time() < never; ++instant) {

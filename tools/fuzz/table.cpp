@@ -1,3 +1,5 @@
+// Fuzzes the CSV reader.
+
 #include "fuzz.hpp"
 #include "sim/scenario/csv.hpp"
 
@@ -5,7 +7,7 @@
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   using namespace elsim::fuzz;
   const Input input(data, size);
-  attempt([&] { elsim::parse_csv(input.text(), "fuzz", "id"); });
-  attempt([&] { elsim::parse_csv(input.text(), "fuzz"); });
+  attempt([&] { elsim::scenario::parse_csv(input.text(), "fuzz", "id"); });
+  attempt([&] { elsim::scenario::parse_csv(input.text(), "fuzz"); });
   return 0;
 }

@@ -1,3 +1,5 @@
+// Fuzzes the reader of failure traces.
+
 #include "fuzz.hpp"
 
 // NOLINTNEXTLINE(readability-identifier-naming): libFuzzer's name

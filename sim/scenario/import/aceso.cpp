@@ -18,7 +18,8 @@ namespace fs = std::filesystem;
 
 constexpr Bytes mebibyte{1 << 20};
 constexpr Seconds microsecond{1e-6};
-constexpr double failed_time = 1e7;  // what the profiler writes for an operator that did not run
+/// The time that Aceso's profiler records for an operator that failed to run.
+constexpr double failed_time = 1e7;
 
 ProfileTable read_table(const fs::path& file) {
   ProfileTable table;
@@ -36,7 +37,7 @@ ProfileTable read_table(const fs::path& file) {
                                mebibyte * number("bwd_reserved")});
   }
   const std::vector<ProfiledOperator>& ops = table.operators;
-  // Layers are found by position, so a row that is missing at either end must not go unnoticed.
+  // Operators are identified by their row position, so a missing row at either end must be detected.
   const bool whole = std::ssize(ops) > 1 + closing_operators && ops.front().name.ends_with("embedding") &&
                      ops.back().name.ends_with("post-process") &&
                      ops[ops.size() - closing_operators].name.starts_with("final");
@@ -47,7 +48,7 @@ ProfileTable read_table(const fs::path& file) {
   return table;
 }
 
-/// All tables must list the same operators.
+/// Checks that all tables list the same operators in the same order.
 void check_alike(const Profile& profile) {
   const auto& fullest = std::ranges::max_element(profile.tables, {}, [](const auto& entry) {
                           return entry.second.operators.size();
@@ -62,7 +63,7 @@ void check_alike(const Profile& profile) {
   }
 }
 
-/// The one value that a stage gives all its operators.
+/// Returns the value that all operators of a stage share, and fails if they differ.
 int uniform(const Value& by_operator) {
   std::set<int> values;
   for (const Value& item : by_operator.items()) values.insert(count_or(item, 0));
@@ -73,7 +74,6 @@ int uniform(const Value& by_operator) {
 }  // namespace
 
 Profile read_aceso_profile(const Value& section) {
-  section.allow({"dir", "name"});
   const fs::path folder = section["dir"].text();
   const std::string name = section["name"].text();
   std::error_code error;
@@ -107,7 +107,8 @@ Fragment import_aceso_links(const fs::path& folder, const Node& cluster) {
     std::error_code ignored;
     if ((stated != nullptr && stated->find("bandwidth") != nullptr) || !fs::exists(file, ignored)) continue;
 
-    // The largest message gives the bandwidth, and what the smallest takes beyond that is the latency.
+    // The largest message gives the bandwidth. The latency is the time that the smallest message takes beyond
+    // what that bandwidth explains.
     const Value rates = parse_csv(read_text(file), file.string()).front();
     std::map<double, Bandwidth> by_size;
     for (const Node& cell : rates.node().children) {
@@ -152,7 +153,8 @@ Fragment import_aceso_layout(const fs::path& file) {
         fmt::format("{{operators: {}, tp: {}, dp: {}, recomputed: [{}]}}", count_or(operators[stage], 0),
                     uniform(of_stage("model_parallel_size_of_each_op", stage)), dp, fmt::join(flags, ", ")));
   }
-  const int micro_batch = config["micro_batch_size"].count(1 << 24);  // over all of dp
+  // Aceso's micro-batch size is the total over all dp replicas.
+  const int micro_batch = config["micro_batch_size"].count(1 << 24);
   if (micro_batch % widest != 0)
     config["micro_batch_size"].fail(fmt::format("dp {} does not divide it", widest));
 

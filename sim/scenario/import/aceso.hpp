@@ -1,6 +1,6 @@
 #pragma once
 
-// The files of Aceso (microsoft/SuperScaler).
+// Importers for the operator profiles, link measurements and layouts of Aceso (microsoft/SuperScaler).
 
 #include <filesystem>
 
@@ -9,12 +9,14 @@
 
 namespace elsim::scenario {
 
-/// Reads every `<name>_mbs<M>_tp<T>_algo0.csv` of the section's folder.
+/// Reads every file `<name>_mbs<M>_tp<T>_algo0.csv` in the folder that the section names.
 Profile read_aceso_profile(const Value& section);
 
-/// The links that the folder's p2p tables measure, where the cluster states no bandwidth of its own.
+/// Returns the link bandwidths and latencies from the folder's p2p tables. It skips links for which the
+/// scenario's `cluster` states a bandwidth.
 Fragment import_aceso_links(const std::filesystem::path& folder, const Node& cluster);
 
+/// Converts a layout that Aceso wrote as JSON into scenario keys.
 Fragment import_aceso_layout(const std::filesystem::path& file);
 
 }  // namespace elsim::scenario

@@ -28,7 +28,8 @@ void Fragment::set(const std::string& path, const std::string& yaml) {
 }
 
 Node load_json(const std::filesystem::path& file) {
-  // JSON escapes a character beyond 16 bits as two halves, and YAML takes it only whole.
+  // The file is parsed as YAML. JSON escapes a character beyond 16 bits as a surrogate pair, which YAML does
+  // not accept, so each pair is first joined into one escape.
   static const std::regex halves(R"(\\u([dD][89abAB][[:xdigit:]]{2})\\u([dD][c-fC-F][[:xdigit:]]{2}))");
   const std::string text = read_text(file);
   std::string joined;

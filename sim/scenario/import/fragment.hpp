@@ -1,6 +1,6 @@
 #pragma once
 
-// What the importers share.
+// Helpers that all importers share.
 
 #include <filesystem>
 #include <string>
@@ -9,12 +9,13 @@
 
 namespace elsim::scenario {
 
-/// A scenario under construction. Each key remembers the place in the other file that it came from.
+/// A partial scenario that an importer builds. Each key remembers where in the imported file it came from,
+/// for error messages.
 class Fragment {
  public:
   explicit Fragment(const std::string& origin) : root_{.kind = Node::Kind::map, .origin = origin} {}
 
-  /// `path` is dotted. A value that is missing sets nothing.
+  /// Copies the value to a dotted path such as "model.layers". A missing value sets nothing.
   void copy(const std::string& path, const Value& value);
   void set(const std::string& path, const std::string& yaml);
   void set(const std::string& path, std::int64_t number) { set(path, std::to_string(number)); }
@@ -29,7 +30,8 @@ class Fragment {
 
 Node load_json(const std::filesystem::path& file);
 
-/// The first of these keys that the map has; missing, under the first name, if it has none.
+/// Returns the value of the first of `keys` that the map has. If it has none, the result is a missing value
+/// named after the first key.
 Value first_of(const Value& map, const Keys& keys);
 bool flag_or(const Value& value, bool usual);
 int count_or(const Value& value, int usual);

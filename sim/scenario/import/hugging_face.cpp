@@ -1,3 +1,5 @@
+// Converts a Hugging Face config.json into the `model` keys of a scenario.
+
 #include <algorithm>
 #include <map>
 
@@ -11,7 +13,7 @@ namespace {
 
 const Keys expert_counts{"num_local_experts", "n_routed_experts", "num_experts"};
 
-/// What an architecture's code decides, and its config.json does not say.
+/// The properties that an architecture's code fixes and that its config.json does not state.
 struct Architecture {
   bool gated = true;
   bool tied = false;
@@ -20,7 +22,7 @@ struct Architecture {
   int norms = 2;
   int global_every = 0;
   bool learned_positions = false;
-  Keys needs;  // have no default here, though they may be null
+  Keys needs;  // Keys that the config must contain, because elsim has no default for them. They may be null.
 };
 
 const std::map<std::string, Architecture>& architectures() {
@@ -55,7 +57,7 @@ Architecture architecture_of(const Value& config, const std::string& file, std::
   return {.gated = gated};
 }
 
-Value required(const Value& config, const Keys& keys) {
+Value required_count(const Value& config, const Keys& keys) {
   Value value = first_of(config, keys);
   value.count(1 << 30);
   return value;
@@ -94,7 +96,7 @@ void import_experts(const Value& config, Fragment& model) {
       config["mlp_only_layers"].fail("dense layers can only come before all expert layers");
   }
   model.copy("model.moe.experts", experts);
-  model.copy("model.moe.top_k", required(config, {"num_experts_per_tok"}));
+  model.copy("model.moe.top_k", required_count(config, {"num_experts_per_tok"}));
   model.copy("model.moe.expert_ffn", config["moe_intermediate_size"]);
   model.set("model.moe.dense_layers",
             count_or(config["first_k_dense_replace"], static_cast<int>(dense.size())));
@@ -113,14 +115,15 @@ Fragment import_hugging_face(const std::filesystem::path& file, std::vector<std:
 
   for (const std::string& key : architecture.needs) {
     const bool under_another_name = key.ends_with("experts") && first_of(config, expert_counts);
-    if (config.node().find(key) == nullptr && !under_another_name) required(config, {key});
+    if (config.node().find(key) == nullptr && !under_another_name) required_count(config, {key});
   }
 
   Fragment model(config.node().origin);
-  model.copy("model.layers", required(config, {"num_hidden_layers", "n_layer", "n_layers", "num_layers"}));
-  model.copy("model.hidden", required(config, {"hidden_size", "n_embd", "d_model"}));
-  model.copy("model.heads", required(config, {"num_attention_heads", "n_head", "n_heads"}));
-  model.copy("model.vocab", required(config, {"vocab_size"}));
+  model.copy("model.layers",
+             required_count(config, {"num_hidden_layers", "n_layer", "n_layers", "num_layers"}));
+  model.copy("model.hidden", required_count(config, {"hidden_size", "n_embd", "d_model"}));
+  model.copy("model.heads", required_count(config, {"num_attention_heads", "n_head", "n_heads"}));
+  model.copy("model.vocab", required_count(config, {"vocab_size"}));
   model.copy("model.ffn", first_of(config, {"intermediate_size", "n_inner", "ffn_dim", "ffn_hidden_size"}));
   model.flag("model.gated_mlp", architecture.gated);
   model.flag("model.tied_embeddings", flag_or(config["tie_word_embeddings"], architecture.tied));
@@ -129,7 +132,7 @@ Fragment import_hugging_face(const std::filesystem::path& file, std::vector<std:
   model.flag("model.dropout",
              first_of(config, {"resid_pdrop", "hidden_dropout"}).otherwise("0").number(0, 1) > 0);
   if (architecture.learned_positions)
-    model.copy("model.positions", required(config, {"n_positions", "max_position_embeddings"}));
+    model.copy("model.positions", required_count(config, {"n_positions", "max_position_embeddings"}));
 
   Keys biases = architecture.biases;
   if (config["attention_bias"] && config["model_type"].node().text != "qwen2") {

@@ -9,7 +9,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// Takes the key out of its section, and returns the file that it names.
+/// Removes the key from its section, and returns the path of the file that it names.
 std::optional<fs::path> take_path(Node& scenario, const char* section, const char* key,
                                   const fs::path& folder) {
   Node* map = scenario.find(section);

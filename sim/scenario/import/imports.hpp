@@ -1,7 +1,7 @@
 #pragma once
 
-// Other tools' files become keys of the scenario, so that one reader checks them and the resolved scenario
-// does not depend on them.
+// Importers convert other tools' files into scenario keys. The ordinary scenario reader then validates those
+// keys, and the resolved scenario does not depend on the imported files.
 
 #include <filesystem>
 #include <string>
@@ -14,9 +14,10 @@ namespace elsim::scenario {
 Fragment import_hugging_face(const std::filesystem::path& file, std::vector<std::string>& notes);
 Fragment import_megatron(const std::filesystem::path& file, std::vector<std::string>& notes);
 
-/// Replaces `hf_config`, `megatron_config` and `aceso_config` with what they say, beneath the scenario's own
-/// keys, and gives a profile's folder and a trace's file in full. Refuses values that were left empty, which
-/// would be lost in that.
+/// Replaces `hf_config`, `megatron_config` and `aceso_config` with the keys that those files give; keys that
+/// the scenario states itself take precedence. It also makes the paths of a profile and of a trace absolute,
+/// and imports a profile's link measurements. Empty values are rejected first, because merging would hide
+/// them.
 void expand_imports(Node& scenario, const std::filesystem::path& folder, std::vector<std::string>& notes);
 
 }  // namespace elsim::scenario

@@ -1,3 +1,6 @@
+// Converts Megatron's options into the `training` and `layout` keys of a scenario. megatron_model.cpp
+// converts those for `model`.
+
 #include <algorithm>
 
 #include <boost/algorithm/string/predicate.hpp>
@@ -11,7 +14,8 @@
 namespace elsim::scenario {
 namespace {
 
-/// Without these, the file is only that of a model, and says nothing by leaving an option out.
+/// Returns whether the options describe a training run. If they describe only a model, an omitted option does
+/// not imply Megatron's default.
 bool describes_a_run(const Value& options) {
   return static_cast<bool>(
       first_of(options, {"tensor_model_parallel_size", "pipeline_model_parallel_size",
@@ -28,7 +32,8 @@ int zero_stage(const Value& options) {
   return flag_or(options["use_distributed_optimizer"], false) ? 1 : 0;
 }
 
-/// As an option has it, or a dump of the arguments.
+/// Returns elsim's name for a data type, written either as on the command line ("bf16") or as in a dump of
+/// the arguments ("torch.bfloat16").
 std::string type_of(const Value& option) {
   return option.otherwise("fp32").choice<std::string>({{"fp32", "fp32"},
                                                        {"torch.float32", "fp32"},
@@ -51,7 +56,7 @@ void import_state(const Value& options, Fragment& scenario) {
     scenario.copy("training.optimizer", options["optimizer"]);
   }
   if (is_narrow("main_params_dtype")) scenario.set("training.bytes_per_param.master", 2);
-  // With bf16, Megatron sums gradients in fp32 unless it is told otherwise.
+  // With bf16, Megatron accumulates gradients in fp32 unless an option says otherwise.
   const bool asked = flag_or(options["accumulate_allreduce_grads_in_fp32"], false);
   const bool implied = flag_or(options["bf16"], false) && !is_narrow("main_grads_dtype");
   if ((asked || implied) && !flag_or(options["grad_reduce_in_bf16"], false))
@@ -117,7 +122,8 @@ void import_layout(const Value& options, Fragment& scenario, std::vector<std::st
   import_chunks(options, scenario, notes);
 }
 
-/// Whether the option is there, and is neither off nor what elsim does anyway.
+/// Returns whether the option is set to something other than off or `simulated`, the value that elsim
+/// assumes.
 bool departs_from(const Value& option, const std::string& simulated) {
   const Node& node = option.node();
   if (node.kind == Node::Kind::list)
@@ -126,7 +132,7 @@ bool departs_from(const Value& option, const std::string& simulated) {
   return std::ranges::none_of(off, [&](const std::string& word) { return boost::iequals(node.text, word); });
 }
 
-/// Options that change the step and that have no counterpart here.
+/// Adds a note that lists the options which affect the step but which elsim does not simulate.
 void note_ignored(const Value& options, const std::string& file, std::vector<std::string>& notes) {
   Keys ignored;
   const auto check = [&](const char* key, const std::string& simulated) {

@@ -1,3 +1,5 @@
+// Converts Megatron's options into the `model` keys of a scenario.
+
 #include <algorithm>
 #include <map>
 #include <regex>
@@ -11,7 +13,7 @@
 namespace elsim::scenario {
 namespace {
 
-/// Megatron takes the vocabulary from the tokenizer, and pads it for tp.
+/// Imports the vocabulary size. Megatron takes it from the tokenizer, and pads it so that tp divides it.
 void import_vocab(const Value& options, Fragment& scenario) {
   static const std::map<std::string, int> tokenizers{
       {"Llama2Tokenizer", 32000},  {"Llama3Tokenizer", 128256},     {"MixtralTokenizer", 32000},
@@ -29,7 +31,8 @@ void import_vocab(const Value& options, Fragment& scenario) {
     scenario.set("model.vocab", multiple > 0 ? (vocab + multiple - 1) / multiple * multiple : vocab);
 }
 
-/// `moe_layer_freq` is 1, a list, or Python such as "([0]*3+[1]*58)".
+/// Returns the number of dense layers before the first expert layer. `moe_layer_freq` is 1, a list, or a
+/// Python expression such as "([0]*3+[1]*58)".
 int leading_dense_layers(const Value& frequency) {
   if (!frequency || frequency.node().text == "1") return 0;
   std::string pattern;
@@ -88,7 +91,8 @@ void import_megatron_model(const Value& options, Fragment& scenario) {
   scenario.copy("model.hidden", options["hidden_size"]);
   scenario.copy("model.heads", options["num_attention_heads"]);
   const bool gated = flag_or(options["swiglu"], false);
-  // Without a width, a gated MLP gets the parameters of a plain one, rounded down to 64.
+  // By default a gated MLP gets the width at which it has as many parameters as a plain MLP, rounded down to
+  // a multiple of 64.
   const std::int64_t usual = std::int64_t{count_or(options["hidden_size"], 0)} * (gated ? 8 : 12) / 3;
   scenario.set("model.ffn", gated ? usual / 64 * 64 : usual);
   scenario.copy("model.ffn", options["ffn_hidden_size"]);

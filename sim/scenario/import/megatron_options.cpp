@@ -17,10 +17,11 @@ namespace fs = std::filesystem;
 
 constexpr int most_files = 64;
 
-/// A variable that is not set and has no default stays as written, and is an error only if its key is read.
+/// Expands environment variables throughout the node. An unset variable without a default stays as written,
+/// and causes an error only if its key is read.
 void substitute(Node& node) {
   for (Node& child : node.children) substitute(child);
-  // These are often there with nothing under them.
+  // Primus files often leave these keys empty, so that is not an error.
   if (node.key == "overrides" || node.key == "bases" || node.key == "extends") node.blank = false;
   std::string& text = node.text;
   bool changed = false;
@@ -40,7 +41,8 @@ void substitute(Node& node) {
   if (changed && (text.empty() || text == "null" || text == "None")) node.kind = Node::Kind::null;
 }
 
-/// Unlike a scenario's, a null here takes an option back.
+/// Copies the options of `more` over `options`, normalizing their names. Unlike in `overlay`, a null value
+/// clears an earlier setting.
 void set_all(Node& options, const Node& more) {
   std::set<std::string> seen;
   for (const Node& entry : more.children) {
@@ -52,7 +54,8 @@ void set_all(Node& options, const Node& more) {
   }
 }
 
-/// Beside the file that names it, or where a Primus checkout around that file keeps such files.
+/// Looks for the file `name` next to `beside`, and then in the config folders of any Primus checkout that
+/// contains `beside`.
 std::optional<fs::path> locate(const fs::path& beside, const std::string& name, const char* kind) {
   std::error_code ignored;
   fs::path folder = fs::absolute(beside).lexically_normal().parent_path();
@@ -66,6 +69,8 @@ std::optional<fs::path> locate(const fs::path& beside, const std::string& name, 
   return std::nullopt;
 }
 
+/// Loads option files together with their bases. It counts the files, so that a cycle of bases ends in an
+/// error.
 class Loader {
  public:
   Node load(const fs::path& file) {

@@ -15,7 +15,8 @@ constexpr Seconds bamboo_time_unit{1e-3};
 
 enum class Role : std::uint8_t { time, date, node, event, start, end, count };
 
-/// The names that a column may have, without spaces and marks. Where a file has two, the first here is taken.
+/// The accepted names for each column, without spaces or punctuation. If a file has two names for one role,
+/// the one listed first here is used.
 const std::map<Role, Keys> column_names{
     {Role::time, {"timestamp", "datetime", "eventtime", "time", "at", "when", "ts", "t", "elapsed", ""}},
     {Role::date, {"date"}},
@@ -35,7 +36,8 @@ struct Heading {
   std::optional<Seconds> unit;
 };
 
-/// "Start time (h)" is "starttime", in hours, and "Time (CET)" is "time".
+/// Normalizes a header cell and extracts its unit: "Start time (h)" becomes "starttime" in hours, and "Time
+/// (CET)" becomes "time".
 Heading heading_of(const std::string& cell) {
   constexpr std::size_t longest = 100;
   static const std::regex zone(R"(^((time|date|start|end)[^(]*)\(([a-z]{1,3}t|msk|(utc|gmt)[-+:0-9]+|local|)"
@@ -51,6 +53,7 @@ Heading heading_of(const std::string& cell) {
   return {boost::join(words, ""), unit};
 }
 
+/// Finds columns by role in a header row, and records an error message if a name appears twice.
 class Header {
  public:
   explicit Header(const Cells& row) : row_(&row) {

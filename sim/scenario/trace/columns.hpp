@@ -7,27 +7,28 @@
 
 namespace elsim::scenario {
 
-/// Which column of a trace holds what.
+/// Records which column of a CSV trace holds which field.
 struct Columns {
   struct Column {
     std::size_t index = 0;
-    std::optional<Seconds> unit;  // of a bare number in it
+    std::optional<Seconds> unit;  // Unit of the column's bare numbers, if the header or the format gives one.
   };
 
   TraceFormat format = TraceFormat::events;
-  bool named = true;           // by a header
-  Column time;                 // or the start of an outage
-  std::optional<Column> date;  // if the time is one of the day
+  bool named = true;           // Whether the table has a header row.
+  Column time;                 // The time of an event or a count, or the start of an outage.
+  std::optional<Column> date;  // A separate date column, used if `time` holds only the time of day.
   Column node;
-  Column what;                  // the event, the end or the count
-  std::optional<Column> state;  // beside an outage or a count, and not read
-  std::string rival;            // a complaint, if two columns could be the same thing
+  Column what;  // The event, the end of the outage or the count, depending on `format`.
+  /// An event column in a table of outages or counts. It is only checked for contradictions.
+  std::optional<Column> state;
+  std::string rival;  // An error message if two columns could hold the same field, and otherwise empty.
 };
 
 bool may_be_time(const std::string& cell);
 
-/// From a header, or from the first row of one of Bamboo's formats, which have none. Nothing if it is
-/// neither.
+/// Detects the columns from a header row, or from the first data row of a table without a header, such as
+/// Bamboo's traces. Returns nothing if the row is neither.
 std::optional<Columns> columns_of(const Cells& row);
 
 }  // namespace elsim::scenario

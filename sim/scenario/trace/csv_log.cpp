@@ -1,3 +1,5 @@
+// Reads a failure trace in any of the CSV formats: events, outages or counts.
+
 #include <boost/algorithm/string/case_conv.hpp>
 #include <boost/algorithm/string/predicate.hpp>
 #include <fmt/format.h>
@@ -8,7 +10,8 @@
 namespace elsim::scenario {
 namespace {
 
-/// What people, databases and Slurm write for the end of an outage that has none yet.
+/// Returns whether the cell is one of the ways in which people, databases and Slurm mark an outage that has
+/// not ended.
 bool means_ongoing(const std::string& cell) {
   static const Keys words{"", "-", "null", "none", "na", "n/a", "nan", "nat", "ongoing", "open", "unknown"};
   return cell.size() < 8 && std::ranges::count(words, boost::to_lower_copy(cell)) > 0;
@@ -18,7 +21,7 @@ bool is_time_of_day(const std::string& cell) {
   return cell.find(':') <= 2 && parse_timestamp("2000-01-01 " + cell);
 }
 
-/// Refuses a row in which a cell that is not read belies those that are.
+/// Rejects a row if a cell that would otherwise be ignored contradicts the cells that are read.
 void check_rest_of_row(const CsvReader& reader, const Columns& columns, const TraceClock& clock) {
   const std::string& time = reader.cell(columns.time.index);
   if (columns.date && !clock.has_dates()) {
@@ -75,7 +78,8 @@ void add_row(CsvReader& reader, const Columns& columns, TraceClock& clock, Trace
 TraceLog read_csv_log(TextFile& file, TraceClock& clock) {
   CsvReader reader(file);
   std::optional<Columns> found;
-  std::string skipped;  // a row above the table that could be a spoilt one of its own
+  // Location of the first skipped row that could be a malformed data row instead of a title.
+  std::string skipped;
   reader.find_start([&](const Cells& row) {
     found = columns_of(row);
     if (!found && skipped.empty() && (row.size() == 3 || may_be_time(row.front()))) skipped = reader.origin();

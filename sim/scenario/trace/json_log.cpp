@@ -12,7 +12,7 @@ namespace {
 constexpr Seconds json_time_unit{86400};
 constexpr const char* json_shape = "expected a list of objects with node_id, event_time and event_type";
 
-/// Reads InfiniteHBD's format as it streams by, and keeps one event at a time.
+/// A streaming parser for InfiniteHBD's JSON trace format. It holds only one JSON event in memory at a time.
 class EventReader final : public nlohmann::json_sax<nlohmann::json> {
  public:
   EventReader(TextFile& file, TraceClock& clock, TraceLog& log) : file_(&file), clock_(&clock), log_(&log) {}

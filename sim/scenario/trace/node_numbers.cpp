@@ -7,7 +7,7 @@
 namespace elsim::scenario {
 namespace {
 
-/// The numbers, if all names are alike but for the digits that begin at `start`.
+/// Returns the number in each name, if the names are identical except for the digits that begin at `start`.
 std::optional<std::vector<int>> numbers_at(const std::vector<std::string>& names, std::size_t start) {
   std::vector<int> numbers;
   std::string_view ending;

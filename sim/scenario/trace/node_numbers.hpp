@@ -6,8 +6,9 @@
 
 namespace elsim::scenario {
 
-/// Where each node stands among that many, if the names differ only by a number that fits: "gpu-07" is
-/// node 7. Numbers that reach `nodes` count from 1.
+/// Returns each named node's position in a cluster of `nodes` nodes, if the names differ only in a number
+/// that fits the cluster: "gpu-07" is node 7. If the highest number equals `nodes`, the numbers are taken to
+/// count from 1.
 std::optional<std::vector<int>> places_from_names(const std::vector<std::string>& names, int nodes);
 
 }  // namespace elsim::scenario

@@ -11,15 +11,15 @@ namespace {
 
 using Events = std::span<const TraceLog::Event>;
 
-/// Follows one node's events, which are in order of time.
+/// Converts one node's events, which must be sorted by time, into outages.
 void follow(Events events, const TraceLog& log, NamedOutages& result) {
   const int node = events.front().node;
   const auto balance = [](Events some) {
     return std::transform_reduce(some.begin(), some.end(), 0, std::plus(),
                                  std::mem_fn(&TraceLog::Event::change));
   };
-  // Where the rows do not pair up, a second "down" repeats the first and is no fault of its own. An "up" with
-  // which the log opens has its "down" before it.
+  // If the "down" and "up" rows do not pair up, a second "down" repeats the first and is not a separate
+  // fault. If the node's first event is an "up", its "down" happened before the log began.
   const int opening = balance(std::ranges::equal_range(events, events.front().at, {}, &TraceLog::Event::at));
   const bool paired = log.pairs_faults || balance(events) == std::min(opening, 0);
   const int most_faults = paired ? static_cast<int>(events.size()) : 1;
@@ -44,7 +44,8 @@ void follow(Events events, const TraceLog& log, NamedOutages& result) {
   }
 }
 
-/// Takes two of three signs: the words are add and remove, every name arrives, and none comes back.
+/// Returns whether nodes are replaced under new names. That requires two of three signs: the log uses the
+/// words "add" and "remove", every name first appears by arriving, and no name returns after leaving.
 bool are_replaced(const std::vector<faults::Outage>& outages, bool starts_empty) {
   const auto arrivals =
       std::ranges::count_if(outages, [](const faults::Outage& outage) { return !outage.is_failure(); });
@@ -72,7 +73,8 @@ NamedOutages outages_by_name(TraceLog& log) {
 }
 
 faults::FailureTrace in_places(std::vector<faults::Outage> by_name) {
-  std::vector<std::tuple<Time, bool, int>> moves;  // when, whether it arrives, and who
+  // Each entry has a time, whether the node arrives or leaves, and the number of its name.
+  std::vector<std::tuple<Time, bool, int>> moves;
   moves.reserve(2 * by_name.size());
   int previous = -1;
   for (const faults::Outage& outage : by_name) {
@@ -86,7 +88,7 @@ faults::FailureTrace in_places(std::vector<faults::Outage> by_name) {
   faults::FailureTrace trace{
       .nodes = 0, .identity = faults::FailureTrace::Identity::name, .outages = std::move(by_name)};
   trace.outages.clear();
-  std::queue<std::size_t> empty;  // the outages of the empty places
+  std::queue<std::size_t> empty;  // Indices of the outages of the empty positions, oldest first.
   for (const auto& [at, arrives, name] : moves) {
     if (!arrives) {
       empty.push(trace.outages.size());
@@ -110,7 +112,8 @@ std::optional<faults::FailureTrace> from_counts(std::vector<TraceLog::Count> cou
   counts.erase(std::ranges::unique(counts, {}, &TraceLog::Count::at).begin(), counts.end());
   faults::FailureTrace trace{.nodes = std::ranges::max(counts, {}, &TraceLog::Count::nodes).nodes,
                              .identity = faults::FailureTrace::Identity::count};
-  // Until a run draws its victims, the highest numbers go.
+  // The nodes with the highest numbers fail here as placeholders. Each run later draws which nodes really
+  // fail.
   std::vector<std::size_t> down;
   const auto up = [&] { return trace.nodes - static_cast<int>(down.size()); };
   for (const TraceLog::Count& count : counts) {

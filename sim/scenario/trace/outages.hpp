@@ -1,6 +1,7 @@
 #pragma once
 
-// From what a log says to the outages of a fixed set of nodes. Times count from the trace's start.
+// Converts the entries of a TraceLog into the outages of a fixed set of nodes. Times count from the start of
+// the trace.
 
 #include <vector>
 
@@ -8,21 +9,23 @@
 
 namespace elsim::scenario {
 
+/// The outages of a log, with one node number for each distinct name.
 struct NamedOutages {
-  std::vector<faults::Outage> outages;  // sorted and merged
-  std::int64_t ignored = 0;             // events that told of a state that the node was in already
-  /// Nodes that go are replaced under new names, as on a spot market.
+  std::vector<faults::Outage> outages;  // The outages are sorted, and overlapping ones are merged.
+  std::int64_t ignored = 0;  // Number of events that reported a state which the node was already in.
+  /// Whether nodes that leave are replaced by nodes with new names, as on a spot market.
   bool replaced = false;
 };
 
-/// Takes the log's events, in any order.
+/// Converts the log's events, which may be in any order, into outages. It removes the events from the log.
 NamedOutages outages_by_name(TraceLog& log);
 
-/// Gives each arrival the place that has been empty longest. There are as many places as were ever up at
-/// once.
+/// Builds a trace for a log in which nodes are replaced under new names. Each arriving node takes the
+/// position that has been empty longest. There are as many positions as nodes were ever up at once.
 faults::FailureTrace in_places(std::vector<faults::Outage> by_name);
 
-/// Of counts for one time, the last in the file holds. Nothing if they make too many events.
+/// Builds a trace from counts of the nodes that are up. If several counts have the same time, the last in the
+/// file applies. Returns nothing if the counts imply more than `most_trace_events` events.
 std::optional<faults::FailureTrace> from_counts(std::vector<TraceLog::Count> counts);
 
 }  // namespace elsim::scenario

@@ -2,12 +2,13 @@
 
 #include <fmt/format.h>
 
+#include "sim/scenario/trace/trace_clock.hpp"
 #include "sim/scenario/trace/trace_file.hpp"
 
 namespace elsim::scenario {
 namespace {
 
-/// Of a trace that does not fit the cluster as it is.
+/// Says how a trace is laid over a cluster whose nodes do not match its own one to one.
 std::string describe_mapping(const faults::FailureTrace& trace, int nodes) {
   const bool placed = trace.identity == faults::FailureTrace::Identity::place;
   std::string how;
@@ -42,11 +43,37 @@ void check_trace_count(const Value& key, const faults::TraceSpec& played, const 
 
 }  // namespace
 
+const Format& trace_keys() {
+  static const Format keys{
+      {"trace", Format::text, unset, "A log of failures to replay."},
+      {"trace_nodes", Format::count,
+       derived("the cluster's with its spares, or the names in the log if they are more"),
+       "How many nodes the log was recorded on. A log names only those that failed, so this sets the rate; "
+       "give it if you vary the cluster."},
+      {"window",
+       {{"from", Format::text, derived("its start"),
+         "A date, with a zone if the log has zones and is not in UTC, or a time from the log's start."},
+        {"to", Format::text, derived("its end"), "The same for the end."}},
+       unset,
+       "The part of the log to replay. It may reach beyond the entries, to say that nothing happened there."},
+      {"rate_scale", Format::number, "1",
+       "Plays the log this many times as fast, looping to fill its own length. Outages shorten too, so the "
+       "availability stays."},
+      {"repeat", Format::boolean, "false",
+       "Whether the log plays again when it ends. Otherwise the nodes stay as they are then."},
+      {"notice", Format::time, "0s", "How long before each failure in the log its node is warned."},
+      {"time_unit", Format::text, derived("from the header"),
+       "The unit of bare numbers in the log: `ms`, `s`, `min`, `h` or `d`."},
+      {"date_order", words(date_order_words), derived("from the dates"),
+       "The order of day and month, for a log in which no day is above 12."}};
+  return keys;
+}
+
 faults::TraceSpec read_trace_spec(const Value& failures, const planner::JobSpec& spec,
                                   std::vector<std::string>& notes) {
   const int nodes = spec.workload.cluster.all_nodes();
   const std::string path = failures["trace"].text();
-  const Value window = failures["window"].allow({"from", "to"});
+  const Value window = failures["window"];
   TraceFile file =
       read_trace(path, {failures["trace_nodes"], window["from"], window["to"], failures["time_unit"],
                         failures["date_order"], failures["repair"], nodes});
@@ -55,9 +82,8 @@ faults::TraceSpec read_trace_spec(const Value& failures, const planner::JobSpec&
     failures["repair"].fail(file.name + " has repair times of its own; leave this out");
 
   faults::TraceSpec played{std::make_shared<const faults::FailureTrace>(std::move(file.trace)),
-                           failures["rate_scale"].otherwise("1").number(1e-3, 1e4),
-                           failures["repeat"].otherwise("false").boolean(),
-                           to_time(failures["notice"].otherwise("0s").time())};
+                           failures["rate_scale"].number(1e-3, 1e4), failures["repeat"].boolean(),
+                           to_time(failures["notice"].time())};
   check_trace_count(failures["trace"], played, spec);
   if (const std::optional<faults::FailureRates> rates = faults::failure_rates(*played.trace, nodes))
     played.rates = {rates->node_mtbf / played.rate_scale, rates->mean_repair / played.rate_scale};

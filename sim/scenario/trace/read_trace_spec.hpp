@@ -8,12 +8,10 @@
 
 namespace elsim::scenario {
 
-/// The keys of `failures` that go with `trace`.
-inline const Keys trace_keys{"trace_nodes", "window",    "rate_scale", "repeat",
-                             "notice",      "time_unit", "date_order"};
+/// Returns the keys of `failures` that name a trace and say how to replay it.
+const Format& trace_keys();
 
-/// Reads the trace that `failures` names, and notes how it is laid over the cluster. The workload, `until`
-/// and the faults must be there.
+/// Reads those keys and the trace's file. The spec must already have its workload, its end and its faults.
 faults::TraceSpec read_trace_spec(const Value& failures, const planner::JobSpec& spec,
                                   std::vector<std::string>& notes);
 

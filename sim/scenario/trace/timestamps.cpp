@@ -1,176 +1,121 @@
 #include "sim/scenario/trace/timestamps.hpp"
 
-#include <array>
-#include <cctype>
+#include <regex>
+#include <sstream>
+#include <unordered_map>
 
-#include <boost/algorithm/string/predicate.hpp>
-#include <fmt/format.h>
+// GCC warns of an uninitialized variable in version 3.0.1 of the library.
+#pragma GCC diagnostic push
+#ifndef __clang__
+#pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
+#endif
+#include <date/date.h>
+#pragma GCC diagnostic pop
 
 namespace elsim::scenario {
 namespace {
 
-namespace chrono = std::chrono;
-
-constexpr int last_year = 2200;  // nanoseconds since 1970 run out in 2262
-
-/// Takes the parts of a timestamp off its front.
-class Scanner {
- public:
-  struct Digits {
-    int value = 0;
-    int count = 0;
-  };
-
-  explicit Scanner(std::string_view text) : rest_(text) {}
-
-  bool done() const { return rest_.empty(); }
-  bool at_letter() const { return !done() && std::isalpha(static_cast<unsigned char>(rest_.front())) != 0; }
-
-  /// The character taken, if it is one of these; else 0.
-  char any_of(std::string_view characters) {
-    if (done() || characters.find(rest_.front()) == std::string_view::npos) return 0;
-    const char taken = rest_.front();
-    rest_.remove_prefix(1);
-    return taken;
-  }
-  bool skip(std::string_view characters) {
-    const std::size_t count = std::min(rest_.find_first_not_of(characters), rest_.size());
-    rest_.remove_prefix(count);
-    return count > 0;
-  }
-  bool word(std::string_view word) {
-    const auto same = [](unsigned char a, unsigned char b) { return std::tolower(a) == std::tolower(b); };
-    if (!boost::starts_with(rest_, word, same)) return false;
-    rest_.remove_prefix(word.size());
-    return true;
-  }
-  Digits digits(int most) {
-    Digits digits;
-    for (; digits.count < most && !done() && rest_.front() >= '0' && rest_.front() <= '9'; ++digits.count) {
-      digits.value = 10 * digits.value + (rest_.front() - '0');
-      rest_.remove_prefix(1);
-    }
-    return digits;
-  }
-  void skip_weekday() {
-    for (const std::string_view name :
-         {"monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"}) {
-      if (!word(name) && !word(name.substr(0, 3))) continue;
-      skip(", ");
-      return;
-    }
-  }
-  /// From 1; 0 if no month is named here.
-  int month() {
-    constexpr std::array<std::string_view, 12> names{"january",   "february", "march",    "april",
-                                                     "may",       "june",     "july",     "august",
-                                                     "september", "october",  "november", "december"};
-    if (!at_letter()) return 0;
-    for (int index = 0; index < std::ssize(names); ++index) {
-      if (word(names[index]) || word(names[index].substr(0, 3))) return index + 1;
-    }
-    return 0;
-  }
-
- private:
-  std::string_view rest_;
+/// How to read all the timestamps of one shape. A text's shape is the text with every digit replaced by 0.
+struct DateFormat {
+  std::string local;   // the date::from_stream format of the date and the time of day
+  std::string offset;  // the format of the offset from UTC; the library's %z refuses +5:30
+  Timestamp known;     // the fields that follow from the shape alone
+  std::optional<std::chrono::hours> half_day;  // 0 for AM and 12 for PM; the library's %I refuses 0:30 AM
 };
 
-int full_year(Scanner::Digits year) { return year.count == 2 ? 2000 + year.value : year.value; }
-
-std::optional<Timestamp> scan_date(Scanner& text) {
-  constexpr std::string_view marks = "-/., ";
-  if (text.at_letter()) text.skip_weekday();
-  if (const int month = text.month(); month != 0) {
-    text.skip(marks);
-    const int day = text.digits(2).value;
-    return text.skip(marks) ? std::optional(Timestamp{text.digits(4).value, month, day}) : std::nullopt;
+/// Looks up a shape in the table of formats. Trying each format in turn would not do, because the library
+/// ignores how many digits a number has: it would read 03-04-26 as the year 3, and 16:9 as a time of day.
+std::optional<DateFormat> date_format_for(const std::string& shape) {
+  // A timestamp has up to five parts: weekday, date, time of day, AM/PM and zone name, and offset. The first
+  // pattern that matches a part gives its format, into which $1, $2, $3 and $& copy separators and words.
+  // The weekday is not checked against the date, and (|0) allows a day such as 003.
+  const auto like = [](const char* pattern) { return std::regex(pattern, std::regex::icase); };
+  static const std::vector<std::vector<std::pair<std::regex, const char*>>> parts{
+      {{like("(((mon|tues|wednes|thurs|fri|satur|sun)day|mon|tue|wed|thu|fri|sat|sun)[, ]*)?"), "$&"}},
+      {{like("0{8}(?=T0{6})"), "%Y%m%d"},                             // 20260403
+       {like("0000([-/. ])00?\\1[0]0?"), "%Y$1%m$1%d"},               // 2026-04-03
+       {like("0000([-/. ])[a-z]+\\1[0]0?"), "%Y$1%b$1%d"},            // 2026-Apr-03
+       {like("(|0)00?([-/. ])00?\\2[0]0(?!0)"), "$1%d$2%m$2%y"},      // 3/4/26
+       {like("(|0)00?([-/. ])00?\\2[0]{1,4}"), "$1%d$2%m$2%Y"},       // 3.4.2026
+       {like("(|0)00?([-/. ])[a-z]+\\2[0]0(?!0)"), "$1%d$2%b$2%y"},   // 3-Apr-26
+       {like("(|0)00?([-/. ])[a-z]+\\2[0]{1,4}"), "$1%d$2%b$2%Y"},    // 3 April 2026
+       {like("[a-z]+([-/., ]*)00?([-/., ]+)0{1,4}"), "%b$1%d$2%Y"}},  // Apr 3, 2026
+      {{like("(T)0{6}([.,]0*)?"), "$1%H%M%S"},                        // T140500
+       {like("([T_, ]+)00?(:+)00(:+)00([.,]0*)?"), "$1%H$2%M$3%S"},   // 14:05:00.25
+       {like("([T_, ]+)00?(:+)00[.,]0*"), "$1%H$2%M%10S"},            // 14:05.25, read as 14:05:00.25
+       {like("([T_, ]+)00?(:+)00"), "$1%H$2%M"}},                     // 14:05
+      {{like("[ \u00A0\u202F]*(AM|PM)? *(Z|UTC|GMT)?"), ""}},         // PM UTC
+      {{like("([+-])00?(:*)$"), "$1%H$2"}, {like("([+-])00?(:*)00?"), "$1%H$2%M"}}};  // +02 and +02:00
+  DateFormat format;
+  std::smatch match;
+  auto at = shape.begin();
+  for (auto part = parts.begin(); part != parts.end() && at != shape.end(); ++part, at = match[0].second) {
+    const auto form = std::ranges::find_if(*part, [&](const auto& row) {
+      return std::regex_search(at, shape.end(), match, row.first, std::regex_constants::match_continuous);
+    });
+    if (form == part->end()) return std::nullopt;
+    (part + 1 == parts.end() ? format.offset : format.local) += match.format(form->second);
   }
-  const Scanner::Digits first = text.digits(4);
-  const char mark = text.any_of(marks);
-  if (first.count == 0 || mark == 0 || mark == ',') return std::nullopt;
-  const int named = text.month();
-  const int second = named != 0 ? named : text.digits(2).value;
-  if (text.any_of(marks) != mark) return std::nullopt;
-  if (first.count == 4) return Timestamp{first.value, second, text.digits(2).value};
-  const Scanner::Digits year = text.digits(4);
-  // With points the day comes first everywhere.
-  Timestamp stamp{full_year(year), second, first.value, named != 0 || mark == '.'};
-  stamp.short_year = year.count == 2;
-  return stamp;
-}
-
-std::optional<Time> scan_time_of_day(Scanner& text) {
-  const Scanner::Digits hour = text.digits(2);
-  if (hour.count == 0 || !text.skip(":")) return std::nullopt;
-  const Scanner::Digits minute = text.digits(2);
-  const Scanner::Digits second = text.skip(":") ? text.digits(2) : Scanner::Digits{0, 2};
-  if (minute.count != 2 || second.count != 2 || hour.value > 24 || minute.value > 59 || second.value > 60)
-    return std::nullopt;
-  Time time = chrono::minutes(minute.value) + chrono::seconds(second.value);
-  if (text.any_of(".,") != 0) {
-    const Scanner::Digits fraction = text.digits(9);
-    time += Time{std::llround(fraction.value * std::pow(10, 9 - fraction.count))};
-    text.skip("0123456789");
-  }
-  text.skip(" \u00A0\u202F");
-  const bool afternoon = text.word("pm");
-  if (!afternoon && !text.word("am")) return time + chrono::hours(hour.value);
-  if (hour.value > 12) return std::nullopt;
-  return time + chrono::hours(hour.value % 12 + (afternoon ? 12 : 0));
-}
-
-/// Returns false for an offset that is not one.
-bool scan_zone(Scanner& text, std::optional<Time>& zone) {
-  text.skip(" ");
-  if (text.word("z") || text.word("utc") || text.word("gmt")) zone = Time{};
-  const char sign = text.any_of("+-");
-  if (sign == 0) return true;
-  const Scanner::Digits hours = text.digits(2);
-  text.skip(":");
-  const Time offset = chrono::hours(hours.value) + chrono::minutes(text.digits(2).value);
-  zone = sign == '+' ? offset : -offset;
-  return hours.count > 0 && offset <= chrono::hours(14);
-}
-
-/// ISO 8601's basic form, as in 20260403T140500Z.
-bool is_basic_form(std::string_view text) {
-  constexpr std::string_view digits = "0123456789";
-  return text.size() >= 15 && text[8] == 'T' && text.find_first_not_of(digits) == 8 &&
-         text.find_first_not_of(digits, 9) >= 15;
+  if (at != shape.end() || format.local.find("%d") == std::string::npos) return std::nullopt;
+  const auto has = [&](const char* pattern) { return std::regex_search(shape, like(pattern)); };
+  // With points, as in 3.4.2026, the day comes first in every country.
+  format.known.order_known = !std::regex_search(format.local, std::regex("%d[-/ ]%m"));
+  format.known.short_year = format.local.find("%y") != std::string::npos;
+  if (has("Z|UTC|GMT") || !format.offset.empty()) format.known.zone = Time{};
+  if (has("AM|PM")) format.half_day = std::chrono::hours(has("PM") ? 12 : 0);
+  std::ranges::replace(format.local, ',', '.');  // parse_timestamp does the same to the text
+  return format;
 }
 
 }  // namespace
 
 std::optional<Time> Timestamp::since_epoch(DateOrder order) const {
   const bool swapped = !order_known && order == DateOrder::month_first;
-  const chrono::year_month_day date = chrono::year(year) / (swapped ? day : month) / (swapped ? month : day);
-  if (year < 1970 || year > last_year || std::max(day, month) > 31 || !date.ok()) return std::nullopt;
-  return chrono::sys_days(date).time_since_epoch() + time_of_day - zone.value_or(Time{});
+  const date::year_month_day ymd = date::year(year) / (swapped ? day : month) / (swapped ? month : day);
+  if (year < 1970 || year > 2200 || !ymd.ok()) return std::nullopt;  // nanoseconds overflow in 2262
+  return date::sys_days(ymd).time_since_epoch() + time_of_day - zone.value_or(Time{});
 }
 
-std::optional<Timestamp> parse_timestamp(std::string_view text) {
-  if (is_basic_form(text)) {
-    return parse_timestamp(fmt::format("{}-{}-{}:{}:{}", text.substr(0, 4), text.substr(4, 2),
-                                       text.substr(6, 5), text.substr(11, 2), text.substr(13)));
-  }
-  Scanner scanner(text);
-  std::optional<Timestamp> stamp = scan_date(scanner);
-  if (!stamp || scanner.done()) return stamp;
-  if (!scanner.skip("Tt_, ")) return std::nullopt;
-  const std::optional<Time> time = scan_time_of_day(scanner);
-  if (!time || !scan_zone(scanner, stamp->zone) || !scanner.done()) return std::nullopt;
-  stamp->time_of_day = *time;
+std::optional<Timestamp> parse_timestamp(std::string_view written) {
+  using namespace std::chrono_literals;
+  if (written.size() > 1000) return std::nullopt;  // std::regex can overflow the stack on a long text
+  std::string shape(written);
+  std::ranges::replace_if(shape, [](char c) { return c >= '0' && c <= '9'; }, '0');
+  // The rows of a log share a few shapes, so each is looked up once. Free text must not fill the memory.
+  thread_local std::unordered_map<std::string, std::optional<DateFormat>> formats;
+  if (formats.size() > 10'000) formats.clear();
+  const auto [entry, is_new] = formats.try_emplace(shape);
+  const std::optional<DateFormat>& format = is_new ? entry->second = date_format_for(shape) : entry->second;
+  if (!format) return std::nullopt;
+
+  std::string text(written);
+  std::ranges::replace(text, ',', '.');    // the library does not read a decimal comma
+  thread_local std::istringstream stream;  // constructing one takes longer than reading from it
+  stream.clear();
+  stream.str(text);
+  date::fields<Time> read;
+  std::chrono::minutes offset{};
+  date::from_stream(stream, format->local.c_str(), read, static_cast<std::string*>(nullptr), nullptr);
+  // Reading past the offset's sign skips AM or PM, the zone's name, and digits beyond the nanoseconds.
+  if (!format->offset.empty())
+    date::from_stream(stream.ignore(std::ssize(text), format->offset[0]), &format->offset[1], offset);
+  // ISO 8601 allows the hour 24, and a leap second is second 60.
+  if (!stream || read.tod.hours() > (format->half_day ? 12h : 24h) || read.tod.minutes() > 59min ||
+      read.tod.seconds() > 60s || offset > 14h)
+    return std::nullopt;
+
+  Timestamp stamp = format->known;
+  // The library would put the years 69 to 99 in the 1900s.
+  stamp.year = stamp.short_year ? 2000 + int{read.ymd.year()} % 100 : int{read.ymd.year()};
+  stamp.month = static_cast<int>(unsigned{read.ymd.month()});
+  stamp.day = static_cast<int>(unsigned{read.ymd.day()});
+  stamp.time_of_day = format->half_day ? Time{read.tod} % 12h + *format->half_day : Time{read.tod};
+  if (stamp.zone) stamp.zone = format->offset.starts_with('-') ? -offset : offset;
   return stamp;
 }
 
 std::string timestamp_text(Time since_epoch) {
-  const auto day = chrono::floor<chrono::days>(since_epoch);
-  const chrono::year_month_day date{chrono::sys_days(day)};
-  const chrono::hh_mm_ss time(since_epoch - day);
-  return fmt::format("{}-{:02}-{:02} {:02}:{:02}:{:02}", static_cast<int>(date.year()),
-                     static_cast<unsigned>(date.month()), static_cast<unsigned>(date.day()),
-                     time.hours().count(), time.minutes().count(), time.seconds().count());
+  return date::format("%F %T", date::sys_seconds(std::chrono::floor<std::chrono::seconds>(since_epoch)));
 }
 
 }  // namespace elsim::scenario

@@ -11,17 +11,18 @@
 namespace elsim::scenario {
 namespace {
 
-constexpr Seconds latest_moment{7e9};  // in the 2190s
+constexpr Seconds latest_moment{7e9};  // seconds since 1970, a moment in the 2190s
 constexpr Seconds one_day{86400};
 
-// Spreadsheets keep a date as the days since 30 December 1899.
+// Spreadsheets store a date as a serial number, which counts the days since 30 December 1899.
 constexpr double serial_of_1970 = 25569;
 constexpr double serial_of_2000 = 36526;
 constexpr double serial_of_2100 = 73051;
 
 bool may_be_serial(double number) { return number >= serial_of_2000 && number < serial_of_2100; }
 
-/// That of a Unix time between 2001 and 2096, which no trace's own length could be.
+/// Returns the unit (s, ms, us or ns) in which the number is a Unix time between 2001 and 2096, if there is
+/// one. No trace lasts long enough for such a number to be seconds since its start.
 std::optional<Seconds> unix_unit(double number) {
   for (const double per_second : {1.0, 1e3, 1e6, 1e9}) {
     if (number >= 1e9 * per_second && number < 4e9 * per_second) return Seconds{1 / per_second};
@@ -52,8 +53,7 @@ TraceClock::TraceClock(const Value& unit, const Value& date_order)
     unit_ = unit_named(unit.text());
     if (!unit_) unit.fail("expected ms, s, min, h or d, not " + excerpt(unit.node().text));
   }
-  if (date_order)
-    order_ = date_order.choice<DateOrder>({{"dmy", DateOrder::day_first}, {"mdy", DateOrder::month_first}});
+  if (date_order) order_ = date_order.choice(date_order_words);
 }
 
 Time TraceClock::read(std::string_view text, std::optional<Seconds> usual_unit) {
@@ -95,7 +95,7 @@ Time TraceClock::read_amount(std::string_view text, std::optional<Seconds> usual
     }
     if (*unit == one_day && may_be_serial(*number)) {
       keep_to(Kind::local_date, text);
-      // Fifteen digits of days are good to a few microseconds.
+      // A spreadsheet's fifteen digits are accurate only to a few microseconds, so round to milliseconds.
       return std::chrono::milliseconds(std::llround((*number - serial_of_1970) * one_day.value * 1e3));
     }
     time = *unit * *number;

@@ -10,37 +10,42 @@
 
 namespace elsim::scenario {
 
-/// What is wrong with a row or an event. Whoever reads it adds the place.
+inline const Choices<DateOrder> date_order_words{{"dmy", DateOrder::day_first},
+                                                 {"mdy", DateOrder::month_first}};
+
+/// An error in one row or event of a trace. The reader that catches it adds the file and the line.
 class BadEntry : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;
 };
 
-/// The key or the flag that stands for a value, to name in a message.
+/// Returns the name of the key or the flag that sets a value, for use in a message.
 std::string spelled(const Value& value);
 
-/// "ms" or "hours" as a time; nothing for any other word.
+/// Returns the length of a unit of time, such as "ms" or "hours", or nothing for any other word.
 std::optional<Seconds> unit_named(std::string_view word);
 
-/// Reads the times of one trace, and sees that they are all of one kind: dates, or times since it began.
+/// Reads the times of one trace, and checks that they are all of one kind: dates with a zone, dates without
+/// one, or times since the trace began.
 class TraceClock {
  public:
-  /// Thrown when a date shows that those before it were read the wrong way round. The clock now
-  /// knows better, and the trace must be read again.
+  /// Thrown when a date shows that the month comes first, after earlier dates were read with the day first.
+  /// The clock keeps the right order, and the caller must read the trace again from its start.
   struct StartOver {};
 
-  /// Either value may be missing.
+  /// `unit` is the unit of bare numbers, and `date_order` is dmy or mdy. The user may give neither.
   TraceClock(const Value& unit, const Value& date_order);
 
-  /// `usual_unit` is that of a bare number, if the format or the column's name tells. Throws BadEntry.
+  /// Reads one time, or throws BadEntry. `usual_unit` is the unit of a bare number according to the trace's
+  /// format or the column's name; a unit that the user gave overrides it.
   Time read(std::string_view text, std::optional<Seconds> usual_unit = std::nullopt);
-  /// Whether times count from 1970.
+  /// Whether the times are dates, which count from 1970.
   bool has_dates() const { return kind_ != Kind::elapsed; }
-  /// Whether some were in a zone other than UTC.
+  /// Whether any date so far was in a zone other than UTC.
   bool has_offsets() const { return has_offsets_; }
-  /// The key or the flag that tells the order of day and month.
+  /// The name of the key or the flag that sets the order of day and month.
   const std::string& order_key() const { return order_key_; }
-  /// Why the dates read so far could be meant in two ways, if they could.
+  /// Returns an error message if the dates read so far leave the order of day and month ambiguous.
   std::optional<std::string> doubt() const;
 
  private:
@@ -54,11 +59,11 @@ class TraceClock {
   std::string unit_key_;
   std::string order_key_;
   std::optional<DateOrder> order_;
-  std::string unsure_date_;     // one that was taken as day first, for want of knowing
-  bool year_may_lead_ = false;  // in that one
+  std::string unsure_date_;     // the first date that was read while the order of day and month was unknown
+  bool year_may_lead_ = false;  // whether `unsure_date_` has a year of two digits, which could come first
   bool has_offsets_ = false;
   Kind kind_ = Kind::elapsed;
-  std::string first_;  // time, which set the kind
+  std::string first_;  // the text of the first time, which set `kind_`
 };
 
 }  // namespace elsim::scenario

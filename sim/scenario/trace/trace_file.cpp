@@ -10,9 +10,10 @@ namespace elsim::scenario {
 namespace {
 
 constexpr std::int64_t most_trace_megabytes = 4000;
-constexpr std::size_t most_other_rows = 100;  // titles, the header and comments
+constexpr std::size_t most_other_rows = 100;  // Allowance for titles, the header and comments.
 
-/// Counting rows is much quicker than reading them, so a table that is far too long is refused at once.
+/// Rejects a table that is far too long. Counting rows is much faster than parsing them, so the error comes
+/// quickly.
 void check_rows(const std::filesystem::path& path) {
   std::error_code error;
   if (std::filesystem::file_size(path, error) < most_trace_events || error) return;
@@ -95,7 +96,7 @@ class TraceBuilder {
     log_.pairs_faults = result_.took_repair = true;
   }
 
-  /// Returns the time of the last entry.
+  /// Shifts all times so that they count from the start of the trace, and returns the time of the last entry.
   Time count_from_start() {
     Time first = clock_.has_dates() ? Time::max() : Time{};
     Time last{};
@@ -124,7 +125,8 @@ class TraceBuilder {
     take_whole(*std::move(trace));
   }
 
-  /// For a trace that shows all of its nodes.
+  /// Accepts a trace whose file reveals the total number of nodes, and checks the `nodes` option against that
+  /// number.
   void take_whole(faults::FailureTrace trace) {
     if (trace.nodes == 0) refuse("no node is ever up in it");
     check_nodes(trace.nodes);
@@ -168,7 +170,8 @@ class TraceBuilder {
                      std::move(named.outages)};
   }
 
-  /// A time from the trace's start, or a date.
+  /// Reads a bound of the window, written as a date or as a time since the trace's start, and returns it as
+  /// the latter.
   Time read_bound(const Value& bound) const {
     const std::optional<Timestamp> stamp = parse_timestamp(bound.node().text);
     if (!stamp) return to_time(bound.time());
@@ -182,7 +185,8 @@ class TraceBuilder {
     return *time - *result_.began;
   }
 
-  /// The window may reach beyond the entries: nothing happened there.
+  /// Cuts the trace to the requested window. The window may extend beyond the entries, which means that
+  /// nothing happened there.
   void cut_window(Time span) {
     const Time from = options_->from ? read_bound(options_->from) : Time{};
     const Time to = options_->to ? read_bound(options_->to) : span;

@@ -9,29 +9,32 @@
 
 namespace elsim::scenario {
 
-/// How to read a trace, as keys of a scenario or as flags. Any may be missing.
+/// Options for reading a trace, from scenario keys or command-line flags. Any of them may be missing.
 struct TraceOptions {
-  Value nodes;  // that it was recorded on
+  Value nodes;  // Number of nodes that the trace was recorded on.
   Value from;
   Value to;
   Value time_unit;
   Value date_order;
-  Value repair;  // for a log that records none
-  /// Without `nodes`, a log that names no more than this many is taken to be of this many.
+  Value repair;  // Repair time to assume if the log records no repairs.
+  /// The number of nodes to assume if `nodes` is missing. If the log names more nodes than this, their number
+  /// is used instead.
   int usual_nodes = 0;
 };
 
+/// A trace that was read from a file, with details about the file for reports.
 struct TraceFile {
-  std::string name;  // without its folder
+  std::string name;  // The file's name, without its folder.
   TraceFormat format = TraceFormat::events;
   faults::FailureTrace trace;
   int names = 0;
-  std::optional<Time> began;       // since 1970, if it has dates
-  bool took_repair = false;        // from the options
-  std::vector<std::string> notes;  // on what had to be assumed
+  std::optional<Time> began;       // Start of the trace as a time since 1970, if the file has dates.
+  bool took_repair = false;        // Whether the repair time came from the options.
+  std::vector<std::string> notes;  // Messages for the user about what had to be assumed.
 };
 
-/// Tells the format from the contents. Throws an InputError for anything wrong with the file or the options.
+/// Reads a trace, detecting its format from the contents. Throws an InputError for anything wrong with the
+/// file or the options.
 TraceFile read_trace(const std::filesystem::path& file, const TraceOptions& options);
 
 }  // namespace elsim::scenario

@@ -8,20 +8,21 @@
 namespace elsim::scenario {
 namespace {
 
-// Together they keep the names within 500 MB.
+// Together, these two limits keep the node names within 500 MB of memory.
 constexpr std::size_t most_node_names = 2'000'000;
 constexpr std::size_t longest_node_name = 128;
 
 char lower_case(char c) { return c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c; }
 
-/// "Fault Start" is "fault_start".
+/// Normalizes an event word: "Fault Start" becomes "fault_start".
 std::string as_event_word(std::string_view text) {
   std::string word(text);
   for (char& c : word) c = c == ' ' || c == '-' ? '_' : lower_case(c);
   return word;
 }
 
-/// Has a mark that lists have, or is words that differ only in their numbers: "gpu-1 gpu-2".
+/// Returns whether a name looks like a list of nodes: it contains a comma, semicolon or bracket, or its first
+/// and last words differ only in their digits, as in "gpu-1 gpu-2".
 bool is_list(std::string name) {
   if (name.find_first_of(",;[") != std::string::npos) return true;
   std::erase_if(name, [](char c) { return c >= '0' && c <= '9'; });

@@ -1,6 +1,6 @@
 #pragma once
 
-// What a trace file says, entry by entry and whatever its format.
+// The raw entries of a trace file, in a form that does not depend on the file's format.
 
 #include <cstdint>
 #include <string>
@@ -18,13 +18,14 @@ inline constexpr int most_trace_nodes = 1 << 20;
 
 enum class TraceFormat : std::uint8_t { json, events, outages, counts };
 
-/// Each `add` throws BadEntry for what cannot be.
+/// Collects the entries of a trace file while it is parsed. Each `add_` function throws BadEntry for an
+/// invalid entry.
 class TraceLog {
  public:
   struct Event {
     Time at{};
     int node = 0;
-    int change = 0;  // 1 for a fault that begins, -1 for one that ends
+    int change = 0;  // The change is 1 when a fault begins, and -1 when one ends.
   };
   struct Count {
     Time at{};
@@ -34,17 +35,18 @@ class TraceLog {
   TraceFormat format = TraceFormat::events;
   std::vector<Event> events;
   std::vector<Count> counts;
-  bool pairs_faults = false;  // every fault has an end of its own, so they may overlap
-  bool starts_empty = false;  // nodes are added and removed
+  bool pairs_faults = false;  // Whether each fault has its own end, so that one node's faults may overlap.
+  /// Whether the log has "add" events, which suggests that the cluster starts empty.
+  bool starts_empty = false;
 
   void add_event(Time at, const std::string& node, std::string_view word);
-  /// Without an end, it stays down.
+  /// Adds an outage. If it has no end, the node stays down.
   void add_outage(const std::string& node, Time start, std::optional<Time> end);
   void add_count(Time at, const std::string& count);
 
-  /// In lower case, by the number that the events give them.
+  /// Moves out the node names, in lower case and indexed by `Event::node`.
   std::vector<std::string> take_names();
-  /// Of the entries, how many are earlier than the one before.
+  /// Returns how many entries have an earlier time than the entry before them.
   std::int64_t out_of_order() const { return out_of_order_; }
 
  private:
@@ -52,12 +54,13 @@ class TraceLog {
   void enter(Time at);
 
   std::unordered_map<std::string, int> numbers_;
-  std::string name_;  // kept for its memory
+  std::string name_;  // Scratch space, kept to avoid an allocation for each entry.
   Time previous_{};
   std::int64_t out_of_order_ = 0;
 };
 
-/// 1 for a word that takes a node down, -1 for one that brings it up, else 0.
+/// Returns 1 for an event word that takes a node down, -1 for one that brings it up, and 0 for any other
+/// word.
 int change_meant_by(std::string_view word);
 
 TraceLog read_json_log(TextFile& file, TraceClock& clock);

@@ -4,7 +4,7 @@
 
 #include "sim/base/units.hpp"
 
-namespace elsim::policies {
+namespace elsim::faults {
 
 /// The training between checkpoints that loses the least time, when each costs `cost` and failures are
 /// exponential. J. T. Daly's higher-order estimate, Future Generation Computer Systems 22 (2006).
@@ -14,4 +14,4 @@ inline Seconds daly_interval(Seconds cost, Seconds mtbf) {
   return Seconds{std::sqrt(2 * cost.value * mtbf.value)} * (1 + std::sqrt(ratio) / 3 + ratio / 9) - cost;
 }
 
-}  // namespace elsim::policies
+}  // namespace elsim::faults

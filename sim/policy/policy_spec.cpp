@@ -1,23 +1,8 @@
-#include "sim/policy/policy.hpp"
+#include "sim/policy/policy_spec.hpp"
 
 namespace elsim::policy {
 
-std::optional<Layout> most_promising(const Situation& situation) {
-  std::optional<Layout> best = situation.fastest();
-  if (!best || !situation.can_weigh()) return best;
-  double most = situation.steps_ahead(*best);
-  // No slower layout can gain more than this move costs.
-  constexpr double negligible = 0.001;
-  if (situation.most_steps_ahead(*best) <= most * (1 + negligible)) return best;
-  for (const Layout& layout : situation.nearby()) {
-    if (situation.most_steps_ahead(layout) <= most) continue;
-    if (const double steps = situation.steps_ahead(layout); steps > most)
-      std::tie(best, most) = std::pair(layout, steps);
-  }
-  return best;
-}
-
-ReplicationPlan Policy::replicate(const Placement& placement, std::vector<int> racks) const {
+ReplicationPlan PolicySpec::replicate(const Placement& placement, std::vector<int> racks) const {
   const std::vector<int>& vacant = placement.layout().vacant;
   if (racks.empty() && vacant.empty()) return redundancy->replicate(placement);
   if (racks.empty()) racks = placement.fabric().racks();

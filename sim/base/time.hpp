@@ -6,14 +6,15 @@
 
 #include "sim/base/units.hpp"
 
-namespace elsim::inline step {
+namespace elsim::inline base {
 
-/// A job's clock counts whole nanoseconds, so a jump over n steps lands exactly where n steps would.
+/// A job's clock counts whole nanoseconds, so skipping n identical steps at once gives exactly the same time
+/// as simulating them one by one.
 using Time = std::chrono::nanoseconds;
 
-/// No run is simulated for longer.
+/// The longest time that a run is simulated for: ten years.
 inline constexpr Time longest_run = std::chrono::hours(24 * 3653);
-/// Later than any run ends, and small enough to add to.
+/// A time after the end of any run, yet small enough that adding to it does not overflow.
 inline constexpr Time never = 2 * longest_run;
 
 inline Seconds to_seconds(Time time) { return {static_cast<double>(time.count()) / 1e9}; }
@@ -21,4 +22,4 @@ inline Time to_time(Seconds time) {
   return Time{std::llround(std::min(time, to_seconds(never)).value * 1e9)};
 }
 
-}  // namespace elsim::inline step
+}  // namespace elsim::inline base

@@ -1,11 +1,12 @@
-#include "sim/job/configuration.hpp"
+#include "sim/recovery/configuration.hpp"
 
 #include <algorithm>
 
+#include "sim/faults/failure_rates.hpp"
 #include "sim/state/cells.hpp"
 #include "sim/step/steady_state.hpp"
 
-namespace elsim::job {
+namespace elsim::recovery {
 namespace {
 
 Time stall_of(StepSimulator& steps, const InFlight& checkpoint) {
@@ -30,10 +31,10 @@ InFlight begin_checkpoint(StepSimulator& steps, policy::CheckpointMode mode, std
   return steps.begin(transfer);
 }
 
-/// Pipelines that the step folds can change places, if they share no node and keep their copies to
-/// themselves.
-std::vector<int> first_alike_nodes(StepSimulator& steps, const ReplicationPlan& replication,
-                                   Fidelity fidelity) {
+/// Pipelines that the step simulator folds into one are interchangeable, if they share no node and keep their
+/// copies to themselves. Each of their nodes is equivalent to the same node of the first such pipeline.
+std::vector<int> equivalent_nodes(StepSimulator& steps, const ReplicationPlan& replication,
+                                  Fidelity fidelity) {
   const Placement& placement = steps.placement();
   const Cluster& cluster = placement.workload().cluster;
   std::vector<int> first(placement.fabric().nodes());
@@ -51,7 +52,7 @@ std::vector<int> first_alike_nodes(StepSimulator& steps, const ReplicationPlan& 
     return std::ranges::all_of(copy.holders,
                                [&](Place gpu) { return pipeline_on(gpu) == workers[copy.worker].pipeline; });
   };
-  // Without traffic between stages, the step says nothing of how a pipeline stands to the racks.
+  // Without traffic between stages, the folding does not show which racks a pipeline stands in.
   const bool racks_unseen =
       placement.stages() == 1 && (cluster.racks.nvlink || cluster.racks.oversubscription > 1);
   if (fidelity == Fidelity::exact || racks_unseen || !placement.layout().vacant.empty() ||
@@ -71,47 +72,55 @@ std::vector<int> first_alike_nodes(StepSimulator& steps, const ReplicationPlan& 
 
 }  // namespace
 
-Configuration::Configuration(planner::StepCache& step_cache, const policy::Policy& policy,
+Configuration::Configuration(planner::StepCache& step_cache, const policy::PolicySpec& policy,
                              const Placement& placement, const std::vector<int>& racks)
     : replication(policy.replicate(placement, racks)),
-      saving(policy.checkpointing->saving()),
+      checkpointing(policy.checkpointing->options()),
       steps(&step_cache.simulator(placement, replication)),
       bare_steps(&step_cache.simulator(placement, {})),
       live(state::share_live(placement)),
       copies(state::share_copies(placement, replication)),
-      first_alike(first_alike_nodes(*steps, replication, step_cache.fidelity())),
+
       lacks_holders(policy.redundancy->traits().keeps_copies &&
                     (replication.copies.empty() || !placement.layout().vacant.empty())),
-      checkpointing_(policy.checkpointing.get()) {
-  if (replication.takes_snapshots())
-    snapshot = steps->begin(copy_transfer(placement, replication, all_copies(placement, replication)));
-  if (saving.periodic || saving.on_notice)
-    checkpoint = begin_checkpoint(*steps, saving.mode, saving.write_time);
+      schedule_(policy.checkpointing.get()),
+      fidelity_(step_cache.fidelity()) {
   if (const std::optional<faults::FailureRates> failures =
           faults::failure_rates(step_cache.spec(), step_cache.spec().workload.cluster))
     mtbf_ = failures->node_mtbf / placement.fabric().nodes();
 }
 
+int Configuration::first_equivalent(int node) const {
+  if (first_equivalent_.empty()) first_equivalent_ = equivalent_nodes(*steps, replication, fidelity_);
+  return first_equivalent_[node];
+}
+
+const InFlight& Configuration::all_sends() const {
+  if (!all_sends_)
+    all_sends_ = steps->begin(copy_transfer(placement(), replication, all_copies(placement(), replication)));
+  return *all_sends_;
+}
+
+const InFlight& Configuration::checkpoint() const {
+  if (!checkpoint_) checkpoint_ = begin_checkpoint(*steps, checkpointing.mode, checkpointing.write_time);
+  return *checkpoint_;
+}
+
 const policy::CheckpointCost& Configuration::checkpoint_cost() const {
   if (checkpoint_cost_) return *checkpoint_cost_;
-  const Overlap overlap = overlap_with_steps(*steps, checkpoint);
+  const Overlap overlap = overlap_with_steps(*steps, checkpoint());
   return checkpoint_cost_.emplace(policy::CheckpointCost{
       to_seconds(overlap.duration), to_seconds(overlap.delay), to_seconds(overlap.stall)});
 }
 
 const std::optional<policy::Interval>& Configuration::interval() const {
-  if (interval_ || !saving.periodic) return interval_;
-  return interval_ = checkpointing_->interval(mtbf_, [&] { return checkpoint_cost(); });
+  if (interval_ || !checkpointing.periodic) return interval_;
+  return interval_ = schedule_->interval(mtbf_, [&] { return checkpoint_cost(); });
 }
 
 InFlight Configuration::refill(std::optional<ShardMap> lacking) const {
   if (copies->all().empty() || (lacking && lacking->empty())) return {};
-  if (!lacking) {
-    if (!full_refill_)
-      full_refill_ =
-          steps->begin(copy_transfer(placement(), replication, all_copies(placement(), replication)));
-    return *full_refill_;
-  }
+  if (!lacking) return all_sends();
   ShardMap& missing = *lacking;
   std::vector<bool> short_of(placement().fabric().nodes());
   for (const Shard& shard : missing) short_of[shard.place.node] = true;
@@ -142,7 +151,8 @@ InFlight Configuration::refill(std::optional<ShardMap> lacking) const {
 }
 
 Time Configuration::save_time() const {
-  return stall_of(*steps, begin_checkpoint(*steps, policy::CheckpointMode::blocking, saving.write_time));
+  return stall_of(*steps,
+                  begin_checkpoint(*steps, policy::CheckpointMode::blocking, checkpointing.write_time));
 }
 
-}  // namespace elsim::job
+}  // namespace elsim::recovery

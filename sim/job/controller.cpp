@@ -1,0 +1,98 @@
+#include "sim/job/controller.hpp"
+
+#include "sim/base/invariant.hpp"
+
+namespace elsim::job {
+
+Controller::Controller(RunContext& context)
+    : run_(&context),
+      rates_(faults::failure_rates(context.spec, context.spec.workload.cluster)),
+      policy_(context.plans.policy().make()) {}
+
+void Controller::consult(const JobStatus& status) {
+  Timeline& timeline = run_->timeline;
+  status_ = status;
+  status_.progress.now = timeline.now();
+  status_.progress.end = run_->spec.until.time;
+  if (!timeline.has_events()) return;
+  const policy::Events events = timeline.take_events();
+  std::vector<Decision>& log = run_->outcome.decisions;
+  if (timeline.records_events()) log.push_back({timeline.now(), status.progress.step, events});
+  policy::Actions actions = policy_->react(events, *this);
+  if (timeline.records_events()) log.back().actions = actions;
+
+  recover_.reset();
+  suspends_ = false;
+  for (policy::Action& action : actions) {
+    if (const auto* timer = std::get_if<policy::SetTimer>(&action)) timeline.set_timer(timer->after);
+    if (auto* recover = std::get_if<policy::Recover>(&action)) recover_ = std::move(*recover);
+    suspends_ |= std::holds_alternative<policy::Suspend>(action);
+    saves_ |= std::holds_alternative<policy::SaveNow>(action);
+  }
+  ensure(!(recover_ && suspends_), "a policy does not ask to recover and to suspend at once");
+  if (recover_) check(*recover_);
+}
+
+std::optional<policy::Cause> Controller::planned_stop() const {
+  if (recover_) return recover_->cause;
+  return suspends_ ? std::optional(policy::Cause::resize) : std::nullopt;
+}
+
+void Controller::wait() {
+  const std::optional<int> most = run_->injector.most_nodes_ever();
+  if (std::optional<std::string> reason = most ? policy_->dead_end(*most, *this) : std::nullopt) {
+    run_->timeline.stall(*std::move(reason));
+  } else {
+    run_->timeline.wait_for_next();
+  }
+}
+
+Controller::Planned Controller::plan(const policy::Recover& recover) const {
+  const recovery::Configuration& from = configuration();
+  // While the job trains, it would stop at the end of a step, with all of its state intact and none saved.
+  state::StateStore store =
+      status_.store != nullptr ? *status_.store : state::StateStore(workload(), from.live, from.copies);
+  if (status_.store == nullptr) store.train_to(status_.progress.step + 1, true);
+  const state::Version reached = std::max(status_.progress.step, store.on_gpus().value_or(0));
+
+  Allocation::Draft draft = run_->allocation.draft(recover.layout, recover.limits);
+  recovery::RecoveryPlan plan = run_->plans.plan({&from, std::move(store), recover.layout, draft.offer},
+                                                 run_->allocation.slow_places().empty());
+  const policy::RecoveryCost cost{plan.time(), reached - plan.restore.version};
+  return {std::move(draft), std::move(plan), cost};
+}
+
+policy::JobView::Estimate Controller::estimate(const policy::Recover& recover) const {
+  check(recover);
+  const Planned planned = plan(recover);
+  const Estimate estimate{planned.cost, step_in(*planned.plan.to)};
+  if (run_->timeline.records_events())
+    run_->outcome.decisions.back().weighed.emplace_back(recover.layout, estimate);
+  return estimate;
+}
+
+std::vector<int> Controller::warned_nodes() const {
+  std::vector<int> warned;
+  for (int node = 0; std::ssize(warned) < run_->injector.nodes_warned(); ++node) {
+    if (run_->injector.is_warned(node)) warned.push_back(node);
+  }
+  return warned;
+}
+
+const recovery::Configuration& Controller::configuration() const {
+  ensure(status_.configuration != nullptr,
+         "a policy asks about steps and recoveries only once the job has started");
+  return *status_.configuration;
+}
+
+Seconds Controller::step_in(const recovery::Configuration& configuration) const {
+  return layouts().send_cycle(*configuration.steps).per_step();
+}
+
+void Controller::check(const policy::Recover& recover) const {
+  ensure(recover.layout == layout() || fits(recover.layout), "a policy recovers into a layout that fits");
+  ensure(nodes_of(workload(), recover.layout) <= available(recover.limits),
+         "a policy recovers into a layout for which enough nodes are up");
+}
+
+}  // namespace elsim::job

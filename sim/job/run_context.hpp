@@ -1,0 +1,26 @@
+#pragma once
+
+#include "sim/job/timeline.hpp"
+
+namespace elsim::job {
+
+/// The objects of one run that exist before its job starts.
+struct RunContext {
+  RunContext(recovery::PlanCache& cache, const Layout& layout, int run, bool record_events)
+      : plans(cache),
+        spec(cache.spec()),
+        first_layout(layout),
+        injector(spec, spec.workload.cluster, run),
+        allocation(plans, injector, layout),
+        timeline(spec, injector, allocation, outcome, record_events) {}
+
+  recovery::PlanCache& plans;
+  const planner::JobSpec& spec;
+  const Layout& first_layout;
+  Outcome outcome;
+  faults::FaultInjector injector;
+  Allocation allocation;
+  Timeline timeline;
+};
+
+}  // namespace elsim::job

@@ -1,0 +1,102 @@
+#pragma once
+
+// A policy as the scenario describes it: its redundancy, its checkpoints and how it reacts to events.
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "sim/layout/placement.hpp"
+#include "sim/layout/replication_plan.hpp"
+#include "sim/transfer/transfer_plan.hpp"
+
+namespace elsim::policy {
+
+/// The properties that a kind of redundancy has in every placement.
+struct RedundancyTraits {
+  bool uses_peers = true;  // a recovery may read from live GPUs
+  bool keeps_copies = true;
+  bool follows_racks = false;  // its holders depend on which racks the nodes stand in
+};
+
+/// Decides which nodes keep a copy of which worker's state.
+class Redundancy {
+ public:
+  virtual ~Redundancy() = default;
+  virtual RedundancyTraits traits() const { return {}; }
+  /// Places the copies. It must be a pure function of the placement, which has no vacant node.
+  virtual ReplicationPlan replicate(const Placement& placement) const = 0;
+};
+
+enum class CheckpointMode : std::uint8_t {
+  blocking,  // training stops for the whole write
+  async,     // training stops for a snapshot to host memory, which is then written in the background
+  lazy       // the snapshot overlaps the next step's passes, and only the optimizer update waits for it
+};
+
+/// How checkpoints are written and read.
+struct CheckpointOptions {
+  bool periodic = true;
+  CheckpointMode mode = CheckpointMode::blocking;
+  transfer::Load load = transfer::Load::once;
+  std::optional<Seconds> write_time;  // replaces the simulated time of a write
+  std::optional<Seconds> read_time;   // replaces the simulated time of a load
+  bool on_notice = false;             // an extra checkpoint is written when a node gets a preemption notice
+
+  /// Whether checkpoints need a staging buffer in host memory.
+  bool through_host() const {
+    return (periodic || on_notice) && mode != CheckpointMode::blocking && !write_time;
+  }
+};
+
+struct CheckpointCost {
+  Seconds write;  // from the start of a checkpoint to its commit
+  Seconds delay;  // the training time that it costs in all
+  Seconds stall;  // the part of both during which training stands still
+};
+
+/// A checkpoint starts once the training that the last one does not cover has reached both amounts.
+struct Interval {
+  std::int64_t steps = 1;
+  Seconds time;
+};
+
+/// Decides when and how checkpoints are written.
+class Checkpointing {
+ public:
+  virtual ~Checkpointing() = default;
+  virtual CheckpointOptions options() const = 0;
+  /// `mtbf` is that of the whole job, if failures are random. Calling `cost` runs a simulation.
+  virtual Interval interval(std::optional<Seconds> mtbf,
+                            const std::function<CheckpointCost()>& cost) const = 0;
+};
+
+struct RecoveryTimes {
+  Seconds detect;
+  Seconds regroup;  // to rebuild the communicators, when the job's nodes hold all state
+  Seconds restart;  // to start the job again, when they do not
+
+  /// No recovery takes less time than this.
+  Seconds shortest() const { return std::min(regroup, restart); }
+  friend bool operator==(const RecoveryTimes&, const RecoveryTimes&) = default;
+};
+
+class Policy;
+/// Makes the instance of a policy for one run.
+using PolicyFactory = std::function<std::unique_ptr<Policy>()>;
+
+struct PolicySpec {
+  std::string name;
+  std::shared_ptr<const Redundancy> redundancy;
+  std::shared_ptr<const Checkpointing> checkpointing;
+  PolicyFactory make;
+  RecoveryTimes recovery;
+
+  /// Returns the redundancy's copies, without those whose source or holder is a vacant node. `racks` gives
+  /// the rack that each node really stands in, if that is not the placement's.
+  ReplicationPlan replicate(const Placement& placement, std::vector<int> racks = {}) const;
+};
+
+}  // namespace elsim::policy

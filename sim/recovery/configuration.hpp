@@ -1,0 +1,53 @@
+#pragma once
+
+#include "sim/planner/step_cache.hpp"
+#include "sim/policy/policy_spec.hpp"
+#include "sim/state/state_store.hpp"
+
+namespace elsim::recovery {
+
+/// One placement under one policy: all that a job needs to train in it.
+struct Configuration {
+  /// `racks` has the meaning that it has for `PolicySpec::replicate`.
+  Configuration(planner::StepCache& step_cache, const policy::PolicySpec& policy, const Placement& placement,
+                const std::vector<int>& racks);
+
+  const Placement& placement() const { return steps->placement(); }
+  const Layout& layout() const { return placement().layout(); }
+  int nodes() const { return placement().fabric().nodes(); }
+  /// Returns the transfer that restores the copies which `StateStore::missing` lists. It is idle if none is.
+  InFlight refill(std::optional<ShardMap> lacking) const;
+  /// How long the GPUs stand still for a blocking checkpoint.
+  Time save_time() const;
+
+  // These are worked out when first asked for, since most configurations are only weighed and never run.
+  /// The transfer of all redundant copies, at its start.
+  const InFlight& all_sends() const;
+  /// The transfer of one checkpoint, at its start.
+  const InFlight& checkpoint() const;
+  const policy::CheckpointCost& checkpoint_cost() const;
+  /// The training between periodic checkpoints, if there are any.
+  const std::optional<policy::Interval>& interval() const;
+  /// Returns the lowest node whose loss costs the same as that of the given node.
+  int first_equivalent(int node) const;
+
+  ReplicationPlan replication;
+  policy::CheckpointOptions checkpointing;
+  StepSimulator* steps;
+  StepSimulator* bare_steps;  // the same placement without redundancy
+  state::SharedShardMap live;
+  state::SharedShardMap copies;
+  bool lacks_holders = false;  // the policy keeps copies, but nodes that would hold some are missing
+
+ private:
+  const policy::Checkpointing* schedule_;
+  Fidelity fidelity_;
+  std::optional<Seconds> mtbf_;
+  mutable std::optional<InFlight> all_sends_;
+  mutable std::optional<InFlight> checkpoint_;
+  mutable std::optional<policy::CheckpointCost> checkpoint_cost_;
+  mutable std::optional<policy::Interval> interval_;
+  mutable std::vector<int> first_equivalent_;
+};
+
+}  // namespace elsim::recovery

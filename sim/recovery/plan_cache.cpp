@@ -1,0 +1,51 @@
+#include "sim/recovery/plan_cache.hpp"
+
+#include <numeric>
+
+namespace elsim::recovery {
+
+std::vector<int> PlanCache::racks_of(const std::vector<int>& nodes) const {
+  return is_rack_aware() ? workload().cluster.racks_of(nodes) : std::vector<int>();
+}
+
+const Configuration& PlanCache::configuration(const Layout& layout, const std::vector<int>& racks) {
+  std::pair key(layout, in_order_of_appearance(racks));
+  if (const auto known = configurations_.find(key); known != configurations_.end()) return known->second;
+  const bool scatter = workload().cluster.racks.scatter() && !racks.empty();
+  const Placement placement =
+      scatter ? Placement(workload(), layout, key.second) : planner::place_in_racks(spec(), layout);
+  const std::vector<int> apart = scatter ? std::vector<int>() : key.second;
+  return configurations_.try_emplace(std::move(key), *step_cache_, *policy_, placement, apart).first->second;
+}
+
+RecoveryPlan PlanCache::plan(RecoveryRequest request, bool equal_speeds) {
+  // The request is stripped of all that cannot matter, so that the cache has most likely met it before.
+  const std::vector<state::Version> versions = request.store.versions();
+  std::vector<state::Version> ranks(versions.size());
+  std::iota(ranks.begin(), ranks.end(), 0);
+  request.store = request.store.relabelled(versions, ranks);
+  if (!request.from->replication.uses_peers && !request.saves_first())
+    request.store.destroy(state::Tier::gpu);
+  const bool symmetric = equal_speeds && request.offer.in_place() && request.offer.racks.empty();
+  const std::optional<int> damaged = symmetric ? request.store.only_damaged() : std::nullopt;
+  if (damaged) request.store = request.store.with_damage_on(request.from->first_equivalent(*damaged));
+
+  RecoveryPlan plan = remembered(request);
+  plan.restore.version = versions[plan.restore.version];
+  plan.after = plan.after.relabelled(ranks, versions);
+  if (damaged) plan.after = plan.after.with_damage_on(*damaged);
+  return plan;
+}
+
+const RecoveryPlan& PlanCache::remembered(const RecoveryRequest& request) {
+  if (const auto known = plans_.find(request); known != plans_.end()) return known->second;
+  // A long study keeps meeting new recoveries, and a plan is as large as the job, so the cache is bounded.
+  constexpr std::size_t most_nodes_remembered = 8'000'000;
+  constexpr std::size_t least_size = 64;
+  if (plans_.size() * (least_size + request.from->nodes()) > most_nodes_remembered) plans_.clear();
+  RecoveryPlan plan = plan_recovery(*this, request);
+  plan.itemization.reset();
+  return plans_.emplace(request, std::move(plan)).first->second;
+}
+
+}  // namespace elsim::recovery
