@@ -1,12 +1,10 @@
 // `elsim advise` searches for the best policy, its settings and the number of spares.
 
-#include <fmt/format.h>
-
 #include "analysis/advise/advice_results.hpp"
 #include "analysis/output/results_folder.hpp"
 #include "analysis/study/digest.hpp"
 #include "cli/commands.hpp"
-#include "cli/long_work.hpp"
+#include "cli/study_session.hpp"
 #include "sim/scenario/sections.hpp"
 
 namespace elsim::cli {
@@ -33,21 +31,18 @@ void give_advice(const Arguments& arguments, const Console& console) {
   const advise::AdviceOptions options = read_advice_options(arguments, scenario);
   for (const std::string& note : scenario.notes) console.warn(note);
   std::string keys;
-  for (const study::Case& each : study::point_of(scenario, {}, Fidelity::jump, study::Detail::figures).cases)
-    keys += each.key;
+  for (const study::Case& each : study::point_of(scenario, {}).cases) keys += each.key;
 
-  LongWork work(arguments, console, source, output::default_folder(scenario.name),
-                {.work = "search for advice", .scenario = study::digest(keys), .replaceable = true});
-  const advise::Advice advice = advise::advise(work.runner(), scenario, options);
+  StudySession session(arguments, console, source, output::default_folder(scenario.name),
+                       {.work = "search for advice", .scenario = study::digest(keys), .replaceable = true});
+  const advise::Advice advice = advise::advise(session.runner(), scenario, options);
   const study::ScenarioInfo subject = study::about(scenario);
-  const std::optional<run::ReportTarget> target = work.conclude(
+  const std::optional<run::ReportTarget> target = session.conclude(
       arguments.has("json") ? advise::advice_json(subject, advice) : advise::advice_tables(subject, advice),
       advice.warnings);
   if (!target) return;
   console.warn(advise::write_advice(*target, subject, advice));
-  console.err << fmt::format(
-      "Wrote report.html, advised.yaml, summary.json, candidates.csv, runs.csv and plots/ to {}\n",
-      target->folder.string());
+  console.wrote("report.html, advised.yaml, summary.json, candidates.csv, runs.csv", target->folder);
 }
 
 }  // namespace
@@ -60,13 +55,7 @@ const Command advise_command{
     {{"runs", "N", "compare settings on N failure histories (default: enough for 200 failures)", "runs"},
      {"spares", "A,B,...", "try only these numbers of spares"},
      {"lossy", nullptr, "also try settings that lose optimizer state or change the batch"},
-     seed_flag,
-     jobs_flag,
-     out_flag,
-     plot_format_flag,
-     no_files_flag,
-     fresh_flag,
-     set_flag},
+     seed_flag},
     give_advice,
     {study::journal_file, "summary.json", "runs.csv", "candidates.csv", "advised.yaml", "report.html"}};
 

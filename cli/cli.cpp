@@ -55,13 +55,11 @@ void dispatch(const std::vector<std::string>& arguments, const Console& console)
   for (const Command* command : commands) {
     names.emplace_back(command->name);
     if (first != command->name) continue;
-    if (const auto parsed =
-            Arguments::parse(*command, {arguments.begin() + 1, arguments.end()}, console.out)) {
-      command->run(*parsed, console);
-    }
+    const auto parsed = Arguments::parse(*command, {arguments.begin() + 1, arguments.end()}, console.out);
+    if (parsed) command->run(*parsed, console);
     return;
   }
-  throw InputError(fmt::format("unknown command '{}'; {}", first, suggestion(first, names)));
+  throw InputError("unknown command '{}'; {}", first, suggestion(first, names));
 }
 
 }  // namespace

@@ -7,6 +7,8 @@
 #include <fmt/format.h>
 
 #include "analysis/output/results_folder.hpp"
+#include "analysis/study/collect.hpp"
+#include "analysis/study/journal.hpp"
 #include "sim/base/input_error.hpp"
 
 namespace elsim::cli {
@@ -16,6 +18,17 @@ namespace po = boost::program_options;
 
 constexpr unsigned help_width = 100;
 constexpr int most_jobs = 1024;
+
+/// Returns the command's own flags, followed by those that go with what it writes and reads.
+std::vector<Flag> flags_of(const Command& command) {
+  std::vector<Flag> flags = command.flags;
+  if (!command.files.empty())
+    flags.insert(flags.end(), {jobs_flag, out_flag, plot_format_flag, no_files_flag});
+  if (std::ranges::count(command.files, study::journal_file) > 0) flags.push_back(fresh_flag);
+  if (std::string_view(command.operand).find("SCENARIO") != std::string_view::npos) flags.push_back(set_flag);
+  flags.push_back({"json", nullptr, "print the result document instead of tables"});
+  return flags;
+}
 
 po::options_description describe(const std::vector<Flag>& flags) {
   po::options_description options("Options", help_width);
@@ -36,19 +49,13 @@ std::vector<po::option> split(const std::vector<std::string>& words, const std::
     const int style = po::command_line_style::default_style & ~po::command_line_style::allow_guessing;
     return po::command_line_parser(words).options(describe(flags)).style(style).run().options;
   } catch (const po::unknown_option& error) {
-    std::vector<std::string> names;
-    names.reserve(flags.size());
-    for (const Flag& flag : flags) names.push_back(std::string("--") + flag.name);
+    const std::vector names =
+        study::collect(flags, [](const Flag& flag) { return std::string("--") + flag.name; });
     const std::string name = error.get_option_name();
-    throw InputError(
-        fmt::format("unknown option '{}'; {}", name, suggestion(name.substr(0, name.find('=')), names)));
+    throw InputError("unknown option '{}'; {}", name, suggestion(name.substr(0, name.find('=')), names));
   } catch (const po::error& error) {
     throw InputError(error.what());
   }
-}
-
-bool repeats(const std::vector<Flag>& flags, const std::string& name) {
-  return std::ranges::any_of(flags, [&](const Flag& flag) { return flag.repeats && flag.name == name; });
 }
 
 std::size_t most_files(std::string_view operand) {
@@ -60,9 +67,7 @@ std::size_t most_files(std::string_view operand) {
 
 std::optional<Arguments> Arguments::parse(const Command& command, const std::vector<std::string>& words,
                                           std::ostream& out) {
-  std::vector<Flag> flags = command.flags;
-  flags.push_back({"json", nullptr, "print the result document instead of tables"});
-
+  const std::vector<Flag> flags = flags_of(command);
   Arguments arguments;
   arguments.command_ = &command;
   std::vector<std::string>& files = arguments.files_;
@@ -73,8 +78,9 @@ std::optional<Arguments> Arguments::parse(const Command& command, const std::vec
       files.push_back(value);
       continue;
     }
-    if (arguments.has(name) && !repeats(flags, name))
-      throw InputError(fmt::format("--{} is given twice; keep one", name));
+    const auto allows_repeats = [&](const Flag& flag) { return flag.repeats && flag.name == name; };
+    if (arguments.has(name) && std::ranges::none_of(flags, allows_repeats))
+      throw InputError("--{} is given twice; keep one", name);
     arguments.flags_[name].push_back(value);
     if (name == set_flag.name) arguments.overrides_.push_back({value, "--set " + value});
   }
@@ -85,13 +91,12 @@ std::optional<Arguments> Arguments::parse(const Command& command, const std::vec
     return std::nullopt;
   }
   if (files.size() > most_files(command.operand)) {
-    throw InputError(fmt::format("unexpected argument '{}'; usage: elsim {} [options] {}", files.back(),
-                                 command.name, command.operand));
+    throw InputError("unexpected argument '{}'; usage: elsim {} [options] {}", files.back(), command.name,
+                     command.operand);
   }
-  arguments.plot_format_ =
-      static_cast<output::PlotFormat>(arguments.typed(plot_format_flag.name)
-                                          .otherwise("svg")
-                                          .word({output::plot_formats.begin(), output::plot_formats.end()}));
+  const scenario::Value format = arguments.typed(plot_format_flag.name).otherwise("svg");
+  arguments.plot_format_ = static_cast<output::PlotFormat>(
+      format.word({output::plot_formats.begin(), output::plot_formats.end()}));
   if (arguments.has(jobs_flag.name)) arguments.jobs_ = arguments.typed(jobs_flag.name).count(most_jobs);
   for (const Flag& flag : flags) {
     const std::optional<std::string> value = arguments.value(flag.name);
@@ -123,13 +128,17 @@ scenario::Value Arguments::typed(const std::string& flag) const {
 }
 
 study::ScenarioSource Arguments::source() const {
-  if (files_.empty())
-    throw InputError(fmt::format("{0} takes one scenario file; see 'elsim {0} --help'", command_->name));
+  if (files_.empty()) throw InputError("{0} takes one scenario file; see 'elsim {0} --help'", command_->name);
   return {scenario::load_yaml(files_.front()), files_.front(), overrides_};
 }
 
-scenario::Scenario Arguments::scenario(const std::vector<scenario::Override>& changes) const {
-  return source().read(changes);
+const policy::PolicySpec* Arguments::policy_in(const scenario::Scenario& scenario) const {
+  const std::optional<std::string> name = value(policy_flag.name);
+  if (!name) return nullptr;
+  const auto found = std::ranges::find(scenario.policies, *name, &policy::PolicySpec::name);
+  if (found != scenario.policies.end()) return &*found;
+  throw InputError("--policy: the scenario has no policy '{}'; {}", *name,
+                   suggestion(*name, study::collect(scenario.policies, &policy::PolicySpec::name)));
 }
 
 scenario::Scenario Arguments::scenario(const Console& console) const {
@@ -147,6 +156,14 @@ std::optional<std::filesystem::path> Arguments::results_folder_or(const std::fil
   std::filesystem::path folder = value(out_flag.name).value_or(usual);
   output::prepare_folder(folder, command_->files);
   return folder;
+}
+
+void Arguments::write_results(const Console& console, const std::filesystem::path& folder,
+                              const std::string& name, const std::string& document,
+                              const std::vector<output::Plot>& plots) const {
+  output::write_result(folder, name, document);
+  console.warn(output::write_plots(folder, plots, plot_format_));
+  console.wrote(name, folder);
 }
 
 }  // namespace elsim::cli

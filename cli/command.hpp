@@ -22,6 +22,10 @@ struct Console {
   void warn(const std::optional<std::string>& warning) const {
     if (warning) err << "elsim: warning: " << *warning << '\n';
   }
+  /// Says that these files and the plots have been written to the folder.
+  void wrote(const std::string& files, const std::filesystem::path& folder) const {
+    err << "Wrote " << files << " and plots/ to " << folder.string() << '\n';
+  }
 };
 
 /// The declaration of a command-line option.
@@ -41,13 +45,17 @@ constexpr Flag repeatable(Flag flag) {
 
 inline constexpr Flag set_flag = repeatable(
     {"set", "KEY=VALUE", "change a key of the scenario, such as cluster.spares=1; may be repeated"});
+inline constexpr Flag policy_flag{"policy", "NAME",
+                                  "with the sends and memory of this policy (default: no protection)"};
 inline constexpr Flag jobs_flag{"jobs", "N", "use at most N worker processes (default: one for each core)"};
 inline constexpr Flag out_flag{"out", "DIR", "write the results there (default: results/<name>)"};
 inline constexpr Flag no_files_flag{"no-files", nullptr, "write no results folder"};
+inline constexpr Flag fresh_flag{"fresh", nullptr,
+                                 "discard the runs that the folder holds, instead of going on from them"};
 inline constexpr Flag plot_format_flag{"plot-format", "FORMAT",
                                        "svg, or png or pdf beside it (default: svg)"};
 
-/// A command's parsed arguments: its files, its own flags, and `--json`, which all commands take.
+/// A command's parsed arguments: its files, its own flags, and the flags that it shares with other commands.
 class Arguments {
  public:
   /// Parses the words after the command's name. With `--help`, it prints the help and returns nothing.
@@ -64,8 +72,8 @@ class Arguments {
   const std::vector<std::string>& files() const { return files_; }
   /// Reads the scenario file, and prints a warning for each assumption that was made.
   scenario::Scenario scenario(const Console& console) const;
-  /// Reads the scenario file with `changes` applied after those of the command line. It prints no warnings.
-  scenario::Scenario scenario(const std::vector<scenario::Override>& changes) const;
+  /// Returns the policy that `--policy` names, or null if the flag is not given.
+  const policy::PolicySpec* policy_in(const scenario::Scenario& scenario) const;
   /// Returns the scenario file and its overrides, for a command that reads many variants.
   study::ScenarioSource source() const;
   output::PlotFormat plot_format() const { return plot_format_; }
@@ -73,6 +81,9 @@ class Arguments {
   /// Creates and returns the results folder, or returns nothing with `--no-files`.
   std::optional<std::filesystem::path> results_folder(const std::string& name) const;
   std::optional<std::filesystem::path> results_folder_or(const std::filesystem::path& usual) const;
+  /// Writes a result document and its plots into the folder, and says so.
+  void write_results(const Console& console, const std::filesystem::path& folder, const std::string& name,
+                     const std::string& document, const std::vector<output::Plot>& plots) const;
 
  private:
   const Command* command_ = nullptr;
@@ -89,7 +100,8 @@ struct Command {
   const char* operand;  // placeholder for its file argument, if any; "DIR..." allows several
   const char* summary;
   const char* example;
-  std::vector<Flag> flags;
+  std::vector<Flag>
+      flags;  // its own; `operand` and `files` imply the shared ones, such as `--set` and `--out`
   void (*run)(const Arguments&, const Console&);
   std::vector<std::string> files;  // files that it may write into a results folder, besides plots
 };

@@ -1,8 +1,8 @@
 // `elsim memory` shows what each GPU and host holds, or compares the ZeRO stages.
 
+#include "analysis/inspect/memory_report.hpp"
 #include "analysis/inspect/step_report.hpp"
 #include "cli/commands.hpp"
-#include "cli/layout_arguments.hpp"
 #include "sim/base/input_error.hpp"
 #include "sim/scenario/sections.hpp"
 
@@ -28,7 +28,7 @@ void memory(const Arguments& arguments, const Console& console) {
   }
   const scenario::Scenario scenario = arguments.scenario(console);
   planner::StepCache step_cache(scenario.job, Fidelity::jump);
-  const inspect::MemoryReport report = inspect::report_memory(step_cache, named_policy(arguments, scenario));
+  const inspect::MemoryReport report = inspect::report_memory(step_cache, arguments.policy_in(scenario));
   std::optional<int> rank;
   if (arguments.has("rank"))
     rank = static_cast<int>(arguments.typed("rank").integer(0, report.layout().gpus() - 1));
@@ -47,8 +47,7 @@ const Command memory_command{
      {"rank", "R", "show this GPU too; ranks count the GPUs node by node"},
      {"params", "N", "without a scenario: the ZeRO stages for this many parameters"},
      {"dp", "N", "over this many GPUs"},
-     {"optimizer-bytes", "B", "of optimizer state for each parameter (default: 12)"},
-     set_flag},
+     {"optimizer-bytes", "B", "of optimizer state for each parameter (default: 12)"}},
     memory};
 
 }  // namespace elsim::cli

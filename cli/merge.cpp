@@ -1,9 +1,9 @@
 // `elsim merge` joins the shards of a sweep into the results of the whole sweep.
 
+#include "analysis/study/journal.hpp"
 #include "analysis/sweep/shards.hpp"
+#include "analysis/sweep/sweep_report.hpp"
 #include "cli/commands.hpp"
-#include "cli/long_work.hpp"
-#include "cli/sweep_results.hpp"
 #include "sim/base/input_error.hpp"
 
 namespace elsim::cli {
@@ -16,17 +16,19 @@ void merge_folders(const Arguments& arguments, const Console& console) {
       sweep::merge_shards({arguments.files().begin(), arguments.files().end()});
   const std::optional<std::filesystem::path> folder = arguments.results_folder(sweep.about.name);
   study::Journal journal =
-      folder ? study::Journal(*folder, sweep::purpose_of(sweep), arguments.has(fresh_flag.name))
+      folder ? study::Journal(*folder, sweep::study_id_of(sweep), arguments.has(fresh_flag.name))
              : study::Journal();
-  const std::vector<study::Comparison> comparisons = sweep::compare_points(sweep, records);
+  const study::Comparisons comparisons = sweep::compare_points(sweep, records);
   std::vector<std::string> warnings = sweep_warnings(sweep, comparisons);
   if (warning) warnings.push_back(*warning);
   for (const std::string& each : warnings) console.warn(each);
-  console.out << sweep_result(arguments, sweep, comparisons) << std::flush;
+  console.out << (arguments.has("json") ? sweep_json(sweep, comparisons) : sweep_tables(sweep, comparisons))
+              << std::flush;
   if (!folder) return;
   journal.enter(study::record_lines(records));
   journal.finish(sweep::outline_of(sweep));
-  write_sweep_files(console, {*folder, arguments.plot_format(), warnings}, sweep, records);
+  console.warn(write_sweep({*folder, arguments.plot_format(), warnings}, sweep, records));
+  console.wrote(sweep::sweep_files, *folder);
 }
 
 }  // namespace
@@ -35,7 +37,7 @@ const Command merge_command{"merge",
                             "DIR...",
                             "Join the shards of a sweep into the results of the whole",
                             "elsim merge results/spares/shard-*",
-                            {jobs_flag, out_flag, plot_format_flag, no_files_flag, fresh_flag},
+                            {},
                             merge_folders,
                             {study::journal_file, "summary.json", "runs.csv", "report.html"}};
 

@@ -2,7 +2,6 @@
 
 #include "analysis/plan/plan_report.hpp"
 #include "cli/commands.hpp"
-#include "cli/layout_arguments.hpp"
 #include "sim/base/input_error.hpp"
 #include "sim/scenario/sections.hpp"
 
@@ -62,7 +61,7 @@ void plan(const Arguments& arguments, const Console& console) {
   for (const std::string& assignment : arguments.values("fix"))
     add_pin(assignment, scenario.job.options, pins);
   const plan::PlanReport report =
-      plan::report_plan(scenario, named_policy(arguments, scenario), nodes, pins, count);
+      plan::report_plan(scenario, arguments.policy_in(scenario), nodes, pins, count);
   console.out << (arguments.has("json") ? plan::plan_json(scenario, report)
                                         : plan::plan_tables(scenario, report));
 }
@@ -79,8 +78,7 @@ const Command plan_command{
      repeatable(
          {"fix", "KEY=VALUE",
           "keep tp, cp, pp, dp, ep, zero, micro_batch, chunks or recompute at a value; may be repeated"}),
-     {"top", "K", "list so many layouts (default: up to 10)"},
-     set_flag},
+     {"top", "K", "list so many layouts (default: up to 10)"}},
     plan};
 
 }  // namespace elsim::cli

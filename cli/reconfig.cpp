@@ -7,11 +7,9 @@
 #include <fmt/format.h>
 
 #include "analysis/output/json.hpp"
-#include "analysis/output/results_folder.hpp"
 #include "analysis/output/words.hpp"
 #include "analysis/reconfig/change_report.hpp"
 #include "cli/commands.hpp"
-#include "cli/layout_arguments.hpp"
 #include "sim/base/input_error.hpp"
 #include "sim/scenario/sections.hpp"
 
@@ -43,8 +41,8 @@ std::vector<int> nodes_named(const Arguments& arguments, const std::string& flag
   std::vector<int> nodes = numbers_of(arguments, flag, own.front(), own.back());
   for (const int node : nodes) {
     if (!std::ranges::binary_search(own, node))
-      arguments.typed(flag).fail(fmt::format(
-          "node {} is a spare; name one that the job starts on, as 'elsim step' lists them", node));
+      arguments.typed(flag).fail(
+          "node {} is a spare; name one that the job starts on, as 'elsim step' lists them", node);
   }
   return nodes;
 }
@@ -54,7 +52,7 @@ reconfig::NodeChange change_of(const Arguments& arguments, const Cluster& cluste
   const std::vector<int> lost = nodes_named(arguments, "lost", cluster);
   for (const int node : lost) {
     if (std::ranges::binary_search(leaving, node))
-      throw InputError(fmt::format("node {} is in both --leave and --lost; keep it in one", node));
+      throw InputError("node {} is in both --leave and --lost; keep it in one", node);
   }
   // By default, free spares replace the lost nodes, as in a run.
   const int spares = std::min(cluster.spares, static_cast<int>(lost.size()));
@@ -91,11 +89,10 @@ std::optional<Layout> target_of(const Arguments& arguments, const scenario::Scen
                      "--to " + edit});
   }
   try {
-    return arguments.scenario(edits).job.layout;
+    return arguments.source().read(edits).job.layout;
   } catch (const InputError& error) {
     if (std::string_view(error.what()).starts_with("--to")) throw;
-    throw InputError(
-        fmt::format("with --to, on the {} that remain: {}", output::counted(nodes, "node"), error.what()));
+    throw InputError("with --to, on the {} that remain: {}", output::counted(nodes, "node"), error.what());
   }
 }
 
@@ -117,76 +114,54 @@ std::vector<reconfig::NodeChange> changes_to_show(const scenario::Scenario& scen
   return changes;
 }
 
-/// The state that the command's two modes share: the scenario, and a ChangePlanner for each policy.
-class Reconfig {
- public:
-  Reconfig(const Arguments& arguments, const Console& console)
-      : arguments_(arguments), console_(console), scenario_(arguments.scenario(console)) {
-    planners_.reserve(scenario_.policies.size());
-    for (const policy::PolicySpec& policy : scenario_.policies) planners_.emplace_back(steps_, policy);
-    const policy::PolicySpec* named = named_policy(arguments, scenario_);
-    chosen_ = &planners_[named == nullptr ? 0 : named - scenario_.policies.data()];
-  }
+void show_change(const Arguments& arguments, const Console& console, const scenario::Scenario& scenario,
+                 std::vector<reconfig::ChangePlanner>& planners, reconfig::ChangePlanner& chosen) {
+  const reconfig::NodeChange change =
+      change_of(arguments, chosen.cluster_for(scenario.job.workload.cluster.nodes));
+  const std::optional<Layout> target = target_of(arguments, scenario, change, chosen);
+  const std::optional<std::filesystem::path> folder = arguments.results_folder(scenario.name);
+  const reconfig::ChangeReport report = reconfig::report_change(chosen, change, target);
+  const bool json = arguments.has("json");
+  const std::string document = json || folder ? reconfig::change_json(scenario, report) : "";
+  console.out << (json ? document : reconfig::change_tables(scenario, report)) << std::flush;
+  if (!folder) return;
+  const std::optional<reconfig::PricedChange>& priced = report.result.priced;
+  const std::vector plots{
+      reconfig::phases_plot(scenario, planners, {change}, target),
+      reconfig::transfers_plot(scenario, report, priced ? priced->move : transfer::Move{})};
+  arguments.write_results(console, *folder, "reconfig.json", document, plots);
+}
 
-  void one_change() {
-    const reconfig::NodeChange change =
-        change_of(arguments_, chosen_->cluster_for(scenario_.job.workload.cluster.nodes));
-    const std::optional<Layout> target = target_of(arguments_, scenario_, change, *chosen_);
-    const std::optional<std::filesystem::path> folder = arguments_.results_folder(scenario_.name);
-    const reconfig::ChangeReport report = reconfig::report_change(*chosen_, change, target);
-    const bool json = arguments_.has("json");
-    const std::string document = json || folder ? reconfig::change_json(scenario_, report) : "";
-    console_.out << (json ? document : reconfig::change_tables(scenario_, report)) << std::flush;
-    if (!folder) return;
-    const std::optional<reconfig::PricedChange>& priced = report.result.priced;
-    write(*folder, "reconfig.json", document,
-          {reconfig::phases_plot(scenario_, planners_, {change}, target),
-           reconfig::transfers_plot(scenario_, report, priced ? priced->move : transfer::Move{})});
+void show_matrix(const Arguments& arguments, const Console& console, const scenario::Scenario& scenario,
+                 std::vector<reconfig::ChangePlanner>& planners, reconfig::ChangePlanner& chosen) {
+  for (const char* flag : {"to", "leave", "lost", "add"}) {
+    if (arguments.has(flag)) throw InputError("--matrix chooses its own changes; leave --{} out", flag);
   }
-
-  void matrix() {
-    for (const char* flag : {"to", "leave", "lost", "add"}) {
-      if (arguments_.has(flag))
-        throw InputError(fmt::format("--matrix chooses its own changes; leave --{} out", flag));
-    }
-    const std::vector<int> sizes = numbers_of(
-        arguments_, "matrix", 1, scenario::most_gpus / scenario_.job.workload.cluster.gpus_per_node);
-    if (sizes.size() < 2 || sizes.size() > most_sizes)
-      throw InputError(fmt::format("--matrix: expected 2 to {} node counts, such as 4,6,8", most_sizes));
-    const std::optional<std::filesystem::path> folder = arguments_.results_folder(scenario_.name);
-    const reconfig::CostMatrix costs = reconfig::report_matrix(*chosen_, sizes);
-    const std::string document = reconfig::matrix_json(scenario_, costs);
-    console_.out << (arguments_.has("json") ? document : reconfig::matrix_tables(scenario_, costs))
-                 << std::flush;
-    if (!folder) return;
-    write(*folder, "matrix.json", document,
-          {reconfig::cost_matrix_plot(scenario_, costs),
-           reconfig::phases_plot(scenario_, planners_, changes_to_show(scenario_, sizes), std::nullopt)});
-  }
-
- private:
-  void write(const std::filesystem::path& folder, const char* name, const std::string& document,
-             const std::vector<output::Plot>& plots) const {
-    output::write_result(folder, name, document);
-    console_.warn(output::write_plots(folder, plots, arguments_.plot_format()));
-    console_.err << fmt::format("Wrote {} and plots/ to {}\n", name, folder.string());
-  }
-
-  const Arguments& arguments_;
-  const Console& console_;
-  scenario::Scenario scenario_;
-  planner::StepCache steps_{scenario_.job, Fidelity::jump};
-  std::vector<reconfig::ChangePlanner> planners_;
-  reconfig::ChangePlanner* chosen_ = nullptr;
-};
+  const std::vector<int> sizes =
+      numbers_of(arguments, "matrix", 1, scenario::most_gpus / scenario.job.workload.cluster.gpus_per_node);
+  if (sizes.size() < 2 || sizes.size() > most_sizes)
+    throw InputError("--matrix: expected 2 to {} node counts, such as 4,6,8", most_sizes);
+  const std::optional<std::filesystem::path> folder = arguments.results_folder(scenario.name);
+  const reconfig::CostMatrix costs = reconfig::report_matrix(chosen, sizes);
+  const std::string document = reconfig::matrix_json(scenario, costs);
+  console.out << (arguments.has("json") ? document : reconfig::matrix_tables(scenario, costs)) << std::flush;
+  if (!folder) return;
+  const std::vector plots{
+      reconfig::cost_matrix_plot(scenario, costs),
+      reconfig::phases_plot(scenario, planners, changes_to_show(scenario, sizes), std::nullopt)};
+  arguments.write_results(console, *folder, "matrix.json", document, plots);
+}
 
 void reconfig(const Arguments& arguments, const Console& console) {
-  Reconfig command(arguments, console);
-  if (arguments.has("matrix")) {
-    command.matrix();
-  } else {
-    command.one_change();
-  }
+  const scenario::Scenario scenario = arguments.scenario(console);
+  planner::StepCache step_cache(scenario.job, Fidelity::jump);
+  std::vector<reconfig::ChangePlanner> planners;
+  planners.reserve(scenario.policies.size());
+  for (const policy::PolicySpec& policy : scenario.policies) planners.emplace_back(step_cache, policy);
+  const policy::PolicySpec* named = arguments.policy_in(scenario);
+  reconfig::ChangePlanner& chosen = planners[named == nullptr ? 0 : named - scenario.policies.data()];
+  const auto show = arguments.has("matrix") ? show_matrix : show_change;
+  show(arguments, console, scenario, planners, chosen);
 }
 
 }  // namespace
@@ -203,12 +178,7 @@ const Command reconfig_command{
      {"lost", "I,J,...", "these nodes fail, with all that they hold"},
      {"add", "N", "so many empty nodes join (default: a spare for each lost node, while they last)"},
      {"matrix", "A,B,...", "instead, the planned change between every two of these node counts"},
-     {"policy", "NAME", "under this policy (default: the first)"},
-     jobs_flag,
-     out_flag,
-     plot_format_flag,
-     no_files_flag,
-     set_flag},
+     {"policy", "NAME", "under this policy (default: the first)"}},
     reconfig,
     {"reconfig.json", "matrix.json"}};
 

@@ -3,10 +3,9 @@
 #include <fmt/format.h>
 
 #include "analysis/output/results_folder.hpp"
-#include "analysis/run/run_json.hpp"
-#include "analysis/run/run_tables.hpp"
+#include "analysis/run/run_report.hpp"
 #include "cli/commands.hpp"
-#include "cli/long_work.hpp"
+#include "cli/study_session.hpp"
 
 namespace elsim::cli {
 namespace {
@@ -17,29 +16,26 @@ void run(const Arguments& arguments, const Console& console) {
   scenario::Scenario scenario = source.read();
   for (const std::string& note : scenario.notes) console.warn(note);
   const std::vector points{study::point_of(scenario, {}, read_fidelity(arguments), study::Detail::run_log)};
-  study::Purpose purpose{.work = "run", .replaceable = true};
-  for (const study::Case& each : points.front().cases) purpose.cases.insert(each.key);
+  study::StudyId study_id{.work = "run", .replaceable = true};
+  for (const study::Case& each : points.front().cases) study_id.cases.insert(each.key);
 
-  LongWork work(arguments, console, source, output::default_folder(scenario.name), purpose);
+  StudySession session(arguments, console, source, output::default_folder(scenario.name), study_id);
   std::vector<study::RunRange> ranges{{0, 0, scenario.runs}};
-  study::run_until_tight(work.runner(), points, ranges, tolerance);
-  const study::Comparison comparison = study::compare(points.front(), work.records(), ranges.front().end);
+  study::run_until_tight(session.runner(), points, ranges, tolerance);
+  const study::Comparison comparison = study::compare(points.front(), session.records(), ranges.front().end);
   // Make the resolved scenario state the number of runs that were actually made.
   if (comparison.runs != scenario.runs)
     scenario = source.read({{fmt::format("runs={}", comparison.runs), "--tolerance"}});
   const study::ScenarioInfo subject = study::about(scenario);
 
   std::vector<std::string> warnings = study::warnings_of(comparison);
-  if (const std::optional<std::string> warning = looseness(comparison, tolerance))
-    warnings.push_back(*warning);
-  const std::optional<run::ReportTarget> target = work.conclude(
+  if (const auto warning = study::tolerance_warning(comparison, tolerance)) warnings.push_back(*warning);
+  const std::optional<run::ReportTarget> target = session.conclude(
       arguments.has("json") ? run::summary_json(subject, comparison) : run::run_tables(subject, comparison),
       warnings);
   if (!target) return;
   console.warn(run::write_run(*target, subject, comparison));
-  console.err << fmt::format(
-      "Wrote report.html, summary.json, runs.csv, events.csv, decisions.jsonl and plots/ to {}\n",
-      target->folder.string());
+  console.wrote("report.html, summary.json, runs.csv, events.csv, decisions.jsonl", target->folder);
 }
 
 }  // namespace
@@ -49,8 +45,7 @@ const Command run_command{
     "SCENARIO",
     "Compare the scenario's policies against the same failures",
     "elsim run scenarios/failover_64gpu.yaml",
-    {runs_flag, tolerance_flag, max_runs_flag, seed_flag, exact_flag, jobs_flag, out_flag, plot_format_flag,
-     no_files_flag, fresh_flag, set_flag},
+    {runs_flag, tolerance_flag, max_runs_flag, seed_flag, exact_flag},
     run,
     {study::journal_file, "summary.json", "runs.csv", "events.csv", "decisions.jsonl", "report.html"}};
 

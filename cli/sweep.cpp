@@ -1,22 +1,22 @@
 // `elsim sweep` compares the policies over a grid of scenario values.
 
+#include "analysis/sweep/sweep.hpp"
+
 #include <fmt/format.h>
 
 #include "analysis/output/results_folder.hpp"
 #include "analysis/output/words.hpp"
-#include "analysis/sweep/read_sweep.hpp"
 #include "analysis/sweep/shards.hpp"
 #include "analysis/sweep/sweep_report.hpp"
 #include "cli/commands.hpp"
-#include "cli/long_work.hpp"
-#include "cli/sweep_results.hpp"
+#include "cli/study_session.hpp"
 #include "sim/base/input_error.hpp"
 
 namespace elsim::cli {
 namespace {
 
 void conclude_shard(const Arguments& arguments, const Console& console, const sweep::Sweep& sweep,
-                    LongWork& work) {
+                    StudySession& session) {
   double runs = 0;
   for (const study::RunRange& range : sweep.ranges)
     runs += (range.end - range.first) * static_cast<double>(sweep.points[range.point].cases.size());
@@ -25,9 +25,9 @@ void conclude_shard(const Arguments& arguments, const Console& console, const sw
                   sweep.shard.count, output::counted(runs, "run"), sweep.ranges.size(),
                   output::counted(static_cast<double>(sweep.points.size()), "point"));
   const std::optional<run::ReportTarget> target =
-      work.conclude(arguments.has("json") ? sweep::shard_json(sweep) : line, {}, sweep::outline_of(sweep));
+      session.conclude(arguments.has("json") ? sweep::shard_json(sweep) : line, {}, sweep::outline_of(sweep));
   if (!target) return;
-  output::write_result(target->folder, "runs.csv", runs_csv(sweep, work.records()));
+  target->write("runs.csv", runs_csv(sweep, session.records()));
   console.err << fmt::format("Wrote {}, for 'elsim merge'\n", target->folder.string());
 }
 
@@ -49,16 +49,19 @@ void sweep_grid(const Arguments& arguments, const Console& console) {
 
   std::filesystem::path folder = output::default_folder(sweep.about.name);
   if (shard) folder /= fmt::format("shard-{}-of-{}", number.index, number.count);
-  LongWork work(arguments, console, source, folder, sweep::purpose_of(sweep));
-  study::run_until_tight(work.runner(), sweep.points, sweep.ranges, tolerance);
+  StudySession session(arguments, console, source, folder, sweep::study_id_of(sweep));
+  study::run_until_tight(session.runner(), sweep.points, sweep.ranges, tolerance);
   if (number.count > 1) {
-    conclude_shard(arguments, console, sweep, work);
+    conclude_shard(arguments, console, sweep, session);
     return;
   }
-  const std::vector<study::Comparison> comparisons = sweep::compare_points(sweep, work.records());
-  if (const auto target = work.conclude(sweep_result(arguments, sweep, comparisons),
-                                        sweep_warnings(sweep, comparisons), sweep::outline_of(sweep)))
-    write_sweep_files(console, *target, sweep, work.records());
+  const study::Comparisons comparisons = sweep::compare_points(sweep, session.records());
+  const std::optional<run::ReportTarget> target = session.conclude(
+      arguments.has("json") ? sweep_json(sweep, comparisons) : sweep_tables(sweep, comparisons),
+      sweep_warnings(sweep, comparisons), outline_of(sweep));
+  if (!target) return;
+  console.warn(write_sweep(*target, sweep, session.records()));
+  console.wrote(sweep::sweep_files, target->folder);
 }
 
 }  // namespace
@@ -76,13 +79,7 @@ const Command sweep_command{
      tolerance_flag,
      max_runs_flag,
      seed_flag,
-     exact_flag,
-     jobs_flag,
-     out_flag,
-     plot_format_flag,
-     no_files_flag,
-     fresh_flag,
-     set_flag},
+     exact_flag},
     sweep_grid,
     {study::journal_file, "summary.json", "runs.csv", "report.html"}};
 

@@ -1,8 +1,5 @@
 // `elsim trace` prints the statistics of a log of failures, and fits failure rates to it.
 
-#include <fmt/format.h>
-
-#include "analysis/output/results_folder.hpp"
 #include "analysis/trace/trace_report.hpp"
 #include "cli/commands.hpp"
 #include "sim/base/input_error.hpp"
@@ -23,11 +20,7 @@ void describe_trace(const Arguments& arguments, const Console& console) {
   const trace::TraceReport report = trace::report_trace(std::move(trace));
   const std::string document = trace::trace_json(report);
   console.out << (arguments.has("json") ? document : trace::trace_tables(report)) << std::flush;
-  if (!folder) return;
-
-  output::write_result(*folder, "trace.json", document);
-  console.warn(output::write_plots(*folder, trace::trace_plots(report), arguments.plot_format()));
-  console.err << fmt::format("Wrote trace.json and plots/ to {}\n", folder->string());
+  if (folder) arguments.write_results(console, *folder, "trace.json", document, trace::trace_plots(report));
 }
 
 }  // namespace
@@ -42,11 +35,7 @@ const Command trace_command{
      {"to", "WHEN", "end there"},
      {"time-unit", "UNIT", "of times that are bare numbers: ms, s, min, h or d"},
      {"date-order", "ORDER", "of dates such as 03/04/2026: dmy or mdy"},
-     {"repair", "TIME", "how long each outage lasts, if the log does not say"},
-     jobs_flag,
-     out_flag,
-     plot_format_flag,
-     no_files_flag},
+     {"repair", "TIME", "how long each outage lasts, if the log does not say"}},
     describe_trace,
     {"trace.json"}};
 

@@ -1,10 +1,6 @@
 // `elsim validate` compares elsim's predictions with published runs or with the user's own.
 
-#include <fmt/format.h>
-
-#include "analysis/output/results_folder.hpp"
 #include "analysis/validate/validation.hpp"
-#include "analysis/validate/validation_plot.hpp"
 #include "cli/commands.hpp"
 
 namespace elsim::cli {
@@ -30,9 +26,7 @@ void compare_with_measurements(const Arguments& arguments, const Console& consol
     plots.push_back(validate::validation_plot("step_time", validation.step_time));
   if (validation.memory.all.count > 0)
     plots.push_back(validate::validation_plot("memory", validation.memory));
-  output::write_result(*folder, "validation.json", document);
-  console.warn(output::write_plots(*folder, plots, arguments.plot_format()));
-  console.err << fmt::format("Wrote validation.json and plots/ to {}\n", folder->string());
+  arguments.write_results(console, *folder, "validation.json", document, plots);
 }
 
 }  // namespace
@@ -42,7 +36,7 @@ const Command validate_command{
     "[RUNS.csv]",
     "Compare step time, memory and recovery with published figures, or with your own runs",
     "elsim validate",
-    {jobs_flag, out_flag, plot_format_flag, no_files_flag},
+    {},
     compare_with_measurements,
     {"validation.json"}};
 

@@ -14,6 +14,7 @@
 namespace elsim {
 namespace {
 
+using validate::Measurement;
 using Vector = Eigen::VectorXd;
 using Eigen::Index;
 
@@ -26,33 +27,37 @@ struct Constant {
   const char* meaning;
 };
 
+// A constant that several generations or frameworks have is explained at the first of them.
 const std::vector<Constant> constants{
-    {"all.ramp", 0, 100, 1000, "elements of a matrix product's inner dimension that a tile's start costs"},
-    {"all.network", 0.5, 0.85, 0.97, "share of the NICs' bandwidth that is reached"},
-    {"all.spread", 0, 0.01, 0.05, "deviation of one GPU's speed from the mean"},
-    {"all.expert_load", 1, 1.1, 1.5, "tokens at the busiest expert, over the mean"},
-    {"all.dispatch_us", 0, 100, 1000, "time that the host adds to a layer's forward pass"},
-    {"all.runtime_gb", 0.5, 2.5, 8, "device context, communicator buffers and workspaces"},
-    {"volta.matmul", 0.4, 0.8, 0.97, "share of peak FLOP/s in a large matrix product"},
-    {"volta.nvlink", 0.3, 0.75, 0.95, "share of the intra-node bandwidth that is reached"},
+    {"all.ramp", 0, 100, 1000,
+     "A matrix product takes as long as if its inner dimension were this much longer."},
+    {"all.network", 0.5, 0.85, 0.97, "Traffic reaches this share of the NICs' bandwidth."},
+    {"all.spread", 0, 0.01, 0.05, "A GPU's speed deviates from the mean by this share."},
+    {"all.expert_load", 1, 1.1, 1.5, "The busiest expert gets this multiple of the mean number of tokens."},
+    {"all.dispatch_us", 0, 100, 1000, "The host adds this time to a layer's forward pass."},
+    {"all.runtime_gb", 0.5, 2.5, 8, "The device context, communicators and workspaces take this memory."},
+    {"volta.matmul", 0.4, 0.8, 0.97, "A large matrix product reaches this share of the peak FLOP/s."},
+    {"volta.nvlink", 0.3, 0.75, 0.95, "Traffic reaches this share of the intra-node bandwidth."},
     {"ampere.matmul", 0.4, 0.8, 0.97, ""},
-    {"ampere.attention", 0.2, 0.55, 0.75, "share of peak FLOP/s in flash attention"},
+    {"ampere.attention", 0.2, 0.55, 0.75, "Flash attention reaches this share of the peak FLOP/s."},
     {"ampere.nvlink", 0.3, 0.75, 0.95, ""},
     {"hopper.matmul", 0.4, 0.7, 0.97, ""},
     {"hopper.attention", 0.2, 0.5, 0.75, ""},
     {"hopper.nvlink", 0.3, 0.75, 0.95, ""},
     {"megatron-core.pointwise", 0.5, 1.2, 5,
-     "bytes that norms, sums and activations move, over one fused pass each"},
+     "Norms, sums and activations move this multiple of the bytes that a fused kernel would."},
     {"megatron-core.interference", 0, 0.2, 1,
-     "share of an overlapped transfer's time that computation loses"},
+     "A transfer delays the computation beside it by this share of its own time."},
     {"megatron-lm.pointwise", 0.5, 1.5, 5, ""},
-    {"megatron-lm.softmax", 0.5, 1.3, 4, "the same for attention scores, without flash attention"},
+    {"megatron-lm.softmax", 0.5, 1.3, 4,
+     "Without flash attention, softmax moves this multiple of the bytes that a fused kernel would."},
     {"megatron-deepspeed.pointwise", 0.5, 1.5, 5, ""},
     {"megatron-deepspeed.softmax", 0.5, 1.3, 4, ""},
     {"megatron-deepspeed.allocator_slack", 0, 0.5, 2,
-     "memory that the allocator holds beyond the activations, over them"},
+     "The allocator holds this much extra memory for each byte of activations."},
     {"fsdp.pointwise", 0.5, 1.5, 5, ""},
-    {"fsdp.attention_share", 0.3, 0.8, 1, "speed of its attention kernels, over the generation's"},
+    {"fsdp.attention_share", 0.3, 0.8, 1,
+     "Attention runs at this share of the GPU generation's usual speed."},
     {"fsdp.interference", 0, 0.2, 1, ""},
 };
 
@@ -81,11 +86,7 @@ scenario::Constants decode(const Vector& point) {
 
 class Fit {
  public:
-  Fit()
-      : rows_(validate::published_measurements()),
-        slopes_(Eigen::MatrixXd::Ones(std::ssize(rows_), unknowns)) {}
-
-  const std::vector<validate::Measurement>& rows() const { return rows_; }
+  const std::vector<Measurement>& rows() const { return rows_; }
 
   Vector errors(const Vector& point) const {
     Vector all(slopes_.rows());
@@ -125,11 +126,10 @@ class Fit {
  private:
   /// Returns a run's weight. Runs of one source have correlated errors, so n of them count as the square root
   /// of n.
-  double weight(const validate::Measurement& row) const {
+  double weight(const Measurement& row) const {
     constexpr double usual_count = 10;
-    const auto alike = std::ranges::count_if(rows_, [&](const validate::Measurement& other) {
-      return other.source == row.source && other.of == row.of;
-    });
+    const auto alike = std::ranges::count_if(
+        rows_, [&](const Measurement& other) { return other.source == row.source && other.of == row.of; });
     return std::sqrt(usual_count / static_cast<double>(alike)) *
            (row.source == "korthikanti22" ? best_documented_weight : 1);
   }
@@ -138,8 +138,8 @@ class Fit {
     return std::log(validate::predict(rows_[row], decode(point)) / rows_[row].value);
   }
 
-  std::vector<validate::Measurement> rows_;
-  Eigen::MatrixXd slopes_;
+  std::vector<Measurement> rows_ = validate::published_measurements();
+  Eigen::MatrixXd slopes_ = Eigen::MatrixXd::Ones(std::ssize(rows_), unknowns);
 };
 
 /// Fits again from the priors without one source, and reuses the existing slopes.
@@ -153,11 +153,10 @@ Vector refit(const Fit& fit, const std::string& left_out) {
 void print_held_out(const Fit& fit) {
   std::map<std::string, std::vector<Index>> by_source;
   for (Index row = 0; row < std::ssize(fit.rows()); ++row) {
-    if (fit.rows()[row].of == validate::Measurement::Of::step_time)
-      by_source[fit.rows()[row].source].push_back(row);
+    if (fit.rows()[row].of == Measurement::Of::step_time) by_source[fit.rows()[row].source].push_back(row);
   }
   std::cout
-      << "\n# Mean absolute error of step time on each source, with constants fitted without that source.\n";
+      << "\n# These are the mean absolute errors of step time on each source, when the fit leaves it out.\n";
   for (const auto& [source, rows] : by_source) {
     std::cerr << "fitting without " << source << '\n';
     const Vector errors = fit.errors(refit(fit, source));
@@ -179,8 +178,9 @@ void run() {
     if (step % steps_each == 0) fit.differentiate(point, errors);
     point = fit.improve(point, errors, "");
   }
-  std::cout << "# Written by scripts/fit from the runs in measured/. Each belongs to a GPU generation or a "
-               "framework.\n";
+  std::cout << "# scripts/fit fits these constants to the runs in measured/. A name begins with the GPU "
+               "generation or\n"
+               "# the framework that the constant applies to, or with \"all\".\n";
   scenario::Constants values = decode(point);
   for (const Constant& c : constants) {
     std::cout << fmt::format("{}: {:.3g}{}{}\n", c.name, values[c.name], *c.meaning != '\0' ? " # " : "",
@@ -193,11 +193,7 @@ void run() {
 }  // namespace
 }  // namespace elsim
 
-int main() {
-  try {
-    elsim::run();
-  } catch (const std::exception& error) {
-    std::cerr << error.what() << '\n';
-    return 1;
-  }
+int main() try { elsim::run(); } catch (const std::exception& error) {
+  std::cerr << error.what() << '\n';
+  return 1;
 }

@@ -87,9 +87,8 @@ void add_key_rows(std::string& table, const Format& format, const std::string& p
   for (const Key& key : format.keys) {
     if (!explained.insert(key.name + key.meaning).second) continue;
     const bool descends = std::ranges::count(others, key.name) == 0;
-    Keys words;
+    const Keys words = scenario::words_of(key.format.words);
     Keys repeated;
-    for (const auto& word : key.format.words) words.push_back(word.first);
     for (const Key& below : key.format.keys) {
       if (descends && explained.contains(below.name + below.meaning)) repeated.push_back(below.name);
     }

@@ -4,12 +4,11 @@
 
 #include <fmt/format.h>
 
-#include "analysis/advise/sensitivity.hpp"
 #include "analysis/output/words.hpp"
-#include "analysis/study/caveats.hpp"
+#include "analysis/study/collect.hpp"
 #include "analysis/study/verdict.hpp"
 #include "sim/base/input_error.hpp"
-#include "sim/scenario/write_yaml.hpp"
+#include "sim/scenario/document.hpp"
 
 namespace elsim::advise {
 namespace {
@@ -19,15 +18,14 @@ constexpr double near_best_share = 0.99;
 constexpr std::uint64_t seeds_apart = 1'000'003;
 constexpr std::uint64_t seed_count = std::uint64_t{1} << 53;
 
-AdviceLine line_through(CandidateSearch& search, const Candidate& best, const std::string& key,
-                        const std::vector<Candidate>& settings, const std::vector<std::string>& values) {
+/// Returns the line with its `scores` and `near_best` filled in.
+AdviceLine scored(CandidateSearch& search, const Candidate& best, AdviceLine line) {
   const auto score_of = [&](const Candidate& setting) -> std::optional<study::Mean> {
     const std::optional<study::PolicyRuns> series = search.result(setting, search.runs());
     return series ? std::optional(series->mean(advice_score)) : std::nullopt;
   };
   const double enough = near_best_share * score_of(best).value_or(study::Mean{}).value;
-  AdviceLine line{key, values, settings};
-  for (const Candidate& setting : settings) {
+  for (const Candidate& setting : line.settings) {
     const std::optional<study::Mean> score = score_of(setting);
     if (score && score->value >= enough) line.near_best.push_back(line.scores.size());
     line.scores.push_back(score);
@@ -44,15 +42,13 @@ std::vector<AdviceLine> lines_through(CandidateSearch& search, const std::vector
     std::ranges::copy(search.line(best, parameter), std::back_inserter(all));
   search.evaluate(all, search.runs());
 
-  std::vector<std::string> values(finalists.size());
-  std::ranges::transform(finalists, values.begin(), &Candidate::protection);
-  std::vector lines{line_through(search, best, "redundancy", finalists, values)};
+  const std::vector protections = study::collect(finalists, &Candidate::protection);
+  std::vector lines{scored(search, best, {"redundancy", protections, finalists})};
   for (const Parameter parameter : parameters) {
     const std::vector<Candidate> settings = search.line(best, parameter);
-    values.clear();
-    for (const Candidate& setting : settings) values.push_back(setting[parameter]);
-    if (!values.empty())
-      lines.push_back(line_through(search, best, parameter_name(parameter), settings, values));
+    const std::vector values =
+        study::collect(settings, [&](const Candidate& each) { return each[parameter]; });
+    if (!values.empty()) lines.push_back(scored(search, best, {parameter_name(parameter), values, settings}));
   }
   return lines;
 }
@@ -68,7 +64,7 @@ void confirm(Advice& advice, study::Runner& runner, std::vector<Rival> rivals, c
                                      points.empty() ? study::Detail::run_log : study::Detail::figures));
     for (study::Case& each : points.back().cases) {
       each.name = rival.name.empty() ? "your " + each.name : rival.name;
-      advice.spares.push_back(std::to_string(scenario.job.workload.cluster.spares));
+      advice.spares.push_back(scenario.job.workload.cluster.spares);
     }
   }
   const bool random = points[0].random || points[1].random;
@@ -98,15 +94,14 @@ std::string reservations(const Advice& advice) {
   if (advice.advised().start->lossy) text += "; it is lossy";
   const study::PolicyRuns* ahead = nullptr;
   for (const study::PolicyRuns& other : std::span(advice.fresh.policies).subspan(2)) {
-    if (other.runs.empty() || other.start->lossy || other.stalled()) continue;
-    if (other.lead_over(advice.advised(), advice_score).low() <= 0) continue;
+    if (!other.can_win() || other.lead_over(advice.advised(), advice_score).low() <= 0) continue;
     if (ahead == nullptr || other.mean(advice_score).value > ahead->mean(advice_score).value) ahead = &other;
   }
   if (ahead != nullptr)
     text += fmt::format("; but {} did better still ({} points)", ahead->name,
                         study::points_text(ahead->lead_over(advice.advised(), advice_score)));
   if (const std::optional<std::string> gain = advice.advised().gain_by_losing()) text += "; but " + *gain;
-  std::vector<const study::PolicyRuns*> rivals;
+  study::Rivals rivals;
   if (advice.has_baseline) rivals.push_back(&advice.plain());
   for (const study::Caveat& caveat : study::caveats_of({{advice.advised()}}, advice.advised(), rivals))
     text += ". " + caveat.text;
@@ -151,9 +146,9 @@ Advice advise(study::Runner& runner, const scenario::Scenario& scenario, const A
   const std::vector<Candidate> finalists = search.finalists();
   if (finalists.empty()) {
     throw InputError(
-        fmt::format("{}: there is nothing to advise: no setting both fits in memory and runs to the end; "
-                    "'elsim run' says why",
-                    runner.source().file.string()));
+        "{}: there is nothing to advise: no setting both fits in memory and runs to the end; "
+        "'elsim run' says why",
+        runner.source().file.string());
   }
   const Candidate& best = finalists.front();
   const scenario::Scenario advised = runner.source().read(space.changes(best));

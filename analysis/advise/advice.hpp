@@ -21,7 +21,7 @@ struct AdviceLine {
   std::vector<std::size_t> near_best;  // indices of the scores within 1% of the advised one, or above it
 
   /// Returns whether the values have an order, as intervals and counts do.
-  bool is_ladder() const { return key != "redundancy" && key != parameter_name(Parameter::on_failure); }
+  bool is_ordered() const { return key != "redundancy" && key != parameter_name(Parameter::on_failure); }
 };
 
 /// The effect on the advice of halving and of doubling one input of the scenario.
@@ -53,10 +53,10 @@ struct Advice {
   /// The confirmation runs on fresh seeds. The advised candidate comes first, then plain checkpointing, the
   /// runner-up and the scenario's own policies.
   study::Comparison fresh;
-  std::vector<std::string> spares;  // number of spares of each policy in `fresh`
+  std::vector<int> spares;  // number of spares of each policy in `fresh`
   std::vector<AdviceLine> lines;
   std::vector<Sensitivity> sensitivities;  // sorted with the largest swing first
-  bool has_baseline = false;
+  bool has_baseline = false;               // whether plain checkpointing fits and differs from the advice
   std::vector<std::string> warnings;
 
   const study::PolicyRuns& advised() const { return fresh.policies.at(0); }
@@ -73,5 +73,16 @@ struct Advice {
 /// Searches for the best candidate and confirms it. Throws an InputError if no candidate can run. The result
 /// points into the runner's records.
 Advice advise(study::Runner& runner, const scenario::Scenario& scenario, const AdviceOptions& options);
+
+/// A named candidate, expressed as overrides of the scenario.
+struct Rival {
+  std::string name;
+  std::vector<scenario::Override> changes;
+};
+
+/// Halves and doubles each rate, time and bandwidth that the scenario assumes, and runs the rivals again. The
+/// first rival is the advised one. With `has_baseline`, the results include its gain over the second rival.
+std::vector<Sensitivity> sensitivities(study::Runner& runner, const scenario::Scenario& scenario,
+                                       const std::vector<Rival>& rivals, bool has_baseline, int runs);
 
 }  // namespace elsim::advise

@@ -1,7 +1,7 @@
 // Builds the JSON document of `elsim advise`.
 
 #include "analysis/advise/advice_results.hpp"
-#include "analysis/run/run_json.hpp"
+#include "analysis/run/run_report.hpp"
 
 namespace elsim::advise {
 namespace {
@@ -19,10 +19,9 @@ output::Json near_best_json(const AdviceLine& line) {
   output::Json values = output::Json::array();
   for (const std::size_t index : line.near_best) {
     const output::Json setting = setting_json(line.settings[index]);
-    values.push_back(setting.contains(line.key)
-                         ? setting[line.key]
-                         : output::Json{{"kind", setting[parameter_name(Parameter::kind)]},
-                                        {"payload", setting[parameter_name(Parameter::payload)]}});
+    const output::Json protection{{"kind", setting[parameter_name(Parameter::kind)]},
+                                  {"payload", setting[parameter_name(Parameter::payload)]}};
+    values.push_back(setting.value(line.key, protection));
   }
   return values;
 }
@@ -33,8 +32,8 @@ output::Json sensitivity_json(const Sensitivity& sensitivity) {
     json[&side == &sensitivity.sides.front() ? "halved" : "doubled"] = {
         {"value", side.value},
         {"paid_goodput", side.score.value},
-        {"gain", side.gain ? output::Json(side.gain->value) : output::Json()},
-        {"gain_ci95", side.gain ? run::interval_json(*side.gain) : output::Json()},
+        {"gain", run::value_or_null(side.gain)},
+        {"gain_ci95", run::interval_json(side.gain)},
         {"overtaken_by", output::or_null(side.overtaken_by)}};
   }
   return json;
@@ -43,13 +42,12 @@ output::Json sensitivity_json(const Sensitivity& sensitivity) {
 }  // namespace
 
 std::string advice_json(const study::ScenarioInfo& about, const Advice& advice) {
-  const std::optional<study::Mean> gain = advice.gain();
   output::Json body{{"verdict", advice.verdict()},
                     {"yaml", advice.yaml()},
                     {"policy", output::Json::parse(advice.scenario.resolved)["policies"][0]},
                     {"setting", setting_json(advice.setting)},
-                    {"gain", gain ? output::Json(gain->value) : output::Json()},
-                    {"gain_ci95", gain ? run::interval_json(*gain) : output::Json()},
+                    {"gain", run::value_or_null(advice.gain())},
+                    {"gain_ci95", run::interval_json(advice.gain())},
                     {"confirmed", advice.confirmed()},
                     {"candidates", advice.attempts.size()},
                     {"search_runs", advice.search_runs},
@@ -58,8 +56,7 @@ std::string advice_json(const study::ScenarioInfo& about, const Advice& advice) 
   body["sensitivity"] = output::Json::array();
   for (const Sensitivity& each : advice.sensitivities) body["sensitivity"].push_back(sensitivity_json(each));
   body["policies"] = run::comparison_json(advice.fresh)["policies"];
-  for (std::size_t i = 0; i < advice.spares.size(); ++i)
-    body["policies"][i]["spares"] = std::stoi(advice.spares[i]);
+  for (std::size_t i = 0; i < advice.spares.size(); ++i) body["policies"][i]["spares"] = advice.spares[i];
   return run::study_document(about, body);
 }
 

@@ -7,10 +7,9 @@
 
 #include "analysis/output/results_folder.hpp"
 #include "analysis/output/words.hpp"
-#include "analysis/run/run_csv.hpp"
-#include "analysis/run/run_tables.hpp"
 #include "analysis/study/verdict.hpp"
-#include "sim/scenario/write_yaml.hpp"
+#include "analysis/sweep/sweep_plots.hpp"
+#include "sim/scenario/document.hpp"
 
 namespace elsim::advise {
 namespace {
@@ -26,21 +25,18 @@ std::string method_of(const Advice& advice) {
                      output::counted(advice.search_runs, "run"), output::counted(advice.fresh.runs, "run"));
 }
 
-std::vector<output::TableRow> fresh_rows(const Advice& advice) {
-  std::vector<output::TableRow> rows{
-      {"policy", "spares", "goodput", "spares charged", "points from advised"}};
+output::Table fresh_rows(const Advice& advice) {
+  output::Table rows{{"policy", "spares", "goodput", "spares charged", "points from advised"}};
   for (const study::PolicyRuns& policy : advice.fresh.policies) {
-    output::TableRow row{policy.name, advice.spares[rows.size() - 1]};
+    const std::string spares = std::to_string(advice.spares[rows.size() - 1]);
     if (policy.runs.empty()) {
-      row.emplace_back("infeasible");
-    } else {
-      const study::Mean lead = policy.lead_over(advice.advised(), advice_score);
-      const std::string tie = study::is_tie(advice.fresh, lead) ? "tie: " : "";
-      row.insert(row.end(), {to_text("goodput", policy.mean("goodput")),
-                             to_text(advice_score, policy.mean(advice_score)),
-                             rows.size() == 1 ? "-" : tie + study::points_text(lead)});
+      rows.push_back({policy.name, spares, "infeasible"});
+      continue;
     }
-    rows.push_back(row);
+    const study::Mean lead = policy.lead_over(advice.advised(), advice_score);
+    rows.push_back({policy.name, spares, to_text("goodput", policy.mean("goodput")),
+                    to_text(advice_score, policy.mean(advice_score)),
+                    rows.size() == 1 ? "-" : study::lead_text(advice.fresh, lead)});
   }
   return rows;
 }
@@ -51,7 +47,7 @@ std::string range_text(const AdviceLine& line) {
   std::vector<std::string> parts;
   for (std::size_t first = 0, last = 0; first < line.values.size(); first = ++last) {
     if (!near(first)) continue;
-    while (line.is_ladder() && line.values[first] != "auto" && near(last + 1)) ++last;
+    while (line.is_ordered() && line.values[first] != "auto" && near(last + 1)) ++last;
     parts.push_back(line.values[first] + (last > first ? " to " + line.values[last] : ""));
   }
   return fmt::format("{}", fmt::join(parts, ", "));
@@ -90,10 +86,26 @@ void add_evidence(output::ReportPage& page, const Advice& advice) {
   for (const AdviceLine& line : advice.lines) page.paragraphs({line.key + ": " + range_text(line)});
   page.heading("Assumptions");
   page.paragraphs({most_sensitive(advice)});
-  std::vector<output::TableRow> rows{{"key", "stated", "halved", "doubled"}};
+  output::Table rows{{"key", "stated", "halved", "doubled"}};
   for (const Sensitivity& each : advice.sensitivities)
     rows.push_back({each.key, each.stated, side_text(each.sides[0]), side_text(each.sides[1])});
   page.table(rows);
+}
+
+std::vector<output::Plot> advice_plots(const study::ScenarioInfo& about, const Advice& advice) {
+  std::vector plots{run::differences_plot(about, advice.fresh, advice.advised(), advice_score)};
+  for (const AdviceLine& line : advice.lines) {
+    if (!line.is_ordered()) continue;
+    // `auto` is left out, because it has no position on a numeric axis.
+    const std::ptrdiff_t first = line.values.front() == "auto" ? 1 : 0;
+    const sweep::PolicyCurve curve{"advised", 0, {line.scores.begin() + first, line.scores.end()}};
+    if (curve.result_count() < 2) continue;
+    plots.push_back(sweep::curves_plot(
+        {"advice-" + line.key, fmt::format("{}: the advised setting by {}", about.name, line.key)},
+        {line.key, {line.values.begin() + first, line.values.end()}}, advice_score, {curve}));
+  }
+  plots.push_back(run::time_plot(about, advice.fresh));
+  return plots;
 }
 
 }  // namespace
@@ -110,12 +122,11 @@ std::string advice_tables(const study::ScenarioInfo& about, const Advice& advice
 
 std::optional<std::string> write_advice(const run::ReportTarget& target, const study::ScenarioInfo& about,
                                         const Advice& advice) {
-  output::write_result(target.folder, "summary.json", advice_json(about, advice));
-  output::write_result(
-      target.folder, "advised.yaml",
-      scenario::yaml_text(scenario::parse_yaml(advice.scenario.resolved, "the advised scenario")));
-  output::write_result(target.folder, "candidates.csv", candidates_csv(advice));
-  output::write_result(target.folder, "runs.csv", run::runs_csv(advice.fresh));
+  target.write("summary.json", advice_json(about, advice));
+  target.write("advised.yaml",
+               scenario::yaml_text(scenario::parse_yaml(advice.scenario.resolved, "the advised scenario")));
+  target.write("candidates.csv", candidates_csv(advice));
+  target.write("runs.csv", run::runs_csv(advice.fresh));
   const std::vector<output::Plot> plots = advice_plots(about, advice);
   std::optional<std::string> warning = output::write_plots(target.folder, plots, target.format);
 
@@ -124,12 +135,10 @@ std::optional<std::string> write_advice(const run::ReportTarget& target, const s
   page.warnings(target.warnings);
   page.code(advice.yaml());
   add_evidence(page, advice);
-  page.heading("Plots");
   page.plots(target.folder, plots);
   run::add_recoveries(page, advice.fresh);
-  output::write_result(target.folder, "report.html",
-                       page.finish(advice.scenario.notes, advice.scenario.resolved,
-                                   "It has the advice in it, as advised.yaml does."));
+  target.write("report.html", page.finish(advice.scenario.notes, advice.scenario.resolved,
+                                          "It has the advice in it, as advised.yaml does."));
   return warning;
 }
 

@@ -11,7 +11,7 @@ namespace elsim::advise {
 // The output of `elsim advise`. In these functions, `about` describes the user's original scenario.
 
 std::string advice_tables(const study::ScenarioInfo& about, const Advice& advice);
-std::vector<output::Plot> advice_plots(const study::ScenarioInfo& about, const Advice& advice);
+
 std::string advice_json(const study::ScenarioInfo& about, const Advice& advice);
 /// Writes the result files, the plots and report.html. Returns a warning if a plot could not be drawn.
 std::optional<std::string> write_advice(const run::ReportTarget& target, const study::ScenarioInfo& about,

@@ -98,10 +98,9 @@ std::vector<std::string> CandidateSpace::values(Parameter parameter, const Candi
 }
 
 std::string CandidateSpace::policy_yaml(const Candidate& setting) const {
-  const std::string sends = setting[Parameter::payload].empty()
-                                ? ""
-                                : fmt::format(", payload: {}, send_every: {}", setting[Parameter::payload],
-                                              setting[Parameter::send_every]);
+  std::string sends;
+  if (const std::string& payload = setting[Parameter::payload]; !payload.empty())
+    sends = fmt::format(", payload: {}, send_every: {}", payload, setting[Parameter::send_every]);
   return fmt::format(
       "{{name: advised, redundancy: {{kind: {}{}}}, checkpoint: {{every: {}{}}}, on_failure: {}}}",
       setting[Parameter::kind], sends, setting[Parameter::checkpoint_every], checkpoint_facts_,

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "analysis/study/collect.hpp"
 #include "sim/base/input_error.hpp"
 
 namespace elsim::advise {
@@ -15,10 +16,10 @@ constexpr std::size_t refined_protections = 3;
 constexpr int most_passes = 4;
 // These three are differences in score. A candidate is dropped once it is `hopeless_gap` behind with
 // confidence, and must gain `worthwhile_gain` to replace another. A safer checkpoint interval may cost
-// `insurance_premium`.
+// `safe_interval_cost`.
 constexpr double hopeless_gap = 0.002;
 constexpr double worthwhile_gain = 0.00005;
-constexpr double insurance_premium = 0.0005;
+constexpr double safe_interval_cost = 0.0005;
 // Rough numbers of full evaluations in the two phases of the search. Only the progress bar uses them.
 constexpr std::size_t settings_per_protection = 10;
 constexpr std::size_t settings_after_screening = 110;
@@ -30,8 +31,7 @@ CandidateSearch::Entry& CandidateSearch::entry(const Candidate& setting) {
   if (!added) return place->second;
   const std::vector<scenario::Override> changes = space_->changes(setting);
   try {
-    place->second.point =
-        study::point_of(runner_->source().read(changes), changes, Fidelity::jump, study::Detail::figures);
+    place->second.point = study::point_of(runner_->source().read(changes), changes);
   } catch (const InputError&) {
     place->second.point = std::nullopt;  // some combinations of kind, payload and response are invalid
   }
@@ -88,14 +88,16 @@ void CandidateSearch::choose_runs(std::optional<int> runs) {
       std::clamp<double>(std::ceil(wanted_failures / failures), fewest_search_runs, most_search_runs));
 }
 
+/// Returns the values to try for a parameter of a candidate that has been evaluated.
+std::vector<std::string> CandidateSearch::values_for(const Candidate& setting, Parameter parameter) {
+  const std::optional<study::PolicyRuns> series = result(setting, 1);
+  return space_->values(parameter, setting, series ? series->start->microbatches : 1);
+}
+
 std::vector<Candidate> CandidateSearch::line(const Candidate& setting, Parameter parameter) {
   evaluate({setting}, 1);
-  const std::optional<study::PolicyRuns> series = result(setting, 1);
-  std::vector<Candidate> all;
-  for (const std::string& value :
-       space_->values(parameter, setting, series ? series->start->microbatches : 1))
-    all.push_back(setting.with(parameter, value));
-  return all;
+  return study::collect(values_for(setting, parameter),
+                        [&](const std::string& value) { return setting.with(parameter, value); });
 }
 
 /// Returns a starting candidate for each valid redundancy kind and payload. It changes `on_failure` where
@@ -110,17 +112,17 @@ std::vector<Candidate> CandidateSearch::starts(const Candidate& setting) {
     std::vector<Candidate> options{protection};
     for (const std::string& response : space_->values(Parameter::on_failure, protection, 1))
       options.push_back(protection.with(Parameter::on_failure, response));
-    const auto taken = std::ranges::find_if(
-        options, [&](const Candidate& option) { return entry(option).point.has_value(); });
-    if (taken != options.end()) all.push_back(*taken);
+    const auto valid =
+        std::ranges::find_if(options, [&](const Candidate& each) { return entry(each).point.has_value(); });
+    if (valid != options.end()) all.push_back(*valid);
   }
   return all;
 }
 
 /// Drops the challengers that cannot run, or that are clearly behind the leader after `runs` runs.
-void CandidateSearch::thin(Heat& heat, int runs) {
+void CandidateSearch::drop_hopeless(Contest& contest, int runs) {
   std::optional<study::PolicyRuns> leader;
-  for (const Candidate& setting : heat) {
+  for (const Candidate& setting : contest) {
     const std::optional<study::PolicyRuns> series = result(setting, runs);
     if (series && (!leader || series->mean(advice_score).value > leader->mean(advice_score).value))
       leader = series;
@@ -129,23 +131,22 @@ void CandidateSearch::thin(Heat& heat, int runs) {
     const std::optional<study::PolicyRuns> series = result(setting, runs);
     return !series || !leader || leader->lead_over(*series, advice_score).low() > hopeless_gap;
   };
-  heat.erase(std::remove_if(heat.begin() + 1, heat.end(), hopeless), heat.end());
+  contest.erase(std::remove_if(contest.begin() + 1, contest.end(), hopeless), contest.end());
 }
 
-/// Returns the best candidate of the heat. The incumbent stays unless another leads it by about one standard
-/// error, so that noise alone seldom changes a parameter.
-Candidate CandidateSearch::winner(const Heat& heat) {
-  const std::optional<study::PolicyRuns> holder = result(heat.front(), runs_);
-  Candidate best = heat.front();
+/// Returns the best candidate of the contest. The incumbent stays unless another leads it by about one
+/// standard error, so that noise alone seldom changes a parameter.
+Candidate CandidateSearch::winner(const Contest& contest) {
+  const std::optional<study::PolicyRuns> incumbent = result(contest.front(), runs_);
+  Candidate best = contest.front();
   double highest = -1;
-  for (const Candidate& setting : heat) {
+  for (const Candidate& setting : contest) {
     const std::optional<study::PolicyRuns> series = result(setting, runs_);
     if (!series) continue;
-    const study::Mean lead = holder ? series->lead_over(*holder, advice_score) : study::Mean{1};
+    const study::Mean lead = incumbent ? series->lead_over(*incumbent, advice_score) : study::Mean{1};
     const double score = series->mean(advice_score).value;
-    if (lead.value <= std::max(lead.margin.value_or(0) / 2, worthwhile_gain) ||
-        score <= highest + worthwhile_gain)
-      continue;
+    const double needed_lead = std::max(lead.margin.value_or(0) / 2, worthwhile_gain);
+    if (lead.value <= needed_lead || score <= highest + worthwhile_gain) continue;
     best = setting;
     highest = score;
   }
@@ -157,30 +158,28 @@ Candidate CandidateSearch::winner(const Heat& heat) {
 bool CandidateSearch::improve(std::vector<Candidate>& settings, const std::vector<Parameter>& parameters,
                               bool coarse) {
   evaluate(settings, 1);
-  std::vector<Heat> heats;
+  std::vector<Contest> contests;
   for (const Candidate& setting : settings) {
-    const std::optional<study::PolicyRuns> series = result(setting, 1);
-    Heat heat{setting};
+    Contest contest{setting};
     for (const Parameter parameter : parameters) {
-      std::vector<std::string> values =
-          space_->values(parameter, setting, series ? series->start->microbatches : 1);
-      Heat wider{setting};
-      for (const Candidate& each : heat) {
+      const std::vector<std::string> values = values_for(setting, parameter);
+      Contest wider{setting};
+      for (const Candidate& each : contest) {
         for (auto i = std::ssize(values) - 1; i >= 0; i -= coarse ? 2 : 1)
           wider.insert(wider.begin() + 1, each.with(parameter, values[i]));
       }
-      heat = std::move(wider);
+      contest = std::move(wider);
     }
-    heats.push_back(std::move(heat));
+    contests.push_back(std::move(contest));
   }
   for (const int runs : {std::min(runs_, std::max(runs_ / 4, 2)), runs_}) {
     std::vector<Candidate> all;
-    for (const Heat& heat : heats) all.insert(all.end(), heat.begin(), heat.end());
+    for (const Contest& contest : contests) all.insert(all.end(), contest.begin(), contest.end());
     evaluate(all, runs);
-    for (Heat& heat : heats) thin(heat, runs);
+    for (Contest& contest : contests) drop_hopeless(contest, runs);
   }
   const std::vector<Candidate> before = settings;
-  for (std::size_t i = 0; i < heats.size(); ++i) settings[i] = winner(heats[i]);
+  for (std::size_t i = 0; i < contests.size(); ++i) settings[i] = winner(contests[i]);
   return settings != before;
 }
 
@@ -207,13 +206,13 @@ Candidate CandidateSearch::baseline() {
 /// Returns the candidate with a safer checkpoint interval. The runs may miss the rare failure that needs a
 /// checkpoint, and then favour intervals that are too long. Of the intervals that score almost as well, this
 /// function therefore takes `auto`, or else the shortest.
-Candidate CandidateSearch::insured(const Candidate& setting) {
+Candidate CandidateSearch::with_safe_interval(const Candidate& setting) {
   const std::optional<study::PolicyRuns> chosen = result(setting, runs_);
   if (!chosen) return setting;
   for (const Candidate& other : line(setting, Parameter::checkpoint_every)) {
     evaluate({other}, runs_);
     const std::optional<study::PolicyRuns> series = result(other, runs_);
-    if (series && chosen->lead_over(*series, advice_score).value <= insurance_premium) return other;
+    if (series && chosen->lead_over(*series, advice_score).value <= safe_interval_cost) return other;
   }
   return setting;
 }
@@ -240,7 +239,8 @@ std::vector<Candidate> CandidateSearch::finalists() {
     changed = improve(best, {Parameter::checkpoint_every}, false) || changed;
     if (!improve(best, together, false) && !changed) break;
   }
-  std::ranges::transform(best, settings.begin(), [&](const Candidate& setting) { return insured(setting); });
+  std::ranges::transform(best, settings.begin(),
+                         [&](const Candidate& setting) { return with_safe_interval(setting); });
   rank(settings);
   return settings;
 }

@@ -52,14 +52,15 @@ class CandidateSearch {
     int runs = 0;
   };
   /// Candidates that compete with each other. The first is the incumbent.
-  using Heat = std::vector<Candidate>;
+  using Contest = std::vector<Candidate>;
 
   Entry& entry(const Candidate& setting);
+  std::vector<std::string> values_for(const Candidate& setting, Parameter parameter);
   std::vector<Candidate> starts(const Candidate& setting);
   bool improve(std::vector<Candidate>& settings, const std::vector<Parameter>& parameters, bool coarse);
-  void thin(Heat& heat, int runs);
-  Candidate winner(const Heat& heat);
-  Candidate insured(const Candidate& setting);
+  void drop_hopeless(Contest& contest, int runs);
+  Candidate winner(const Contest& contest);
+  Candidate with_safe_interval(const Candidate& setting);
   void rank(std::vector<Candidate>& settings);
 
   study::Runner* runner_;

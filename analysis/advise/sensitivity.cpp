@@ -1,4 +1,4 @@
-#include "analysis/advise/sensitivity.hpp"
+// Measures how much the advice depends on the scenario's assumptions.
 
 #include <algorithm>
 #include <set>
@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "analysis/advise/advice.hpp"
 #include "sim/base/input_error.hpp"
 #include "sim/scenario/quantities.hpp"
 
@@ -48,8 +49,7 @@ bool add_rivals(std::vector<study::Point>& points, const study::ScenarioSource& 
   try {
     for (Rival rival : rivals) {
       rival.changes.insert(rival.changes.end(), more.begin(), more.end());
-      points.push_back(
-          study::point_of(source.read(rival.changes), rival.changes, Fidelity::jump, study::Detail::figures));
+      points.push_back(study::point_of(source.read(rival.changes), rival.changes));
       points.back().cases.front().name = rival.name;
     }
   } catch (const InputError&) {
@@ -59,13 +59,13 @@ bool add_rivals(std::vector<study::Point>& points, const study::ScenarioSource& 
 }
 
 std::optional<Sensitivity::Side> side_of(std::span<const study::Point> rivals, const study::Records& records,
-                                         bool over_second, int runs) {
+                                         bool has_baseline, int runs) {
   std::vector<study::PolicyRuns> all;
   for (const study::Point& point : rivals)
     all.push_back(study::compare(point, records, runs).policies.front());
-  if (all.front().runs.empty() || (over_second && all[1].runs.empty())) return std::nullopt;
+  if (all.front().runs.empty() || (has_baseline && all[1].runs.empty())) return std::nullopt;
   Sensitivity::Side side{.score = all[0].mean(advice_score)};
-  if (over_second) side.gain = all[0].lead_over(all[1], advice_score);
+  if (has_baseline) side.gain = all[0].lead_over(all[1], advice_score);
   double largest = 0;
   for (const study::PolicyRuns& other : all) {
     if (other.runs.empty() || other.stalled()) continue;
@@ -80,7 +80,7 @@ std::optional<Sensitivity::Side> side_of(std::span<const study::Point> rivals, c
 }  // namespace
 
 std::vector<Sensitivity> sensitivities(study::Runner& runner, const scenario::Scenario& scenario,
-                                       const std::vector<Rival>& rivals, bool over_second, int runs) {
+                                       const std::vector<Rival>& rivals, bool has_baseline, int runs) {
   std::vector<Sensitivity> all;
   std::vector<Variation> variations;
   std::vector<study::Point> points;
@@ -108,8 +108,9 @@ std::vector<Sensitivity> sensitivities(study::Runner& runner, const scenario::Sc
   runner.run_each(points, runs);
 
   for (const Variation& variation : variations) {
-    std::optional<Sensitivity::Side> side = side_of(
-        std::span(points).subspan(variation.first_point, rivals.size()), runner.records(), over_second, runs);
+    std::optional<Sensitivity::Side> side =
+        side_of(std::span(points).subspan(variation.first_point, rivals.size()), runner.records(),
+                has_baseline, runs);
     if (!side) continue;
     side->value = variation.value;
     all[variation.assumption].sides.push_back(*side);

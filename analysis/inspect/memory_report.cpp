@@ -33,7 +33,8 @@ class Remedies {
   }
 
  private:
-  bool works(const Workload& workload, const Layout& layout, std::string change) {
+  /// Returns whether the changed layout fits, and records the change if it does.
+  bool try_change(const Workload& workload, const Layout& layout, std::string change) {
     const bool fits = !layout_error(workload, layout) &&
                       !memory_shortage(workload.cluster, stage_memory(workload, layout, policy_));
     if (fits) found_.push_back(std::move(change));
@@ -44,15 +45,15 @@ class Remedies {
     Layout layout = layout_;
     while (layout.micro_batch > 1) {
       layout.micro_batch /= 2;
-      if (works(workload_, layout, fmt::format("layout.micro_batch={}", layout.micro_batch))) break;
+      if (try_change(workload_, layout, fmt::format("layout.micro_batch={}", layout.micro_batch))) break;
     }
     for (layout = layout_; layout.options.zero < 3;) {
       ++layout.options.zero;
-      if (works(workload_, layout, fmt::format("layout.zero={}", layout.options.zero))) break;
+      if (try_change(workload_, layout, fmt::format("layout.zero={}", layout.options.zero))) break;
     }
     layout = layout_;
     layout.options.sequence_parallel = true;
-    works(workload_, layout, "layout.sequence_parallel=true");
+    try_change(workload_, layout, "layout.sequence_parallel=true");
     layout = layout_;
     const std::string listed = layout.pipelines.size() > 1 ? "pipelines.*.stages.*." : "stages.*.";
     const std::string key = "layout." + (is_rectangle(workload_, layout) ? "" : listed) + "recompute=";
@@ -60,7 +61,8 @@ class Remedies {
       for (Pipeline& pipeline : layout.pipelines) {
         for (Stage& stage : pipeline.stages) stage.recompute = recompute;
       }
-      if (works(workload_, layout, key + scenario::word_for(scenario::recompute_words, recompute))) break;
+      if (try_change(workload_, layout, key + scenario::word_for(scenario::recompute_words, recompute)))
+        break;
     }
   }
 
@@ -69,7 +71,7 @@ class Remedies {
     Training& training = workload.training;
     if (training.bytes_per_param.moments != Bytes{8}) return;  // only Adam's two fp32 moments are tried
     training.optimizer.offloaded = training.bytes_per_param.moments;
-    works(workload, layout_, "training.optimizer.offload=[m, v]");
+    try_change(workload, layout_, "training.optimizer.offload=[m, v]");
   }
 
   /// Tries more pipeline stages on the same GPUs, and then, if no remedy has been found at all, on more GPUs.
@@ -79,8 +81,8 @@ class Remedies {
     for (Grid grid = stated; grid.dp % 2 == 0 && 2 * grid.pp <= longest;) {
       grid.dp /= 2;
       grid.pp *= 2;
-      if (works(workload_, rectangle(workload_, grid, layout_.options),
-                fmt::format("layout.pp={} with layout.dp={}", grid.pp, grid.dp)))
+      if (try_change(workload_, rectangle(workload_, grid, layout_.options),
+                     fmt::format("layout.pp={} with layout.dp={}", grid.pp, grid.dp)))
         return;
     }
     for (Grid grid = stated; found_.empty() && 2 * grid.pp <= longest;) {
@@ -89,7 +91,8 @@ class Remedies {
       if (layout.gpus() > scenario::most_gpus) return;
       Workload larger = workload_;
       larger.cluster.nodes = std::max(larger.cluster.nodes, nodes_of(workload_, layout));
-      works(larger, layout, fmt::format("layout.pp={} with cluster.nodes={}", grid.pp, larger.cluster.nodes));
+      try_change(larger, layout,
+                 fmt::format("layout.pp={} with cluster.nodes={}", grid.pp, larger.cluster.nodes));
     }
   }
 
@@ -104,9 +107,8 @@ class Remedies {
 std::vector<std::string> larger_cluster(planner::LayoutEvaluator& layouts) {
   const Cluster& cluster = layouts.workload().cluster;
   constexpr int most_growth = 256;
-  for (int nodes = 2 * cluster.nodes;
-       nodes <= std::min(most_growth * cluster.nodes, scenario::most_gpus / cluster.gpus_per_node);
-       nodes *= 2) {
+  const int most = std::min(most_growth * cluster.nodes, scenario::most_gpus / cluster.gpus_per_node);
+  for (int nodes = 2 * cluster.nodes; nodes <= most; nodes *= 2) {
     if (layouts.fastest(nodes)) return {fmt::format("cluster.nodes={}", nodes)};
   }
   return {};
@@ -145,12 +147,16 @@ std::vector<Rank> ranks_of(const Placement& placement) {
   for (const Worker& worker : placement.workers()) {
     for (int i = 0; i < std::ssize(worker.gpus); ++i) {
       const int rank = rank_of(placement.workload().cluster, worker.gpus[i]);
-      ranks[rank] = {rank,          {nodes[worker.gpus[i].node], worker.gpus[i].gpu},
-                     worker.stage,  worker.replica,
-                     i / worker.tp, i % worker.tp};
+      const Place place{nodes[worker.gpus[i].node], worker.gpus[i].gpu};
+      ranks[rank] = {rank, place, worker.stage, worker.replica, i / worker.tp, i % worker.tp};
     }
   }
   return ranks;
+}
+
+Module modules_of(const Placement& placement, const Rank& rank) {
+  const PassShape shape = placement.shape(placement.worker(rank.dp, rank.stage), 0);
+  return group("model", placement.workload().model->modules(shape));
 }
 
 std::array<Memory, 4> zero_table(double params, int dp, Bytes optimizer_per_param) {

@@ -39,6 +39,8 @@ struct Rank {
   int tp = 0;
 };
 std::vector<Rank> ranks_of(const Placement& placement);
+/// Returns the model as a tree of modules, with the activations of one of that GPU's micro-batches.
+Module modules_of(const Placement& placement, const Rank& rank);
 
 /// Returns the training state on one of `dp` GPUs under each ZeRO stage from 0 to 3.
 std::array<Memory, 4> zero_table(double params, int dp, Bytes optimizer_per_param);

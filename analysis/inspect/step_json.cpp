@@ -8,57 +8,59 @@
 namespace elsim::inspect {
 namespace {
 
-output::Json state_json(const Memory& memory) {
+using output::Json;
+using scenario::Scenario;
+
+Json state_json(const Memory& memory) {
   return {{"weights_bytes", output::whole(memory.weights)},
           {"gradients_bytes", output::whole(memory.gradients)},
           {"optimizer_bytes", output::whole(memory.optimizer)}};
 }
 
-output::Json held_json(const Memory& memory) {
-  output::Json json = state_json(memory);
-  json.update(output::Json{{"activations_bytes", output::whole(memory.activations)},
-                           {"redundancy_bytes", output::whole(memory.redundancy)},
-                           {"reserved_bytes", output::whole(memory.reserved)},
-                           {"total_bytes", output::whole(memory.total())},
-                           {"host_bytes", output::whole(memory.host)}});
+Json held_json(const Memory& memory) {
+  Json json = state_json(memory);
+  json.update(Json{{"activations_bytes", output::whole(memory.activations)},
+                   {"redundancy_bytes", output::whole(memory.redundancy)},
+                   {"reserved_bytes", output::whole(memory.reserved)},
+                   {"total_bytes", output::whole(memory.total())},
+                   {"host_bytes", output::whole(memory.host)}});
   return json;
 }
 
-output::Json params_per_gpu(const Model& model, const Layout& layout, int stage) {
+Json params_per_gpu(const Model& model, const Layout& layout, int stage) {
   return output::amount(std::round(held_shares(model, layout, stage).run));
 }
 
-output::Json rank_json(const Rank& rank) {
+Json rank_json(const Rank& rank) {
   return {{"rank", rank.rank}, {"node", rank.place.node}, {"gpu", rank.place.gpu}, {"stage", rank.stage},
           {"dp", rank.dp},     {"cp", rank.cp},           {"tp", rank.tp}};
 }
 
-output::Json module_json(const Module& module, const Layout& layout, int stage) {
-  output::Json json{
-      {"name", module.name},
-      {"count", module.count},
-      {"params", output::amount(module.params.total())},
-      {"params_per_gpu", output::amount(std::round(shares_of(layout, stage, module.params).run))},
-      {"activations_bytes", output::whole(module.kept)},
-      {"children", output::Json::array()}};
+Json module_json(const Module& module, const Layout& layout, int stage) {
+  Json json{{"name", module.name},
+            {"count", module.count},
+            {"params", output::amount(module.params.total())},
+            {"params_per_gpu", output::amount(std::round(shares_of(layout, stage, module.params).run))},
+            {"activations_bytes", output::whole(module.kept)},
+            {"children", Json::array()}};
   for (const Module& child : module.children) json["children"].push_back(module_json(child, layout, stage));
   return json;
 }
 
 /// Returns the keys that the documents of `step` and `memory` have in common.
-output::Json layout_report_json(const scenario::Scenario& scenario, const MemoryReport& report) {
+Json layout_report_json(const Scenario& scenario, const MemoryReport& report) {
   const Model& model = *scenario.job.workload.model;
-  output::Json json{{"name", scenario.name},
-                    {"policy", output::or_null(report.policy)},
-                    {"layout", output::layout_json(scenario.job.workload, report.layout())},
-                    {"params", output::amount(model.params())},
-                    {"active_params", output::amount(std::round(model.active_params()))},
-                    {"fits", !report.shortage},
-                    {"reason", output::or_null(report.shortage)},
-                    {"remedies", report.remedies}};
+  Json json{{"name", scenario.name},
+            {"policy", output::or_null(report.policy)},
+            {"layout", output::layout_json(scenario.job.workload, report.layout())},
+            {"params", output::amount(model.params())},
+            {"active_params", output::amount(std::round(model.active_params()))},
+            {"fits", !report.shortage},
+            {"reason", output::or_null(report.shortage)},
+            {"remedies", report.remedies}};
   const std::vector<SendEvery>& intervals = report.replication.send_every;
   for (int stage = 0; stage < report.placement.stages(); ++stage) {
-    output::Json send_every{{"previous", nullptr}, {"next", nullptr}};
+    Json send_every{{"previous", nullptr}, {"next", nullptr}};
     if (!intervals.empty())
       send_every = {{"previous", intervals[stage].previous}, {"next", intervals[stage].next}};
     json["stages"].push_back({{"layers", output::amount(layers_of(model, report.layout().stage(stage)))},
@@ -71,11 +73,10 @@ output::Json layout_report_json(const scenario::Scenario& scenario, const Memory
 
 }  // namespace
 
-std::string step_json(const scenario::Scenario& scenario, const MemoryReport& memory,
-                      const StepReport& step) {
-  output::Json body{{"step_s", step.profile.time.value},      {"estimate_s", step.estimate.value},
-                    {"tokens_per_s", step.tokens_per_second}, {"mfu", step.mfu},
-                    {"bubble", step.profile.bubble},          {"warnings", step.warnings}};
+std::string step_json(const Scenario& scenario, const MemoryReport& memory, const StepReport& step) {
+  Json body{{"step_s", step.profile.time.value},      {"estimate_s", step.estimate.value},
+            {"tokens_per_s", step.tokens_per_second}, {"mfu", step.mfu},
+            {"bubble", step.profile.bubble},          {"warnings", step.warnings}};
   for (const Traffic kind : traffic_kinds) {
     const TrafficProfile& traffic = step.profile.traffic[static_cast<std::size_t>(kind)];
     body["traffic"][output::word(kind)] = {{"bytes", output::whole(traffic.bytes)},
@@ -87,23 +88,21 @@ std::string step_json(const scenario::Scenario& scenario, const MemoryReport& me
   return output::document_text(scenario, body);
 }
 
-std::string memory_json(const scenario::Scenario& scenario, const MemoryReport& report,
-                        std::optional<int> rank) {
+std::string memory_json(const Scenario& scenario, const MemoryReport& report, std::optional<int> rank) {
   const Model& model = *scenario.job.workload.model;
-  output::Json body = layout_report_json(scenario, report);
+  Json body = layout_report_json(scenario, report);
   const Rank shown = ranks_of(report.placement)[rank.value_or(0)];
   body["rank"] = rank_json(shown);
   body["rank"]["params"] = params_per_gpu(model, report.layout(), shown.stage);
   body["rank"]["memory"] = held_json(report.ranks[shown.rank]);
-  const PassShape shape = report.placement.shape(report.placement.worker(shown.dp, shown.stage), 0);
-  body["modules"] = module_json(group("model", model.modules(shape)), report.layout(), shown.stage);
+  body["modules"] = module_json(modules_of(report.placement, shown), report.layout(), shown.stage);
   return output::document_text(scenario, body);
 }
 
 std::string zero_json(double params, int dp, const std::array<Memory, 4>& table) {
-  output::Json json{{"version", scenario::format_version}, {"params", output::amount(params)}, {"dp", dp}};
+  Json json{{"version", scenario::format_version}, {"params", output::amount(params)}, {"dp", dp}};
   for (std::size_t zero = 0; zero < table.size(); ++zero) {
-    output::Json row{{"stage", zero}};
+    Json row{{"stage", zero}};
     row.update(state_json(table[zero]));
     row["total_bytes"] = output::whole(table[zero].total());
     json["zero"].push_back(row);

@@ -11,7 +11,8 @@ StepReport report_step(planner::StepCache& step_cache, const MemoryReport& memor
   const Workload& workload = step_cache.spec().workload;
   StepReport report{profile_step(step_cache.simulator(memory.placement, memory.replication)), {}};
   for (const Pipeline& pipeline : memory.layout().pipelines)
-    report.estimate = std::max(report.estimate, aceso_estimate(workload, alone(memory.layout(), pipeline)));
+    report.estimate =
+        std::max(report.estimate, aceso_estimate(workload, memory.layout().with_only(pipeline)));
   const double seconds = scenario::checked_step(report.profile.time).value;
   report.tokens_per_second = static_cast<double>(workload.training.tokens_per_step()) / seconds;
   report.mfu = workload.model->utilization_per_sequence() * workload.training.global_batch /

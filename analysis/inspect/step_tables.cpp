@@ -11,30 +11,29 @@
 namespace elsim::inspect {
 namespace {
 
-const output::TableRow memory_columns{"weights",    "gradients", "optimizer", "activations",
-                                      "redundancy", "reserved",  "GPU total", "host"};
+using scenario::Scenario;
+
+output::TableRow with_memory_columns(output::TableRow row) {
+  row.insert(row.end(), {"weights", "gradients", "optimizer", "activations", "redundancy", "reserved",
+                         "GPU total", "host"});
+  return row;
+}
 
 output::TableRow with_memory(output::TableRow row, const Memory& memory) {
   for (const Bytes bytes : {memory.weights, memory.gradients, memory.optimizer, memory.activations,
-                            memory.redundancy, memory.reserved, memory.total(), memory.host}) {
+                            memory.redundancy, memory.reserved, memory.total(), memory.host})
     row.push_back(to_text(bytes));
-  }
   return row;
 }
 
-output::TableRow with_memory_columns(output::TableRow row) {
-  row.insert(row.end(), memory_columns.begin(), memory_columns.end());
-  return row;
-}
-
-std::string heading(const scenario::Scenario& scenario, const MemoryReport& report) {
+std::string heading(const Scenario& scenario, const MemoryReport& report) {
   const int microbatches = report.layout().microbatches();
   return fmt::format("{}: {}, {}\n{}; {} micro-batch{} a replica\n", scenario.name,
                      output::describe(scenario.job.workload), output::protection_text(report.policy),
                      output::describe(report.layout()), microbatches, microbatches == 1 ? "" : "es");
 }
 
-std::string fit_of(const MemoryReport& report) {
+std::string fit_text(const MemoryReport& report) {
   const Cluster& cluster = report.placement.workload().cluster;
   if (!report.shortage)
     return fmt::format("It fits: each GPU has {} and each host {}.\n", to_text(cluster.gpu.memory),
@@ -99,26 +98,21 @@ void add_module(std::vector<output::TableRow>& rows, const Module& module, const
 
 }  // namespace
 
-std::string step_tables(const scenario::Scenario& scenario, const MemoryReport& memory,
-                        const StepReport& step) {
+std::string step_tables(const Scenario& scenario, const MemoryReport& memory, const StepReport& step) {
   return fmt::format(
       "{}\nA step takes {} (closed-form estimate {}): {:.0f} tokens/s, MFU {:.1f}%, bubble "
       "{:.1f}%.\n\n{}\n{}\n{}\n{}",
       heading(scenario, memory), to_text(step.profile.time), to_text(step.estimate), step.tokens_per_second,
       100 * step.mfu, 100 * step.profile.bubble, traffic_table(step.profile), gpu_map(memory.placement),
-      stage_table(memory), fit_of(memory));
+      stage_table(memory), fit_text(memory));
 }
 
-std::string memory_tables(const scenario::Scenario& scenario, const MemoryReport& report,
-                          std::optional<int> rank) {
+std::string memory_tables(const Scenario& scenario, const MemoryReport& report, std::optional<int> rank) {
   const Model& model = *scenario.job.workload.model;
   const Rank shown = ranks_of(report.placement)[rank.value_or(0)];
   std::vector<output::TableRow> modules{
       {"module", "parameters", "on one GPU, before ZeRO", "activations of a micro-batch"}};
-  add_module(modules,
-             group("model",
-                   model.modules(report.placement.shape(report.placement.worker(shown.dp, shown.stage), 0))),
-             report.layout(), shown.stage, 0);
+  add_module(modules, modules_of(report.placement, shown), report.layout(), shown.stage, 0);
   std::string text = fmt::format("{}\n{}\n{}\n", heading(scenario, report), output::format_table(modules),
                                  stage_table(report));
   if (rank) {
@@ -130,7 +124,7 @@ std::string memory_tables(const scenario::Scenario& scenario, const MemoryReport
         output::format_table(
             {with_memory_columns({"rank"}), with_memory({std::to_string(*rank)}, report.ranks[*rank])}));
   }
-  return text + fit_of(report);
+  return text + fit_text(report);
 }
 
 std::string zero_tables(double params, int dp, const std::array<Memory, 4>& table) {

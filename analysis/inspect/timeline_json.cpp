@@ -10,12 +10,14 @@
 namespace elsim::inspect {
 namespace {
 
+using output::Json;
+
 /// Builds a Chrome trace. Each worker is a process, with one thread for its computation and one for each kind
 /// of traffic.
 class Trace {
  public:
   void add(const std::string& process, int order, const std::string& track, const std::string& name,
-           Seconds start, Seconds end, const output::Json& args) {
+           Seconds start, Seconds end, const Json& args) {
     if (end <= start) return;
     const int pid = order + 1;
     if (tracks_[pid].empty()) {
@@ -28,11 +30,9 @@ class Trace {
     auto lane = std::ranges::find_if(lanes, [&](const Lane& each) { return each.free <= start; });
     if (lane == lanes.end()) {
       lane = lanes.insert(lane, {++threads_});
-      events_.push_back({{"ph", "M"},
-                         {"name", "thread_name"},
-                         {"pid", pid},
-                         {"tid", threads_},
-                         {"args", {{"name", track}}}});
+      const Json label{{"name", track}};
+      events_.push_back(
+          {{"ph", "M"}, {"name", "thread_name"}, {"pid", pid}, {"tid", threads_}, {"args", label}});
     }
     lane->free = end;
     // Round the start to the nearest nanosecond and the end downwards, so that adjacent slices never overlap.
@@ -48,9 +48,7 @@ class Trace {
                        {"args", args}});
   }
 
-  std::string text() const {
-    return output::Json{{"displayTimeUnit", "ms"}, {"traceEvents", events_}}.dump() + "\n";
-  }
+  std::string text() const { return Json{{"displayTimeUnit", "ms"}, {"traceEvents", events_}}.dump() + "\n"; }
 
  private:
   struct Lane {
@@ -58,7 +56,7 @@ class Trace {
     Seconds free;
   };
 
-  output::Json events_ = output::Json::array();
+  Json events_ = Json::array();
   std::map<int, std::map<std::string, std::vector<Lane>>> tracks_;
   int threads_ = 1 << 21;  // thread ids start above all process ids
 };
@@ -94,27 +92,23 @@ std::string timeline_json(StepSimulator& simulator) {
   for (const auto& [start, id] : by_start) {
     const Task& task = step.graph.tasks[id];
     const Owner& owner = task.owner;
-    const output::Json args =
-        task.route < 0
-            ? output::Json::object()
-            : output::Json{{"bytes", output::whole(task.bytes * step.graph.routes[task.route].streams)}};
+    Json args = Json::object();
+    if (task.route >= 0) args["bytes"] = output::whole(task.bytes * step.graph.routes[task.route].streams);
     if (owner.stage < 0) {
       trace.add("hosts", hosts, "redundancy", "holder's update", start, run.ends[id], args);
       continue;
     }
-    const std::string replicas =
-        fmt::format("replica {}{}", owner.replica,
-                    owner.replicas > 1 ? fmt::format(" and {} like it", owner.replicas - 1) : "");
-    trace.add(fmt::format("stage {}, {}", owner.stage, replicas),
-              placement.index(placement.worker(owner.replica, owner.stage)),
+    std::string process = fmt::format("stage {}, replica {}", owner.stage, owner.replica);
+    if (owner.replicas > 1) process += fmt::format(" and {} like it", owner.replicas - 1);
+    trace.add(process, placement.index(placement.worker(owner.replica, owner.stage)),
               task.traffic == Traffic::none ? "compute" : output::word(task.traffic),
               name_of(task, placement.layout().options.chunks > 1), start, run.ends[id], args);
   }
   if (replication.takes_snapshots()) {
     std::vector<Seconds> ends = run.phase_ends[copy_channel];
     ends.resize(2, run.duration);
-    trace.add("hosts", hosts, "redundancy", "snapshot", {}, ends[0], output::Json::object());
-    trace.add("hosts", hosts, "redundancy", "send to holders", ends[0], ends[1], output::Json::object());
+    trace.add("hosts", hosts, "redundancy", "snapshot", {}, ends[0], Json::object());
+    trace.add("hosts", hosts, "redundancy", "send to holders", ends[0], ends[1], Json::object());
   }
   return trace.text();
 }

@@ -1,23 +1,10 @@
 #pragma once
 
-#include <string>
-#include <vector>
+// The output of `elsim list`, which shows the presets of models, GPUs, clusters and policies.
 
-#include "sim/layout/workload.hpp"
-#include "sim/scenario/presets.hpp"
+#include <string>
 
 namespace elsim::list {
-
-/// A preset for `elsim list`, read in the same way as in a scenario.
-struct ListedPreset {
-  std::string name;
-  Workload workload;
-  bool inherits_constants = false;
-  scenario::Resolved resolved;
-};
-
-/// Returns every preset in the file of models, GPUs, clusters or policies.
-std::vector<ListedPreset> list_presets(scenario::Presets file);
 
 std::string presets_json();
 std::string preset_tables();

@@ -1,4 +1,4 @@
-#include "analysis/output/gnuplot.hpp"
+// Runs gnuplot.
 
 #include <array>
 #include <cerrno>
@@ -10,6 +10,8 @@
 #include <spawn.h>
 #include <sys/wait.h>
 #include <unistd.h>
+
+#include "analysis/output/plot.hpp"
 
 namespace elsim::output {
 namespace {
@@ -42,8 +44,7 @@ int start_gnuplot(pid_t& child, const std::filesystem::path& folder, std::vector
 }  // namespace
 
 Drawing draw(const std::filesystem::path& folder, const std::string& name, PlotFormat format) {
-  const std::string settings =
-      fmt::format("piped = 1; format = '{}'", plot_formats[static_cast<std::size_t>(format)]);
+  const std::string settings = fmt::format("piped = 1; format = '{}'", extension_of(format));
   std::array<int, 2> ends{};
   if (pipe2(ends.data(), O_CLOEXEC) != 0)
     return {"", fmt::format("gnuplot cannot be run: {}", std::strerror(errno))};

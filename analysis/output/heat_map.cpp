@@ -68,29 +68,27 @@ Plot to_plot(const HeatMap& map) {
   }
 
   std::string script = preamble(map.name, width, height);
-  script += fmt::format("set lmargin at screen {:.4f}\nset rmargin at screen {:.4f}\n", left / width,
-                        right / width);
-  script += fmt::format("set tmargin at screen {:.4f}\nset bmargin at screen {:.4f}\n",
-                        1 - 1.0 * above_map / height, 1.0 * below_map / height);
+  script += fmt::format("set lmargin at screen {:.4f}\n", left / width);
+  script += fmt::format("set rmargin at screen {:.4f}\n", right / width);
+  script += fmt::format("set tmargin at screen {:.4f}\n", 1 - 1.0 * above_map / height);
+  script += fmt::format("set bmargin at screen {:.4f}\n", 1.0 * below_map / height);
   script += fmt::format("set label {} at screen 0.5, screen {:.4f} center\n", plot_title(map.title),
                         1 - 22.0 / height);
   script += fmt::format("set label {} at screen 0.5, screen {:.4f} center textcolor '#444444'\n",
                         plot_title(map.subtitle, 11), 1 - 47.0 / height);
-  script += fmt::format("set xlabel {}\nset ylabel {}\nset cblabel {} offset 1,0\n",
-                        gnuplot_string(map.columns.title), gnuplot_string(map.rows.title),
-                        gnuplot_string(map.scale));
-  script +=
-      fmt::format("set xtics {} scale 0\nset ytics {} scale 0\n", ticks_of(map.columns), ticks_of(map.rows));
-  script += fmt::format("set xrange [-0.5:{}]\nset yrange [{}:-0.5]\nset cbrange [0:{:.6g}]\n", columns - 0.5,
-                        rows - 0.5, highest > 0 ? highest : 1);
+  script += fmt::format("set xlabel {}\n", gnuplot_string(map.columns.title));
+  script += fmt::format("set ylabel {}\n", gnuplot_string(map.rows.title));
+  script += fmt::format("set cblabel {} offset 1,0\n", gnuplot_string(map.scale));
+  script += fmt::format("set xtics {} scale 0\n", ticks_of(map.columns));
+  script += fmt::format("set ytics {} scale 0\n", ticks_of(map.rows));
+  script += fmt::format("set xrange [-0.5:{}]\nset yrange [{}:-0.5]\n", columns - 0.5, rows - 0.5);
+  script += fmt::format("set cbrange [0:{:.6g}]\n", highest > 0 ? highest : 1);
   script += fmt::format(
       "set colorbox user origin screen {:.4f}, screen {:.4f} size screen {:.4f}, screen {:.4f} noborder\n",
       (right + 18) / width, 1.0 * below_map / height, 14.0 / width, 1.0 * cell * rows / height);
   script += heat_palette;
-  script +=
-      "set border 15 linecolor '#bbbbbb'\nset tics textcolor 'black'\nunset key\nset style fill solid "
-      "noborder\n" +
-      blanks;
+  script += "set border 15 linecolor '#bbbbbb'\nset tics textcolor 'black'\nunset key\n";
+  script += "set style fill solid noborder\n" + blanks;
   for (int line = 1; line < std::max(rows, columns) && cell >= smallest_ruled_cell; ++line) {
     script += fmt::format("set arrow from {0}, graph 0 to {0}, graph 1 nohead linestyle 100\n",
                           std::min(line, columns) - 0.5);

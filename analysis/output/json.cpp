@@ -1,7 +1,5 @@
 #include "analysis/output/json.hpp"
 
-#include <cmath>
-
 #include "sim/scenario/sections.hpp"
 
 namespace elsim::output {
@@ -11,9 +9,8 @@ Json resolved_json(const scenario::Resolved& resolved) {
   Json root;
   for (const scenario::Resolved::Entry& entry : resolved.entries) {
     Json* at = &root;
-    for (const std::string& step : entry.path) {
+    for (const std::string& step : entry.path)
       at = step.starts_with('#') ? &(*at)[std::stoul(step.substr(1))] : &(*at)[step];
-    }
     *at = entry.is_literal ? Json::parse(entry.text) : Json(entry.text);
   }
   return root;
@@ -65,7 +62,7 @@ Json layout_json(const Workload& workload, const Layout& layout) {
       const int count = std::exchange(pipeline.count, 1);
       json["pipelines"].push_back({{"count", count},
                                    {"batch", pipeline.batch},
-                                   {"stages", stages_json(*workload.model, alone(layout, pipeline))}});
+                                   {"stages", stages_json(*workload.model, layout.with_only(pipeline))}});
     }
   }
   // These two keys appear only after nodes are lost. A scenario cannot state them.

@@ -8,7 +8,7 @@
 #include <fmt/format.h>
 
 #include "analysis/output/results_folder.hpp"
-#include "sim/scenario/write_yaml.hpp"
+#include "sim/scenario/document.hpp"
 
 namespace elsim::output {
 namespace {
@@ -48,11 +48,8 @@ li { margin: .25rem 0; }
 std::string escaped(const std::string& text) {
   std::string html;
   for (const char c : text) {
-    if (std::string_view("&<>\"'").find(c) == std::string_view::npos) {
-      html += c;
-    } else {
-      html += fmt::format("&#{};", static_cast<int>(c));
-    }
+    const bool plain = std::string_view("&<>\"'").find(c) == std::string_view::npos;
+    html += plain ? std::string(1, c) : fmt::format("&#{};", static_cast<int>(c));
   }
   return html;
 }
@@ -102,7 +99,7 @@ void ReportPage::warnings(const std::vector<std::string>& texts) {
     html_ += R"(<p class="warning">Warning: )" + escaped(text) + ".</p>\n";
 }
 
-void ReportPage::table(const std::vector<TableRow>& rows) {
+void ReportPage::table(const Table& rows) {
   html_ += "<div class=\"wide\"><table>\n";
   for (const TableRow& row : rows) {
     html_ += "<tr>";
@@ -121,6 +118,7 @@ void ReportPage::table(const std::vector<TableRow>& rows) {
 void ReportPage::code(const std::string& text) { html_ += "<pre>" + escaped(text) + "</pre>\n"; }
 
 void ReportPage::plots(const std::filesystem::path& folder, const std::vector<Plot>& plots) {
+  heading("Plots");
   bool missing = false;
   for (const Plot& plot : plots) {
     const std::filesystem::path file = folder / "plots" / (plot.name + ".svg");

@@ -21,9 +21,10 @@ class ReportPage {
   void aside(const std::string& text);
   void warnings(const std::vector<std::string>& texts);
   /// Adds a table whose first row is the header.
-  void table(const std::vector<TableRow>& rows);
+  void table(const Table& rows);
   void code(const std::string& text);
-  /// Embeds the plots that `write_plots` has drawn in the folder, and adds a warning if any is missing.
+  /// Adds a section with the plots that `write_plots` has drawn in the folder, and a warning if any is
+  /// missing.
   void plots(const std::filesystem::path& folder, const std::vector<Plot>& plots);
   /// Adds a collapsible list under the policy's name. Each item is a bold lead-in and the text that follows
   /// it.

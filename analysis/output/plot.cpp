@@ -1,9 +1,9 @@
 #include "analysis/output/plot.hpp"
 
 #include <algorithm>
-#include <array>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 namespace elsim::output {
 namespace {
@@ -70,6 +70,10 @@ set tics nomirror out scale 0.5
 set style line 100 linecolor '#e2e2e2' linewidth 1
 )",
                      name, width, height);
+}
+
+std::string series_list(const std::vector<std::string>& series) {
+  return fmt::format("{}", fmt::join(series, ", \\\n     "));
 }
 
 int text_width(const std::string& text) { return 7 * static_cast<int>(text.size()); }

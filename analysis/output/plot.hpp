@@ -2,6 +2,8 @@
 
 #include <array>
 #include <cstdint>
+#include <filesystem>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -18,6 +20,7 @@ struct Plot {
 
 enum class PlotFormat : std::uint8_t { svg, png, pdf };
 inline constexpr std::array plot_formats{"svg", "png", "pdf"};
+inline const char* extension_of(PlotFormat format) { return plot_formats[static_cast<std::size_t>(format)]; }
 
 /// Replaces control characters with spaces. A line break or a tab would end a gnuplot comment, string or
 /// cell.
@@ -29,6 +32,9 @@ std::string gnuplot_string(const std::string& text);
 std::string plot_title(const std::string& text, int size = 14);
 /// Returns the lines that every script begins with.
 std::string preamble(const std::string& name, int width, int height);
+
+/// Joins the series of a `plot` command, each on a line of its own.
+std::string series_list(const std::vector<std::string>& series);
 
 /// Estimates the width of the text in pixels, at the default font size.
 int text_width(const std::string& text);
@@ -72,5 +78,14 @@ struct TimeUnit {
   const char* name;
 };
 TimeUnit unit_for(Seconds longest);
+
+struct Drawing {
+  std::string picture;
+  std::optional<std::string> problem;  // why there is no picture
+};
+
+/// Runs the script `<name>.gp` in the folder and returns the picture. The picture comes through a pipe,
+/// because gnuplot does not notice a full disk.
+Drawing draw(const std::filesystem::path& folder, const std::string& name, PlotFormat format);
 
 }  // namespace elsim::output

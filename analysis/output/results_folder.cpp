@@ -13,7 +13,6 @@
 #include <sys/file.h>
 #include <unistd.h>
 
-#include "analysis/output/gnuplot.hpp"
 #include "analysis/output/posix.hpp"
 #include "analysis/output/whole_file.hpp"
 #include "sim/base/input_error.hpp"
@@ -31,7 +30,7 @@ constexpr std::string_view list_heading = "# elsim wrote these files, and may re
 
 /// Locks the list of files, since several commands may share a folder. The lock is taken on plots/, because
 /// the journal holds the lock on the folder itself.
-Descriptor take_turn(const fs::path& folder) {
+Descriptor lock_file_list(const fs::path& folder) {
   Descriptor lock(open((folder / "plots").c_str(), O_RDONLY | O_CLOEXEC));
   flock(lock.number(), LOCK_EX);
   return lock;
@@ -64,7 +63,7 @@ void add_to_list(const fs::path& folder, const std::vector<std::string>& more) {
 }
 
 /// Returns the first of these files that exists and that elsim did not write.
-std::optional<fs::path> in_the_way(const fs::path& folder, const std::vector<std::string>& names) {
+std::optional<fs::path> first_foreign_file(const fs::path& folder, const std::vector<std::string>& names) {
   for (const std::string& name : names) {
     if (is_there(folder / name) && !listed_in(folder).contains(name)) return folder / name;
   }
@@ -72,11 +71,11 @@ std::optional<fs::path> in_the_way(const fs::path& folder, const std::vector<std
 }
 
 void refuse_foreign(const fs::path& folder, const std::vector<std::string>& names) {
-  if (const std::optional<fs::path> file = in_the_way(folder, names)) {
+  if (const std::optional<fs::path> file = first_foreign_file(folder, names)) {
     throw InputError(
-        fmt::format("{}: is not listed as elsim's own, and the results would replace it; move it, or choose "
-                    "another folder with --out",
-                    file->string()));
+        "{}: is not listed as elsim's own, and the results would replace it; move it, or choose "
+        "another folder with --out",
+        file->string());
   }
 }
 
@@ -90,12 +89,11 @@ void remove_ours(const fs::path& folder, const std::function<bool(const fs::path
 /// Writes one plot. Returns the reason if a picture could not be drawn.
 std::optional<std::string> write_plot(const fs::path& folder, const Plot& plot, PlotFormat format) {
   const auto name = [&](const char* extension) { return fmt::format("plots/{}.{}", plot.name, extension); };
-  const auto picture = [&](PlotFormat of) { return name(plot_formats[static_cast<std::size_t>(of)]); };
-  const Descriptor turn = take_turn(folder);
+  const Descriptor lock = lock_file_list(folder);
   // Remove the earlier files of this plot, so that an old picture cannot be mistaken for the new one.
   remove_ours(folder, [&](fs::path file) { return file.replace_extension("gp") == name("gp"); });
-  const std::vector names{name("gp"), name("tsv"), picture(PlotFormat::svg), picture(format)};
-  if (const std::optional<fs::path> file = in_the_way(folder, names))
+  const std::vector names{name("gp"), name("tsv"), name("svg"), name(extension_of(format))};
+  if (const std::optional<fs::path> file = first_foreign_file(folder, names))
     return file->string() + " is not elsim's own and stays as it is, so a plot is missing";
   add_to_list(folder, names);
   write_file(folder / name("gp"), plot.script);
@@ -107,7 +105,7 @@ std::optional<std::string> write_plot(const fs::path& folder, const Plot& plot, 
       warning = fmt::format("{}, so plots are missing; their data and scripts are in {}", *drawing.problem,
                             (folder / "plots").string());
     } else {
-      write_file(folder / picture(each), drawing.picture);
+      write_file(folder / name(extension_of(each)), drawing.picture);
     }
   }
   return warning;
@@ -115,14 +113,13 @@ std::optional<std::string> write_plot(const fs::path& folder, const Plot& plot, 
 
 }  // namespace
 
-fs::path default_folder(const std::string& name) {
-  std::string safe = name;
+fs::path default_folder(std::string name) {
   const auto unsafe = [](unsigned char c) {
     return c < 0x80 && std::isalnum(c) == 0 && c != '-' && c != '.';
   };
-  std::ranges::replace_if(safe, unsafe, '_');
-  if (safe.starts_with('.')) safe.front() = '_';
-  return fs::path("results") / safe;
+  std::ranges::replace_if(name, unsafe, '_');
+  if (name.starts_with('.')) name.front() = '_';
+  return fs::path("results") / name;
 }
 
 void prepare_folder(const fs::path& folder, std::vector<std::string> files) {
@@ -135,16 +132,16 @@ void prepare_folder(const fs::path& folder, std::vector<std::string> files) {
     if (!error && access(each.c_str(), W_OK | X_OK) != 0) error.assign(errno, std::generic_category());
     if (error) {
       throw InputError(
-          fmt::format("{}: cannot hold the results: {}; choose another folder with --out, or pass --no-files",
-                      each.string(), error.message()));
+          "{}: cannot hold the results: {}; choose another folder with --out, or pass --no-files",
+          each.string(), error.message());
     }
   }
-  const Descriptor turn = take_turn(folder);
+  const Descriptor lock = lock_file_list(folder);
   // Try a real write, because permissions do not reveal a full disk.
   try {
     add_to_list(folder, {});
   } catch (const std::runtime_error& error) {
-    throw InputError(fmt::format("{}; choose another folder with --out, or pass --no-files", error.what()));
+    throw InputError("{}; choose another folder with --out, or pass --no-files", error.what());
   }
 }
 
@@ -153,7 +150,7 @@ bool is_ours(const fs::path& folder, const std::string& name) {
 }
 
 void write_result(const fs::path& folder, const std::string& name, const std::string& text) {
-  const Descriptor turn = take_turn(folder);
+  const Descriptor lock = lock_file_list(folder);
   refuse_foreign(folder, {name});
   add_to_list(folder, {name});
   write_file(folder / name, text);
@@ -172,7 +169,7 @@ void remove_results(const fs::path& folder) {
   const std::set<fs::path> tables{"summary.json",    "runs.csv",       "events.csv",
                                   "decisions.jsonl", "candidates.csv", "report.html"};
   const std::set<std::string> of_a_run{"progress", "time", "reconfigurations", "differences", "finish"};
-  const Descriptor turn = take_turn(folder);
+  const Descriptor lock = lock_file_list(folder);
   remove_ours(folder, [&](const fs::path& file) {
     if (file.parent_path() != "plots") return tables.contains(file);
     const std::string plot = file.stem();

@@ -13,7 +13,7 @@
 namespace elsim::output {
 
 /// Returns `results/<name>`, after replacing any character of the name that could lead out of that folder.
-std::filesystem::path default_folder(const std::string& name);
+std::filesystem::path default_folder(std::string name);
 
 /// Creates the folder. Throws an InputError if it is not writable, or if a user's file has one of these
 /// names. Call it before simulating, so that no work is wasted.

@@ -47,7 +47,7 @@ std::string series_of(const StackedBars& chart) {
   }
   if (series.empty()) series.emplace_back("-9 notitle");
   return fmt::format("from(c) = sum [i=2:c-1] (column(i) * column(c) > 0 ? column(i) : 0)\nplot {}\n",
-                     fmt::join(series, ", \\\n     "));
+                     series_list(series));
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 #include "analysis/output/table.hpp"
 
 #include <algorithm>
+#include <string_view>
 
 namespace elsim::output {
 namespace {
@@ -12,7 +13,7 @@ std::size_t width_of(const std::string& text) {
 
 }  // namespace
 
-std::string format_table(const std::vector<TableRow>& rows) {
+std::string format_table(const Table& rows) {
   std::vector<std::size_t> widths;
   for (const TableRow& row : rows) {
     widths.resize(std::max(widths.size(), row.size()));
@@ -30,6 +31,17 @@ std::string format_table(const std::vector<TableRow>& rows) {
     text += '\n';
   }
   return text;
+}
+
+std::string csv_cell(std::string text) {
+  const std::size_t first = text.find_first_not_of(" \t\r\n");
+  if (first != std::string::npos && std::string_view("=+-@").find(text[first]) != std::string_view::npos)
+    text.insert(0, "'");
+  // Semicolons need quotes too, because spreadsheets split at them in some locales.
+  if (text.find_first_of(",;\"\t\r\n") == std::string::npos) return text;
+  std::string quoted = "\"";
+  for (const char c : text) quoted.append(c == '"' ? 2 : 1, c);
+  return quoted + '"';
 }
 
 }  // namespace elsim::output

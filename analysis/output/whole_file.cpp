@@ -19,10 +19,10 @@ void prepare_file(const fs::path& file) {
   std::error_code error;
   const fs::path folder = file.has_parent_path() ? file.parent_path() : ".";
   if (access(folder.c_str(), W_OK | X_OK) != 0)
-    throw InputError(fmt::format("{}: cannot be written: {}", file.string(), std::strerror(errno)));
+    throw InputError("{}: cannot be written: {}", file.string(), std::strerror(errno));
   // `write_file` replaces the file by renaming, which must not happen to a device or a folder.
   if (file.empty() || (fs::exists(file, error) && !fs::is_regular_file(file, error))) {
-    throw InputError(fmt::format("'{}' is not a plain file; give a name such as step.json", file.string()));
+    throw InputError("'{}' is not a plain file; give a name such as step.json", file.string());
   }
 }
 

@@ -56,13 +56,13 @@ std::string describe(const faults::ClusterChanges& changes) {
 
 std::string describe(const Layout& layout) {
   const Recompute recompute = layout.grid().recompute;
-  return fmt::format(
-      "{}, ZeRO {}, micro-batch {}, {}{}", to_text(layout), layout.options.zero, layout.micro_batch,
-      scenario::word_for(scenario::schedule_words, layout.options.schedule) +
-          (layout.options.chunks > 1 ? fmt::format(" in {} chunks", layout.options.chunks) : ""),
-      recompute == Recompute::none
-          ? ""
-          : ", " + scenario::word_for(scenario::recompute_words, recompute) + " recomputation");
+  const ParallelOptions& options = layout.options;
+  std::string text =
+      fmt::format("{}, ZeRO {}, micro-batch {}, {}", to_text(layout), options.zero, layout.micro_batch,
+                  scenario::word_for(scenario::schedule_words, options.schedule));
+  if (options.chunks > 1) text += fmt::format(" in {} chunks", options.chunks);
+  if (recompute == Recompute::none) return text;
+  return text + ", " + scenario::word_for(scenario::recompute_words, recompute) + " recomputation";
 }
 
 std::string describe(const job::Reconfiguration::Result& result, const Model& model) {

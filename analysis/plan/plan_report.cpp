@@ -10,8 +10,8 @@ namespace {
 
 // Numbers of layouts to simulate in addition to those that are listed. A small cluster gets more: simulations
 // are cheap there, and unequal stages contend for links in ways that only a simulation shows.
-constexpr int spare_trials = 14;
-constexpr int spare_trials_if_small = 50;
+constexpr int extra_layouts = 14;
+constexpr int extra_layouts_if_small = 50;
 constexpr int most_nodes_if_small = 64;
 constexpr int usually_listed = 10;
 constexpr double usual_passes = 2e5;
@@ -35,14 +35,14 @@ PlanReport report_plan(const scenario::Scenario& scenario, const policy::PolicyS
   unstated.layout.reset();
   planner::StepCache steps(unstated, Fidelity::jump);
   planner::LayoutEvaluator evaluator(steps, policy);
-  const int trials = count + (nodes <= most_nodes_if_small ? spare_trials_if_small : spare_trials);
-  const planner::Ranking ranking =
-      evaluator.rank({.nodes = nodes,
-                      .options = job.options,
-                      .pins = pins,
-                      .leaders = count,
-                      .trials = trials,
-                      .passes = wanted ? std::numeric_limits<double>::infinity() : usual_passes});
+  const int trials = count + (nodes <= most_nodes_if_small ? extra_layouts_if_small : extra_layouts);
+  const double passes = wanted ? std::numeric_limits<double>::infinity() : usual_passes;
+  const planner::Ranking ranking = evaluator.rank({.nodes = nodes,
+                                                   .options = job.options,
+                                                   .pins = pins,
+                                                   .leaders = count,
+                                                   .trials = trials,
+                                                   .passes = passes});
   PlanReport report{.nodes = nodes};
   if (policy != nullptr) report.policy = policy->name;
   std::vector<RatedLayout>& layouts = report.layouts;
@@ -52,10 +52,11 @@ PlanReport report_plan(const scenario::Scenario& scenario, const policy::PolicyS
   if (job.layout && nodes_of(job.workload, *job.layout) <= nodes) {
     const RatedLayout& stated = report.stated.emplace(rate(evaluator, *job.layout));
     const bool wins = layouts.empty() || stated.step < layouts.front().step;
-    const bool roomy = layouts.empty() ||
-                       stated.peak <= std::max(job.workload.cluster.plannable_memory(), layouts.front().peak);
+    const bool has_headroom =
+        layouts.empty() ||
+        stated.peak <= std::max(job.workload.cluster.plannable_memory(), layouts.front().peak);
     const bool listed = std::ranges::count(layouts, stated.layout, &RatedLayout::layout) > 0;
-    if (wins && roomy && !listed && !stated.shortage && pins == planner::Pins{})
+    if (wins && has_headroom && !listed && !stated.shortage && pins == planner::Pins{})
       layouts.insert(layouts.begin(), stated);
     if (std::ssize(layouts) > count) layouts.pop_back();
   }

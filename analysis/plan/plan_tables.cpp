@@ -8,46 +8,42 @@
 #include "analysis/output/table.hpp"
 #include "analysis/output/words.hpp"
 #include "analysis/plan/plan_report.hpp"
+#include "sim/scenario/document.hpp"
 #include "sim/scenario/sections.hpp"
-#include "sim/scenario/write_yaml.hpp"
 
 namespace elsim::plan {
 namespace {
 
+std::string cell(double number) { return fmt::format("{:g}", number); }
+std::string cell(Recompute recompute) { return scenario::word_for(scenario::recompute_words, recompute); }
+
 /// Formats a figure over all stages: "8" if they agree, and otherwise "4-8", or "8-4" if the highest value
 /// comes first.
-template <class Figure, class Text>
-std::string range_over_stages(const Layout& layout, Figure figure, Text text) {
+std::string range_over_stages(const Layout& layout, const auto& figure) {
   std::vector<decltype(figure(0))> values;
   for (int stage = 0; stage < std::ssize(layout.stages()); ++stage) values.push_back(figure(stage));
   const auto [least, most] = std::ranges::minmax(values);
-  if (least == most) return text(least);
+  if (least == most) return cell(least);
   const bool falls = std::ranges::find(values, most) < std::ranges::find(values, least);
-  return fmt::format("{}-{}", text(falls ? most : least), text(falls ? least : most));
+  return cell(falls ? most : least) + "-" + cell(falls ? least : most);
 }
 
 output::TableRow rated_row(const Workload& workload, std::string name, const RatedLayout& rated) {
   const Layout& layout = rated.layout;
-  const auto number = [](double value) { return fmt::format("{:g}", value); };
   return {std::move(name),
           fmt::format("{:.4g} s", rated.step.value),
           fmt::format("{:.1f}%", 100 * rated.mfu),
-          number(layout.gpus()),
-          range_over_stages(
-              layout, [&](int stage) { return layout.stages()[stage].tp; }, number),
-          number(layout.options.cp),
+          cell(layout.gpus()),
+          range_over_stages(layout, [&](int i) { return layout.stages()[i].tp; }),
+          cell(layout.options.cp),
           std::to_string(layout.stages().size()),
-          range_over_stages(
-              layout, [&](int stage) { return layout.replicas(stage); }, number),
-          number(layout.ep),
-          number(layout.options.zero),
-          number(layout.micro_batch),
-          number(layout.options.chunks),
-          range_over_stages(
-              layout, [&](int stage) { return layers_of(*workload.model, layout.stages()[stage]); }, number),
-          range_over_stages(
-              layout, [&](int stage) { return layout.stages()[stage].recompute; },
-              [](Recompute recompute) { return scenario::word_for(scenario::recompute_words, recompute); }),
+          range_over_stages(layout, [&](int i) { return layout.replicas(i); }),
+          cell(layout.ep),
+          cell(layout.options.zero),
+          cell(layout.micro_batch),
+          cell(layout.options.chunks),
+          range_over_stages(layout, [&](int i) { return layers_of(*workload.model, layout.stages()[i]); }),
+          range_over_stages(layout, [&](int i) { return layout.stages()[i].recompute; }),
           to_text(rated.peak)};
 }
 
@@ -68,9 +64,9 @@ std::string plan_tables(const scenario::Scenario& scenario, const PlanReport& re
   if (report.stated) rows.push_back(rated_row(workload, "stated", *report.stated));
   text += output::format_table(rows);
   const Cluster& cluster = workload.cluster;
-  const bool roomy = report.layouts.front().peak <= cluster.plannable_memory();
+  const bool has_headroom = report.layouts.front().peak <= cluster.plannable_memory();
   text += fmt::format("\n{} {:g}% of a GPU's {} free, as cluster.headroom asks.\n",
-                      roomy ? "The search leaves" : "No layout leaves", 100 * cluster.headroom,
+                      has_headroom ? "The search leaves" : "No layout leaves", 100 * cluster.headroom,
                       to_text(cluster.gpu.memory));
   if (report.stated && report.stated->shortage)
     text += fmt::format("\nThe stated layout does not fit: {}.\n", *report.stated->shortage);

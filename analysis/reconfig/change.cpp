@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 
+#include "sim/base/lists.hpp"
 #include "sim/layout/nvlink_groups.hpp"
 #include "sim/scenario/limits.hpp"
 #include "sim/state/cells.hpp"
@@ -11,12 +11,6 @@
 
 namespace elsim::reconfig {
 namespace {
-
-std::vector<int> first_numbers(int count) {
-  std::vector<int> numbers(count);
-  std::iota(numbers.begin(), numbers.end(), 0);
-  return numbers;
-}
 
 bool any_below(const std::vector<int>& nodes, int count) {
   return std::ranges::any_of(nodes, [&](int node) { return node < count; });
@@ -50,7 +44,7 @@ recovery::RecoveryRequest ChangePlanner::request_for(const NodeChange& change, c
   const Workload& workload = plans_.workload();
   const int used = nodes_of(workload, from);
   const recovery::Configuration& before =
-      plans_.configuration(from, plans_.racks_of(change.numbers_of(first_numbers(used))));
+      plans_.configuration(from, plans_.racks_of(change.numbers_of(numbers_below(used))));
   // Storage may hold step 0. The GPUs and their copies have reached step 1.
   state::StateStore store(workload, before.live, before.copies);
   if (before.checkpointing.periodic || !any_below(change.lost, used)) store.commit_checkpoint(0);
@@ -67,10 +61,10 @@ recovery::RecoveryRequest ChangePlanner::request_for(const NodeChange& change, c
   if (to == from && std::ssize(offer.candidates) >= used) {
     // The order of the candidates breaks ties, so each node comes in its present place. Gaps take the lowest
     // of the other nodes, and the highest are left over.
-    const std::vector<int> kept = transfer::fill_gaps(first_numbers(used), offer.candidates);
+    const std::vector<int> kept = transfer::fill_gaps(numbers_below(used), offer.candidates);
     std::ranges::copy(kept, offer.candidates.begin());
     // Where racks matter, a rank would lose more by moving to another rack than its state costs to move.
-    if (workload.cluster.racks.scatter()) offer.places = kept;
+    if (workload.cluster.racks.placement_matters()) offer.places = kept;
   }
   return {&before, std::move(store), to, std::move(offer)};
 }
@@ -101,7 +95,7 @@ ChangeResult ChangePlanner::plan(const NodeChange& change, const std::optional<L
   const int used = nodes_of(plans_.workload(), from);
   if (result.to == from && !any_below(change.leaving, used) && !any_below(change.lost, used)) {
     result.restore.source = state::Source::peer;
-    result.priced = {first_numbers(used)};
+    result.priced = {numbers_below(used)};
     return result;
   }
   const recovery::RecoveryRequest request = request_for(change, from, result.to.value_or(from));

@@ -30,7 +30,7 @@ output::Json transfers_json(const transfer::TransferPlan& plan, const NodeChange
     item["part"] = slice.part == Part::dense ? "dense" : "experts";
     item["blocks"] = {slice.blocks.first, slice.blocks.end};
     item["piece"] = {slice.from, slice.to};
-    item["source"] = holder_words[static_cast<std::size_t>(holder_at(from))];
+    item["source"] = holder_words[holder_at(from)];
     item["from_node"] = number_or_null(change.number(from.node));
     item["from_gpu"] = number_or_null(from.gpu);
     item["to_node"] = number_or_null(change.number(to.node));
@@ -63,16 +63,16 @@ void add_costs(output::Json& body, const NodeChange& change, const PricedChange&
   body["total_s"] = priced.total().value;
   body["time_s"] = change_phases_json(priced.time);
   for (std::size_t i = 0; i < state_words.size(); ++i)
-    body["bytes_by_state"][state_words[i]] = output::whole(volumes.of_state(i));
+    body["bytes_by_state"][state_words[i]] = output::whole(volumes.by_state[i]);
   for (std::size_t i = 0; i < holder_words.size(); ++i)
-    body["bytes_by_source"][holder_words[i]] = output::whole(volumes.from_holder(i));
+    body["bytes_by_source"][holder_words[i]] = output::whole(volumes.by_holder[i]);
   body["bytes_within_nodes"] = {{"gpu", output::whole(volumes.from_own_gpus)},
                                 {"host", output::whole(volumes.from_own_host)}};
   body["bottleneck"] = bottleneck_json(analysis.bottleneck);
-  if (const auto pair = volumes.busiest_pair()) {
-    body["busiest_pair"] = {{"from_node", number_or_null(change.number(pair->first.first))},
-                            {"to_node", change.number(pair->first.second)},
-                            {"bytes", output::whole(pair->second)}};
+  if (const auto& pair = volumes.busiest_pair) {
+    body["busiest_pair"] = {{"from_node", number_or_null(change.number(pair->first))},
+                            {"to_node", change.number(pair->second)},
+                            {"bytes", output::whole(volumes.by_nodes.at(*pair))}};
   }
   body["checkpoint_restart_s"] = analysis.restart.total().value;
   body["step_before_s"] = analysis.step_before.value;
@@ -114,23 +114,20 @@ std::string change_json(const scenario::Scenario& scenario, const ChangeReport& 
 std::string matrix_json(const scenario::Scenario& scenario, const CostMatrix& matrix) {
   output::Json body{{"name", scenario.name}, {"policy", matrix.policy}};
   for (const CostMatrix::Size& size : matrix.sizes) {
-    output::Json& item = body["sizes"].emplace_back(output::Json{
-        {"nodes", size.nodes}, {"layout", nullptr}, {"step_s", nullptr}, {"reason", size.shortage}});
-    if (!size.leader) continue;
-    item["layout"] = output::layout_json(scenario.job.workload, size.leader->layout);
-    item["step_s"] = size.leader->step.value;
-    item["reason"] = nullptr;
+    const std::optional<planner::RankedLayout>& leader = size.leader;
+    body["sizes"].push_back(
+        {{"nodes", size.nodes},
+         {"layout", leader ? output::layout_json(scenario.job.workload, leader->layout) : output::Json()},
+         {"step_s", leader ? output::Json(leader->step.value) : output::Json()},
+         {"reason", leader ? output::Json() : output::Json(size.shortage)}});
   }
   for (std::size_t from = 0; from < matrix.sizes.size(); ++from) {
     for (std::size_t to = 0; to < matrix.sizes.size(); ++to) {
       const CostMatrix::Cell& cell = matrix.cells[from][to];
-      output::Json& item = body["matrix"].emplace_back(output::Json{{"from", matrix.sizes[from].nodes},
-                                                                    {"to", matrix.sizes[to].nodes},
-                                                                    {"reason", output::or_null(cell.reason)},
-                                                                    {"bytes", nullptr},
-                                                                    {"transfer_s", nullptr},
-                                                                    {"total_s", nullptr},
-                                                                    {"time_s", nullptr}});
+      output::Json& item = body["matrix"].emplace_back();
+      item = {{"from", matrix.sizes[from].nodes}, {"to", matrix.sizes[to].nodes}};
+      item["reason"] = output::or_null(cell.reason);
+      for (const char* key : {"bytes", "transfer_s", "total_s", "time_s"}) item[key] = nullptr;
       if (!cell.time) continue;
       item["bytes"] = output::whole(cell.bytes);
       item["transfer_s"] = to_seconds((*cell.time)[Phase::transfer] + (*cell.time)[Phase::load]).value;

@@ -116,10 +116,8 @@ output::Plot transfers_plot(const scenario::Scenario& scenario, const ChangeRepo
 
 output::Plot phases_plot(const scenario::Scenario& scenario, std::vector<ChangePlanner>& planners,
                          const std::vector<NodeChange>& changes, const std::optional<Layout>& target) {
-  output::StackedBars chart{"change_phases",
-                            scenario.name + ": the phases of a change under each policy",
-                            "",
-                            {change_phases.begin(), change_phases.end()}};
+  output::StackedBars chart{"change_phases", scenario.name + ": the phases of a change under each policy"};
+  chart.phases.assign(change_phases.begin(), change_phases.end());
   Seconds longest;
   for (const NodeChange& change : changes) {
     chart.bars.push_back(

@@ -1,7 +1,5 @@
 #include "analysis/reconfig/change_report.hpp"
 
-#include <algorithm>
-
 #include <fmt/format.h>
 
 #include "analysis/output/words.hpp"
@@ -13,32 +11,21 @@ Volumes::Volumes(const transfer::Move& move) {
     from_own_gpus += bytes * static_cast<double>(move.plan.relays[relay].size());
     by_nodes[{from.node, to.node}] += bytes;
     if (from.node != to.node) {
-      entering[static_cast<std::size_t>(slice.kind)][static_cast<std::size_t>(holder_at(from))] += bytes;
+      entering[static_cast<std::size_t>(slice.kind)][holder_at(from)] += bytes;
     } else {
       (from.is_gpu() ? from_own_gpus : from_own_host) += bytes;
     }
   }
-}
-
-Bytes Volumes::of_state(std::size_t kind) const {
-  Bytes total;
-  for (const Bytes bytes : entering[kind]) total += bytes;
-  return total;
-}
-
-Bytes Volumes::from_holder(std::size_t holder) const {
-  Bytes total;
-  for (const auto& by_holder : entering) total += by_holder[holder];
-  return total;
-}
-
-std::optional<std::pair<std::pair<int, int>, Bytes>> Volumes::busiest_pair() const {
-  std::optional<std::pair<std::pair<int, int>, Bytes>> busiest;
-  for (const auto& [nodes, bytes] : by_nodes) {
-    if (nodes.first != nodes.second && (!busiest || bytes > busiest->second * (1 + 1e-9)))
-      busiest = {nodes, bytes};
+  for (std::size_t kind = 0; kind < state_words.size(); ++kind) {
+    for (std::size_t holder = 0; holder < holder_words.size(); ++holder) {
+      by_state[kind] += entering[kind][holder];
+      by_holder[holder] += entering[kind][holder];
+    }
   }
-  return busiest;
+  for (const auto& [nodes, bytes] : by_nodes) {
+    if (nodes.first != nodes.second && (!busiest_pair || bytes > by_nodes.at(*busiest_pair) * (1 + 1e-9)))
+      busiest_pair = nodes;
+  }
 }
 
 ChangeReport report_change(ChangePlanner& changes, const NodeChange& change,
@@ -52,11 +39,12 @@ ChangeReport report_change(ChangePlanner& changes, const NodeChange& change,
 
 std::optional<std::string> obstacle_to(const ChangeResult& result, const Model& model) {
   if (result.restore.in_memory() || !result.to) return result.reason;
-  const std::string cause = result.restore.lost
-                                ? fmt::format("live memory lacks the {} within {}",
-                                              result.restore.weights_survive ? "optimizer state" : "state",
-                                              output::name_of(*result.restore.lost, model))
-                                : "the policy does not recover from live memory";
+  std::string cause = "the policy does not recover from live memory";
+  if (result.restore.lost) {
+    cause = fmt::format("live memory lacks the {} within {}",
+                        result.restore.weights_survive ? "optimizer state" : "state",
+                        output::name_of(*result.restore.lost, model));
+  }
   return result.reason ? cause + "; " + *result.reason : cause;
 }
 
@@ -64,19 +52,17 @@ CostMatrix report_matrix(ChangePlanner& changes, const std::vector<int>& sizes) 
   CostMatrix matrix{changes.policy().name};
   for (const int nodes : sizes) {
     const planner::Ranking ranking = changes.layout_on(nodes);
-    CostMatrix::Size& size =
-        matrix.sizes.emplace_back(CostMatrix::Size{nodes, std::nullopt, ranking.shortage});
-    if (!ranking.leaders.empty())
-      size.leader = {ranking.leaders.front().layout, changes.step(ranking.leaders.front().layout)};
+    matrix.sizes.push_back({nodes, std::nullopt, ranking.shortage});
+    if (ranking.leaders.empty()) continue;
+    const Layout& layout = ranking.leaders.front().layout;
+    matrix.sizes.back().leader = {layout, changes.step(layout)};
   }
   for (const CostMatrix::Size& from : matrix.sizes) {
     std::vector<CostMatrix::Cell>& row = matrix.cells.emplace_back();
     for (const CostMatrix::Size& to : matrix.sizes) {
       CostMatrix::Cell& cell = row.emplace_back();
-      if (!to.leader) {
-        cell.reason = to.shortage;
-        continue;
-      }
+      cell.reason = to.shortage;
+      if (!to.leader) continue;
       const ChangeResult result =
           changes.plan(resize(changes.cluster_for(from.nodes), from.nodes, to.nodes), to.leader->layout);
       cell.reason = result.reason;

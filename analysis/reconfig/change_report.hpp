@@ -15,7 +15,6 @@
 
 namespace elsim::reconfig {
 
-enum class Holder : std::uint8_t { gpu, host, storage };
 inline constexpr std::array holder_words{"gpu", "host", "storage"};
 inline constexpr std::array state_words{"weights", "master", "moments"};
 
@@ -23,25 +22,25 @@ inline constexpr std::array state_words{"weights", "master", "moments"};
 inline constexpr std::array change_phases{Phase::checkpoint, Phase::detect,   Phase::regroup,
                                           Phase::restart,    Phase::transfer, Phase::load};
 
-inline Holder holder_at(Place place) {
-  if (place.is_storage()) return Holder::storage;
-  return place.is_gpu() ? Holder::gpu : Holder::host;
+/// Returns the index in `holder_words` of the kind of memory that the place is.
+inline std::size_t holder_at(Place place) {
+  if (place.is_storage()) return 2;
+  return place.is_gpu() ? 0 : 1;
 }
 
 /// The bytes of a move, summed in several ways.
 struct Volumes {
   explicit Volumes(const transfer::Move& move);
 
-  /// The bytes that enter nodes from outside, indexed by kind of state and then by Holder.
+  /// The bytes that enter nodes from outside, indexed by kind of state and then by `holder_at`.
   std::array<std::array<Bytes, holder_words.size()>, state_words.size()> entering;
   Bytes from_own_gpus;  // bytes between GPUs of the same node, including relays
   Bytes from_own_host;
-  std::map<std::pair<int, int>, Bytes> by_nodes;  // keyed by sender and receiver; -1 is storage
-
-  Bytes of_state(std::size_t kind) const;
-  Bytes from_holder(std::size_t holder) const;
-  /// Returns the sender and the different receiver that exchange the most bytes, with those bytes.
-  std::optional<std::pair<std::pair<int, int>, Bytes>> busiest_pair() const;
+  std::map<std::pair<int, int>, Bytes> by_nodes;     // keyed by sender and receiver; -1 is storage
+  std::array<Bytes, state_words.size()> by_state;    // the sums of the rows of `entering`
+  std::array<Bytes, holder_words.size()> by_holder;  // the sums of its columns
+  /// The sender and the different receiver that exchange the most bytes.
+  std::optional<std::pair<int, int>> busiest_pair;
 };
 
 /// The full result for one change under one policy.

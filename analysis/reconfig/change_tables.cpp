@@ -11,32 +11,18 @@ namespace elsim::reconfig {
 namespace {
 
 std::string link_text(const transfer::Bottleneck& link) {
-  const auto of_node = [&](const char* what) {
-    return fmt::format("{} {} of node {}", what, link.index, link.owner);
-  };
-  switch (link.kind) {
-    case transfer::LinkKind::nic_out:
-      return "out of " + of_node("NIC");
-    case transfer::LinkKind::nic_in:
-      return "into " + of_node("NIC");
-    case transfer::LinkKind::intra_node_out:
-      return "the intra-node link out of " + of_node("GPU");
-    case transfer::LinkKind::intra_node_in:
-      return "the intra-node link into " + of_node("GPU");
-    case transfer::LinkKind::pcie_out:
-      return "PCIe out of " + of_node("GPU");
-    case transfer::LinkKind::pcie_in:
-      return "PCIe into " + of_node("GPU");
-    case transfer::LinkKind::uplink_out:
-      return fmt::format("the uplink out of rack {}", link.owner);
-    case transfer::LinkKind::uplink_in:
-      return fmt::format("the uplink into rack {}", link.owner);
-    case transfer::LinkKind::storage_read:
-      return "out of storage";
-    case transfer::LinkKind::storage_write:
-      break;
-  }
-  return "into storage";
+  // The texts are in the order of LinkKind. {0} is the number of the NIC or the GPU, and {1} its owner.
+  constexpr std::array texts{"out of NIC {0} of node {1}",
+                             "into NIC {0} of node {1}",
+                             "the intra-node link out of GPU {0} of node {1}",
+                             "the intra-node link into GPU {0} of node {1}",
+                             "PCIe out of GPU {0} of node {1}",
+                             "PCIe into GPU {0} of node {1}",
+                             "the uplink out of rack {1}",
+                             "the uplink into rack {1}",
+                             "out of storage",
+                             "into storage"};
+  return fmt::format(fmt::runtime(texts[static_cast<std::size_t>(link.kind)]), link.index, link.owner);
 }
 
 /// Lists the phases that take any time: "detect 30 s, regroup 15 s".
@@ -51,15 +37,12 @@ std::string phases_text(const TimeByPhase& time) {
 
 std::string volume_table(const Volumes& volumes, Bytes total) {
   std::vector<output::TableRow> rows{{"into nodes", "from GPUs", "from hosts", "from storage", "all"}};
-  for (std::size_t kind = 0; kind < state_words.size(); ++kind) {
-    output::TableRow& row = rows.emplace_back(output::TableRow{state_words[kind]});
-    for (const Bytes bytes : volumes.entering[kind]) row.push_back(to_text(bytes));
-    row.push_back(to_text(volumes.of_state(kind)));
-  }
-  output::TableRow& sums = rows.emplace_back(output::TableRow{"all"});
-  for (std::size_t holder = 0; holder < holder_words.size(); ++holder)
-    sums.push_back(to_text(volumes.from_holder(holder)));
-  sums.push_back(to_text(total));
+  const auto add_row = [&](const char* name, const auto& by_holder, Bytes all) {
+    rows.push_back({name, to_text(by_holder[0]), to_text(by_holder[1]), to_text(by_holder[2]), to_text(all)});
+  };
+  for (std::size_t kind = 0; kind < state_words.size(); ++kind)
+    add_row(state_words[kind], volumes.entering[kind], volumes.by_state[kind]);
+  add_row("all", volumes.by_holder, total);
   return output::format_table(rows);
 }
 
@@ -82,20 +65,18 @@ std::string move_text(const NodeChange& change, const PricedChange& priced, cons
   if (move.plan.transfers.empty()) return "No state moves.\n\n";
   const Volumes volumes(move);
   std::string text = volume_table(volumes, move.bytes) + "\n";
-  text += fact("Within nodes", fmt::format("{} between GPUs, {} from the host",
-                                           to_text(volumes.from_own_gpus), to_text(volumes.from_own_host)));
+  text += fact("Within nodes", to_text(volumes.from_own_gpus) + " between GPUs, " +
+                                   to_text(volumes.from_own_host) + " from the host");
   text += fact("Lower bounds",
                fmt::format("{} and {}; the plan moves {} in {}", to_text(analysis.least_bytes),
                            to_text(analysis.least_time), to_text(move.bytes), to_text(move.time)));
   const transfer::Bottleneck& link = analysis.bottleneck;
-  text += fact("Bottleneck",
-               fmt::format("{}: {}, busy for {}", link_text(link), to_text(link.bytes), to_text(link.busy)));
-  if (const auto pair = volumes.busiest_pair()) {
-    const auto [from, to] = pair->first;
-    text +=
-        fact("Busiest pair", fmt::format("{} to node {}: {}",
-                                         from < 0 ? "storage" : fmt::format("node {}", change.number(from)),
-                                         change.number(to), to_text(pair->second)));
+  text +=
+      fact("Bottleneck", link_text(link) + ": " + to_text(link.bytes) + ", busy for " + to_text(link.busy));
+  if (const auto& pair = volumes.busiest_pair) {
+    const std::string from = pair->first < 0 ? "storage" : fmt::format("node {}", change.number(pair->first));
+    text += fact("Busiest pair", fmt::format("{} to node {}: {}", from, change.number(pair->second),
+                                             to_text(volumes.by_nodes.at(*pair))));
   }
   return text + fact("GPU memory", staging_text(move.staging));
 }
@@ -124,11 +105,10 @@ std::string change_tables(const scenario::Scenario& scenario, const ChangeReport
   if (result.restore.resets_optimizer) text += "Lost optimizer state starts from zero.\n";
   text += "\n" + move_text(report.change, priced, *analysis);
   if (result.restore.in_memory())
-    text += fact("By checkpoint", fmt::format("{}: {}", to_text(analysis->restart.total()),
-                                              phases_text(analysis->restart.time)));
-  return text + fact("Pays off", analysis->payback_steps
-                                     ? "after " + output::counted(*analysis->payback_steps, "step")
-                                     : "never: the new layout is no faster");
+    text += fact("By checkpoint",
+                 to_text(analysis->restart.total()) + ": " + phases_text(analysis->restart.time));
+  if (!analysis->payback_steps) return text + fact("Pays off", "never: the new layout is no faster");
+  return text + fact("Pays off", "after " + output::counted(*analysis->payback_steps, "step"));
 }
 
 std::string matrix_tables(const scenario::Scenario& scenario, const CostMatrix& matrix) {
@@ -143,10 +123,9 @@ std::string matrix_tables(const scenario::Scenario& scenario, const CostMatrix& 
     std::vector<output::TableRow> rows{{title}};
     for (std::size_t from = 0; from < matrix.sizes.size(); ++from) {
       rows.front().push_back(fmt::format("to {}", matrix.sizes[from].nodes));
-      output::TableRow& row =
-          rows.emplace_back(output::TableRow{fmt::format("from {}", matrix.sizes[from].nodes)});
+      rows.push_back({fmt::format("from {}", matrix.sizes[from].nodes)});
       for (const CostMatrix::Cell& cell : matrix.cells[from])
-        row.push_back(cell.time ? to_text(cell.*figure) : "-");
+        rows.back().push_back(cell.time ? to_text(cell.*figure) : "-");
     }
     return "\n" + output::format_table(rows);
   };

@@ -43,7 +43,7 @@ NodeChange change_in(const Cluster& cluster, const std::vector<int>& leaving, co
     const int number = all[node];
     if (!leaves.contains(number) && !fails.contains(number)) continue;
     (fails.contains(number) ? change.lost : change.leaving).push_back(node);
-    if (cluster.racks.scatter()) join(number / cluster.racks.nodes);
+    if (cluster.racks.placement_matters()) join(number / cluster.racks.nodes);
   }
   while (std::ssize(change.numbers) < cluster.nodes + added) join(0);
   return change;

@@ -1,12 +1,11 @@
 // Builds the table of what each incident of a scripted run costs under each policy.
 
-#include <algorithm>
 #include <map>
 
 #include <fmt/format.h>
 
 #include "analysis/output/words.hpp"
-#include "analysis/run/run_tables.hpp"
+#include "analysis/run/run_report.hpp"
 
 namespace elsim::run {
 namespace {
@@ -20,11 +19,10 @@ struct IncidentCost {
 
   void add(const study::RunLog::Stop& stop) {
     for (const Phase phase : output::reconfiguration_phases) {
-      if (phase != Phase::lost_work) stop_s += stop.time_s[static_cast<std::size_t>(phase)];
+      if (phase != Phase::lost_work) stop_s += stop.seconds_in(phase);
     }
     is_mean |= stop.mean_lost_work_s >= 0;
-    lost_s += stop.mean_lost_work_s >= 0 ? stop.mean_lost_work_s
-                                         : stop.time_s[static_cast<std::size_t>(Phase::lost_work)];
+    lost_s += stop.mean_lost_work_s >= 0 ? stop.mean_lost_work_s : stop.seconds_in(Phase::lost_work);
   }
 
   std::string text() const {
@@ -39,7 +37,7 @@ struct IncidentCost {
 
 }  // namespace
 
-std::vector<output::TableRow> incident_rows(const study::Comparison& comparison) {
+output::Table incident_rows(const study::Comparison& comparison) {
   if (comparison.random) return {};
   output::TableRow header{"incident"};
   output::TableRow upkeep{"protection, each hour"};
@@ -50,7 +48,7 @@ std::vector<output::TableRow> incident_rows(const study::Comparison& comparison)
     double saves = 0;  // time spent saving for planned changes, which counts towards their incidents
     for (const study::RunLog::Stop& stop : policy.run_log->stops) {
       costs[{stop.trigger.at_s, stop.trigger.text}][policy.name].add(stop);
-      saves += stop.time_s[static_cast<std::size_t>(Phase::checkpoint)];
+      saves += stop.seconds_in(Phase::checkpoint);
     }
     const study::RunRecord& run = *policy.runs.front();
     upkeep.push_back(to_text(
@@ -58,12 +56,11 @@ std::vector<output::TableRow> incident_rows(const study::Comparison& comparison)
   }
   if (costs.empty() || costs.size() > most_incidents) return {};
 
-  std::vector<output::TableRow> rows{header};
+  output::Table rows{header};
   for (const auto& [incident, by_policy] : costs) {
-    output::TableRow& row = rows.emplace_back(
-        output::TableRow{fmt::format("{}: {}", to_text(Seconds{incident.first}), incident.second)});
+    rows.push_back({fmt::format("{}: {}", to_text(Seconds{incident.first}), incident.second)});
     for (const std::string& name : std::span(header).subspan(1))
-      row.push_back(by_policy.contains(name) ? by_policy.at(name).text() : "-");
+      rows.back().push_back(by_policy.contains(name) ? by_policy.at(name).text() : "-");
   }
   rows.push_back(upkeep);
   return rows;

@@ -6,9 +6,8 @@
 #include <map>
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
-#include "analysis/run/run_plots.hpp"
+#include "analysis/run/run_report.hpp"
 
 namespace elsim::run {
 namespace {
@@ -180,7 +179,7 @@ unset multiplot
                   fmt::arg("end", std::max(longest / unit.size, 1e-9)), fmt::arg("marks", marks.lines),
                   fmt::arg("left", canvas.share(106)), fmt::arg("key", canvas.key("screen 0.93")),
                   fmt::arg("title", output::plot_title(title)), fmt::arg("labels", marks.labels),
-                  fmt::arg("lines", fmt::join(lines, ", \\\n     ")), fmt::arg("unit", unit.name),
+                  fmt::arg("lines", output::series_list(lines)), fmt::arg("unit", unit.name),
                   fmt::arg("most_steps", headroom * most_steps),
                   fmt::arg("least_lag", headroom * (least_behind / lag_unit.size)),
                   fmt::arg("most_lag", headroom * (furthest_behind / lag_unit.size)),

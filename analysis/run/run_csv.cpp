@@ -1,11 +1,12 @@
-#include "analysis/run/run_csv.hpp"
+// Builds runs.csv and events.csv.
 
 #include <cmath>
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "analysis/output/csv_cell.hpp"
+#include "analysis/output/table.hpp"
+#include "analysis/run/run_report.hpp"
 
 namespace elsim::run {
 

@@ -1,16 +1,13 @@
-#include "analysis/run/run_json.hpp"
+// Builds the JSON documents of `elsim run`.
 
 #include <algorithm>
 #include <cmath>
 
+#include "analysis/run/run_report.hpp"
 #include "analysis/study/verdict.hpp"
 
 namespace elsim::run {
 namespace {
-
-output::Json seconds_or_null(std::optional<Seconds> time) {
-  return time ? output::Json(time->value) : output::Json();
-}
 
 void add_figures(output::Json& json, const study::PolicyRuns& policy) {
   json["step_s"] = policy.start->step_s;
@@ -25,8 +22,8 @@ void add_figures(output::Json& json, const study::PolicyRuns& policy) {
     if (std::isnan(mean.value)) value = nullptr;
     if (figure.has_interval) json[figure.name + "_ci95"] = interval_json(mean);
   }
-  json["finish_s"] = {{"median", seconds_or_null(policy.finish(0.5))},
-                      {"p95", seconds_or_null(policy.finish(0.95))}};
+  json["finish_s"] = {{"median", value_or_null(policy.finish(0.5))},
+                      {"p95", value_or_null(policy.finish(0.95))}};
   json["cost_per_billion_tokens"] = output::or_null(policy.cost_per_billion_tokens());
   json["fallback_rate"] = output::or_null(policy.fallback_rate());
   if (policy.run_log == nullptr) return;
@@ -66,12 +63,12 @@ output::Json differences_json(const study::Comparison& comparison) {
 
 }  // namespace
 
-output::Json interval_json(study::Mean mean) {
-  return mean.margin ? output::Json{mean.low(), mean.high()} : output::Json();
+output::Json interval_json(const std::optional<study::Mean>& mean) {
+  return mean && mean->margin ? output::Json{mean->low(), mean->high()} : output::Json();
 }
 
 output::Json comparison_json(const study::Comparison& comparison) {
-  const study::Verdict verdict = study::judge(comparison);
+  const study::Verdict verdict = study::verdict_of(comparison);
   const study::PolicyStart& start = *comparison.policies.front().start;
   output::Json json{{"verdict", verdict.text},
                     {"winner", output::or_null(verdict.winner())},

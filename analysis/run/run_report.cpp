@@ -4,12 +4,7 @@
 
 #include <fmt/format.h>
 
-#include "analysis/output/results_folder.hpp"
 #include "analysis/output/words.hpp"
-#include "analysis/run/run_csv.hpp"
-#include "analysis/run/run_json.hpp"
-#include "analysis/run/run_plots.hpp"
-#include "analysis/run/run_tables.hpp"
 #include "analysis/study/verdict.hpp"
 
 namespace elsim::run {
@@ -21,7 +16,7 @@ constexpr std::size_t most_unfolded = 50;
 std::vector<output::Plot> plots_of_run(const study::ScenarioInfo& about,
                                        const study::Comparison& comparison) {
   std::vector<output::Plot> plots;
-  const study::PolicyRuns* best = study::judge(comparison).best;
+  const study::PolicyRuns* best = study::verdict_of(comparison).best;
   if (best != nullptr && comparison.runs > 1) {
     if (comparison.policies.size() > 1)
       plots.push_back(differences_plot(about, comparison, *best, "goodput"));
@@ -56,14 +51,14 @@ void add_recoveries(output::ReportPage& page, const study::Comparison& compariso
 
 std::optional<std::string> write_run(const ReportTarget& target, const study::ScenarioInfo& about,
                                      const study::Comparison& comparison) {
-  output::write_result(target.folder, "summary.json", summary_json(about, comparison));
-  output::write_result(target.folder, "runs.csv", runs_csv(comparison));
-  output::write_result(target.folder, "events.csv", events_csv(comparison));
-  output::write_result(target.folder, "decisions.jsonl", decisions_jsonl(comparison));
+  target.write("summary.json", summary_json(about, comparison));
+  target.write("runs.csv", runs_csv(comparison));
+  target.write("events.csv", events_csv(comparison));
+  target.write("decisions.jsonl", decisions_jsonl(comparison));
   const std::vector<output::Plot> plots = plots_of_run(about, comparison);
   std::optional<std::string> warning = output::write_plots(target.folder, plots, target.format);
 
-  output::ReportPage page(about.name, study::judge(comparison).text, study::names_in(comparison));
+  output::ReportPage page(about.name, study::verdict_of(comparison).text, study::names_in(comparison));
   std::vector<std::string> heading = run_heading(about, comparison);
   heading.front() += '.';
   page.paragraphs(heading);
@@ -78,16 +73,15 @@ std::optional<std::string> write_run(const ReportTarget& target, const study::Sc
       "All policies meet the same failures, so they are compared run by run; a tie is a difference whose "
       "interval includes 0. "
       "Cost charges spare and idle GPUs too. A recovery fell back if live memory was not enough.");
-  if (const std::vector<output::TableRow> incidents = incident_rows(comparison); !incidents.empty()) {
+  if (const output::Table incidents = incident_rows(comparison); !incidents.empty()) {
     page.heading("What each incident costs");
     page.table(incidents);
     page.aside(fmt::format("{}. Training more slowly on fewer nodes comes on top.", incident_legend));
   }
   page.paragraphs(policy_notes(comparison));
-  page.heading("Plots");
   page.plots(target.folder, plots);
   add_recoveries(page, comparison);
-  output::write_result(target.folder, "report.html", page.finish(about.notes, about.resolved));
+  target.write("report.html", page.finish(about.notes, about.resolved));
   return warning;
 }
 

@@ -1,4 +1,4 @@
-#include "analysis/run/run_tables.hpp"
+// Builds the tables and notes of `elsim run`.
 
 #include <algorithm>
 #include <cmath>
@@ -7,14 +7,12 @@
 #include <fmt/ranges.h>
 
 #include "analysis/output/words.hpp"
+#include "analysis/run/run_report.hpp"
+#include "analysis/study/collect.hpp"
 #include "analysis/study/verdict.hpp"
 
 namespace elsim::run {
 namespace {
-
-std::string mean_time(const study::PolicyRuns& policy, study::Column column) {
-  return to_text(Seconds{policy.mean(column).value});
-}
 
 std::string recoveries_of(const study::PolicyRuns& policy) {
   std::vector<std::string> counts;
@@ -33,21 +31,13 @@ output::TableRow time_row(const study::PolicyRuns& policy, bool timed) {
   const std::string goodput = to_text("goodput", policy.mean("goodput"));
   return {policy.name,
           policy.stalled() ? "stalled at " + goodput : goodput,
-          timed ? fmt::format("{:.0f}", policy.mean("steps").value) : mean_time(policy, "elapsed_s"),
-          mean_time(policy, Phase::redundancy),
-          mean_time(policy, Phase::checkpoint),
-          mean_time(policy, Phase::lost_work),
-          mean_time(policy, "downtime_s"),
-          mean_time(policy, Phase::degraded),
+          timed ? fmt::format("{:.0f}", policy.mean("steps").value) : policy.mean_time("elapsed_s"),
+          policy.mean_time(Phase::redundancy),
+          policy.mean_time(Phase::checkpoint),
+          policy.mean_time(Phase::lost_work),
+          policy.mean_time("downtime_s"),
+          policy.mean_time(Phase::degraded),
           recoveries_of(policy)};
-}
-
-std::string against_best(const study::Comparison& comparison, const study::PolicyRuns& policy,
-                         const study::PolicyRuns* best) {
-  if (best == nullptr) return "-";
-  if (best == &policy) return "best";
-  const study::Mean lead = policy.lead_over(*best);
-  return (study::is_tie(comparison, lead) ? "tie: " : "") + study::points_text(lead);
 }
 
 /// Returns a note on the first failure of the first run that came while a copy was missing and could not be
@@ -55,9 +45,9 @@ std::string against_best(const study::Comparison& comparison, const study::Polic
 std::optional<std::string> unprotected_note(const study::PolicyRuns& policy) {
   if (policy.run_log == nullptr) return std::nullopt;
   for (const study::RunLog::Stop& stop : policy.run_log->stops) {
-    if (!stop.unprotected || (stop.source != output::word(state::Source::checkpoint) &&
-                              stop.source != output::word(state::Source::scratch)))
-      continue;
+    const bool fell_back = stop.source == output::word(state::Source::checkpoint) ||
+                           stop.source == output::word(state::Source::scratch);
+    if (!stop.unprotected || !fell_back) continue;
     return fmt::format(
         "{} trained unprotected for {}{}: a copy was missing, and the failure at {} could not be recovered "
         "from memory.",
@@ -72,17 +62,16 @@ std::string checkpoint_intervals_text(const study::Comparison& comparison) {
   std::vector<std::pair<std::string, std::vector<std::string>>> groups;
   for (const study::PolicyRuns& policy : comparison.policies) {
     if (policy.runs.empty() || std::isnan(policy.mean("checkpoint_every_s").value)) continue;
-    const std::string every = mean_time(policy, "checkpoint_every_s");
+    const std::string every = policy.mean_time("checkpoint_every_s");
     auto group = std::ranges::find(groups, every, [](const auto& entry) { return entry.first; });
     if (group == groups.end()) group = groups.insert(group, {every, {}});
     group->second.push_back(policy.name);
   }
-  std::vector<std::string> parts;
-  parts.reserve(groups.size());
-  for (const auto& [every, names] : groups)
-    parts.push_back(names.size() == comparison.policies.size()
-                        ? every
-                        : fmt::format("{} ({})", every, fmt::join(names, ", ")));
+  const std::vector parts = study::collect(groups, [&](const auto& group) {
+    const auto& [every, names] = group;
+    if (names.size() == comparison.policies.size()) return every;
+    return fmt::format("{} ({})", every, fmt::join(names, ", "));
+  });
   return parts.empty() ? "" : fmt::format("A checkpoint is written every {}.", fmt::join(parts, " or "));
 }
 
@@ -109,16 +98,14 @@ std::vector<std::string> run_heading(const study::ScenarioInfo& about, const stu
   return lines;
 }
 
-std::vector<output::TableRow> time_rows(const study::ScenarioInfo& about,
-                                        const study::Comparison& comparison) {
-  std::vector<output::TableRow> rows{{"policy", "goodput", about.timed ? "steps" : "elapsed", "redundancy",
-                                      "checkpoint", "lost work", "downtime", "degraded", "recoveries"}};
+output::Table time_rows(const study::ScenarioInfo& about, const study::Comparison& comparison) {
+  output::Table rows{{"policy", "goodput", about.timed ? "steps" : "elapsed", "redundancy", "checkpoint",
+                      "lost work", "downtime", "degraded", "recoveries"}};
   for (const study::PolicyRuns& policy : comparison.policies) rows.push_back(time_row(policy, about.timed));
   return rows;
 }
 
-std::vector<output::TableRow> decision_rows(const study::ScenarioInfo& about,
-                                            const study::Comparison& comparison) {
+output::Table decision_rows(const study::ScenarioInfo& about, const study::Comparison& comparison) {
   const bool priced = std::ranges::any_of(comparison.policies, [](const study::PolicyRuns& policy) {
     return !policy.runs.empty() && policy.mean("cost").value > 0;
   });
@@ -127,17 +114,19 @@ std::vector<output::TableRow> decision_rows(const study::ScenarioInfo& about,
   if (priced) header.insert(header.end(), {"cost", "per 1B tokens"});
   header.emplace_back("fell back");
 
-  std::vector<output::TableRow> rows{header};
-  const study::PolicyRuns* best = study::judge(comparison).best;
+  output::Table rows{header};
+  const study::PolicyRuns* best = study::verdict_of(comparison).best;
   for (const study::PolicyRuns& policy : comparison.policies) {
     if (policy.runs.empty()) continue;
-    output::TableRow row{policy.name, against_best(comparison, policy, best)};
+    output::TableRow row{policy.name, best == &policy ? "best" : "-"};
+    if (best != nullptr && best != &policy)
+      row.back() = study::lead_text(comparison, policy.lead_over(*best));
     if (!about.timed)
       row.insert(row.end(), {finish_text(policy.finish(0.5)), finish_text(policy.finish(0.95))});
     if (priced) {
       const std::optional<double> rate = policy.cost_per_billion_tokens();
-      row.insert(row.end(),
-                 {to_text("cost", policy.mean("cost")), rate ? fmt::format("{:.2f}", *rate) : "-"});
+      row.push_back(to_text("cost", policy.mean("cost")));
+      row.push_back(rate ? fmt::format("{:.2f}", *rate) : "-");
     }
 
     const std::optional<double> fallbacks = policy.fallback_rate();
@@ -167,13 +156,13 @@ std::string run_tables(const study::ScenarioInfo& about, const study::Comparison
   std::string text =
       fmt::format("{}: {}\n\n{}\n", about.name, fmt::join(run_heading(about, comparison), "\n"),
                   output::format_table(time_rows(about, comparison)));
-  const std::vector<output::TableRow> decisions = decision_rows(about, comparison);
+  const output::Table decisions = decision_rows(about, comparison);
   if (decisions.size() > 1 && (comparison.runs > 1 || !about.timed))
     text += output::format_table(decisions) + '\n';
-  if (const std::vector<output::TableRow> incidents = incident_rows(comparison); !incidents.empty())
+  if (const output::Table incidents = incident_rows(comparison); !incidents.empty())
     text += fmt::format("{}:\n{}\n", incident_legend, output::format_table(incidents));
   for (const std::string& note : policy_notes(comparison)) text += note + '\n';
-  return fmt::format("{}Verdict: {}.\n", text, study::judge(comparison).text);
+  return fmt::format("{}Verdict: {}.\n", text, study::verdict_of(comparison).text);
 }
 
 }  // namespace elsim::run

@@ -4,16 +4,10 @@
 #include <algorithm>
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
-#include "analysis/run/run_plots.hpp"
+#include "analysis/run/run_report.hpp"
 
 namespace elsim::run {
-namespace {
-
-constexpr std::size_t most_finish_corners = 400;
-
-}  // namespace
 
 output::Plot differences_plot(const study::ScenarioInfo& about, const study::Comparison& comparison,
                               const study::PolicyRuns& base, study::Column column) {
@@ -45,10 +39,8 @@ output::Plot differences_plot(const study::ScenarioInfo& about, const study::Com
   const double room = std::max(0.04 * (right - left), 0.001);
   const int rows = static_cast<int>(series.size());
   const int width = std::max(output::least_width, margin + 680);
-  return {
-      "differences",
-      output::preamble("differences", width, 120 + 28 * rows) +
-          fmt::format(R"(set title {}
+  const std::string script =
+      fmt::format(R"(set title {}
 set xlabel 'difference in {}, run by run (percentage points, with its 95% interval)'
 set lmargin at screen {:.3f}
 set rmargin at screen 0.86
@@ -60,13 +52,14 @@ set grid xtics linestyle 100
 set yzeroaxis linetype -1 linecolor '#444444' dashtype (4,4)
 {}plot {}
 )",
-                      output::plot_title(fmt::format("{}: each policy against {}", about.name, base.name)),
-                      column->name, static_cast<double>(margin) / width, left - room, right + room,
-                      rows - 0.4, labels, fmt::join(series, ", \\\n     ")),
-      data};
+                  output::plot_title(fmt::format("{}: each policy against {}", about.name, base.name)),
+                  column->name, static_cast<double>(margin) / width, left - room, right + room, rows - 0.4,
+                  labels, output::series_list(series));
+  return {"differences", output::preamble("differences", width, 120 + 28 * rows) + script, data};
 }
 
 output::Plot finish_plot(const study::ScenarioInfo& about, const study::Comparison& comparison) {
+  constexpr std::size_t most_finish_corners = 400;
   std::vector<std::vector<double>> times(comparison.policies.size());
   double soonest = to_seconds(never).value;
   double latest = 0;
@@ -101,9 +94,7 @@ output::Plot finish_plot(const study::ScenarioInfo& about, const study::Comparis
                                  output::gnuplot_string(name)));
   }
   const output::KeyedCanvas canvas(study::names_in(comparison));
-  return {"finish",
-          canvas.preamble("finish", 420) + canvas.key() +
-              fmt::format(R"(set title {}
+  const std::string script = fmt::format(R"(set title {}
 set xlabel 'time ({})'
 set ylabel 'runs that have finished (%)'
 set xrange [{:.8g}:{:.8g}]
@@ -111,10 +102,10 @@ set yrange [0:103]
 set grid linestyle 100
 plot {}
 )",
-                          output::plot_title(about.name + ": when the job finishes"), unit.name,
-                          (soonest - room) / unit.size.value, (latest + room) / unit.size.value,
-                          fmt::join(series, ", \\\n     ")),
-          data};
+                                         output::plot_title(about.name + ": when the job finishes"),
+                                         unit.name, (soonest - room) / unit.size.value,
+                                         (latest + room) / unit.size.value, output::series_list(series));
+  return {"finish", canvas.preamble("finish", 420) + canvas.key() + script, data};
 }
 
 }  // namespace elsim::run

@@ -1,4 +1,4 @@
-#include "analysis/study/caveats.hpp"
+// Finds the caveats of a verdict.
 
 #include <algorithm>
 #include <cmath>
@@ -7,11 +7,10 @@
 #include <fmt/format.h>
 
 #include "analysis/output/words.hpp"
+#include "analysis/study/verdict.hpp"
 
 namespace elsim::study {
 namespace {
-
-using Rivals = std::vector<const PolicyRuns*>;
 
 std::optional<std::string> smaller_batch(const PolicyRuns& best) {
   const int whole = best.start->global_batch;
@@ -25,8 +24,8 @@ std::optional<std::string> smaller_batch(const PolicyRuns& best) {
   return fmt::format(
       "For {} of {}, {} trained on a smaller batch, down to {}/{} of the global batch; what that does to the "
       "loss is not simulated",
-      to_text(Seconds{best.mean("reduced_batch_s").value}), to_text(Seconds{best.mean("elapsed_s").value}),
-      best.name, smallest / common, whole / common);
+      best.mean_time("reduced_batch_s"), best.mean_time("elapsed_s"), best.name, smallest / common,
+      whole / common);
 }
 
 /// Reports a policy whose sends overload the links: the best policy if it does, and otherwise the first that
@@ -42,9 +41,7 @@ std::optional<std::string> overloaded_links(const Comparison& comparison, const 
 }
 
 std::optional<std::string> stated_times(const PolicyRuns& best, const Rivals& rivals) {
-  const auto share = [](const PolicyRuns& policy) {
-    return policy.share_in({Phase::regroup, Phase::restart});
-  };
+  const auto share = [](const PolicyRuns& of) { return of.share_in({Phase::regroup, Phase::restart}); };
   std::vector<std::string> names;
   for (const PolicyRuns* rival : rivals) {
     const double lead = best.goodput() - rival->goodput();

@@ -6,12 +6,12 @@
 
 #include <fmt/format.h>
 
+#include "analysis/study/collect.hpp"
+
 namespace elsim::study {
 
 std::vector<double> PolicyRuns::sample(Column column) const {
-  std::vector<double> values;
-  values.reserve(runs.size());
-  for (const RunRecord* run : runs) values.push_back((*run)[column]);
+  std::vector<double> values = collect(runs, [&](const RunRecord* run) { return (*run)[column]; });
   return column->unit == Unit::share ? weighted(std::move(values), sample("elapsed_s")) : values;
 }
 
@@ -92,10 +92,7 @@ Comparison compare(const Point& point, const Records& records, int end, int firs
 }
 
 std::vector<std::string> names_in(const Comparison& comparison) {
-  std::vector<std::string> names;
-  names.reserve(comparison.policies.size());
-  for (const PolicyRuns& policy : comparison.policies) names.push_back(policy.name);
-  return names;
+  return collect(comparison.policies, &PolicyRuns::name);
 }
 
 std::vector<std::string> warnings_of(const Comparison& comparison) {

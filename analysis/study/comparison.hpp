@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "analysis/study/point.hpp"
-#include "analysis/study/record_lines.hpp"
+#include "analysis/study/records.hpp"
 
 namespace elsim::study {
 
@@ -21,6 +21,10 @@ struct PolicyRuns {
   std::vector<double> sample(Column column) const;
   Mean mean(Column column) const { return mean_of(sample(column)); }
   double goodput() const { return mean("goodput").value; }
+  /// Returns the mean of a column of seconds as text.
+  std::string mean_time(Column column) const { return to_text(Seconds{mean(column).value}); }
+  /// Returns whether the policy starts, never stalls and keeps the optimizer's state.
+  bool can_win() const { return !runs.empty() && !start->lossy && !stalled(); }
   /// Returns the mean of this policy's value minus the other's, paired run by run.
   Mean lead_over(const PolicyRuns& other, Column column = "goodput") const;
   /// Returns the reason of the first run that stalled, if any did.
@@ -47,6 +51,8 @@ struct Comparison {
   int runs = 1;
   bool random = false;
 };
+
+using Comparisons = std::vector<Comparison>;
 
 /// Collects runs `first` to `end` - 1 of each policy at the point. The records must contain them.
 Comparison compare(const Point& point, const Records& records, int end, int first = 0);

@@ -10,6 +10,8 @@
 namespace elsim::study {
 namespace {
 
+namespace fs = std::filesystem;
+
 std::string digest_of_file(const std::filesystem::path& file) {
   std::error_code error;
   if (!std::filesystem::is_regular_file(file, error)) return "";
@@ -28,12 +30,10 @@ std::string digest(std::string_view text) {
 }
 
 std::string digest_of_contents(const std::filesystem::path& path) {
-  namespace fs = std::filesystem;
   std::error_code error;
   if (!fs::is_directory(path, error)) return digest_of_file(path);
   std::string all;
-  for (const fs::path& file :
-       std::set<fs::path>(fs::directory_iterator(path, error), fs::directory_iterator{})) {
+  for (const fs::path& file : std::set<fs::path>(fs::directory_iterator(path, error), {})) {
     if (file.extension() == ".csv") all += file.filename().string() + digest_of_file(file);
   }
   return digest(all);

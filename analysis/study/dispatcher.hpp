@@ -23,10 +23,10 @@ struct WorkItem {
 
 /// Assigns work items to worker processes.
 ///
-/// A lane is a group of cases that need the same simulated steps, and a family is a group of lanes that can
-/// share a StepCache (see Case). A worker's first run in a lane simulates those steps, and its later runs
-/// find them cached. A lane therefore stays with one worker, unless enough work is left to repay a second
-/// worker's warm-up.
+/// The cases of a group need the same simulated steps, and a family is a set of groups that can share a
+/// StepCache (see Case). A worker's first run in a group simulates those steps, and its later runs find them
+/// cached. A group therefore stays with one worker, unless enough work is left to repay a second worker's
+/// warm-up.
 class Dispatcher {
  public:
   explicit Dispatcher(int workers) : affinities_(workers) {}
@@ -40,32 +40,32 @@ class Dispatcher {
   void forget(int worker);
 
  private:
-  struct Lane {
+  struct CaseGroup {
     std::string family;
     std::deque<WorkItem> items;
     std::size_t runs_left = 0;
-    std::set<int> workers;  // workers that have the lane's steps cached
+    std::set<int> workers;  // workers that have the group's steps cached
     Seconds warm_up;        // time of the first item of the last worker that joined
     Seconds later_time;
     std::size_t later_runs = 0;
 
     Seconds per_run() const { return later_time / static_cast<double>(later_runs); }
   };
-  /// What a worker has cached, and the lane that it is working in.
+  /// What a worker has cached, and the group that it is working in.
   struct WorkerAffinity {
     std::string family;
     std::string key;
-    std::vector<Lane*> lanes;
-    Lane* lane = nullptr;
+    std::vector<CaseGroup*> groups;
+    CaseGroup* group = nullptr;
     bool warming = false;
   };
 
-  std::optional<int> rank(const Lane& lane, int worker) const;
-  Lane* choose(int worker);
-  WorkItem take(Lane& lane, int worker);
+  std::optional<int> rank(const CaseGroup& group, int worker) const;
+  CaseGroup* choose(int worker);
+  WorkItem take(CaseGroup& group, int worker);
 
-  std::map<std::string, Lane> lanes_;
-  std::list<Lane*> waiting_;  // lanes that have items left, in order of arrival
+  std::map<std::string, CaseGroup> groups_;
+  std::list<CaseGroup*> waiting_;  // groups that have items left, in order of arrival
   std::vector<WorkerAffinity> affinities_;
 };
 

@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include "analysis/output/words.hpp"
+#include "analysis/study/collect.hpp"
 #include "sim/base/invariant.hpp"
 
 namespace elsim::study {
@@ -141,11 +142,7 @@ const std::vector<Figure>& figures() {
   return all;
 }
 
-std::vector<std::string> column_names() {
-  std::vector<std::string> names(figures().size());
-  std::ranges::transform(figures(), names.begin(), &Figure::name);
-  return names;
-}
+std::vector<std::string> column_names() { return collect(figures(), &Figure::name); }
 
 Column::Column(const char* name)
     : index(std::ranges::find(figures(), std::string_view(name), &Figure::name) - figures().begin()) {

@@ -4,7 +4,6 @@
 #include <cerrno>
 #include <cstring>
 #include <fstream>
-#include <sstream>
 
 #include <fcntl.h>
 #include <fmt/format.h>
@@ -28,9 +27,9 @@ const std::string& this_program() {
 
 std::string head_line(const JournalHead& head) {
   const nlohmann::json json{{"version", scenario::format_version},
-                            {"work", head.purpose.work},
-                            {"scenario", head.purpose.scenario},
-                            {"replaceable", head.purpose.replaceable},
+                            {"work", head.study_id.work},
+                            {"scenario", head.study_id.scenario},
+                            {"replaceable", head.study_id.replaceable},
                             {"program", head.program},
                             {"finished", head.finished},
                             {"outline", head.outline}};
@@ -50,25 +49,29 @@ bool read_head(JournalHead& head, const std::string& line) {
   }
 }
 
-/// Returns nothing if the runs that were found serve the purpose. Otherwise returns the reason, as the end of
-/// an error message; it is empty if the kind of work differs.
-std::optional<std::string> mismatch(const JournalContents& found, const Purpose& purpose) {
-  const Purpose& theirs = found.head.purpose;
+/// Returns nothing if the runs that were found belong to this study. Otherwise returns the reason, as the end
+/// of an error message; it is empty if the kind of work differs.
+std::optional<std::string> mismatch(const JournalContents& found, const StudyId& study_id) {
+  const StudyId& theirs = found.head.study_id;
   const auto foreign = [&](const auto& entry) {
-    return !purpose.cases.empty() && !purpose.cases.contains(entry.first);
+    return !study_id.cases.empty() && !study_id.cases.contains(entry.first);
   };
-  if (theirs.work != purpose.work) return "";
-  if (theirs.scenario != purpose.scenario || std::ranges::any_of(found.records, foreign))
+  if (theirs.work != study_id.work) return "";
+  if (theirs.scenario != study_id.scenario || std::ranges::any_of(found.records, foreign))
     return " of a different scenario";
   if (found.head.program != this_program()) return " from another build of elsim";
   return std::nullopt;
+}
+
+std::runtime_error write_error(const std::filesystem::path& file, int error) {
+  return std::runtime_error(fmt::format("{}: cannot be written: {}", file.string(), std::strerror(error)));
 }
 
 bool replaceable_journal(const std::filesystem::path& file) {
   std::ifstream stream(file, std::ios::binary);
   std::string line;
   JournalHead head;
-  return std::getline(stream, line) && read_head(head, line) && head.finished && head.purpose.replaceable;
+  return std::getline(stream, line) && read_head(head, line) && head.finished && head.study_id.replaceable;
 }
 
 }  // namespace
@@ -76,42 +79,40 @@ bool replaceable_journal(const std::filesystem::path& file) {
 JournalContents read_journal(const std::filesystem::path& folder) {
   const std::string file = folder / journal_file;
   std::ifstream stream(file, std::ios::binary);
-  if (!stream) throw InputError(fmt::format("{}: cannot be read: {}", file, std::strerror(errno)));
+  if (!stream) throw InputError("{}: cannot be read: {}", file, std::strerror(errno));
   JournalContents contents;
   std::string line;
   // A last line without a newline was cut short by a power failure or SIGKILL. It is ignored, and its run is
   // repeated.
   for (int number = 1; (std::getline(stream, line) && !stream.eof()) || number == 1; ++number) {
     if (!(number == 1 ? read_head(contents.head, line) : enter_line(contents.records, line)))
-      throw InputError(fmt::format(
-          "{}:{}: damaged, or not written by this elsim; make the runs again with --fresh", file, number));
+      throw InputError("{}:{}: damaged, or not written by this elsim; make the runs again with --fresh", file,
+                       number);
     contents.bytes += line.size() + 1;
   }
   return contents;
 }
 
-Journal::Journal(const std::filesystem::path& folder, const Purpose& purpose, bool fresh)
+Journal::Journal(const std::filesystem::path& folder, const StudyId& study_id, bool fresh)
     : file_(folder / journal_file),
       lock_(open(folder.c_str(), O_RDONLY | O_CLOEXEC)),
-      head_{purpose, this_program()} {
+      head_{study_id, this_program()} {
   // Only a lock that another process holds is an error, because some network file systems do not support
   // locks.
   if (flock(lock_.number(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
-    throw InputError(
-        fmt::format("{}: another elsim is writing there; wait for it, or choose another folder with --out",
-                    folder.string()));
+    throw InputError("{}: another elsim is writing there; wait for it, or choose another folder with --out",
+                     folder.string());
   std::error_code ignored;
-  if (!fresh && std::filesystem::exists(file_, ignored)) take_up(purpose);
+  if (!fresh && std::filesystem::exists(file_, ignored)) resume();
   if (bytes_ == 0) {
     rewrite();
     output::remove_results(folder);
   }
   output_ = output::Descriptor(open(file_.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC));
-  if (ftruncate(output_.number(), static_cast<off_t>(bytes_)) != 0)
-    throw std::runtime_error(fmt::format("{}: cannot be written: {}", file_.string(), std::strerror(errno)));
+  if (ftruncate(output_.number(), static_cast<off_t>(bytes_)) != 0) throw write_error(file_, errno);
 }
 
-void Journal::take_up(const Purpose& purpose) {
+void Journal::resume() {
   JournalContents found;
   try {
     found = read_journal(file_.parent_path());
@@ -119,12 +120,11 @@ void Journal::take_up(const Purpose& purpose) {
     if (replaceable_journal(file_)) return;
     throw;
   }
-  if (const std::optional<std::string> why = mismatch(found, purpose)) {
-    if (found.records.empty() || (found.head.finished && found.head.purpose.replaceable)) return;
-    throw InputError(
-        fmt::format("{}: holds {} {}{}; choose another folder with --out, or discard it with --fresh",
-                    file_.parent_path().string(), found.head.finished ? "a finished" : "an unfinished",
-                    found.head.purpose.work, *why));
+  if (const std::optional<std::string> why = mismatch(found, head_.study_id)) {
+    if (found.records.empty() || (found.head.finished && found.head.study_id.replaceable)) return;
+    throw InputError("{}: holds {} {}{}; choose another folder with --out, or discard it with --fresh",
+                     file_.parent_path().string(), found.head.finished ? "a finished" : "an unfinished",
+                     found.head.study_id.work, *why);
   }
   records_ = std::move(found.records);
   // A finished journal leaves `bytes_` at 0, so that it is rewritten with a head that says it is unfinished.
@@ -155,9 +155,9 @@ void Journal::enter(const std::string& lines) {
     for (std::size_t at = start; on_disk() && at < end;) {
       const ssize_t written = write(output_.number(), &lines[at], end - at);
       if (written < 0) {
-        const std::string cause = std::strerror(errno);
+        const int error = errno;
         std::ignore = ftruncate(output_.number(), static_cast<off_t>(bytes_));
-        throw std::runtime_error(fmt::format("{}: cannot be written: {}", file_.string(), cause));
+        throw write_error(file_, error);
       }
       at += written;
     }

@@ -1,19 +1,18 @@
 #pragma once
 
 #include <filesystem>
-#include <optional>
 #include <set>
 #include <string>
 
 #include "analysis/output/posix.hpp"
-#include "analysis/study/record_lines.hpp"
+#include "analysis/study/records.hpp"
 
 namespace elsim::study {
 
 inline constexpr const char* journal_file = "journal.jsonl";
 
 /// Identifies the work that a journal belongs to, so that a command resumes only from its own runs.
-struct Purpose {
+struct StudyId {
   std::string work;             // such as "run", "sweep" or "shard 0/4 of a sweep"
   std::string scenario;         // a digest of the scenario, if the cases are not known in advance
   std::set<std::string> cases;  // the keys of the cases, if they are known in advance
@@ -22,7 +21,7 @@ struct Purpose {
 
 /// The first line of a journal file.
 struct JournalHead {
-  Purpose purpose;      // stored without its `cases`
+  StudyId study_id;     // stored without its `cases`
   std::string program;  // a digest of the executable that wrote the journal
   bool finished = false;
   std::string outline;  // JSON that holds what `merge` needs besides the runs
@@ -43,9 +42,9 @@ class Journal {
  public:
   /// Creates a journal that is kept in memory only.
   Journal() = default;
-  /// Opens the folder's journal and loads the runs that it has for this purpose. Throws an InputError if the
+  /// Opens the folder's journal and loads the runs that it has for this study. Throws an InputError if the
   /// folder holds other work that would be lost. With `fresh`, it discards whatever the journal held.
-  Journal(const std::filesystem::path& folder, const Purpose& purpose, bool fresh);
+  Journal(const std::filesystem::path& folder, const StudyId& study_id, bool fresh);
 
   const Records& records() const { return records_; }
   bool lacks(const std::string& key, int run) const;
@@ -59,7 +58,7 @@ class Journal {
   void finish(const std::string& outline = "");
 
  private:
-  void take_up(const Purpose& purpose);
+  void resume();
   void rewrite();
 
   std::filesystem::path file_;

@@ -1,7 +1,5 @@
 #include "analysis/study/point.hpp"
 
-#include <algorithm>
-
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
@@ -29,11 +27,7 @@ scenario::Scenario ScenarioSource::read(const std::vector<scenario::Override>& c
 
 Point point_of(const scenario::Scenario& scenario, std::vector<scenario::Override> changes, Fidelity fidelity,
                Detail detail) {
-  Point point{.changes = std::move(changes),
-              .fidelity = fidelity,
-              .detail = detail,
-              .random = scenario.job.is_random(),
-              .runs = scenario.runs};
+  Point point{std::move(changes), fidelity, detail, scenario.job.is_random(), scenario.runs};
   std::string machines = fidelity == Fidelity::exact ? "exact\n" : "";
   std::string timeline = detail == Detail::run_log ? "story\n" : "";
   std::vector<std::string> copies(scenario.policies.size());
@@ -54,8 +48,8 @@ Point point_of(const scenario::Scenario& scenario, std::vector<scenario::Overrid
   const std::string family = digest(machines);
   const std::string history = digest(timeline);
   for (std::size_t i = 0; i < copies.size(); ++i) {
-    const std::string lane = digest(family + copies[i]);
-    point.cases.push_back({scenario.policies[i].name, digest(lane + history + decisions[i]), family, lane});
+    const std::string group = digest(family + copies[i]);
+    point.cases.push_back({scenario.policies[i].name, digest(group + history + decisions[i]), family, group});
   }
   return point;
 }

@@ -23,7 +23,7 @@ struct Case {
   std::string name;
   std::string key;     // cases with the same key have the same runs, whatever they are called
   std::string family;  // cases of one family train the same model on the same machines, and share a StepCache
-  std::string lane;    // cases of one lane also make the same copies, and so need the same steps
+  std::string group;   // cases of one group also make the same copies, and so need the same steps
 };
 
 enum class Detail : std::uint8_t { figures, run_log };
@@ -46,8 +46,8 @@ struct RunRange {
 };
 
 /// Describes a variant. `scenario` must have been read with these `changes`.
-Point point_of(const scenario::Scenario& scenario, std::vector<scenario::Override> changes, Fidelity fidelity,
-               Detail detail);
+Point point_of(const scenario::Scenario& scenario, std::vector<scenario::Override> changes,
+               Fidelity fidelity = Fidelity::jump, Detail detail = Detail::figures);
 
 /// What results say about their scenario.
 struct ScenarioInfo {

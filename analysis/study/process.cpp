@@ -56,15 +56,15 @@ std::optional<std::string> receive_lines(int socket, std::string& partial_line) 
 }  // namespace
 
 Process::Process(const Serve& serve) {
+  constexpr const char* cannot_start = "a worker cannot be started (try fewer --jobs)";
   std::array<int, 2> ends{};
   if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0)
-    throw std::system_error(errno, std::generic_category(), "a worker cannot be started (try fewer --jobs)");
+    throw std::system_error(errno, std::generic_category(), cannot_start);
   socket_ = output::Descriptor(ends[0]);
   const output::Descriptor theirs(ends[1]);
   const pid_t parent = getpid();
   id_ = fork();
-  if (id_ < 0)
-    throw std::system_error(errno, std::generic_category(), "a worker cannot be started (try fewer --jobs)");
+  if (id_ < 0) throw std::system_error(errno, std::generic_category(), cannot_start);
   if (id_ == 0) serve_until_closed(theirs.number(), parent, serve);
 }
 
@@ -78,7 +78,7 @@ void Process::ask(const std::string& request) const { send_all(socket(), request
 
 std::optional<std::string> Process::receive() { return receive_lines(socket(), partial_line_); }
 
-std::string Process::fate() {
+std::string Process::exit_reason() {
   int status = 0;
   waitpid(std::exchange(id_, 0), &status, 0);
   if (!WIFSIGNALED(status)) return fmt::format("exit status {}", WEXITSTATUS(status));

@@ -29,7 +29,7 @@ class Process {
   /// Returns the complete lines that have arrived, or nothing once the process has died.
   std::optional<std::string> receive();
   /// Waits for the dead process, and describes its exit status or the signal that killed it.
-  std::string fate();
+  std::string exit_reason();
 
  private:
   output::Descriptor socket_;

@@ -1,9 +1,11 @@
-#include "analysis/study/record_lines.hpp"
+// Converts records to and from lines of JSON.
 
 #include <cmath>
 #include <span>
 
 #include <nlohmann/json.hpp>
+
+#include "analysis/study/records.hpp"
 
 namespace elsim::study {
 

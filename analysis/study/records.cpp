@@ -36,14 +36,11 @@ Evidence evidence_of(recovery::PlanCache& plans, const job::Outcome& run) {
   return evidence;
 }
 
-}  // namespace
-
+/// Warns if the job's memory would not survive the failure of one node, though the policy counts on that.
 std::optional<std::string> exposure_warning(recovery::PlanCache& plans, const Layout& layout) {
   const planner::JobSpec& spec = plans.spec();
-  const auto harms = [](const faults::ScriptedEvent& event) {
-    return event.kind == faults::ScriptedEvent::Kind::fail ||
-           event.kind == faults::ScriptedEvent::Kind::crash;
-  };
+  using Kind = faults::ScriptedEvent::Kind;
+  const auto harms = [](const auto& event) { return event.kind == Kind::fail || event.kind == Kind::crash; };
   const bool fails = !spec.faults.empty() || spec.trace || std::ranges::any_of(spec.events, harms);
   if (!fails || !plans.policy().redundancy->traits().uses_peers) return std::nullopt;
   if (nodes_of(spec.workload, layout) == 1)
@@ -59,6 +56,8 @@ std::optional<std::string> exposure_warning(recovery::PlanCache& plans, const La
                "to the checkpoint; use zero: 0, a shard_group or a redundancy that keeps copies"
              : "no dp peer on another node has the same weights, so failures fall back to the checkpoint";
 }
+
+}  // namespace
 
 PolicyStart policy_start_of(recovery::PlanCache& plans) {
   planner::StepCache& step_cache = plans.step_cache();
@@ -81,13 +80,11 @@ PolicyStart policy_start_of(recovery::PlanCache& plans) {
   start.grows = std::ranges::any_of(step_cache.spec().events, [&](const faults::ScriptedEvent& event) {
     return event.size > placement.fabric().nodes();
   });
-  for (const std::optional<std::string>& warning :
-       {exposure_warning(plans, *layout), split_group_warning(placement)}) {
+  for (const auto& warning : {exposure_warning(plans, *layout), split_group_warning(placement)}) {
     if (warning) start.warnings.push_back(*warning);
   }
   start.global_batch = step_cache.spec().workload.training.global_batch;
-  if (const std::optional<planner::Overload> overload =
-          planner::find_overload(step_cache, placement, replication))
+  if (const auto overload = planner::find_overload(step_cache, placement, replication))
     start.overload = to_text(*overload);
   return start;
 }

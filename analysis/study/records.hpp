@@ -69,6 +69,8 @@ struct RunLog {
     double mean_lost_work_s = -1;  // negative unless a scripted failure went back to a periodic checkpoint
     std::string explanation;
     std::string document;  // as JSON
+
+    double seconds_in(Phase phase) const { return time_s[static_cast<std::size_t>(phase)]; }
   };
 
   double start_s = 0;  // later than 0 if the job had to wait for nodes
@@ -88,11 +90,23 @@ struct CaseRecord {
 };
 
 PolicyStart policy_start_of(recovery::PlanCache& plans);
-/// Warns if the job's memory would not survive the failure of one node, though the policy counts on that.
-std::optional<std::string> exposure_warning(recovery::PlanCache& plans, const Layout& layout);
+
 RunRecord record_of(recovery::PlanCache& plans, const job::Outcome& run);
 RunLog run_log_of(recovery::PlanCache& plans, const job::Outcome& run);
 /// Returns one call of the policy as a line of JSON.
 std::string decision_line(const job::Decision& decision);
+
+/// The records of a study, by the key of their case.
+using Records = std::map<std::string, CaseRecord>;
+
+// Workers send their records as lines of JSON, and the journal stores the same lines.
+
+std::string start_line(const std::string& key, const PolicyStart& start);
+std::string run_line(const std::string& key, int run, const RunRecord& record,
+                     const std::optional<RunLog>& run_log);
+/// Returns the lines of all records, in a fixed order.
+std::string record_lines(const Records& records);
+/// Parses a line into `records`. Returns false if the line is not a valid record.
+bool enter_line(Records& records, const std::string& line);
 
 }  // namespace elsim::study

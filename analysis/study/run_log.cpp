@@ -5,8 +5,8 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "analysis/output/csv_cell.hpp"
 #include "analysis/output/json.hpp"
+#include "analysis/output/table.hpp"
 #include "analysis/output/words.hpp"
 #include "analysis/study/records.hpp"
 

@@ -20,9 +20,8 @@ void check_run_count(const std::vector<Point>& points, const std::vector<RunRang
   std::size_t runs = 0;
   for (const RunRange& range : ranges) runs += points[range.point].cases.size() * (range.end - range.first);
   if (runs > most_runs_at_once) {
-    throw InputError(
-        fmt::format("this makes {} runs over all policies and points, and the most is {}; lower --runs", runs,
-                    most_runs_at_once));
+    throw InputError("this makes {} runs over all policies and points, and the most is {}; lower --runs",
+                     runs, most_runs_at_once);
   }
 }
 
@@ -33,7 +32,7 @@ Runner::Runner(const ScenarioSource& source, Journal& journal, RunnerOptions opt
       journal_(&journal),
       options_(std::move(options)),
       dispatcher_(options_.jobs),
-      hands_(options_.jobs) {}
+      slots_(options_.jobs) {}
 
 void Runner::run_each(const std::vector<Point>& points, int runs) {
   std::vector<RunRange> ranges(points.size(), {0, 0, runs});
@@ -75,23 +74,23 @@ void Runner::queue(const std::vector<Point>& points, const std::vector<RunRange>
 }
 
 void Runner::work() {
-  std::vector<pollfd> sockets(hands_.size(), {.fd = -1, .events = POLLIN});
-  for (int worker = 0; worker < std::ssize(hands_); ++worker) {
-    hand_out(worker);
-    if (hands_[worker].item) sockets[worker].fd = hands_[worker].process->socket();
+  std::vector<pollfd> sockets(slots_.size(), {.fd = -1, .events = POLLIN});
+  for (int worker = 0; worker < std::ssize(slots_); ++worker) {
+    assign_work(worker);
+    if (slots_[worker].item) sockets[worker].fd = slots_[worker].process->socket();
   }
   if (done_ == asked_) return;
   if (options_.progress) options_.progress(done_, std::max(asked_, expected_));
   if (poll(sockets.data(), sockets.size(), poll_milliseconds) <= 0) return;
-  for (int worker = 0; worker < std::ssize(hands_); ++worker) {
-    const std::optional<WorkItem>& item = hands_[worker].item;
+  for (int worker = 0; worker < std::ssize(slots_); ++worker) {
+    const std::optional<WorkItem>& item = slots_[worker].item;
     if (item && sockets[worker].revents != 0) collect(worker, *item);
   }
 }
 
-void Runner::hand_out(int worker) {
-  Hand& hand = hands_[worker];
-  while (!hand.item) {
+void Runner::assign_work(int worker) {
+  WorkerSlot& slot = slots_[worker];
+  while (!slot.item) {
     std::optional<WorkItem> item = dispatcher_.next(worker);
     if (!item) return;
     // Skip the item if its policy has turned out to be infeasible.
@@ -99,21 +98,21 @@ void Runner::hand_out(int worker) {
       done_ += item->runs.size();
       continue;
     }
-    if (!hand.process) {
+    if (!slot.process) {
       // A local is safe here, because the forked child never leaves this scope.
       StudyWorker study_worker(*source_);
-      hand.process = std::make_unique<Process>(
+      slot.process = std::make_unique<Process>(
           [&](const std::string& request, const Process::Send& send) { study_worker.serve(request, send); });
     }
-    hand.process->ask(request_for(*item));
-    hand.began = std::chrono::steady_clock::now();
-    hand.item = std::move(item);
+    slot.process->ask(request_for(*item));
+    slot.began = std::chrono::steady_clock::now();
+    slot.item = std::move(item);
   }
 }
 
 void Runner::collect(int worker, const WorkItem& item) {
-  Hand& hand = hands_[worker];
-  const std::optional<std::string> lines = hand.process->receive();
+  WorkerSlot& slot = slots_[worker];
+  const std::optional<std::string> lines = slot.process->receive();
   if (!lines) {
     replace(worker, item);
     return;
@@ -129,22 +128,23 @@ void Runner::collect(int worker, const WorkItem& item) {
   if (kind == answer_bad_input) throw InputError(message);
   if (kind == answer_failed)
     throw std::runtime_error(fmt::format("policy {}: {}", item.subject().name, message));
-  const std::chrono::duration<double> time = std::chrono::steady_clock::now() - hand.began;
+  const std::chrono::duration<double> time = std::chrono::steady_clock::now() - slot.began;
   dispatcher_.finished(worker, item.runs.size(), {time.count()});
   done_ += item.runs.size();
-  hand.item.reset();
+  slot.item.reset();
 }
 
 /// Queues a dead worker's unfinished runs again. Throws if the same run has killed a worker before.
 void Runner::replace(int worker, WorkItem item) {
-  const std::string fate = hands_[worker].process->fate();
-  hands_[worker] = {};
+  const std::string exit_reason = slots_[worker].process->exit_reason();
+  slots_[worker] = {};
   dispatcher_.forget(worker);
   const Case& subject = item.subject();
   done_ += std::erase_if(item.runs, [&](int run) { return !journal_->lacks(subject.key, run); });
   if (item.runs.empty() || interrupting_signal() != 0) return;
-  const std::string where = fmt::format("in run {} of policy {} ({})", item.runs.front(), subject.name, fate);
-  if (!deadly_.emplace(subject.key, item.runs.front()).second)
+  const std::string where =
+      fmt::format("in run {} of policy {} ({})", item.runs.front(), subject.name, exit_reason);
+  if (!crashed_runs_.emplace(subject.key, item.runs.front()).second)
     throw std::runtime_error("a second worker died " + where);
   if (options_.warn) options_.warn(fmt::format("a worker died {}; another takes over", where));
   dispatcher_.add(std::move(item));

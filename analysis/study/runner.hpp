@@ -38,7 +38,7 @@ class Runner {
 
  private:
   /// A worker process and the item that it is working on.
-  struct Hand {
+  struct WorkerSlot {
     std::unique_ptr<Process> process;
     std::optional<WorkItem> item;
     std::chrono::steady_clock::time_point began;
@@ -46,7 +46,7 @@ class Runner {
 
   void queue(const std::vector<Point>& points, const std::vector<RunRange>& ranges);
   void work();
-  void hand_out(int worker);
+  void assign_work(int worker);
   void collect(int worker, const WorkItem& item);
   void replace(int worker, WorkItem item);
 
@@ -54,8 +54,9 @@ class Runner {
   Journal* journal_;
   RunnerOptions options_;
   Dispatcher dispatcher_;
-  std::vector<Hand> hands_;
-  std::set<std::pair<std::string, int>> deadly_;  // case key and number of each run in which a worker died
+  std::vector<WorkerSlot> slots_;
+  std::set<std::pair<std::string, int>>
+      crashed_runs_;  // case key and number of each run in which a worker died
   std::size_t asked_ = 0;
   std::size_t done_ = 0;
   std::size_t expected_ = 0;

@@ -4,7 +4,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "analysis/study/record_lines.hpp"
+#include "analysis/study/records.hpp"
 #include "sim/base/input_error.hpp"
 #include "sim/job/job.hpp"
 
@@ -73,8 +73,7 @@ void StudyWorker::set_up(const Point& wanted, std::size_t policy, const std::str
   // it.
   const bool same_family = point_.cases[policy].family == case_.family;
   if (!same_family) step_cache_.reset();
-  const std::shared_ptr<const Model> model =
-      same_family ? spec_.workload.model : scenario_.job.workload.model;
+  const std::shared_ptr<const Model> model = (same_family ? spec_ : scenario_.job).workload.model;
   spec_ = scenario_.job;
   spec_.workload.model = model;
   if (!same_family) step_cache_ = std::make_unique<planner::StepCache>(spec_, wanted.fidelity);

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include <fmt/format.h>
+
 #include "analysis/study/verdict.hpp"
 
 namespace elsim::study {
@@ -19,7 +21,7 @@ constexpr double least_growth = 1.1;
 
 /// Returns the number of runs needed divided by the number made. It is at most 1 if there are enough.
 double shortfall(const Comparison& comparison, double tolerance) {
-  const PolicyRuns* best = judge(comparison).best;
+  const PolicyRuns* best = verdict_of(comparison).best;
   double widest = 0;
   std::optional<double> failures;
   for (const PolicyRuns& policy : comparison.policies) {
@@ -37,7 +39,13 @@ double shortfall(const Comparison& comparison, double tolerance) {
 
 }  // namespace
 
-bool is_tight(const Comparison& comparison, double margin) { return shortfall(comparison, margin) <= 1; }
+std::optional<std::string> tolerance_warning(const Comparison& comparison, Tolerance tolerance) {
+  if (tolerance.margin == 0 || shortfall(comparison, tolerance.margin) <= 1) return std::nullopt;
+  return fmt::format(
+      "after {} runs the intervals are wider than the tolerance, or rest on too few failures; raise "
+      "--max-runs",
+      comparison.runs);
+}
 
 void run_until_tight(Runner& runner, const std::vector<Point>& points, std::vector<RunRange>& ranges,
                      Tolerance tolerance) {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+#include <string>
 #include <vector>
 
 #include "analysis/study/comparison.hpp"
@@ -13,9 +15,10 @@ struct Tolerance {
   int most_runs = 0;
 };
 
-/// Returns whether each policy's goodput, and its difference from the best, is known to within `margin`, and
-/// the runs met enough failures for that to be trusted.
-bool is_tight(const Comparison& comparison, double margin);
+/// Returns a warning if `--max-runs` was reached before the tolerance was met. It is met once each policy's
+/// goodput, and its difference from the best, is known to within the margin, and the runs had enough failures
+/// for that to be trusted.
+std::optional<std::string> tolerance_warning(const Comparison& comparison, Tolerance tolerance);
 
 /// Simulates the ranges. With a tolerance, it extends each range until its intervals are tight enough or it
 /// reaches the limit. The final length depends only on the results, and not on how many runs the journal

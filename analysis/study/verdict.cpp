@@ -5,15 +5,10 @@
 #include <fmt/format.h>
 
 #include "analysis/output/words.hpp"
-#include "analysis/study/caveats.hpp"
+#include "analysis/study/collect.hpp"
 
 namespace elsim::study {
 namespace {
-
-std::string ahead_of(const PolicyRuns& best, const PolicyRuns& other) {
-  const Mean lead = best.lead_over(other);
-  return fmt::format("{} points ahead of {}", points_text(lead).substr(1), other.name);
-}
 
 std::string goodput_text(const PolicyRuns& policy) {
   return fmt::format("{:.2f}% goodput", 100 * policy.goodput());
@@ -46,7 +41,7 @@ void word_tie(Verdict& verdict, const Comparison& comparison) {
 }
 
 /// Writes the text of the verdict. `rivals` are the runner-up and the scenario's first qualifying policy.
-void word_lead(Verdict& verdict, const Comparison& comparison, const std::vector<const PolicyRuns*>& rivals) {
+void word_lead(Verdict& verdict, const Comparison& comparison, const Rivals& rivals) {
   const PolicyRuns& best = *verdict.best;
   if (rivals.empty()) {
     verdict.text = fmt::format("{} reaches {}", best.name, goodput_text(best));
@@ -57,9 +52,9 @@ void word_lead(Verdict& verdict, const Comparison& comparison, const std::vector
   } else if (!verdict.tied.empty()) {
     word_tie(verdict, comparison);
   } else {
-    std::vector<std::string> leads;
-    leads.reserve(rivals.size());
-    for (const PolicyRuns* rival : rivals) leads.push_back(ahead_of(best, *rival));
+    const std::vector leads = collect(rivals, [&](const PolicyRuns* rival) {
+      return fmt::format("{} points ahead of {}", points_text(best.lead_over(*rival)).substr(1), rival->name);
+    });
     const bool lucky = best.goodput() - rivals.front()->goodput() < luck_of_timing(best, *rivals.front());
     verdict.text = fmt::format("{} {} with {}, {}", best.name, lucky ? "leads" : "wins", goodput_text(best),
                                output::list_text(leads));
@@ -68,7 +63,7 @@ void word_lead(Verdict& verdict, const Comparison& comparison, const std::vector
 
 /// Returns whether the best policy owes its place to losing nodes: it has no rival, or its steps were faster
 /// than the reference overall, or it gained at least its whole lead from the faster layouts.
-bool owes_place_to_losses(const PolicyRuns& best, const std::vector<const PolicyRuns*>& rivals) {
+bool owes_place_to_losses(const PolicyRuns& best, const Rivals& rivals) {
   return rivals.empty() || best.mean(Phase::degraded).value < 0 ||
          best.layout_gain() >= best.goodput() - rivals.front()->goodput();
 }
@@ -79,23 +74,27 @@ bool is_tie(const Comparison& comparison, Mean difference) {
   return difference.covers_zero() || (comparison.random && !difference.margin);
 }
 
-Verdict judge(const Comparison& comparison) {
+std::string lead_text(const Comparison& comparison, Mean difference) {
+  return (is_tie(comparison, difference) ? "tie: " : "") + points_text(difference);
+}
+
+Verdict verdict_of(const Comparison& comparison) {
   if (std::ranges::all_of(comparison.policies, [](const PolicyRuns& policy) { return policy.runs.empty(); }))
     return {.text = "no policy fits in memory"};
   std::vector<const PolicyRuns*> ranked;
   for (const PolicyRuns& policy : comparison.policies) {
-    if (!policy.runs.empty() && !policy.start->lossy && !policy.stalled()) ranked.push_back(&policy);
+    if (policy.can_win()) ranked.push_back(&policy);
   }
   if (ranked.empty()) return {.text = "no policy both runs to the end and keeps the optimizer's state"};
   const PolicyRuns* baseline = ranked.front();  // the first qualifying policy in the scenario
   std::ranges::stable_sort(ranked, std::greater{}, &PolicyRuns::goodput);
 
-  Verdict verdict{ranked.front()};
+  const PolicyRuns& best = *ranked.front();
+  Verdict verdict{&best};
   for (const PolicyRuns* other : std::span(ranked).subspan(1)) {
-    if (is_tie(comparison, verdict.best->lead_over(*other))) verdict.tied.push_back(other);
+    if (is_tie(comparison, best.lead_over(*other))) verdict.tied.push_back(other);
   }
-  const PolicyRuns& best = *verdict.best;
-  std::vector<const PolicyRuns*> rivals;
+  Rivals rivals;
   if (ranked.size() > 1) rivals.push_back(ranked[1]);
   if (baseline != &best && baseline != ranked[1]) rivals.push_back(baseline);
 

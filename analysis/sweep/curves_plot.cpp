@@ -5,9 +5,8 @@
 #include <numeric>
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
-#include "analysis/sweep/scales.hpp"
+#include "analysis/study/collect.hpp"
 #include "analysis/sweep/sweep_plots.hpp"
 
 namespace elsim::sweep {
@@ -59,9 +58,7 @@ output::Plot curves_plot(const PlotName& name, const Dimension& dimension, study
   std::vector<std::string> bands;
   std::vector<std::string> lines;
   for (const PolicyCurve& curve : curves) {
-    if (std::ranges::none_of(curve.values,
-                             [](const std::optional<study::Mean>& mean) { return mean.has_value(); }))
-      continue;
+    if (curve.result_count() == 0) continue;
     constexpr std::array markers{7, 5, 9, 13, 11};
     data += curve_data(plot_axis, curve, scale.factor);
     bands.push_back(fmt::format("data index {} using 1:3:4 with filledcurves fillcolor '{}' notitle",
@@ -72,13 +69,10 @@ output::Plot curves_plot(const PlotName& name, const Dimension& dimension, study
                     lines.size(), output::policy_colour(curve.colour), output::policy_dashes(curve.colour),
                     markers[curve.colour % markers.size()], output::gnuplot_string(curve.name)));
   }
-  std::vector<std::string> names(curves.size());
-  std::ranges::transform(curves, names.begin(), &PolicyCurve::name);
-  const output::KeyedCanvas canvas(names);
-  return {name.file,
-          canvas.preamble(name.file, 480) + canvas.key() + range_lines(plot_axis) +
-              axis_lines(plot_axis, 'x') +
-              fmt::format(R"(set title {}
+  const output::KeyedCanvas canvas(study::collect(curves, &PolicyCurve::name));
+  const std::string axes = range_lines(plot_axis) + axis_lines(plot_axis, 'x');
+  const std::string script =
+      fmt::format(R"(set title {}
 set ylabel '{}'
 set yrange [{:.8g}:{:.8g}]
 set grid linestyle 100
@@ -86,10 +80,9 @@ set style fill transparent solid 0.2 noborder
 plot {}, \
      {}
 )",
-                          output::plot_title(name.title), scale.label, scale.factor * (least - room),
-                          scale.factor * (most + room), fmt::join(bands, ", \\\n     "),
-                          fmt::join(lines, ", \\\n     ")),
-          data};
+                  output::plot_title(name.title), scale.label, scale.factor * (least - room),
+                  scale.factor * (most + room), output::series_list(bands), output::series_list(lines));
+  return {name.file, canvas.preamble(name.file, 480) + canvas.key() + axes + script, data};
 }
 
 }  // namespace elsim::sweep

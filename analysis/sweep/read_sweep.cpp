@@ -1,22 +1,25 @@
-#include "analysis/sweep/read_sweep.hpp"
+// Reads a sweep from the scenario's `sweep` block and the command line.
 
 #include <algorithm>
 #include <charconv>
 #include <set>
 
 #include <boost/algorithm/string.hpp>
-#include <fmt/format.h>
 
+#include "analysis/sweep/sweep.hpp"
 #include "sim/base/input_error.hpp"
-#include "sim/scenario/write_yaml.hpp"
+#include "sim/scenario/document.hpp"
 
 namespace elsim::sweep {
+
+using scenario::Node, scenario::Override, scenario::Value, study::ScenarioSource;
+
 namespace {
 
 constexpr std::size_t most_points = 10'000;
 
 /// A dimension as the user wrote it: a YAML list under its key.
-using Listed = scenario::Node;
+using Listed = Node;
 
 std::optional<int> whole_number(std::string_view text) {
   int value = 0;
@@ -25,48 +28,44 @@ std::optional<int> whole_number(std::string_view text) {
 }
 
 /// Appends an item to the list, and expands a range such as "0..3" to 0, 1, 2, 3.
-void add_values(Listed& list, const scenario::Node& item) {
+void add_values(Listed& list, const Node& item) {
   const std::size_t dots = item.text.find("..");
   const std::optional<int> first = whole_number(item.text.substr(0, dots));
-  const std::optional<int> last =
-      dots == std::string::npos ? std::nullopt : whole_number(item.text.substr(dots + 2));
+  const auto last = dots == std::string::npos ? std::nullopt : whole_number(item.text.substr(dots + 2));
   if (!first || !last || *last < *first) {
     list.children.push_back(item);
     return;
   }
   for (std::int64_t value = *first; value <= *last && list.children.size() <= most_points; ++value)
     list.children.push_back(
-        {.kind = scenario::Node::Kind::scalar, .text = std::to_string(value), .origin = item.origin});
+        {.kind = Node::Kind::scalar, .text = std::to_string(value), .origin = item.origin});
 }
 
-Listed listed(const std::string& key, const scenario::Node& given) {
-  Listed list{.kind = scenario::Node::Kind::list, .key = key, .origin = given.origin};
-  for (const scenario::Node& item :
-       given.kind == scenario::Node::Kind::list ? given.children : std::vector{given})
+Listed listed(const std::string& key, const Node& given) {
+  Listed list{.kind = Node::Kind::list, .key = key, .origin = given.origin};
+  for (const Node& item : given.kind == Node::Kind::list ? given.children : std::vector{given})
     add_values(list, item);
-  if (list.children.empty())
-    throw InputError(fmt::format("{}: {} has no values; list at least one", given.origin, key));
+  if (list.children.empty()) throw InputError("{}: {} has no values; list at least one", given.origin, key);
   std::set<std::string> seen;
-  for (const scenario::Node& item : list.children) {
-    if (!seen.insert(scenario::yaml_line(item)).second)
-      throw InputError(fmt::format("{}: {} has the value {} twice; keep one", given.origin, key,
-                                   scenario::yaml_line(item)));
+  for (const Node& item : list.children) {
+    if (const std::string value = scenario::yaml_line(item); !seen.insert(value).second)
+      throw InputError("{}: {} has the value {} twice; keep one", given.origin, key, value);
   }
   return list;
 }
 
 /// Reads the lists of a `sweep` block, whose keys may be dotted or nested. A later list replaces an earlier
 /// one with the same key, and null removes it.
-void read_block(const scenario::Node& map, const std::string& prefix, std::vector<Listed>& lists) {
-  for (const scenario::Node& entry : map.children) {
+void read_block(const Node& map, const std::string& prefix, std::vector<Listed>& lists) {
+  for (const Node& entry : map.children) {
     const std::string key = prefix + entry.key;
     if (key == "show") continue;
     if (entry.is_map()) {
       read_block(entry, key + ".", lists);
       continue;
     }
-    const auto place = std::ranges::find(lists, key, &scenario::Node::key);
-    if (entry.kind == scenario::Node::Kind::null) {
+    const auto place = std::ranges::find(lists, key, &Node::key);
+    if (entry.kind == Node::Kind::null) {
       if (place != lists.end()) lists.erase(place);
     } else {
       (place != lists.end() ? *place : lists.emplace_back()) = listed(key, entry);
@@ -74,16 +73,15 @@ void read_block(const scenario::Node& map, const std::string& prefix, std::vecto
   }
 }
 
-scenario::Node read_vary_flags(const std::vector<std::string>& flags) {
-  scenario::Node map{.kind = scenario::Node::Kind::map};
+Node read_vary_flags(const std::vector<std::string>& flags) {
+  Node map{.kind = Node::Kind::map};
   for (const std::string& flag : flags) {
     const std::string origin = "--vary " + flag;
     const std::size_t equals = flag.find('=');
     if (equals == std::string::npos || equals == 0)
       throw InputError(origin + ": expected KEY=a,b,c, such as cluster.spares=0,1,2");
     const std::string key = flag.substr(0, equals);
-    if (map.find(key) != nullptr)
-      throw InputError(fmt::format("{}: {} is varied twice; keep one", origin, key));
+    if (map.find(key) != nullptr) throw InputError("{}: {} is varied twice; keep one", origin, key);
     if (key == "show") throw InputError(origin + ": show is no key of the scenario; use --show");
     try {
       map.set(key, scenario::with_origin(
@@ -108,64 +106,59 @@ bool lies_within(const std::string& key, const std::string& varied) {
   return std::ranges::mismatch(outer, inner, covers).in1 == outer.end();
 }
 
-std::vector<Listed> read_lists(const study::ScenarioSource& source, const scenario::Node& block,
-                               const SweepFlags& flags) {
+std::vector<Listed> read_lists(const ScenarioSource& source, const Node& block, const SweepFlags& flags) {
   std::vector<Listed> lists;
   read_block(block, "", lists);
-  const scenario::Node varied = read_vary_flags(flags.vary);
+  const Node varied = read_vary_flags(flags.vary);
   // A `--set` pins its key, so the block no longer varies that key.
-  for (const scenario::Override& change : source.overrides) {
+  for (const Override& change : source.overrides) {
     const std::string key = change.key();
-    if (varied.find(key) != nullptr)
-      throw InputError(fmt::format("{}: {} is also varied; keep one", change.origin, key));
+    if (varied.find(key) != nullptr) throw InputError("{}: {} is also varied; keep one", change.origin, key);
     std::erase_if(lists, [&](const Listed& list) { return list.key == key; });
   }
   read_block(varied, "", lists);
   if (lists.empty()) {
     throw InputError(
-        fmt::format("{}: nothing to vary; pass --vary KEY=a,b,c or add a block such as sweep: "
-                    "{{cluster.spares: [0, 1, 2]}}",
-                    source.file.string()));
+        "{}: nothing to vary; pass --vary KEY=a,b,c or add a block such as sweep: "
+        "{{cluster.spares: [0, 1, 2]}}",
+        source.file.string());
   }
   std::size_t points = 1;
   for (const Listed& list : lists) {
     points *= list.children.size();
     if (points > most_points)
-      throw InputError(
-          fmt::format("{}: the grid has more than {} points; split it", list.origin, most_points));
+      throw InputError("{}: the grid has more than {} points; split it", list.origin, most_points);
   }
   return lists;
 }
 
-std::vector<std::string> read_shown(const scenario::Value& block, const SweepFlags& flags,
+std::vector<std::string> read_shown(const Value& block, const SweepFlags& flags,
                                     const std::vector<Listed>& lists) {
-  std::vector<scenario::Value> items = block["show"].items();
+  std::vector<Value> items = block["show"].items();
   if (!flags.show.empty()) items.clear();
   for (const std::string& name : flags.show)
-    items.emplace_back(
-        scenario::Node{.kind = scenario::Node::Kind::scalar, .text = name, .origin = "--show"});
+    items.emplace_back(Node{.kind = Node::Kind::scalar, .text = name, .origin = "--show"});
   std::vector<std::string> shown;
-  for (const scenario::Value& item : items) {
+  for (const Value& item : items) {
     const std::string& name = study::figures()[item.word(study::column_names())].name;
     if (std::ranges::count(shown, name) == 0) shown.push_back(name);
   }
   if (!shown.empty()) return shown;
   // Show paid_goodput too, because goodput alone would make spares look free.
-  if (std::ranges::count(lists, "cluster.spares", &scenario::Node::key) > 0)
-    return {"goodput", "paid_goodput"};
+  if (std::ranges::count(lists, "cluster.spares", &Node::key) > 0) return {"goodput", "paid_goodput"};
   return {"goodput"};
 }
 
 /// Appends the next point of the grid. Returns the node count of its failure trace, or 0 if it has no trace.
-int add_point(Sweep& sweep, const study::ScenarioSource& source, const std::vector<Listed>& lists,
+int add_point(Sweep& sweep, const ScenarioSource& source, const std::vector<Listed>& lists,
               Fidelity fidelity) {
-  std::vector<scenario::Override> changes;
+  std::vector<Override> changes;
   for (const std::size_t place : sweep.place_of(sweep.points.size())) {
     const Listed& list = lists[changes.size()];
     changes.push_back(
         {list.key + "=" + scenario::yaml_line(list.children[place]), list.children[place].origin});
   }
-  std::ranges::copy_if(source.overrides, std::back_inserter(changes), [&](const scenario::Override& pin) {
+  std::ranges::copy_if(source.overrides, std::back_inserter(changes), [&](const Override& pin) {
     return std::ranges::any_of(lists, [&](const Listed& list) { return lies_within(pin.key(), list.key); });
   });
   try {
@@ -174,20 +167,20 @@ int add_point(Sweep& sweep, const study::ScenarioSource& source, const std::vect
     for (const std::string& note : scenario.notes) {
       if (std::ranges::count(sweep.about.notes, note) == 0) sweep.about.notes.push_back(note);
     }
-    sweep.points.push_back(study::point_of(scenario, changes, fidelity, study::Detail::figures));
+    sweep.points.push_back(study::point_of(scenario, changes, fidelity));
     return scenario.job.trace ? scenario.job.trace->trace->nodes : 0;
   } catch (const InputError& error) {
-    throw InputError(fmt::format("{} (at {})", error.what(), sweep.name_of(sweep.points.size())));
+    throw InputError("{} (at {})", error.what(), sweep.name_of(sweep.points.size()));
   }
 }
 
 }  // namespace
 
-Sweep read_sweep(const study::ScenarioSource& source, const SweepFlags& flags) {
-  scenario::Node document = source.document;
+Sweep read_sweep(const ScenarioSource& source, const SweepFlags& flags) {
+  Node document = source.document;
   if (!document.is_map()) source.read();  // throws the scenario reader's own error
-  for (const scenario::Override& change : source.overrides) scenario::apply(change, document);
-  const scenario::Value block = scenario::Value(document)["sweep"];
+  for (const Override& change : source.overrides) scenario::apply(change, document);
+  const Value block = Value(document)["sweep"];
   if (block && !block.node().is_map())
     block.fail("expected keys with their values, such as {cluster.spares: [0, 1, 2]}");
   const std::vector<Listed> lists = read_lists(source, block.node(), flags);
@@ -196,9 +189,8 @@ Sweep read_sweep(const study::ScenarioSource& source, const SweepFlags& flags) {
   std::size_t points = 1;
   for (const Listed& list : lists) {
     Dimension& dimension = sweep.dimensions.emplace_back(Dimension{list.key});
-    for (const scenario::Node& value : list.children)
-      dimension.values.push_back(value.kind == scenario::Node::Kind::scalar ? value.text
-                                                                            : scenario::yaml_line(value));
+    for (const Node& value : list.children)
+      dimension.values.push_back(value.kind == Node::Kind::scalar ? value.text : scenario::yaml_line(value));
     points *= list.children.size();
   }
   std::set<int> trace_sizes;

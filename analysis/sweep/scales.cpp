@@ -1,7 +1,6 @@
-#include "analysis/sweep/scales.hpp"
+// Chooses the labels, positions and units of the axes of a sweep's plots.
 
 #include <algorithm>
-#include <cmath>
 #include <map>
 #include <set>
 
@@ -9,6 +8,7 @@
 #include <fmt/ranges.h>
 
 #include "analysis/output/plot.hpp"
+#include "analysis/sweep/sweep_plots.hpp"
 #include "sim/scenario/quantities.hpp"
 
 namespace elsim::sweep {
@@ -24,17 +24,16 @@ std::pair<std::string, std::string> split_unit(const std::string& value) {
   return {value.substr(0, end), value.substr(std::min(value.find_first_not_of(' ', end), value.size()))};
 }
 
+double magnitude(double number) { return number; }
+double magnitude(auto quantity) { return quantity.value; }
+
 template <class Parse>
 std::vector<double> all_parsed(const std::vector<std::string>& texts, Parse parse) {
   std::vector<double> sizes;
   for (const std::string& text : texts) {
     const auto size = parse(text);
     if (!size) return {};
-    if constexpr (std::is_same_v<decltype(size), const std::optional<double>>) {
-      sizes.push_back(*size);
-    } else {
-      sizes.push_back(size->value);
-    }
+    sizes.push_back(magnitude(*size));
   }
   return sizes;
 }

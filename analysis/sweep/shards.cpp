@@ -7,6 +7,7 @@
 #include <fmt/ranges.h>
 #include <nlohmann/json.hpp>
 
+#include "analysis/study/collect.hpp"
 #include "sim/base/input_error.hpp"
 
 namespace elsim::study {
@@ -39,30 +40,35 @@ std::string grid_of(const Sweep& sweep) {
   return nlohmann::json{sweep.dimensions, sweep.points, sweep.tolerance}.dump();
 }
 
+bool is_valid(ShardNumber number) {
+  return number.index >= 0 && number.index < number.count && number.count <= most_shards;
+}
+
+/// Reads the shard's sweep from its journal. Returns false if that fails, or if any of its runs is missing.
+bool read_outline(FinishedShard& shard) {
+  try {
+    shard.sweep = nlohmann::json::parse(shard.journal.head.outline).get<Sweep>();
+    for (const study::RunRange& range : shard.sweep.ranges)
+      study::compare(shard.sweep.points.at(range.point), shard.journal.records, range.end, range.first);
+    return is_valid(shard.sweep.shard);
+  } catch (const std::exception&) {
+    return false;
+  }
+}
+
 FinishedShard read_shard(const std::filesystem::path& folder) {
   FinishedShard shard{folder};
   std::error_code ignored;
   if (!std::filesystem::exists(folder / study::journal_file, ignored))
-    throw InputError(fmt::format("{}: has no {}; expected a folder that 'elsim sweep --shard' wrote",
-                                 shard.folder, study::journal_file));
+    throw InputError("{}: has no {}; expected a folder that 'elsim sweep --shard' wrote", shard.folder,
+                     study::journal_file);
   shard.journal = study::read_journal(folder);
   const study::JournalHead& head = shard.journal.head;
-  if (!head.purpose.work.ends_with("sweep"))
-    throw InputError(fmt::format("{}: holds no shard of a sweep", shard.folder));
+  if (!head.study_id.work.ends_with("sweep")) throw InputError("{}: holds no shard of a sweep", shard.folder);
   if (!head.finished)
-    throw InputError(
-        fmt::format("{}: {} is unfinished; run its command again", shard.folder, head.purpose.work));
-  bool sound = true;
-  try {
-    shard.sweep = nlohmann::json::parse(head.outline).get<Sweep>();
-    for (const study::RunRange& range : shard.sweep.ranges)
-      study::compare(shard.sweep.points.at(range.point), shard.journal.records, range.end, range.first);
-  } catch (const std::exception&) {
-    sound = false;
-  }
-  const ShardNumber number = shard.sweep.shard;
-  if (!sound || number.index < 0 || number.index >= number.count || number.count > most_shards)
-    throw InputError(fmt::format("{}: its journal lacks runs; run its command again", shard.folder));
+    throw InputError("{}: {} is unfinished; run its command again", shard.folder, head.study_id.work);
+  if (!read_outline(shard))
+    throw InputError("{}: its journal lacks runs; run its command again", shard.folder);
   return shard;
 }
 
@@ -85,12 +91,11 @@ void check_complete(const std::vector<FinishedShard>& shards) {
   std::vector<std::vector<std::string>> folders(count);
   for (const FinishedShard& shard : shards) {
     if (grid_of(shard.sweep) != grid)
-      throw InputError(
-          fmt::format("{} and {} are shards of different sweeps: their scenarios, grids or runs differ",
-                      first.folder, shard.folder));
+      throw InputError("{} and {} are shards of different sweeps: their scenarios, grids or runs differ",
+                       first.folder, shard.folder);
     if (shard.sweep.shard.count != count)
-      throw InputError(fmt::format("{} is one of {} shards and {} one of {}; merge the shards of one split",
-                                   first.folder, count, shard.folder, shard.sweep.shard.count));
+      throw InputError("{} is one of {} shards and {} one of {}; merge the shards of one split", first.folder,
+                       count, shard.folder, shard.sweep.shard.count);
     folders[shard.sweep.shard.index].push_back(shard.folder);
   }
   std::vector<int> missing;
@@ -100,11 +105,9 @@ void check_complete(const std::vector<FinishedShard>& shards) {
     if (folders[index].size() > 1)
       faults.push_back(fmt::format("shard {} is doubled, in {}", index, fmt::join(folders[index], " and ")));
   }
-  if (!missing.empty())
-    faults.insert(faults.begin(), fmt::format(fmt::runtime(missing.size() == 1 ? "shard {} is missing"
-                                                                               : "shards {} are missing"),
-                                              spans_of(missing)));
-  if (!faults.empty()) throw InputError(fmt::format("of {} shards, {}", count, fmt::join(faults, "; ")));
+  if (missing.size() == 1) faults.insert(faults.begin(), fmt::format("shard {} is missing", missing.front()));
+  if (missing.size() > 1) faults.insert(faults.begin(), "shards " + spans_of(missing) + " are missing");
+  if (!faults.empty()) throw InputError("of {} shards, {}", count, fmt::join(faults, "; "));
 }
 
 }  // namespace
@@ -114,9 +117,9 @@ ShardNumber read_shard_number(const std::string& text) {
   const char* const end = text.data() + text.size();
   const char* const slash = std::from_chars(text.data(), end, shard.index).ptr;
   const bool whole = *slash == '/' && std::from_chars(slash + 1, end, shard.count).ptr == end;
-  if (!whole || shard.index < 0 || shard.index >= shard.count || shard.count > most_shards)
-    throw InputError(fmt::format(
-        "--shard {}: expected I/N with I from 0 to N - 1 and N at most {}, such as 0/4", text, most_shards));
+  if (!whole || !is_valid(shard))
+    throw InputError("--shard {}: expected I/N with I from 0 to N - 1 and N at most {}, such as 0/4", text,
+                     most_shards);
   return shard;
 }
 
@@ -142,14 +145,13 @@ std::vector<study::RunRange> ranges_of_shard(const Sweep& sweep) {
   return ranges;
 }
 
-study::Purpose purpose_of(const Sweep& sweep) {
-  study::Purpose purpose{sweep.shard.count == 1
-                             ? "sweep"
-                             : fmt::format("shard {}/{} of a sweep", sweep.shard.index, sweep.shard.count)};
+study::StudyId study_id_of(const Sweep& sweep) {
+  const auto [index, count] = sweep.shard;
+  study::StudyId study_id{count == 1 ? "sweep" : fmt::format("shard {}/{} of a sweep", index, count)};
   for (const study::Point& point : sweep.points) {
-    for (const study::Case& each : point.cases) purpose.cases.insert(each.key);
+    for (const study::Case& each : point.cases) study_id.cases.insert(each.key);
   }
-  return purpose;
+  return study_id;
 }
 
 std::string outline_of(const Sweep& sweep) {
@@ -157,9 +159,7 @@ std::string outline_of(const Sweep& sweep) {
 }
 
 MergedShards merge_shards(const std::vector<std::filesystem::path>& folders) {
-  std::vector<FinishedShard> shards;
-  shards.reserve(folders.size());
-  for (const std::filesystem::path& folder : folders) shards.push_back(read_shard(folder));
+  std::vector<FinishedShard> shards = study::collect(folders, read_shard);
   check_complete(shards);
   std::ranges::sort(shards, {}, [](const FinishedShard& shard) { return shard.sweep.shard.index; });
 

@@ -19,7 +19,7 @@ ShardNumber read_shard_number(const std::string& text);
 /// all.
 std::vector<study::RunRange> ranges_of_shard(const Sweep& sweep);
 
-study::Purpose purpose_of(const Sweep& sweep);
+study::StudyId study_id_of(const Sweep& sweep);
 /// Returns the description of the sweep that is stored in its finished journal, for `merge` to read.
 std::string outline_of(const Sweep& sweep);
 

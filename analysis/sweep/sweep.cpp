@@ -7,6 +7,7 @@
 #include <fmt/ranges.h>
 
 #include "analysis/output/words.hpp"
+#include "analysis/study/collect.hpp"
 #include "analysis/study/verdict.hpp"
 
 namespace elsim::sweep {
@@ -22,7 +23,7 @@ bool is_a_choice(const Dimension& dimension) {
 
 /// Names the best point and policy. Goodput is comparable only between points with the same reference step,
 /// so other points are compared by tokens per second.
-std::string highest_of(const Sweep& sweep, const std::vector<study::Comparison>& comparisons) {
+std::string highest_of(const Sweep& sweep, const study::Comparisons& comparisons) {
   const bool paid = std::ranges::count(sweep.shown, "paid_goodput") > 0;
   const study::Column column = paid ? "paid_goodput" : "goodput";
   const auto reference = [](const study::Comparison& of) {
@@ -33,9 +34,9 @@ std::string highest_of(const Sweep& sweep, const std::vector<study::Comparison>&
   std::string text;
   double highest = -1;
   for (std::size_t point = 0; point < comparisons.size(); ++point) {
-    const study::Verdict verdict = study::judge(comparisons[point]);
+    const study::Verdict verdict = study::verdict_of(comparisons[point]);
+    if (!verdict.has_leader()) continue;
     const study::PolicyRuns* best = verdict.best;
-    if (best == nullptr || verdict.is_void) continue;
     const study::Mean share = best->mean(column);
     const double pace = best->mean("tokens").value / best->mean("elapsed_s").value;
     const double score =
@@ -52,7 +53,7 @@ std::string highest_of(const Sweep& sweep, const std::vector<study::Comparison>&
 
 /// Returns a sentence for each kind of caveat in the points' verdicts, with the number of points that have
 /// it.
-std::string caveats_over(const std::vector<study::Comparison>& comparisons) {
+std::string caveats_over(const study::Comparisons& comparisons) {
   const std::vector<std::pair<std::string, std::string>> phrases{
       {"smaller_batch", "the best policy trains on a smaller batch"},
       {"timing", "a lead is smaller than the luck of the timing"},
@@ -61,7 +62,7 @@ std::string caveats_over(const std::vector<study::Comparison>& comparisons) {
       {"slow_first_layout", "losing nodes looks like a gain, since the first layout is slow"}};
   std::map<std::string, int> counts;
   for (const study::Comparison& comparison : comparisons) {
-    for (const std::string& kind : study::judge(comparison).rests_on) ++counts[kind];
+    for (const std::string& kind : study::verdict_of(comparison).rests_on) ++counts[kind];
   }
   std::string text;
   for (const auto& [kind, phrase] : phrases) {
@@ -102,35 +103,25 @@ std::vector<std::string> Sweep::policy_names() const {
 }
 
 std::vector<study::Column> Sweep::shown_columns() const {
-  std::vector<study::Column> columns;
-  columns.reserve(shown.size());
-  for (const std::string& name : shown) columns.emplace_back(name.c_str());
-  return columns;
+  return study::collect(shown, [](const std::string& name) { return study::Column(name.c_str()); });
 }
 
-std::vector<study::Comparison> compare_points(const Sweep& sweep, const study::Records& records) {
-  std::vector<study::Comparison> comparisons;
-  comparisons.reserve(sweep.ranges.size());
-  for (const study::RunRange& range : sweep.ranges)
-    comparisons.push_back(study::compare(sweep.points[range.point], records, range.end));
-  return comparisons;
+study::Comparisons compare_points(const Sweep& sweep, const study::Records& records) {
+  return study::collect(sweep.ranges, [&](const study::RunRange& range) {
+    return study::compare(sweep.points[range.point], records, range.end);
+  });
 }
 
-const study::PolicyRuns* find_series(const study::Comparison& comparison, const std::string& name) {
-  const auto found = std::ranges::find(comparison.policies, name, &study::PolicyRuns::name);
-  return found == comparison.policies.end() || found->runs.empty() ? nullptr : &*found;
-}
-
-std::string sweep_verdict(const Sweep& sweep, const std::vector<study::Comparison>& comparisons) {
+std::string sweep_verdict(const Sweep& sweep, const study::Comparisons& comparisons) {
   std::map<std::string, int> wins;
   int ties = 0;
   int void_points = 0;
   for (const study::Comparison& comparison : comparisons) {
-    const study::Verdict verdict = study::judge(comparison);
+    const study::Verdict verdict = study::verdict_of(comparison);
     if (const std::optional<std::string> winner = verdict.winner()) {
       ++wins[*winner];
     } else {
-      ++(verdict.best != nullptr && !verdict.is_void ? ties : void_points);
+      ++(verdict.has_leader() ? ties : void_points);
     }
   }
   const std::string caveats = caveats_over(comparisons);
@@ -145,8 +136,8 @@ std::string sweep_verdict(const Sweep& sweep, const std::vector<study::Compariso
   }
   const bool single = comparisons.front().random && comparisons.front().runs == 1;
   if (ties > 0)
-    clauses.push_back(fmt::format(
-        fmt::runtime(single ? "{} cannot be told from one history (try --runs 20)" : "{} tied"), ties));
+    clauses.push_back(
+        fmt::format("{} {}", ties, single ? "cannot be told from one history (try --runs 20)" : "tied"));
   if (void_points > 0) clauses.push_back(fmt::format("no policy qualifies at {}", void_points));
   const std::string text =
       fmt::format("of {}, {}", output::counted(static_cast<double>(comparisons.size()), "point"),

@@ -41,10 +41,23 @@ struct Sweep {
 };
 
 /// Returns a comparison for each point. The sweep must be complete, and not one shard.
-std::vector<study::Comparison> compare_points(const Sweep& sweep, const study::Records& records);
-/// Returns the policy with that name, or null if it is absent or has no runs.
-const study::PolicyRuns* find_series(const study::Comparison& comparison, const std::string& name);
+study::Comparisons compare_points(const Sweep& sweep, const study::Records& records);
+
 /// Returns one line that says how many points each policy wins.
-std::string sweep_verdict(const Sweep& sweep, const std::vector<study::Comparison>& comparisons);
+std::string sweep_verdict(const Sweep& sweep, const study::Comparisons& comparisons);
+
+/// What the command line adds to the scenario's `sweep` block.
+struct SweepFlags {
+  std::vector<std::string> vary;  // each of the form "KEY=a,b,c"
+  std::vector<std::string> show;
+  Fidelity fidelity = Fidelity::jump;
+};
+
+/// Reads the sweep and all its points, so that a bad value is rejected before anything runs. It leaves
+/// `ranges` empty.
+Sweep read_sweep(const study::ScenarioSource& source, const SweepFlags& flags);
+
+/// Returns the swept keys that make no difference to any policy.
+std::vector<std::string> idle_keys(const Sweep& sweep);
 
 }  // namespace elsim::sweep

@@ -5,10 +5,8 @@
 #include <map>
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include "analysis/study/verdict.hpp"
-#include "analysis/sweep/scales.hpp"
 #include "analysis/sweep/sweep_plots.hpp"
 
 namespace elsim::sweep {
@@ -18,10 +16,6 @@ constexpr std::size_t most_labelled_across = 12;
 constexpr std::size_t most_labelled_up = 16;
 constexpr int map_width = 780;  // in the units of `text_width`, allowing for the cells' smaller font
 constexpr const char* cell_boxes = "using 1:2:(0.485):(0.485)";
-
-bool has_labels(const Plane& plane) {
-  return plane.across.values.size() <= most_labelled_across && plane.up.values.size() <= most_labelled_up;
-}
 
 std::string map_preamble(const PlotName& name, const Plane& plane, const output::KeyedCanvas& canvas) {
   const int rows = static_cast<int>(std::min(plane.up.values.size(), most_labelled_up));
@@ -39,7 +33,8 @@ std::string cell_place(const Plane& plane, std::size_t cell, char separator) {
 
 std::string cell_label(const Plane& plane, std::size_t cell, const std::string& text, bool on_dark,
                        double lines_up = 0) {
-  if (!has_labels(plane)) return "";
+  if (plane.across.values.size() > most_labelled_across || plane.up.values.size() > most_labelled_up)
+    return "";
   return fmt::format("set label {} at {} center offset 0,{} font ',10' textcolor '{}' front\n",
                      output::gnuplot_string(text), cell_place(plane, cell, ','), lines_up,
                      on_dark ? "white" : "black");
@@ -78,15 +73,13 @@ output::Plot sweep_heat_map(const PlotName& name, const Plane& plane, study::Col
                         scale.factor * mean->margin.value_or(0));
     labels += cell_label(plane, cell, to_text(column, {mean->value}), mean->value > middle);
   }
-  return {name.file,
-          map_preamble(name, plane, output::KeyedCanvas({})) + labels +
-              (logarithmic ? "set logscale cb\n" : "") + output::heat_palette +
-              fmt::format(R"(set cbrange [{:.8g}:{:.8g}]
-set cblabel '{}'
-plot data {}:3 with boxxyerror linecolor palette notitle
-)",
-                          scale.factor * least, scale.factor * most, scale.label, cell_boxes),
-          data};
+  std::string script = map_preamble(name, plane, output::KeyedCanvas({})) + labels;
+  if (logarithmic) script += "set logscale cb\n";
+  script += output::heat_palette;
+  script += fmt::format("set cbrange [{:.8g}:{:.8g}]\n", scale.factor * least, scale.factor * most);
+  script += fmt::format("set cblabel '{}'\n", scale.label);
+  script += fmt::format("plot data {}:3 with boxxyerror linecolor palette notitle\n", cell_boxes);
+  return {name.file, script, data};
 }
 
 output::Plot winner_map(const PlotName& name, const Plane& plane,
@@ -99,8 +92,8 @@ output::Plot winner_map(const PlotName& name, const Plane& plane,
   std::map<std::size_t, std::string> won;
   std::string labels;
   for (std::size_t cell = 0; cell < cells.size(); ++cell) {
-    const study::Verdict verdict = study::judge(*cells[cell]);
-    if (verdict.best == nullptr || verdict.is_void) {
+    const study::Verdict verdict = study::verdict_of(*cells[cell]);
+    if (!verdict.has_leader()) {
       labels += cell_label(plane, cell, verdict.is_void ? "no winner" : "no result", false);
       continue;
     }
@@ -124,10 +117,8 @@ output::Plot winner_map(const PlotName& name, const Plane& plane,
   }
   if (series.empty()) series.emplace_back("-9 notitle");
   const output::KeyedCanvas canvas(names);
-  return {name.file,
-          fmt::format("{}{}{}plot {}\n", map_preamble(name, plane, canvas), labels, canvas.key(),
-                      fmt::join(series, ", \\\n     ")),
-          data};
+  const std::string script = map_preamble(name, plane, canvas) + labels + canvas.key();
+  return {name.file, script + "plot " + output::series_list(series) + '\n', data};
 }
 
 }  // namespace elsim::sweep

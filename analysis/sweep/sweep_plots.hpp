@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <optional>
 #include <string>
 #include <vector>
@@ -14,6 +15,10 @@ struct PolicyCurve {
   std::string name;
   std::size_t colour = 0;
   std::vector<std::optional<study::Mean>> values;
+
+  auto result_count() const {
+    return std::ranges::count_if(values, [](const auto& mean) { return mean.has_value(); });
+  }
 };
 
 struct PlotName {
@@ -41,7 +46,30 @@ output::Plot winner_map(const PlotName& name, const Plane& plane,
 
 /// Returns curves for one dimension, or maps for two. With more dimensions, the maps are repeated for up to
 /// `most_plotted_planes` combinations of the other values.
-std::vector<output::Plot> sweep_plots(const Sweep& sweep, const std::vector<study::Comparison>& comparisons);
+std::vector<output::Plot> sweep_plots(const Sweep& sweep, const study::Comparisons& comparisons);
 inline constexpr std::size_t most_plotted_planes = 12;
+
+/// The labels and positions of a dimension's values along a plot axis.
+struct PlotAxis {
+  std::string label;  // includes the unit, if all values share one
+  std::vector<std::string> tics;
+  std::vector<double> places;
+  bool numeric = false;  // if false, the places are 0, 1, 2, ...
+  bool logarithmic = false;
+};
+
+/// Places the values by magnitude if they are all quantities of one kind, and evenly otherwise.
+PlotAxis axis_for(const Dimension& dimension);
+/// Places the values evenly, in the order given.
+PlotAxis even_axis_for(const Dimension& dimension);
+/// Returns the gnuplot lines that set the label and tics of `axis`, which is 'x' or 'y'.
+std::string axis_lines(const PlotAxis& plot_axis, char axis);
+
+/// The axis label of a column, and the factor by which its values are multiplied for plotting.
+struct ColumnScale {
+  std::string label;  // includes the unit
+  double factor = 1;
+};
+ColumnScale scale_for(study::Column column, double largest);
 
 }  // namespace elsim::sweep

@@ -1,11 +1,13 @@
 // Builds the tables and notes of `elsim sweep`, for the terminal and the HTML report.
 
 #include <algorithm>
+#include <set>
 
 #include <fmt/format.h>
 
 #include "analysis/output/words.hpp"
-#include "analysis/run/run_tables.hpp"
+#include "analysis/run/run_report.hpp"
+#include "analysis/study/collect.hpp"
 #include "analysis/study/verdict.hpp"
 #include "analysis/sweep/sweep_report.hpp"
 
@@ -23,7 +25,7 @@ std::string sweep_cell(const study::Comparison& comparison, const std::string& n
 
 }  // namespace
 
-std::string sweep_heading(const Sweep& sweep, const std::vector<study::Comparison>& comparisons) {
+std::string sweep_heading(const Sweep& sweep, const study::Comparisons& comparisons) {
   const auto [fewest, most] = std::ranges::minmax_element(comparisons, {}, &study::Comparison::runs);
   const std::string points = output::counted(static_cast<double>(comparisons.size()), "point");
   std::string start = fmt::format("{}, the first being {}", points, sweep.about.job);
@@ -32,26 +34,23 @@ std::string sweep_heading(const Sweep& sweep, const std::vector<study::Compariso
                      fewest->runs < most->runs ? fmt::format("{} to ", fewest->runs) : "", most->runs);
 }
 
-std::vector<output::TableRow> sweep_rows(const Sweep& sweep,
-                                         const std::vector<study::Comparison>& comparisons,
-                                         study::Column column) {
+output::Table sweep_rows(const Sweep& sweep, const study::Comparisons& comparisons, study::Column column) {
   const std::vector<std::string> names = sweep.policy_names();
   const bool judged = column->unit == study::Unit::share && names.size() > 1;
-  std::vector<output::TableRow> rows(1);
-  for (const Dimension& dimension : sweep.dimensions) rows.front().push_back(dimension.key);
+  output::Table rows{study::collect(sweep.dimensions, &Dimension::key)};
   rows.front().insert(rows.front().end(), names.begin(), names.end());
   if (judged) rows.front().emplace_back("winner");
   for (std::size_t point = 0; point < comparisons.size(); ++point) {
     output::TableRow& row = rows.emplace_back(sweep.values_at(point));
     for (const std::string& name : names) row.push_back(sweep_cell(comparisons[point], name, column));
     if (!judged) continue;
-    const study::Verdict verdict = study::judge(comparisons[point]);
-    row.push_back(verdict.winner().value_or(verdict.best != nullptr && !verdict.is_void ? "tie" : "-"));
+    const study::Verdict verdict = study::verdict_of(comparisons[point]);
+    row.push_back(verdict.winner().value_or(verdict.has_leader() ? "tie" : "-"));
   }
   return rows;
 }
 
-std::vector<std::string> sweep_notes(const Sweep& sweep, const std::vector<study::Comparison>& comparisons) {
+std::vector<std::string> sweep_notes(const Sweep& sweep, const study::Comparisons& comparisons) {
   std::vector<std::string> notes;
   for (const std::string& name : sweep.policy_names()) {
     // Report only the first point at which the policy has notes.
@@ -67,10 +66,25 @@ std::vector<std::string> sweep_notes(const Sweep& sweep, const std::vector<study
   return notes;
 }
 
-std::string sweep_tables(const Sweep& sweep, const std::vector<study::Comparison>& comparisons) {
+std::vector<std::string> sweep_warnings(const Sweep& sweep, const study::Comparisons& comparisons) {
+  std::vector<std::string> all;
+  std::set<std::string> seen;
+  for (std::size_t point = 0; point < comparisons.size(); ++point) {
+    std::vector<std::string> own = study::warnings_of(comparisons[point]);
+    if (const auto warning = study::tolerance_warning(comparisons[point], sweep.tolerance))
+      own.push_back(*warning);
+    for (const std::string& warning : own) {
+      if (seen.insert(warning).second)
+        all.push_back(fmt::format("{} (first at {})", warning, sweep.name_of(point)));
+    }
+  }
+  return all;
+}
+
+std::string sweep_tables(const Sweep& sweep, const study::Comparisons& comparisons) {
   std::string text = fmt::format("{}: {}\n\n", sweep.about.name, sweep_heading(sweep, comparisons));
   for (const study::Column column : sweep.shown_columns()) {
-    std::vector<output::TableRow> rows = sweep_rows(sweep, comparisons, column);
+    output::Table rows = sweep_rows(sweep, comparisons, column);
     rows.resize(std::min(rows.size(), most_printed_points + 1));
     text += fmt::format("{}:\n{}", column->name, output::format_table(rows));
     if (comparisons.size() > most_printed_points)

@@ -11,6 +11,8 @@
 namespace elsim::trace {
 namespace {
 
+using faults::Fault;
+
 constexpr std::int64_t most_listed_sizes = 10;
 constexpr std::size_t most_fitted_outages = 100'000;
 constexpr double fewest_for_shape = 30;     // failures needed to fit a Weibull shape
@@ -113,17 +115,15 @@ std::vector<int> typical_sizes(const TraceReport& report) {
 
 }  // namespace
 
-std::vector<faults::Fault> fit_faults(const TraceReport& report) {
-  std::vector<faults::Fault> faults;
+std::vector<Fault> fit_faults(const TraceReport& report) {
+  std::vector<Fault> faults;
   if (report.time_up < Seconds{1e-3}) return faults;
   const auto lone = static_cast<double>(report.lone_failures());
   const double in_bursts = report.failure_count() - lone;
   const faults::Duration repair = fit_repair(report);
-  if (lone > 0)
-    faults.push_back({faults::Fault::Kind::node, report.time_up / lone, fit_shape(report), repair});
+  if (lone > 0) faults.push_back({Fault::Kind::node, report.time_up / lone, fit_shape(report), repair});
   if (in_bursts > 0)
-    faults.push_back(
-        {faults::Fault::Kind::burst, report.time_up / in_bursts, 1, repair, {}, typical_sizes(report)});
+    faults.push_back({Fault::Kind::burst, report.time_up / in_bursts, 1, repair, {}, typical_sizes(report)});
   return faults;
 }
 

@@ -11,11 +11,13 @@ namespace {
 
 constexpr std::size_t most_trace_points = 2000;  // points in one line; more would not be visible
 
-std::string trace_frame(const std::string& name, const std::string& title, const std::string& x,
-                        const std::string& y) {
-  return output::preamble(name, 860, 440) +
-         fmt::format("set title {}\nset xlabel {}\nset ylabel {}\nset grid ytics linestyle 100\n",
-                     output::plot_title(title), output::gnuplot_string(x), output::gnuplot_string(y));
+/// Returns a plot whose script sets the title and the labels of the axes, and then runs `commands`.
+output::Plot labelled_plot(const std::string& name, const std::string& title, const std::string& x,
+                           const std::string& y, const std::string& commands, const std::string& data) {
+  const std::string labels =
+      fmt::format("set title {}\nset xlabel {}\nset ylabel {}\nset grid ytics linestyle 100\n",
+                  output::plot_title(title), output::gnuplot_string(x), output::gnuplot_string(y));
+  return {name, output::preamble(name, 860, 440) + labels + commands, data};
 }
 
 std::size_t stride_for(std::size_t points) { return points / most_trace_points + 1; }
@@ -39,17 +41,15 @@ output::Plot nodes_up_plot(const TraceReport& report) {
   data += fmt::format("{:.7g}\t{}\n", span / unit.size, levels.back().nodes_up);
   const int range = report.trace().nodes - report.fewest_up();
   const double margin = std::max(0.1 * range, 0.5);
-  return {"nodes_up",
-          trace_frame("nodes_up",
-                      fmt::format("{}: nodes were up {:.1f}% of the time", report.file.name,
-                                  100 * report.availability()),
-                      unit.name, fmt::format("nodes up, of {}", report.trace().nodes)) +
-              whole_ticks("y", range) +
-              fmt::format("set xrange [0:{:.7g}]\nset yrange [{:.7g}:{:.7g}]\nplot data using 1:2 with steps "
-                          "linewidth 1.5 linecolor '{}' notitle\n",
-                          span / unit.size, std::max(report.fewest_up() - margin, 0.0),
-                          report.trace().nodes + margin, output::policy_colour(2)),
-          data};
+  const std::string commands = fmt::format(
+      "set xrange [0:{:.7g}]\nset yrange [{:.7g}:{:.7g}]\n"
+      "plot data using 1:2 with steps linewidth 1.5 linecolor '{}' notitle\n",
+      span / unit.size, std::max(report.fewest_up() - margin, 0.0), report.trace().nodes + margin,
+      output::policy_colour(2));
+  const std::string title =
+      fmt::format("{}: nodes were up {:.1f}% of the time", report.file.name, 100 * report.availability());
+  return labelled_plot("nodes_up", title, unit.name, fmt::format("nodes up, of {}", report.trace().nodes),
+                       whole_ticks("y", range) + commands, data);
 }
 
 output::Plot failures_plot(const TraceReport& report) {
@@ -60,18 +60,15 @@ output::Plot failures_plot(const TraceReport& report) {
   for (std::size_t i = 0; i < count; i += stride_for(count))
     data += fmt::format("{:.7g}\t{}\n", to_seconds(report.failures[i]) / unit.size, i + 1);
   data += fmt::format("{:.7g}\t{}\n", span / unit.size, count);
-  return {"failures",
-          trace_frame("failures", fmt::format("{}: how steadily failures come", report.file.name), unit.name,
-                      "failures so far") +
-              whole_ticks("y", report.failure_count()) +
-              fmt::format(R"(set xrange [0:{0:.7g}]
+  const std::string commands = fmt::format(R"(set xrange [0:{0:.7g}]
 set yrange [0:{1} * 1.05]
 set key left top reverse Left
 plot data using 1:2 with steps linewidth 1.5 linecolor '{2}' title 'the trace', \
      x * {1} / {0:.7e} dashtype 2 linecolor '#777777' title 'a steady rate'
 )",
-                          span / unit.size, count, output::policy_colour(2)),
-          data};
+                                           span / unit.size, count, output::policy_colour(2));
+  return labelled_plot("failures", report.file.name + ": how steadily failures come", unit.name,
+                       "failures so far", whole_ticks("y", report.failure_count()) + commands, data);
 }
 
 output::Plot bursts_plot(const TraceReport& report) {
@@ -84,14 +81,14 @@ output::Plot bursts_plot(const TraceReport& report) {
   const int largest = report.bursts.rbegin()->first;
   const std::string labels =
       largest <= 40 ? ", \\\n     data using 1:2:2 with labels offset 0,0.7 notitle" : "";
-  return {"bursts",
-          trace_frame("bursts", fmt::format("{}: how many nodes fail together", report.file.name),
-                      "nodes lost within a minute", "interruptions") +
-              whole_ticks("x", largest / 3.0) + whole_ticks("y", static_cast<double>(most)) +
-              fmt::format("set xrange [0.3:{} + 0.7]\nset yrange [0:{} * 1.12]\nset boxwidth 0.7\n"
-                          "plot data using 1:2 with boxes fillstyle solid linecolor '{}' notitle{}\n",
-                          largest, most, output::policy_colour(2), labels),
-          data};
+  const std::string commands =
+      whole_ticks("x", largest / 3.0) + whole_ticks("y", static_cast<double>(most)) +
+      fmt::format(
+          "set xrange [0.3:{} + 0.7]\nset yrange [0:{} * 1.12]\nset boxwidth 0.7\n"
+          "plot data using 1:2 with boxes fillstyle solid linecolor '{}' notitle{}\n",
+          largest, most, output::policy_colour(2), labels);
+  return labelled_plot("bursts", report.file.name + ": how many nodes fail together",
+                       "nodes lost within a minute", "interruptions", commands, data);
 }
 
 /// Returns a gnuplot expression for the percentage of repairs that have finished after x units of time.
@@ -120,12 +117,9 @@ output::Plot repairs_plot(const TraceReport& report) {
   for (std::size_t i = instant; i < repairs.size(); i += stride_for(repairs.size()))
     data += fmt::format("{:.7g}\t{:.4g}\n", in_units(repairs[i]), percent(i + 1));
   data += fmt::format("{:.7g}\t100\n", most);
-  return {"repairs",
-          trace_frame("repairs",
-                      fmt::format("{}: half of the repairs take at most {}", report.file.name,
-                                  to_text(report.repair_quantile(0.5))),
-                      fmt::format("{} since the failure", unit.name), "repaired (%)") +
-              fmt::format(R"(set logscale x
+  const std::string fitted = fitted_share(report.fit.front().duration, unit.size);
+  const std::string commands =
+      fmt::format(R"(set logscale x
 set format x '%g'
 set samples 500
 set xrange [{:.7g}:{:.7g}]
@@ -134,9 +128,11 @@ set key left top reverse Left
 plot data using 1:2 with steps linewidth 1.5 linecolor '{}' title 'the trace', \
      {} dashtype 2 linewidth 1.5 linecolor '{}' title 'fitted'
 )",
-                          least, most, output::policy_colour(2),
-                          fitted_share(report.fit.front().duration, unit.size), output::policy_colour(1)),
-          data};
+                  least, most, output::policy_colour(2), fitted, output::policy_colour(1));
+  return labelled_plot(
+      "repairs",
+      report.file.name + ": half of the repairs take at most " + to_text(report.repair_quantile(0.5)),
+      fmt::format("{} since the failure", unit.name), "repaired (%)", commands, data);
 }
 
 }  // namespace

@@ -44,16 +44,6 @@ double TraceReport::per_1000_node_days() const {
   return 1000 * failure_count() / trace().nodes / (to_seconds(trace().span) / Seconds{86400});
 }
 
-int TraceReport::fewest_up() const { return std::ranges::min(levels, {}, &Level::nodes_up).nodes_up; }
-
-int TraceReport::most_up() const { return std::ranges::max(levels, {}, &Level::nodes_up).nodes_up; }
-
-std::int64_t TraceReport::interruptions() const {
-  std::int64_t all = 0;
-  for (const auto& [size, count] : bursts) all += count;
-  return all;
-}
-
 Seconds TraceReport::repair_quantile(double share) const {
   const double place = share * static_cast<double>(repairs.size() - 1);
   const auto below = static_cast<std::size_t>(place);
@@ -71,7 +61,9 @@ TraceReport report_trace(scenario::TraceFile file) {
   TraceReport report{std::move(file)};
   const faults::FailureTrace& trace = report.trace();
   report.failures = trace.failure_times();
-  for (const faults::Burst& burst : faults::bursts_of(report.failures)) ++report.bursts[burst.size];
+  const std::vector<faults::Burst> bursts = faults::bursts_of(report.failures);
+  for (const faults::Burst& burst : bursts) ++report.bursts[burst.size];
+  report.interruptions = std::ssize(bursts);
   report.close_failures = count_close(report.failures);
   report.levels = levels_of(trace, report.failures);
   for (const faults::Outage& outage : trace.outages) {

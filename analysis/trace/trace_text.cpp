@@ -1,7 +1,6 @@
 // Builds the terminal output, the JSON document and the fitted YAML of `elsim trace`.
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include "analysis/output/json.hpp"
 #include "analysis/output/table.hpp"
@@ -15,18 +14,18 @@ constexpr std::array trace_format_words{"json", "events", "outages", "counts"};
 constexpr std::array distribution_words{"fixed", "exponential", "lognormal"};
 
 /// Formats a time as a scenario writes it: "1.5h".
-std::string time_key(Seconds time) {
+std::string time_yaml(Seconds time) {
   std::string text = to_text(time);
   std::erase(text, ' ');
   return text;
 }
 
 output::Json repair_json(const faults::Duration& repair) {
-  if (repair.distribution == faults::Duration::Distribution::fixed) return time_key(repair.mean);
+  if (repair.distribution == faults::Duration::Distribution::fixed) return time_yaml(repair.mean);
   output::Json json{{"distribution", distribution_words[static_cast<std::size_t>(repair.distribution)]},
-                    {"mean", time_key(repair.mean)}};
+                    {"mean", time_yaml(repair.mean)}};
   if (repair.distribution == faults::Duration::Distribution::lognormal)
-    json["median"] = time_key(repair.median);
+    json["median"] = time_yaml(repair.median);
   return json;
 }
 
@@ -34,7 +33,7 @@ output::Json fit_json(const std::vector<faults::Fault>& fit) {
   output::Json json;
   for (const faults::Fault& fault : fit) {
     output::Json& section = fault.kind == faults::Fault::Kind::burst ? json["bursts"] : json;
-    section["node_mtbf"] = time_key(fault.node_mtbf);
+    section["node_mtbf"] = time_yaml(fault.node_mtbf);
     if (fault.weibull_shape != 1) section["weibull_shape"] = fault.weibull_shape;
     if (!fault.sizes.empty()) section["size"] = fault.sizes;
     json["repair"] = repair_json(fault.duration);
@@ -42,31 +41,32 @@ output::Json fit_json(const std::vector<faults::Fault>& fit) {
   return json;
 }
 
-std::string flow_yaml(const output::Json& json) {
-  if (!json.is_structured()) return json.is_string() ? json.get<std::string>() : json.dump();
-  std::vector<std::string> parts;
-  for (const auto& [key, value] : json.items())
-    parts.push_back((json.is_object() ? key + ": " : "") + flow_yaml(value));
-  return json.is_object() ? fmt::format("{{{}}}", fmt::join(parts, ", "))
-                          : fmt::format("[{}]", fmt::join(parts, ", "));
+/// Returns the fit as the `failures` section of a scenario. `report.fit` must not be empty.
+std::string fitted_yaml(const TraceReport& report) {
+  const scenario::Node fit = scenario::parse_yaml(fit_json(report.fit).dump(), "the fit");
+  std::string text = "failures:\n";
+  for (const scenario::Node& entry : fit.children) {
+    const bool guessed = entry.key == "repair" && report.repairs.empty();
+    text += fmt::format("  {}: {}{}\n", entry.key, scenario::yaml_line(entry),
+                        guessed ? " # no node comes back in the trace" : "");
+  }
+  return text;
 }
-
-std::string share_text(double share) { return fmt::format("{:.1f}%", 100 * share); }
 
 std::string rate_text(double rate) {
   return rate < 100 ? fmt::format("{:.3g}", rate) : fmt::format("{:.0f}", rate);
 }
 
 void add_failure_rows(const TraceReport& report, std::vector<output::TableRow>& rows) {
-  const auto interruptions = static_cast<double>(report.interruptions());
+  const auto interruptions = static_cast<double>(report.interruptions);
+  const double close_share = static_cast<double>(report.close_failures) / report.failure_count();
   rows.insert(rows.end(),
               {{"  per 1,000 node-days", rate_text(report.per_1000_node_days())},
                {"  mean time up of a node", to_text(report.time_up / report.failure_count())},
-               {"  within a minute of another",
-                share_text(static_cast<double>(report.close_failures) / report.failure_count())},
-               {"interruptions", std::to_string(report.interruptions())},
+               {"  within a minute of another", fmt::format("{:.1f}%", 100 * close_share)},
+               {"interruptions", std::to_string(report.interruptions)},
                {"  mean time between them", to_text(to_seconds(report.trace().span) / interruptions)},
-               {"  bursts among them", std::to_string(report.interruptions() - report.lone_failures())},
+               {"  bursts among them", std::to_string(report.interruptions - report.lone_failures())},
                {"  most nodes in one", std::to_string(report.bursts.rbegin()->first)},
                {"repairs", std::to_string(report.repairs.size())}});
   if (report.repairs.empty()) return;
@@ -77,17 +77,6 @@ void add_failure_rows(const TraceReport& report, std::vector<output::TableRow>& 
 }
 
 }  // namespace
-
-std::string fitted_yaml(const TraceReport& report) {
-  const output::Json fit = fit_json(report.fit);
-  std::string text = "failures:\n";
-  for (const auto& [key, value] : fit.items()) {
-    const bool guessed = key == "repair" && report.repairs.empty();
-    text += fmt::format("  {}: {}{}\n", key, flow_yaml(value),
-                        guessed ? " # no node comes back in the trace" : "");
-  }
-  return text;
-}
 
 std::string trace_tables(const TraceReport& report) {
   const scenario::TraceFile& file = report.file;
@@ -101,16 +90,12 @@ std::string trace_tables(const TraceReport& report) {
       {"failures", std::to_string(report.failures.size())}};
   if (!report.failures.empty()) add_failure_rows(report, rows);
   text += "\n\n" + output::format_table(rows);
-  return report.fit.empty() ? text
-                            : text + "\n# Fitted to the trace, for a scenario with any number of nodes\n" +
-                                  fitted_yaml(report);
+  if (report.fit.empty()) return text;
+  return text + "\n# Fitted to the trace, for a scenario with any number of nodes\n" + fitted_yaml(report);
 }
 
 std::string trace_json(const TraceReport& report) {
   const scenario::TraceFile& file = report.file;
-  const auto time_up_per = [&](std::int64_t count) {
-    return count > 0 ? output::Json(report.time_up.value / static_cast<double>(count)) : output::Json();
-  };
   const auto repair = [&](double share) {
     return report.repairs.empty() ? output::Json() : output::Json(report.repair_quantile(share).value);
   };
@@ -128,10 +113,11 @@ std::string trace_json(const TraceReport& report) {
        {"nodes_up", {{"fewest", report.fewest_up()}, {"most", report.most_up()}}},
        {"failures", report.failures.size()},
        {"failures_per_1000_node_days", report.per_1000_node_days()},
-       {"node_mtbf_s", time_up_per(std::ssize(report.failures))},
-       {"interruptions", report.interruptions()},
+       {"node_mtbf_s", report.failures.empty() ? output::Json()
+                                               : output::Json(report.time_up.value / report.failure_count())},
+       {"interruptions", report.interruptions},
        {"bursts",
-        {{"count", report.interruptions() - report.lone_failures()},
+        {{"count", report.interruptions - report.lone_failures()},
          {"failures_within_a_minute", report.close_failures},
          {"sizes", sizes}}},
        {"repair",

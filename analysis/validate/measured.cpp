@@ -8,7 +8,7 @@
 
 #include "measured_files.hpp"
 #include "sim/layout/memory.hpp"
-#include "sim/scenario/csv.hpp"
+#include "sim/scenario/csv_reader.hpp"
 #include "sim/scenario/import/imports.hpp"
 #include "sim/scenario/scenario.hpp"
 #include "sim/step/step_simulator.hpp"
@@ -23,8 +23,8 @@ scenario::Fragment scenario_of(const scenario::Value& row) {
   const auto copy = [&](const std::string& section, std::initializer_list<const char*> columns) {
     for (const char* column : columns) scenario.copy(section + "." + column, row[column]);
   };
-  copy("model", {"layers", "hidden", "heads", "kv_heads", "ffn", "vocab"});
-  scenario.copy("model.gated_mlp", row["gated_mlp"]);
+  copy("model", {"layers", "hidden", "heads", "kv_heads", "ffn", "vocab", "gated_mlp"});
+
   scenario.copy("model.tied_embeddings", row["tied"]);
   if (scenario::count_or(row["experts"], 0) > 0) copy("model.moe", {"experts", "top_k", "expert_ffn"});
 
@@ -38,8 +38,7 @@ scenario::Fragment scenario_of(const scenario::Value& row) {
   // These columns are required, because no default would be right. `count` throws if one is missing.
   for (const char* column : {"seq", "global_batch"}) row[column].count(1 << 30);
   scenario.copy("training.seq_len", row["seq"]);
-  copy("training", {"global_batch", "precision", "framework"});
-  scenario.copy("training.flash_attention", row["flash_attention"]);
+  copy("training", {"global_batch", "precision", "framework", "flash_attention"});
   scenario.copy("training.overlap.tp", row["tp_overlap"]);
 
   copy("layout", {"tp", "pp", "cp", "ep", "dp", "zero", "micro_batch", "recompute"});
@@ -56,7 +55,7 @@ Measurement measurement_of(const scenario::Value& row) {
   } else {
     measurement.value = row["gib"].number(1e-6, 1e9) * 0x1p30;
     if (row["pp_stage"].text() != "max")
-      measurement.stage = static_cast<int>(row["pp_stage"].integer(0, scenario::count_or(row["pp"], 1) - 1));
+      measurement.stage = row["pp_stage"].count(0, scenario::count_or(row["pp"], 1) - 1);
     measurement.of = Of::memory;
     if (row["kind"].word({"measured", "formula"}) == 1) {
       // The published formulas count 18 bytes for each parameter of the transformer layers, and nothing else.
@@ -91,12 +90,11 @@ std::vector<scenario::Value> published_memory() {
 
 /// Returns the row's columns that neither built-in table has.
 scenario::Keys unknown_columns(const scenario::Value& row) {
-  const std::array known{published_step_times().front(), published_memory().front()};
+  const scenario::Node known =
+      overlay(published_step_times().front().node(), published_memory().front().node());
   scenario::Keys unknown;
   for (const scenario::Node& cell : row.node().children) {
-    if (std::ranges::none_of(
-            known, [&](const scenario::Value& table) { return table.node().find(cell.key) != nullptr; }))
-      unknown.push_back(cell.key);
+    if (known.find(cell.key) == nullptr) unknown.push_back(cell.key);
   }
   return unknown;
 }

@@ -58,15 +58,14 @@ void count_survivals(Checks& checks) {
 }
 
 /// Compares the goodput of checkpointing, and its best interval, with Daly's closed forms.
-void follow_daly(Checks& checks) {
+void check_daly(Checks& checks) {
   constexpr double mtbf = 11135;
   constexpr double step = 6;
   const auto goodput = [](double work, double write, double restart) {
-    return first_run(
-               check_scenario(embedded::daly, {fmt::format("policies.p.checkpoint.every={}s", work),
-                                               fmt::format("policies.p.checkpoint.write_time={}s", write),
-                                               fmt::format("recovery.restart={}s", restart)}))
-        .goodput();
+    const std::vector sets{fmt::format("policies.p.checkpoint.every={}s", work),
+                           fmt::format("policies.p.checkpoint.write_time={}s", write),
+                           fmt::format("recovery.restart={}s", restart)};
+    return first_run(check_scenario(embedded::daly, sets)).goodput();
   };
   for (const auto& [work, write, restart] : {std::array{1116.0, 60.0, 600.0}, std::array{210.0, 2.0, 60.0}}) {
     checks.push_back({"checkpoints", fmt::format("goodput, {} s every {} s", write, work),
@@ -81,7 +80,7 @@ void follow_daly(Checks& checks) {
                     faults::daly_interval(Seconds{60}, Seconds{mtbf}).value, best.second, 0.19});
 }
 
-void repeat_torchft(Checks& checks) {
+void reproduce_torchft(Checks& checks) {
   const scenario::Scenario scenario = check_scenario(embedded::torchft);
   const job::Outcome run = first_run(scenario);
   const auto steps = static_cast<double>(run.steps);
@@ -91,7 +90,7 @@ void repeat_torchft(Checks& checks) {
   checks.push_back({"torchft, measured", "efficiency", 0.812, run.goodput()});
 }
 
-void repeat_oobleck(Checks& checks) {
+void reproduce_oobleck(Checks& checks) {
   struct Published {
     const char* every;
     int seconds;
@@ -125,9 +124,9 @@ void repeat_oobleck(Checks& checks) {
 std::vector<RecoveryCheck> check_recoveries() {
   Checks checks;
   count_survivals(checks);
-  follow_daly(checks);
-  repeat_torchft(checks);
-  repeat_oobleck(checks);
+  check_daly(checks);
+  reproduce_torchft(checks);
+  reproduce_oobleck(checks);
   return checks;
 }
 

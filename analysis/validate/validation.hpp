@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "analysis/output/plot.hpp"
 #include "analysis/validate/measured.hpp"
 #include "analysis/validate/recovery_checks.hpp"
 
@@ -49,5 +50,7 @@ Validation validate(const std::vector<Measurement>& measurements, bool fitted_on
 
 std::string validation_json(const Validation& validation);
 std::string validation_tables(const Validation& validation);
+/// Plots predicted against measured values, with a series for each source. The section must have predictions.
+output::Plot validation_plot(const std::string& name, const ValidationSection& section);
 
 }  // namespace elsim::validate

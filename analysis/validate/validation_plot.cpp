@@ -1,9 +1,11 @@
-#include "analysis/validate/validation_plot.hpp"
+// Builds the plots of `elsim validate`.
 
 #include <algorithm>
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
+
+#include "analysis/validate/validation.hpp"
 
 namespace elsim::validate {
 
@@ -13,12 +15,16 @@ output::Plot validation_plot(const std::string& name, const ValidationSection& s
   constexpr std::array markers{7, 5, 9, 11, 13};
   constexpr double margin = 1.35;
 
+  double least = section.predictions.front().value;
+  double most = least;
   std::string data;
   std::vector<std::string> series;
   for (const ErrorSummary& source : section.sources) {
     data += "# measured\tpredicted\trun\n";
     for (const Prediction& prediction : section.predictions) {
       if (prediction.measurement.source != source.source) continue;
+      least = std::min({least, prediction.value, prediction.measurement.value});
+      most = std::max({most, prediction.value, prediction.measurement.value});
       data += fmt::format("{:.6g}\t{:.6g}\t{}\n", prediction.measurement.value / unit,
                           prediction.value / unit, prediction.measurement.id);
     }
@@ -27,12 +33,6 @@ output::Plot validation_plot(const std::string& name, const ValidationSection& s
         "data index {} using 1:2 with points pointtype {} pointsize 0.6 linecolor '{}' title {}",
         series.size(), markers[series.size() % markers.size()], output::policy_colour(series.size()),
         output::gnuplot_string(fmt::format("{} ({:.1f}%)", source.source, 100 * source.mean))));
-  }
-  double least = section.predictions.front().value;
-  double most = least;
-  for (const Prediction& prediction : section.predictions) {
-    least = std::min({least, prediction.value, prediction.measurement.value});
-    most = std::max({most, prediction.value, prediction.measurement.value});
   }
   const std::string script =
       output::preamble(name, 720, 680) +

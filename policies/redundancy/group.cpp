@@ -1,10 +1,10 @@
 // `group` follows Gemini (Wang et al., SOSP 2023). Nodes form groups, and each snapshots its state to its own
 // host and sends it to the others in its group, in the network's idle time.
 
-#include <numeric>
 #include <span>
 
 #include "policies/redundancy/send_options.hpp"
+#include "sim/base/lists.hpp"
 
 namespace elsim::policies {
 namespace {
@@ -64,8 +64,7 @@ class GroupCopies final : public policy::Redundancy {
   /// Returns the nodes in the order that fills the groups. With `across: rack`, each rack's nodes are spread
   /// over the groups, and the nodes that are left over come from the largest rack.
   std::vector<int> in_line(const Fabric& fabric) const {
-    std::vector<int> nodes(fabric.nodes());
-    std::iota(nodes.begin(), nodes.end(), 0);
+    std::vector<int> nodes = numbers_below(fabric.nodes());
     const int groups = fabric.nodes() / size_;
     if (options_.across == Across::node || groups == 0) return nodes;
     std::map<int, int> sizes;

@@ -7,12 +7,17 @@
 #include <string_view>
 #include <vector>
 
+#include <fmt/format.h>
+
 namespace elsim::inline base {
 
 /// A mistake in the user's input. The message says where the mistake is and what would be valid.
 class InputError : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;
+  template <class First, class... Rest>
+  InputError(fmt::format_string<First, Rest...> message, First&& first, Rest&&... rest)
+      : runtime_error(fmt::format(message, std::forward<First>(first), std::forward<Rest>(rest)...)) {}
 };
 
 /// Quotes the user's text for an error message, shortened and on one line.

@@ -31,6 +31,4 @@ std::vector<int> Cluster::first_nodes(int count) const {
   return order;
 }
 
-std::vector<int> Cluster::racks_of_first(int count) const { return racks_of(first_nodes(count)); }
-
 }  // namespace elsim::inline cluster

@@ -30,7 +30,7 @@ struct Racks {
   bool repack = true;
 
   /// Whether a job's traffic depends on which nodes it has.
-  bool scatter() const { return !repack && (nvlink || oversubscription > 1); }
+  bool placement_matters() const { return !repack && (nvlink || oversubscription > 1); }
 };
 
 /// The CPU side of a node.
@@ -56,6 +56,8 @@ struct NodeSpeed {
 
 /// The speeds of the nodes that are slower than nominal, by node number.
 using SlowNodes = std::map<int, NodeSpeed>;
+
+constexpr int divide_up(int count, int by) { return (count + by - 1) / by; }
 
 /// Renumbers group ids from 0 in the order of their first appearance: {7, 7, 2} becomes {0, 0, 1}.
 std::vector<int> in_order_of_appearance(std::vector<int> groups);
@@ -84,17 +86,15 @@ struct Cluster {
 
   int all_nodes() const { return nodes + spares; }
   Bytes plannable_memory() const { return gpu.memory * (1 - headroom); }
-  /// Number of GPUs in one NVLink domain, which the code calls an island.
-  int gpus_per_island() const { return gpus_per_node * (racks.nvlink ? racks.nodes : 1); }
-  int nodes_for(int gpus) const { return (gpus + gpus_per_node - 1) / gpus_per_node; }
+  /// Number of GPUs in one NVLink domain.
+  int gpus_per_nvlink_domain() const { return gpus_per_node * (racks.nvlink ? racks.nodes : 1); }
+  int nodes_for(int gpus) const { return divide_up(gpus, gpus_per_node); }
 
   /// Returns the rack of each node, with racks renumbered in order of appearance. Two lists of nodes with the
   /// same result are interchangeable.
   std::vector<int> racks_of(std::span<const int> node_ids) const;
   /// Returns `count` nodes: first the pinned ones, then the lowest-numbered of the others.
   std::vector<int> first_nodes(int count) const;
-  /// Returns `racks_of(first_nodes(count))`.
-  std::vector<int> racks_of_first(int count) const;
 };
 
 }  // namespace elsim::inline cluster

@@ -6,6 +6,8 @@
 #include <optional>
 #include <utility>
 
+#include "sim/base/lists.hpp"
+
 namespace elsim::inline cluster {
 
 Fabric::Fabric(Cluster cluster, std::vector<int> racks)
@@ -19,7 +21,7 @@ Bandwidth Fabric::bandwidth(Link link, Way way, std::int64_t index) const {
       return cluster_.host.pcie;
     case Link::nic:
       return cluster_.inter_node.rate() / cluster_.nics *
-             (slow_.empty() ? 1 : pace(static_cast<int>(index / cluster_.nics)).links);
+             (slow_.empty() ? 1 : speed(static_cast<int>(index / cluster_.nics)).links);
     case Link::uplink:
       return cluster_.inter_node.rate() * cluster_.racks.nodes / cluster_.racks.oversubscription;
     case Link::storage:
@@ -57,16 +59,10 @@ void Fabric::cross_network(Route& route, Way way, Place end, Place other, int st
   }
 }
 
-Route Fabric::between(Place from, Place to) const {
-  Route route;
-  add(route, from, to);
-  return route;
-}
-
 void Fabric::add(Route& route, Place from, Place to) const {
   int streams = 1;
   const bool gpu_to_gpu = from.is_gpu() && to.is_gpu();
-  if (gpu_to_gpu && island(from.node) == island(to.node)) {
+  if (gpu_to_gpu && nvlink_domain(from.node) == nvlink_domain(to.node)) {
     cross_gpu_link(route, Link::nvlink, Way::out, from, streams);
     cross_gpu_link(route, Link::nvlink, Way::in, to, streams);
     route.latency = std::max(route.latency, cluster_.intra_node.latency);
@@ -86,15 +82,15 @@ void Fabric::add_to_host(Route& route, Place gpu, int streams) const {
   cross_gpu_link(route, Link::pcie, Way::out, gpu, streams);
 }
 
-NodeSpeed Fabric::pace(int node) const {
+NodeSpeed Fabric::speed(int node) const {
   const auto found = slow_.find(node);
   return found == slow_.end() ? NodeSpeed{} : found->second;
 }
 
 Route Fabric::slow_links() const {
   Route route;
-  for (const auto& [node, pace] : slow_) {
-    if (pace.links == 1) continue;
+  for (const auto& [node, speed] : slow_) {
+    if (speed.links == 1) continue;
     for (int nic = 0; nic < cluster_.nics; ++nic) {
       for (const Way way : {Way::out, Way::in})
         cross(route, Link::nic, way, std::int64_t{node} * cluster_.nics + nic, 0);
@@ -111,12 +107,6 @@ void Fabric::slow_down(Route& route) const {
   }
 }
 
-Route Fabric::between(const std::vector<Place>& from, const std::vector<Place>& to) const {
-  Route route;
-  add(route, from, to);
-  return route;
-}
-
 void Fabric::add(Route& route, const std::vector<Place>& from, const std::vector<Place>& to) const {
   const std::size_t pieces = std::lcm(from.size(), to.size());
   for (std::size_t i = 0; i < pieces; ++i)
@@ -124,16 +114,16 @@ void Fabric::add(Route& route, const std::vector<Place>& from, const std::vector
 }
 
 Route Fabric::all_to_all(const std::vector<Place>& group) const {
-  std::map<int, int> in_island;
+  std::map<int, int> in_domain;
   std::map<int, int> in_rack;
   for (const Place gpu : group) {
-    ++in_island[island(gpu.node)];
+    ++in_domain[nvlink_domain(gpu.node)];
     ++in_rack[rack(gpu.node)];
   }
   const int size = static_cast<int>(group.size());
   Route route{.streams = size * (size - 1)};
   for (const Place gpu : group) {
-    const int near = in_island[island(gpu.node)] - 1;
+    const int near = in_domain[nvlink_domain(gpu.node)] - 1;
     const int far = size - 1 - near;
     const int outside = cluster_.racks.oversubscription > 1 ? size - in_rack[rack(gpu.node)] : 0;
     for (const Way way : {Way::out, Way::in}) {
@@ -148,23 +138,16 @@ Route Fabric::all_to_all(const std::vector<Place>& group) const {
 }
 
 Rings Fabric::rings(const std::vector<std::vector<Place>>& groups) const {
-  const auto island_of = [&](Place gpu) { return island(gpu.node); };
-  const auto for_each_island = [&](std::vector<Place>& ring, auto visit) {
-    for (auto first = ring.begin(); first != ring.end();) {
-      const auto end =
-          std::find_if(first, ring.end(), [&](Place gpu) { return island_of(gpu) != island_of(*first); });
-      visit(std::exchange(first, end), end);
-    }
-  };
+  const auto domain_of = [&](Place gpu) { return nvlink_domain(gpu.node); };
   std::vector<std::vector<Place>> sorted = groups;
-  // A ring can leave an island on as many channels as it has ranks there, so the island with the fewest ranks
-  // sets the number of channels. A ring that stays inside one island sets no limit.
+  // A ring can leave an NVLink domain on as many channels as it has ranks there, so the domain with the
+  // fewest ranks sets the number of channels. A ring that stays inside one domain sets no limit.
   std::optional<int> fewest;
   for (std::vector<Place>& ring : sorted) {
-    if (!std::ranges::is_sorted(ring, {}, island_of)) std::ranges::stable_sort(ring, {}, island_of);
-    if (island_of(ring.front()) == island_of(ring.back())) continue;
-    for_each_island(ring, [&](auto first, auto end) {
-      const int ranks = static_cast<int>(end - first);
+    if (!std::ranges::is_sorted(ring, {}, domain_of)) std::ranges::stable_sort(ring, {}, domain_of);
+    if (domain_of(ring.front()) == domain_of(ring.back())) continue;
+    for_each_run(std::span(ring), domain_of, [&](std::span<Place> gpus) {
+      const int ranks = static_cast<int>(gpus.size());
       fewest = std::min(fewest.value_or(ranks), ranks);
     });
   }
@@ -176,7 +159,8 @@ Rings Fabric::rings(const std::vector<std::vector<Place>>& groups) const {
         add(result.route, ring[i], ring[(i + 1) % ring.size()]);
         latencies += std::exchange(result.route.latency, {});
       }
-      for_each_island(ring, [](auto first, auto end) { std::rotate(first, first + 1, end); });
+      for_each_run(std::span(ring), domain_of,
+                   [](auto gpus) { std::ranges::rotate(gpus, gpus.begin() + 1); });
     }
   }
   result.route.latency = latencies / result.route.streams;

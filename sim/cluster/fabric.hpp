@@ -38,8 +38,8 @@ class Fabric {
   int nodes() const { return static_cast<int>(racks_.size()); }
   const std::vector<int>& racks() const { return racks_; }
   int rack(int node) const { return racks_[node]; }
-  /// Returns the node's island (NVLink domain). GPUs in one island communicate over the intra-node links.
-  int island(int node) const { return cluster_.racks.nvlink ? racks_[node] : node; }
+  /// Returns the node's NVLink domain. GPUs in one domain communicate over the intra-node links.
+  int nvlink_domain(int node) const { return cluster_.racks.nvlink ? racks_[node] : node; }
 
   /// Makes each stream represent one stream from each of `width` adjacent GPUs, so that it counts several
   /// times on the NICs, uplinks and storage links that those GPUs share. See `TpSymmetry`.
@@ -48,19 +48,22 @@ class Fabric {
 
   void set_slow(SlowNodes slow) { slow_ = std::move(slow); }
   bool has_slow() const { return !slow_.empty(); }
-  NodeSpeed pace(int node) const;
+  NodeSpeed speed(int node) const;
   /// Returns the NICs of the nodes with slow links at their reduced bandwidth, as a route without streams.
   Route slow_links() const;
 
-  /// Returns the route from one place to another. It has one stream, or one per NIC if a host sends or
-  /// receives over the network.
-  Route between(Place from, Place to) const;
-  /// Returns the route that reshards a tensor from an even split over `from` to an even split over `to`.
-  Route between(const std::vector<Place>& from, const std::vector<Place>& to) const;
+  /// Returns a new route with the streams that `add` gives for two places, or for two lists of places.
+  template <class Ends = Place>
+  Route between(const Ends& from, const Ends& to) const {
+    Route route;
+    add(route, from, to);
+    return route;
+  }
   /// Returns a route with one stream from each GPU of the group to every other.
   Route all_to_all(const std::vector<Place>& group) const;
-  /// Both overloads add the streams of the matching `between` to an existing route.
+  /// Adds one stream from one place to another, or one per NIC if a host sends or receives over the network.
   void add(Route& route, Place from, Place to) const;
+  /// Adds the streams that reshard a tensor from an even split over `from` to an even split over `to`.
   void add(Route& route, const std::vector<Place>& from, const std::vector<Place>& to) const;
   /// Extends `streams` streams that end on the GPU over PCIe to its host.
   void add_to_host(Route& route, Place gpu, int streams) const;

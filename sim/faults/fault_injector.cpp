@@ -9,7 +9,7 @@ namespace {
 // Key of the random stream for trace replay. The keys of the fault kinds count from 0.
 constexpr int replay_key = -1;
 
-bool can_rescue(const ScriptedEvent& event) {
+bool is_join_or_resize(const ScriptedEvent& event) {
   return event.kind == ScriptedEvent::Kind::join || event.kind == ScriptedEvent::Kind::resize;
 }
 
@@ -18,15 +18,15 @@ bool can_rescue(const ScriptedEvent& event) {
 FaultInjector::FaultInjector(const FaultSpec& spec, const Cluster& cluster, int run)
     : spec_(&spec),
       cluster_(&cluster),
-      stream_(Stream(spec.seed).of(run)),
+      stream_(RandomStream(spec.seed).of(run)),
       states_(cluster.all_nodes()),
-      rescues_left_(static_cast<int>(std::ranges::count_if(spec.events, can_rescue))) {
+      joins_and_resizes_left_(static_cast<int>(std::ranges::count_if(spec.events, is_join_or_resize))) {
   std::vector<Entry> first;
   first.reserve(spec.events.size() + spec.faults.size() * cluster.all_nodes());
   for (const ScriptedEvent& event : spec.events) first.push_back({event.at, sequence_++, Scripted{&event}});
   for (const Fault& fault : spec.faults) {
     for (int clock = 0, clocks = fault.clocks(cluster); clock < clocks; ++clock) {
-      Stream stream = stream_of(fault, clock, 0);
+      RandomStream stream = stream_of(fault, clock, 0);
       first.push_back({fault.draw_first_gap(cluster, stream), sequence_++, Drawn{&fault, clock, 1}});
     }
   }
@@ -40,7 +40,7 @@ void FaultInjector::push(Time at, const Due& due) {
   if (at < never) queue_.push({at, sequence_++, due});
 }
 
-Stream FaultInjector::stream_of(const Fault& fault, int clock, std::int64_t count) const {
+RandomStream FaultInjector::stream_of(const Fault& fault, int clock, std::int64_t count) const {
   return stream_.of(static_cast<int>(fault.kind)).of(clock).of(count);
 }
 
@@ -49,17 +49,17 @@ ClusterChanges FaultInjector::pop() {
   while (now_ < never && next_time() == now_) {
     const Due due = queue_.top().due;
     queue_.pop();
-    std::visit([this](const auto& what) { happen(what); }, due);
+    std::visit([this](const auto& what) { apply(what); }, due);
   }
   ClusterChanges changes = states_.take_changes();
   changes.resize = std::exchange(resize_, std::nullopt);
   return changes;
 }
 
-void FaultInjector::happen(const Scripted& scripted) {
+void FaultInjector::apply(const Scripted& scripted) {
   using enum ScriptedEvent::Kind;
   const ScriptedEvent& event = *scripted.event;
-  if (can_rescue(event)) --rescues_left_;
+  if (is_join_or_resize(event)) --joins_and_resizes_left_;
   if (event.kind == resize) resize_ = event.size;
   for (const int node : event.nodes) {
     if (event.kind == fail) take_down(node, event.notice, event.duration);
@@ -72,11 +72,11 @@ void FaultInjector::happen(const Scripted& scripted) {
 
 /// Applies a random fault and schedules the next one on its clock. A fault skips nodes that are already down,
 /// except that a rack failure keeps all of the rack's nodes down until the rack is repaired.
-void FaultInjector::happen(const Drawn& drawn) {
+void FaultInjector::apply(const Drawn& drawn) {
   using enum Fault::Kind;
   const Fault& fault = *drawn.fault;
   const Cluster& cluster = *cluster_;
-  Stream stream = stream_of(fault, drawn.clock, drawn.count);
+  RandomStream stream = stream_of(fault, drawn.clock, drawn.count);
   const Time gap = fault.draw_gap(cluster, stream);
   Time duration{};
   if (fault.kind != burst) duration = fault.duration.draw(stream);
@@ -94,13 +94,13 @@ void FaultInjector::happen(const Drawn& drawn) {
   push(now_ + pause + gap, Drawn{&fault, drawn.clock, drawn.count + 1});
 }
 
-void FaultInjector::happen(const Replayed& replayed) {
+void FaultInjector::apply(const Replayed& replayed) {
   const Outage& outage = replayed.outage;
   take_down(outage.node, outage.start - now_, outage.end == never ? never : outage.end - outage.start);
   replay_next(outage.node);
 }
 
-void FaultInjector::happen(const Preemption& preemption) {
+void FaultInjector::apply(const Preemption& preemption) {
   states_.preempt(preemption.node, preemption.ticket, preemption.until);
   push(preemption.until, Repair{preemption.node});
 }
@@ -135,13 +135,13 @@ void FaultInjector::take_down(int node, Time notice, Time repair) {
   }
 }
 
-void FaultInjector::slow_down(int node, NodeSpeed pace, Time duration) {
-  states_.begin_spell(node, pace);
-  push(now_ + duration, SpellEnd{node, pace});
+void FaultInjector::slow_down(int node, NodeSpeed speed, Time duration) {
+  states_.begin_slowdown(node, speed);
+  push(now_ + duration, SlowdownEnd{node, speed});
 }
 
 std::optional<int> FaultInjector::most_nodes_ever() const {
-  return rescues_left_ > 0 ? std::nullopt : std::optional(states_.nodes_left());
+  return joins_and_resizes_left_ > 0 ? std::nullopt : std::optional(states_.nodes_left());
 }
 
 }  // namespace elsim::faults

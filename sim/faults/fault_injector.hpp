@@ -5,7 +5,6 @@
 #include <optional>
 #include <queue>
 #include <variant>
-#include <vector>
 
 #include "sim/faults/cluster_changes.hpp"
 #include "sim/faults/fault_spec.hpp"
@@ -63,11 +62,11 @@ class FaultInjector {
   struct Repair {
     int node = 0;
   };
-  struct SpellEnd {
+  struct SlowdownEnd {
     int node = 0;
-    NodeSpeed pace;
+    NodeSpeed speed;
   };
-  using Due = std::variant<Scripted, Drawn, Replayed, Preemption, Repair, SpellEnd>;
+  using Due = std::variant<Scripted, Drawn, Replayed, Preemption, Repair, SlowdownEnd>;
 
   struct Entry {
     Time at{};
@@ -80,27 +79,27 @@ class FaultInjector {
   };
 
   void push(Time at, const Due& due);
-  void happen(const Scripted& scripted);
-  void happen(const Drawn& drawn);
-  void happen(const Replayed& replayed);
-  void happen(const Preemption& preemption);
-  void happen(const Repair& repair) { states_.repair(repair.node, now_); }
-  void happen(const SpellEnd& end) { states_.end_spell(end.node, end.pace); }
+  void apply(const Scripted& scripted);
+  void apply(const Drawn& drawn);
+  void apply(const Replayed& replayed);
+  void apply(const Preemption& preemption);
+  void apply(const Repair& repair) { states_.repair(repair.node, now_); }
+  void apply(const SlowdownEnd& end) { states_.end_slowdown(end.node, end.speed); }
 
-  Stream stream_of(const Fault& fault, int clock, std::int64_t count) const;
+  RandomStream stream_of(const Fault& fault, int clock, std::int64_t count) const;
   void replay_next(int node);
   void take_down(int node, Time notice, Time repair);
-  void slow_down(int node, NodeSpeed pace, Time duration);
+  void slow_down(int node, NodeSpeed speed, Time duration);
 
   const FaultSpec* spec_;
   const Cluster* cluster_;
-  Stream stream_;
+  RandomStream stream_;
   NodeStates states_;
   std::optional<Replay> replay_;
   std::priority_queue<Entry> queue_;
   std::uint64_t sequence_ = 0;
   Time now_{};
-  int rescues_left_ = 0;  // Number of scripted joins and resizes still to come.
+  int joins_and_resizes_left_ = 0;  // Number of scripted joins and resizes still to come.
   std::optional<int> resize_;
 };
 

@@ -20,7 +20,7 @@ double weibull_scale(double shape) { return 1 / std::tgamma(1 + 1 / shape); }
 Time as_gap(Seconds time) { return std::max(to_time(time), Time{1}); }
 
 /// Draws `count` distinct numbers below `all` with Floyd's algorithm, whose cost does not depend on `all`.
-std::vector<int> draw_distinct(int count, int all, Stream& stream) {
+std::vector<int> draw_distinct(int count, int all, RandomStream& stream) {
   std::set<int> chosen;
   for (int last = all - count; last < all; ++last) {
     if (!chosen.insert(boost::random::uniform_int_distribution<>(0, last)(stream)).second)
@@ -31,7 +31,7 @@ std::vector<int> draw_distinct(int count, int all, Stream& stream) {
 
 }  // namespace
 
-Time Duration::draw(Stream& stream) const {
+Time Duration::draw(RandomStream& stream) const {
   if (distribution == Distribution::fixed) return to_time(mean);
   if (distribution == Distribution::exponential)
     return to_time(mean * boost::random::exponential_distribution<>()(stream));
@@ -51,7 +51,7 @@ Seconds Fault::mean_gap(const Cluster& cluster) const {
   return node_mtbf * (mean_size / cluster.all_nodes());
 }
 
-Time Fault::draw_first_gap(const Cluster& cluster, Stream& stream) const {
+Time Fault::draw_first_gap(const Cluster& cluster, RandomStream& stream) const {
   if (weibull_shape == 1) return draw_gap(cluster, stream);
   // The job starts at a uniformly random point of a gap, and is more likely to start in a long gap than in a
   // short one. The gap is therefore drawn from the length-biased Weibull distribution.
@@ -61,14 +61,14 @@ Time Fault::draw_first_gap(const Cluster& cluster, Stream& stream) const {
   return as_gap(mean_gap(cluster) * (weibull_scale(weibull_shape) * gap * share_left));
 }
 
-Time Fault::draw_gap(const Cluster& cluster, Stream& stream) const {
+Time Fault::draw_gap(const Cluster& cluster, RandomStream& stream) const {
   const double gap = weibull_shape == 1 ? boost::random::exponential_distribution<>()(stream)
                                         : boost::random::weibull_distribution<>(
                                               weibull_shape, weibull_scale(weibull_shape))(stream);
   return as_gap(mean_gap(cluster) * gap);
 }
 
-std::vector<int> Fault::draw_victims(const Cluster& cluster, int clock, Stream& stream) const {
+std::vector<int> Fault::draw_victims(const Cluster& cluster, int clock, RandomStream& stream) const {
   if (kind == Kind::rack) return nodes_in_rack(cluster, clock);
   if (kind != Kind::burst) return {clock};
   const int size = sizes[boost::random::uniform_int_distribution<std::size_t>(0, sizes.size() - 1)(stream)];

@@ -7,7 +7,7 @@
 
 #include "sim/base/time.hpp"
 #include "sim/cluster/cluster.hpp"
-#include "sim/faults/stream.hpp"
+#include "sim/faults/random_stream.hpp"
 
 namespace elsim::faults {
 
@@ -19,7 +19,7 @@ struct Duration {
   Seconds mean;
   Seconds median;  // Only the log-normal distribution uses the median.
 
-  Time draw(Stream& stream) const;
+  Time draw(RandomStream& stream) const;
 };
 
 /// One kind of random fault, with its rate and its effect.
@@ -46,10 +46,10 @@ struct Fault {
   Seconds mean_gap(const Cluster& cluster) const;
   /// Draws the time until a clock's first fault. The nodes are not new when the job starts, so the start
   /// falls at a random point between two faults.
-  Time draw_first_gap(const Cluster& cluster, Stream& stream) const;
-  Time draw_gap(const Cluster& cluster, Stream& stream) const;
+  Time draw_first_gap(const Cluster& cluster, RandomStream& stream) const;
+  Time draw_gap(const Cluster& cluster, RandomStream& stream) const;
   /// Returns the nodes that a fault on this clock hits. Only a burst picks them at random.
-  std::vector<int> draw_victims(const Cluster& cluster, int clock, Stream& stream) const;
+  std::vector<int> draw_victims(const Cluster& cluster, int clock, RandomStream& stream) const;
 };
 
 /// Returns the nodes of a rack, including spares. The last rack may have fewer nodes than the others.

@@ -66,22 +66,22 @@ void NodeStates::preempt(int node, int ticket, Time until) {
   --nodes_[node].notices;
 }
 
-void NodeStates::begin_spell(int node, NodeSpeed pace) {
-  spells_[node].compute.insert(pace.compute);
-  spells_[node].links.insert(pace.links);
-  update_pace(node);
+void NodeStates::begin_slowdown(int node, NodeSpeed speed) {
+  slowdowns_[node].compute.insert(speed.compute);
+  slowdowns_[node].links.insert(speed.links);
+  update_speed(node);
 }
 
-void NodeStates::end_spell(int node, NodeSpeed pace) {
-  spells_[node].compute.extract(pace.compute);
-  spells_[node].links.extract(pace.links);
-  update_pace(node);
+void NodeStates::end_slowdown(int node, NodeSpeed speed) {
+  slowdowns_[node].compute.extract(speed.compute);
+  slowdowns_[node].links.extract(speed.links);
+  update_speed(node);
 }
 
-void NodeStates::update_pace(int node) {
-  const NodeSpeed pace{*spells_[node].compute.begin(), *spells_[node].links.begin()};
-  if (std::exchange(slow_[node], pace) != pace) changes_.slowed.push_back(node);
-  if (pace == NodeSpeed{}) slow_.erase(node);
+void NodeStates::update_speed(int node) {
+  const NodeSpeed speed{*slowdowns_[node].compute.begin(), *slowdowns_[node].links.begin()};
+  if (std::exchange(slow_[node], speed) != speed) changes_.slowed.push_back(node);
+  if (speed == NodeSpeed{}) slow_.erase(node);
 }
 
 ClusterChanges NodeStates::take_changes() {

@@ -41,9 +41,9 @@ class NodeStates {
   /// Fails the node, unless the notice with this ticket has been withdrawn.
   void preempt(int node, int ticket, Time until);
 
-  /// Starts a spell, which is a period of reduced speed. Where spells overlap, the lowest speed applies.
-  void begin_spell(int node, NodeSpeed pace);
-  void end_spell(int node, NodeSpeed pace);
+  /// Starts a period of reduced speed. Where such periods overlap, the lowest speed applies.
+  void begin_slowdown(int node, NodeSpeed speed);
+  void end_slowdown(int node, NodeSpeed speed);
 
   /// Returns the changes since the previous call, and clears them.
   ClusterChanges take_changes();
@@ -56,7 +56,7 @@ class NodeStates {
     int withdrawals = 0;
     bool up = true;
   };
-  struct Spells {
+  struct Slowdowns {
     std::multiset<double> compute{1};
     std::multiset<double> links{1};
   };
@@ -64,13 +64,13 @@ class NodeStates {
   void set_up(int node, bool up);
   void set_down_until(int node, Time until);
   void set_notices(int node, int notices);
-  void update_pace(int node);
+  void update_speed(int node);
 
   std::vector<State> nodes_;
   int up_;
   int warned_ = 0;
   int gone_ = 0;
-  std::map<int, Spells> spells_;
+  std::map<int, Slowdowns> slowdowns_;
   std::map<int, NodeSpeed> slow_;
   ClusterChanges changes_;
 };

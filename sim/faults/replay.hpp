@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "sim/faults/failure_rates.hpp"
-#include "sim/faults/stream.hpp"
+#include "sim/faults/random_stream.hpp"
 #include "sim/faults/trace.hpp"
 
 namespace elsim::faults {
@@ -35,7 +35,7 @@ struct TraceSpec {
 class Replay {
  public:
   /// The spec must outlive the replay.
-  Replay(const TraceSpec& spec, int nodes, Stream stream);
+  Replay(const TraceSpec& spec, int nodes, RandomStream stream);
   Replay(const Replay&) = delete;
   Replay& operator=(const Replay&) = delete;
   ~Replay() = default;
@@ -46,17 +46,17 @@ class Replay {
 
  private:
   /// The outages that one node of the cluster replays, and how far it has got through them.
-  struct Life {
+  struct NodeCursor {
     std::span<const Outage> outages;
     std::size_t next = 0;
-    Seconds lap;  // Start of the current repetition of the trace, before `rate_scale` is applied.
+    Seconds repeat_start;  // Start of the current repetition of the trace, before `rate_scale` is applied.
   };
 
-  Time on_job_clock(const Life& life, Time time) const;
+  Time on_job_clock(const NodeCursor& cursor, Time time) const;
 
   const TraceSpec* spec_;
   std::vector<Outage> drawn_;  // Outages with randomly chosen nodes, for a trace that has only counts.
-  std::vector<Life> lives_;
+  std::vector<NodeCursor> cursors_;
 };
 
 }  // namespace elsim::faults

@@ -1,9 +1,9 @@
 #include "sim/job/allocation.hpp"
 
-#include <numeric>
 #include <set>
 
 #include "sim/base/invariant.hpp"
+#include "sim/base/lists.hpp"
 #include "sim/layout/nvlink_groups.hpp"
 #include "sim/transfer/assignment.hpp"
 
@@ -64,7 +64,8 @@ std::map<int, int> Allocation::replacements_in_rack(const policy::NodeLimits& li
   std::set<int> taken;
   for (int place = 0; place < std::ssize(nodes_); ++place) {
     const int rack = first_nodes_[place] / size;
-    if (usable(nodes_[place]) && (nodes_[place] / size == rack || has_gaps || !cluster.racks.scatter()))
+    if (usable(nodes_[place]) &&
+        (nodes_[place] / size == rack || has_gaps || !cluster.racks.placement_matters()))
       continue;
     for (int node = rack * size; node < std::min((rack + 1) * size, cluster.all_nodes()); ++node) {
       if (places_[node] >= 0 || !usable(node) || !taken.insert(node).second) continue;
@@ -78,7 +79,7 @@ std::map<int, int> Allocation::replacements_in_rack(const policy::NodeLimits& li
 }
 
 bool Allocation::can_return_to_racks(const policy::NodeLimits& limits) const {
-  return plans_->workload().cluster.racks.scatter() && !replacements_in_rack(limits).empty();
+  return plans_->workload().cluster.racks.placement_matters() && !replacements_in_rack(limits).empty();
 }
 
 std::vector<int> Allocation::Draft::nodes_at(std::vector<int> numbers) const {
@@ -109,8 +110,8 @@ Allocation::Draft Allocation::draft(const Layout& layout, const policy::NodeLimi
   }
   // A new layout whose NVLink groups span nodes may need particular racks, so it is offered every free node.
   const Workload& workload = plans_->workload();
-  const bool chooses =
-      layout != layout_ && workload.cluster.racks.scatter() && has_wide_nvlink_groups(workload, layout);
+  const bool chooses = layout != layout_ && workload.cluster.racks.placement_matters() &&
+                       has_wide_nvlink_groups(workload, layout);
   const int needed = chooses ? usable_nodes(limits) - dropped : nodes_of(workload, layout);
   for (int node = 0, gap = 0; std::ssize(candidates) < needed; ++node) {
     if (places_[node] >= 0 || !usable(node) || taken.contains(node)) continue;
@@ -135,8 +136,7 @@ std::vector<int> Allocation::fixed_places(const Layout& layout, const Draft& dra
   rescheduled.schedule = layout.options.schedule;
   // If only the schedule or the vacancies change, every node that stays keeps its ranks.
   if (layout.pipelines == layout_.pipelines && layout.options == rescheduled && layout.ep == layout_.ep) {
-    std::vector<int> places(nodes_.size());
-    std::iota(places.begin(), places.end(), 0);
+    std::vector<int> places = numbers_below(nodes_.size());
     for (const int node : layout_.vacant) places.insert(places.begin() + node, -1);
     for (const int node : layout.vacant | std::views::reverse) places.erase(places.begin() + node);
     return transfer::fill_gaps(std::move(places), candidates);

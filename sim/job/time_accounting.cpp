@@ -1,7 +1,5 @@
 #include "sim/job/time_accounting.hpp"
 
-#include <utility>
-
 namespace elsim::job {
 
 TimeAccounting::TimeAccounting(const recovery::Configuration& configuration, Time reference_step)

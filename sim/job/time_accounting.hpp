@@ -1,7 +1,6 @@
 #pragma once
 
 #include <map>
-#include <vector>
 
 #include "sim/job/outcome.hpp"
 #include "sim/job/trainer.hpp"

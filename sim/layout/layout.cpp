@@ -10,8 +10,6 @@
 namespace elsim::inline layout {
 namespace {
 
-int divide_up(int a, int b) { return (a + b - 1) / b; }
-
 /// Returns the micro-batch sizes that a stage sees: full micro-batches, and the remainders at the end of a
 /// batch.
 std::set<int> microbatch_sizes(const Layout& layout, const std::vector<int>& lanes, int stage) {
@@ -70,28 +68,12 @@ Position Layout::position(int stage) const {
 }
 
 int Layout::stage_count() const {
-  int total = 0;
-  for (const Pipeline& pipeline : pipelines) total += static_cast<int>(pipeline.stages.size());
-  return total;
-}
-
-Layout Layout::whole() const { return {pipelines, micro_batch, ep, options, recomputed}; }
-
-int Layout::batch() const {
-  int total = 0;
-  for (const Pipeline& pipeline : pipelines) total += pipeline.batch;
-  return total;
+  return sum_of(pipelines, [](const Pipeline& pipeline) { return static_cast<int>(pipeline.stages.size()); });
 }
 
 int Layout::replicas(int stage) const {
   const Position at = position(stage);
   return pipelines[at.entry].count * pipelines[at.entry].stages[at.index].dp;
-}
-
-int Layout::lanes() const {
-  int total = 0;
-  for (const Pipeline& pipeline : pipelines) total += pipeline.lanes();
-  return total;
 }
 
 std::vector<int> Layout::sequences_by_lane() const {
@@ -124,20 +106,12 @@ Grid Layout::grid() const {
 }
 
 PassShape Layout::shape(int stage, int sequences) const {
-  return {sequences,
-          this->stage(stage).tp,
-          this->stage(stage).recompute,
-          options.sequence_parallel,
-          options.cp,
-          ep,
-          gpus(),
-          recomputed};
+  const Stage& own = this->stage(stage);
+  return {sequences, own.tp, own.recompute, options.sequence_parallel, options.cp, ep, gpus(), recomputed};
 }
 
 double layers_of(const Model& model, const Stage& stage) {
-  double layers = 0;
-  for (const BlockRange chunk : stage.chunks) layers += model.layers_in(chunk);
-  return layers;
+  return sum_of(stage.chunks, [&](BlockRange chunk) { return model.layers_in(chunk); });
 }
 
 std::vector<int> spread_evenly(int layers, int pieces) {
@@ -148,7 +122,7 @@ std::vector<int> spread_evenly(int layers, int pieces) {
   return counts;
 }
 
-void deal_chunks(const Model& model, const std::vector<int>& layers, std::vector<Stage>& stages) {
+void assign_chunks(const Model& model, const std::vector<int>& layers, std::vector<Stage>& stages) {
   int first = 0;
   for (std::size_t chunk = 0; chunk < layers.size(); ++chunk) {
     stages[chunk % stages.size()].chunks.push_back(model.layer_blocks(first, first + layers[chunk]));
@@ -160,7 +134,7 @@ void deal_chunks(const Model& model, const std::vector<int>& layers, std::vector
 
 Layout rectangle(const Workload& workload, const Grid& grid, const ParallelOptions& options) {
   std::vector<Stage> stages(grid.pp, {{}, grid.tp, 1, grid.recompute});
-  deal_chunks(*workload.model, spread_evenly(workload.model->layers(), grid.pp * options.chunks), stages);
+  assign_chunks(*workload.model, spread_evenly(workload.model->layers(), grid.pp * options.chunks), stages);
   return {{{grid.dp, workload.training.global_batch, stages}}, grid.micro_batch, grid.ep, options};
 }
 
@@ -171,14 +145,13 @@ bool is_rectangle(const Workload& workload, const Layout& layout) {
 std::optional<Model::Refusal> layout_error(const Workload& workload, const Layout& layout) {
   if (layout.pipelines.size() > 1) {
     for (const Pipeline& pipeline : layout.pipelines) {
-      if (auto refusal = layout_error(workload, alone(layout, pipeline))) return refusal;
+      if (auto refusal = layout_error(workload, layout.with_only(pipeline))) return refusal;
     }
     return std::nullopt;
   }
   const int batch = layout.batch();
-  if (layout.lanes() > batch)
-    return {
-        {"dp", fmt::format("dp {} leaves replicas without work: the batch is {}", layout.lanes(), batch)}};
+  if (const int dp = layout.lanes(); dp > batch)
+    return {{"dp", fmt::format("dp {} leaves replicas without work: the batch is {}", dp, batch)}};
   if (layout.ep > 1 && workload.model->experts() == 0) return {{"ep", "the model has no experts"}};
   const std::vector<Stage>& stages = layout.pipelines.front().stages;
   const std::vector<int> lanes = layout.sequences_by_lane();
@@ -190,18 +163,12 @@ std::optional<Model::Refusal> layout_error(const Workload& workload, const Layou
   return std::nullopt;
 }
 
-Layout alone(const Layout& layout, const Pipeline& pipeline) {
-  return {{pipeline}, layout.micro_batch, layout.ep, layout.options, layout.recomputed};
-}
-
 std::string to_text(const Layout& layout) {
   if (const std::size_t vacant = layout.vacant.size(); vacant > 0)
     return fmt::format("{} less {} node{}", to_text(layout.whole()), vacant, vacant == 1 ? "" : "s");
   if (layout.pipelines.size() > 1) {
-    std::vector<std::string> each;
-    each.reserve(layout.pipelines.size());
-    for (const Pipeline& pipeline : layout.pipelines) each.push_back(to_text(alone(layout, pipeline)));
-    return fmt::format("{}", fmt::join(each, " + "));
+    const auto text = [&](const Pipeline& pipeline) { return to_text(layout.with_only(pipeline)); };
+    return fmt::format("{}", fmt::join(layout.pipelines | std::views::transform(text), " + "));
   }
   const int cp = layout.options.cp;
   return fmt::format("tp {}{} x pp {} x dp {}{}",

@@ -9,6 +9,7 @@
 #include <string>
 #include <vector>
 
+#include "sim/base/lists.hpp"
 #include "sim/layout/workload.hpp"
 
 namespace elsim::inline layout {
@@ -107,11 +108,13 @@ struct Layout {
            std::views::transform([this](int index) -> const Stage& { return stage(index); });
   }
   /// Returns this layout with no vacant nodes and no stand-ins.
-  Layout whole() const;
+  Layout whole() const { return {pipelines, micro_batch, ep, options, recomputed}; }
+  /// Returns one pipeline entry as a layout of its own.
+  Layout with_only(const Pipeline& entry) const { return {{entry}, micro_batch, ep, options, recomputed}; }
   /// Returns the number of sequences in one step.
-  int batch() const;
+  int batch() const { return sum_of(pipelines, &Pipeline::batch); }
   int replicas(int stage) const;
-  int lanes() const;
+  int lanes() const { return sum_of(pipelines, &Pipeline::lanes); }
   std::vector<int> sequences_by_lane() const;
   int gpus() const;
   /// Returns the number of micro-batches per step in the busiest lane.
@@ -131,7 +134,7 @@ double layers_of(const Model& model, const Stage& stage);
 std::vector<int> spread_evenly(int layers, int pieces);
 /// Assigns chunks to the stages round-robin. `layers` has the layer count of each chunk, in the order in
 /// which a micro-batch passes through them.
-void deal_chunks(const Model& model, const std::vector<int>& layers, std::vector<Stage>& stages);
+void assign_chunks(const Model& model, const std::vector<int>& layers, std::vector<Stage>& stages);
 
 Layout rectangle(const Workload& workload, const Grid& grid, const ParallelOptions& options);
 bool is_rectangle(const Workload& workload, const Layout& layout);
@@ -139,9 +142,6 @@ bool is_rectangle(const Workload& workload, const Layout& layout);
 /// Returns the reason why the workload cannot run in this layout, if there is one. Memory and the number of
 /// nodes are not checked.
 std::optional<Model::Refusal> layout_error(const Workload& workload, const Layout& layout);
-
-/// Returns one pipeline entry of `layout` as a layout of its own.
-Layout alone(const Layout& layout, const Pipeline& pipeline);
 
 /// Formats a layout, for example as "tp 4 x pp 8 x dp 2".
 std::string to_text(const Layout& layout);

@@ -1,6 +1,5 @@
 #include "sim/layout/memory.hpp"
 
-#include <algorithm>
 #include <map>
 #include <utility>
 
@@ -8,7 +7,6 @@
 
 #include "sim/layout/schedule.hpp"
 #include "sim/layout/shard_map.hpp"
-#include "sim/layout/shares.hpp"
 
 namespace elsim::inline layout {
 namespace {
@@ -21,8 +19,8 @@ constexpr double layers_buffered = 2;
 
 /// Returns the stage's peak activation memory by replaying its schedule. Except under GPipe, the schedule
 /// repeats once the pipeline is full, so a limited number of micro-batches is enough.
-Footprint peak_activations(const Model& model, const Layout& layout, int stage, const PassShape& shape,
-                           const std::vector<BlockCost>& costs) {
+Footprint peak_activations(const Model& model, const Layout& layout, int stage, const PassShape& shape) {
+  const std::vector<BlockCost> costs = model.costs(shape);
   Footprint peak;
   std::vector<Bytes> by_chunk;
   for (const BlockRange chunk : layout.stage(stage).chunks) {
@@ -65,10 +63,11 @@ std::vector<Bytes> gradient_buffers(const Placement& placement, const Replicatio
   const Cluster& cluster = workload.cluster;
   std::vector<Bytes> totals(static_cast<std::size_t>(placement.fabric().nodes()) * cluster.gpus_per_node);
   if (!replication.sends_gradients()) return totals;
-  std::vector<Shares> shares(placement.stages());
+  std::vector<Bytes> replicas(placement.stages());
   std::vector<GradientSends> sends(placement.stages());
   for (int stage = 0; stage < placement.stages(); ++stage) {
-    shares[stage] = held_shares(*workload.model, placement.layout(), stage, replication.embeddings);
+    const Shares held = held_shares(*workload.model, placement.layout(), stage, replication.embeddings);
+    replicas[stage] = held.replica_bytes(workload.training.bytes_per_param);
     sends[stage] = gradient_sends(placement, replication, stage);
   }
   const int microbatches = placement.layout().microbatches();
@@ -76,13 +75,9 @@ std::vector<Bytes> gradient_buffers(const Placement& placement, const Replicatio
   std::vector<std::array<Bytes, 3>> each(totals.size());
   for (const Copy& copy : replication.copies) {
     const Worker& source = placement.workers()[copy.worker];
-    const BytesPerParam& per = workload.training.bytes_per_param;
-    const Shares& held = shares[source.stage];
-    Bytes size = sends[source.stage].largest(copy, microbatches);
-    if (replication.runs_forward) {
-      size = per.weights * (held.weights + held.gradients) + per.master * held.master +
-             per.moments * held.moments;
-    } else {
+    Bytes size = replicas[source.stage];
+    if (!replication.runs_forward) {
+      size = sends[source.stage].largest(copy, microbatches);
       for (const Place gpu : source.gpus) {
         Bytes& buffer = each[rank_of(cluster, gpu)][send_buffer];
         buffer = std::max(buffer, size);
@@ -131,12 +126,17 @@ std::vector<Bytes> hosted_copies(const Placement& placement, const ReplicationPl
   return hosts;
 }
 
-/// Adds the memory that a runner needs to stand in for an absent worker (the guest). Only the runner with
-/// `lodges` set stores the guest's state, and a dp peer already has any state that is not sharded.
-void add_guest(Memory& runner, const Memory& guest, const Sharding& cuts, bool is_peer, bool lodges,
-               double share) {
-  runner.activations += guest.activations * share;
-  if (!lodges) return;
+/// Returns the memory use of one GPU of the stage without redundancy.
+Memory unprotected_memory(const Workload& workload, const Layout& layout, int stage, const PassShape& shape) {
+  const Model& model = *workload.model;
+  return gpu_memory(workload, held_shares(model, layout, stage), largest_unit(model, layout, stage, true).run,
+                    largest_unit(model, layout, stage, false).moments,
+                    peak_activations(model, layout, stage, shape));
+}
+
+/// Adds the state of an absent worker (the guest) to the runner that stores it. A dp peer already has any
+/// state that is not sharded.
+void add_guest_state(Memory& runner, const Memory& guest, const Sharding& cuts, bool is_peer) {
   if (!is_peer || cuts.weights > 1) runner.weights += guest.weights;
   if (!is_peer || cuts.gradients > 1) runner.gradients += guest.gradients;
   if (!is_peer || cuts.moments > 1) runner.optimizer += guest.optimizer;
@@ -144,31 +144,26 @@ void add_guest(Memory& runner, const Memory& guest, const Sharding& cuts, bool i
 
 }  // namespace
 
-Memory unprotected_memory(const Workload& workload, const Layout& layout, int stage, const PassShape& shape,
-                          const std::vector<BlockCost>& costs) {
-  const Model& model = *workload.model;
+Memory gpu_memory(const Workload& workload, const Shares& held, double gathered_layer, double fetched_layer,
+                  const Footprint& activations) {
   const BytesPerParam& per = workload.training.bytes_per_param;
   const Optimizer& optimizer = workload.training.optimizer;
-  const Shares held = held_shares(model, layout, stage);
-  const Footprint peak = peak_activations(model, layout, stage, shape, costs);
-  const double gathered =
-      held.weights < held.run ? layers_buffered * largest_unit(model, layout, stage, true).run : 0;
-  const double buffered =
-      optimizer.zero_copy ? 0 : layers_buffered * largest_unit(model, layout, stage, false).moments;
-
+  const double gathered = held.weights < held.run ? layers_buffered * gathered_layer : 0;
+  const double buffered = optimizer.zero_copy ? 0 : layers_buffered * fetched_layer;
   Memory memory{.weights = per.weights * held.weights,
                 .gradients = per.gradients * held.gradients,
                 .optimizer = per.master * held.master + (per.moments - optimizer.offloaded) * held.moments +
                              optimizer.offloaded * buffered,
-                .activations = peak.kept + peak.once,
+                .activations = activations.kept + activations.once,
                 .host = optimizer.offloaded * held.moments};
-  memory.reserved = model.reserved({held.gradients, held.moments, memory.weights, per.weights * gathered,
-                                    memory.activations, peak.workspace});
+  memory.reserved =
+      workload.model->reserved({held.gradients, held.moments, memory.weights, per.weights * gathered,
+                                memory.activations, activations.workspace});
   return memory;
 }
 
 std::vector<Memory> memory_by_rank(const Placement& placement, const ReplicationPlan& replication,
-                                   bool stages_checkpoints) {
+                                   bool checkpoints_via_host) {
   const Workload& workload = placement.workload();
   const std::vector<Bytes> buffers = gradient_buffers(placement, replication);
   std::vector<Bytes> hosts = hosted_copies(placement, replication);
@@ -177,10 +172,8 @@ std::vector<Memory> memory_by_rank(const Placement& placement, const Replication
   for (const Worker& worker : placement.workers()) {
     const PassShape shape = placement.shape(worker, 0);
     const auto [entry, added] = known.try_emplace({worker.stage, shape.sequences});
-    if (added)
-      entry->second =
-          unprotected_memory(workload, placement.layout(), worker.stage, shape, workload.model->costs(shape));
-    const Bytes staged = stages_checkpoints ? checkpoint_bytes(placement, worker.stage) : Bytes{};
+    if (added) entry->second = unprotected_memory(workload, placement.layout(), worker.stage, shape);
+    const Bytes staged = checkpoints_via_host ? checkpoint_bytes(placement, worker.stage) : Bytes{};
     for (const Place gpu : worker.gpus) {
       hosts[gpu.node] += entry->second.host + staged;
       if (worker.absent()) continue;
@@ -190,13 +183,14 @@ std::vector<Memory> memory_by_rank(const Placement& placement, const Replication
   }
   for (const StandIn& stand_in : placement.layout().stand_ins) {
     const Worker& guest = placement.workers()[stand_in.worker];
+    const Memory& needs = known.at({guest.stage, placement.shape(guest, 0).sequences});
+    const Sharding cuts = sharding_of(placement.layout(), guest.stage, Part::dense);
     for (const int index : stand_in.runners) {
       const Worker& runner = placement.workers()[index];
       for (const Place gpu : runner.gpus) {
-        add_guest(ranks[rank_of(workload.cluster, gpu)],
-                  known.at({guest.stage, placement.shape(guest, 0).sequences}),
-                  sharding_of(placement.layout(), guest.stage, Part::dense), runner.stage == guest.stage,
-                  index == stand_in.runners.front(), 1.0 / static_cast<double>(stand_in.runners.size()));
+        Memory& own = ranks[rank_of(workload.cluster, gpu)];
+        own.activations += needs.activations * (1.0 / static_cast<double>(stand_in.runners.size()));
+        if (index == stand_in.runners.front()) add_guest_state(own, needs, cuts, runner.stage == guest.stage);
       }
     }
   }
@@ -206,8 +200,8 @@ std::vector<Memory> memory_by_rank(const Placement& placement, const Replication
 }
 
 std::vector<Memory> memory_by_stage(const Placement& placement, const ReplicationPlan& replication,
-                                    bool stages_checkpoints) {
-  const std::vector<Memory> ranks = memory_by_rank(placement, replication, stages_checkpoints);
+                                    bool checkpoints_via_host) {
+  const std::vector<Memory> ranks = memory_by_rank(placement, replication, checkpoints_via_host);
   std::vector<Memory> stages(placement.stages());
   for (const Worker& worker : placement.workers()) {
     if (worker.absent()) continue;

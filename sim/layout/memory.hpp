@@ -9,6 +9,7 @@
 
 #include "sim/layout/placement.hpp"
 #include "sim/layout/replication_plan.hpp"
+#include "sim/layout/shares.hpp"
 
 namespace elsim::inline layout {
 
@@ -25,18 +26,19 @@ struct Memory {
   Bytes total() const { return weights + gradients + optimizer + activations + redundancy + reserved; }
 };
 
-/// Returns the memory use of one GPU of the stage without redundancy, for micro-batches with the given shape
-/// and costs. `Memory::host` then counts only what this GPU offloads.
-Memory unprotected_memory(const Workload& workload, const Layout& layout, int stage, const PassShape& shape,
-                          const std::vector<BlockCost>& costs);
+/// Returns the memory use of a GPU that holds `held` and the given activations, without redundancy. ZeRO 3
+/// gathers the weights of `gathered_layer` parameters at a time, and offloading fetches the moments of
+/// `fetched_layer` parameters at a time. `Memory::host` counts only what this GPU offloads.
+Memory gpu_memory(const Workload& workload, const Shares& held, double gathered_layer, double fetched_layer,
+                  const Footprint& activations);
 
-/// Returns the memory use of every GPU, by rank. Ranks number the GPUs node by node. `stages_checkpoints`
+/// Returns the memory use of every GPU, by rank. Ranks number the GPUs node by node. `checkpoints_via_host`
 /// says whether checkpoints are staged in host memory on their way to storage.
 std::vector<Memory> memory_by_rank(const Placement& placement, const ReplicationPlan& replication,
-                                   bool stages_checkpoints);
+                                   bool checkpoints_via_host);
 /// Returns, for each stage, the memory use of its fullest GPU and of its fullest host.
 std::vector<Memory> memory_by_stage(const Placement& placement, const ReplicationPlan& replication,
-                                    bool stages_checkpoints);
+                                    bool checkpoints_via_host);
 
 inline int rank_of(const Cluster& cluster, Place gpu) { return gpu.node * cluster.gpus_per_node + gpu.gpu; }
 

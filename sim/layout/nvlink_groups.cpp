@@ -1,7 +1,7 @@
 #include "sim/layout/nvlink_groups.hpp"
 
 #include <algorithm>
-#include <numeric>
+#include <utility>
 
 #include <fmt/format.h>
 
@@ -14,8 +14,7 @@ enum class Groups : std::uint8_t { tp_and_ep, tp };
 /// returns the runs' lengths.
 std::vector<int> runs_of(const Placement& placement, Groups groups) {
   // `reach[n]` is the last node that node n must share a run with.
-  std::vector<int> reach(placement.fabric().nodes());
-  std::iota(reach.begin(), reach.end(), 0);
+  std::vector<int> reach = numbers_below(placement.fabric().nodes());
   const auto join = [&](Place one, Place other) {
     const auto [first, last] = std::minmax(one.node, other.node);
     reach[first] = std::max(reach[first], last);

@@ -52,11 +52,8 @@ void Placement::assign_gpus() {
   }
   if (!std::ranges::is_sorted(ranks)) std::ranges::sort(ranks);
   const int per_node = workload_->cluster.gpus_per_node;
-  int next = 0;
-  for (const auto& [_, gpu] : ranks) {
-    *gpu = {next / per_node, next % per_node};
-    ++next;
-  }
+  for (int rank = 0; rank < std::ssize(ranks); ++rank)
+    *ranks[rank].second = {rank / per_node, rank % per_node};
 }
 
 /// Removes the vacant nodes from the numbering, and maps each absent worker to the GPUs of its first runner.
@@ -73,10 +70,8 @@ void Placement::vacate() {
     }
   }
   for (const StandIn& stand_in : layout_.stand_ins) {
-    const std::vector<Place>& hosts = workers_[stand_in.runners.front()].gpus;
-    std::vector<Place>& gpus = workers_[stand_in.worker].gpus;
-    for (std::size_t rank = 0; rank < gpus.size(); ++rank)
-      gpus[rank] = hosts[rank * hosts.size() / gpus.size()];
+    Worker& absent = workers_[stand_in.worker];
+    absent.gpus = absent.paired_with(workers_[stand_in.runners.front()].gpus);
   }
 }
 
@@ -86,9 +81,9 @@ Placement Placement::with_slow(const SlowNodes& slow) const {
   return slowed;
 }
 
-double Placement::pace(const Worker& worker) const {
+double Placement::speed(const Worker& worker) const {
   double least = 1;
-  for (const Place gpu : worker.gpus) least = std::min(least, fabric_.pace(gpu.node).compute);
+  for (const Place gpu : worker.gpus) least = std::min(least, fabric_.speed(gpu.node).compute);
   return least;
 }
 

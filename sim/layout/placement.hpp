@@ -21,6 +21,12 @@ struct Worker {
   std::vector<int> runners;  // The workers that stand in for this one if it is absent.
 
   bool absent() const { return !runners.empty(); }
+  /// Returns one of `others` for each of the worker's GPUs, spread evenly and in order.
+  std::vector<Place> paired_with(const std::vector<Place>& others) const {
+    std::vector<Place> pairs(gpus.size());
+    for (std::size_t i = 0; i < pairs.size(); ++i) pairs[i] = others[i * others.size() / pairs.size()];
+    return pairs;
+  }
 };
 
 /// Assigns a layout's workers to the GPUs of nodes 0 to n - 1. The job decides which nodes of the cluster
@@ -34,7 +40,7 @@ class Placement {
 
   Placement with_slow(const SlowNodes& slow) const;
   /// Returns the speed of the worker's slowest GPU, as a fraction of the nominal speed.
-  double pace(const Worker& worker) const;
+  double speed(const Worker& worker) const;
 
   const Workload& workload() const { return *workload_; }
   const Layout& layout() const { return layout_; }

@@ -46,10 +46,10 @@ void append(ShardMap& into, const Placement& placement, const Worker& worker, Se
   }
 }
 
-ShardMap in_hosts(const Placement& placement, const Worker& worker, Selection selection,
-                  const std::vector<Place>& gpus) {
+ShardMap shards_at(const Placement& placement, const Worker& worker, Selection selection,
+                   const std::vector<Place>& places) {
   ShardMap shards;
-  append(shards, placement, worker, selection, hosts_for(worker, gpus));
+  append(shards, placement, worker, selection, places);
   return shards;
 }
 
@@ -63,15 +63,12 @@ Bytes size_of(const Workload& workload, const Slice& slice) {
 }
 
 Bytes size_of(const Workload& workload, const ShardMap& shards) {
-  Bytes total;
-  for (const Shard& shard : shards) total += size_of(workload, shard.slice);
-  return total;
+  return sum_of(shards, [&](const Shard& shard) { return size_of(workload, shard.slice); });
 }
 
 std::vector<Place> hosts_for(const Worker& worker, const std::vector<Place>& gpus) {
-  std::vector<Place> hosts(worker.gpus.size());
-  for (std::size_t rank = 0; rank < hosts.size(); ++rank)
-    hosts[rank] = Place::host(gpus[rank * gpus.size() / hosts.size()].node);
+  std::vector<Place> hosts = worker.paired_with(gpus);
+  for (Place& place : hosts) place = Place::host(place.node);
   return hosts;
 }
 
@@ -84,29 +81,23 @@ ShardMap live_shards(const Placement& placement, TpSymmetry symmetry) {
 
 ShardMap copy_shards(const Placement& placement, const ReplicationPlan& replication, const Copy& copy,
                      TpSymmetry symmetry) {
-  if (replication.runs_forward) {
-    const Worker& source = placement.workers()[copy.worker];
-    std::vector<Place> gpus(source.gpus.size());
-    for (std::size_t rank = 0; rank < gpus.size(); ++rank)
-      gpus[rank] = copy.holders[rank * copy.holders.size() / gpus.size()];
-    ShardMap shards;
-    append(shards, placement, source, {symmetry.width}, gpus);
-    return shards;
-  }
+  const Worker& source = placement.workers()[copy.worker];
+  if (replication.runs_forward)
+    return shards_at(placement, source, {symmetry.width}, source.paired_with(copy.holders));
   // A recovery needs every optimizer shard anyway, so a copy of one shard needs only the matching weights.
   const bool weights_only = replication.payload == Payload::weights;
-  return in_hosts(placement, placement.workers()[copy.worker],
-                  {symmetry.width, replication.embeddings, weights_only, !weights_only}, copy.holders);
+  return shards_at(placement, source, {symmetry.width, replication.embeddings, weights_only, !weights_only},
+                   hosts_for(source, copy.holders));
 }
 
 ShardMap snapshot_shards(const Placement& placement, const ReplicationPlan& replication, const Worker& worker,
                          TpSymmetry symmetry) {
   // A surviving worker rolls back to its own snapshot, so the snapshot must be complete even if less is sent
   // to the holders.
-  const Selection whole{.width = symmetry.width, .weights_only = replication.payload == Payload::weights};
-  const Selection sent{
-      .width = symmetry.width, .embeddings = replication.embeddings, .optimizer_shard = true};
-  return in_hosts(placement, worker, replication.payload == Payload::gradients ? sent : whole, worker.gpus);
+  Selection selection{.width = symmetry.width, .weights_only = replication.payload == Payload::weights};
+  if (replication.payload == Payload::gradients)
+    selection = {.width = symmetry.width, .embeddings = replication.embeddings, .optimizer_shard = true};
+  return shards_at(placement, worker, selection, hosts_for(worker, worker.gpus));
 }
 
 ShardMap replicated_shards(const Placement& placement, const ReplicationPlan& replication,
@@ -159,9 +150,8 @@ GradientSends gradient_sends(const Placement& placement, const ReplicationPlan& 
 
 Bytes checkpoint_bytes(const Placement& placement, int stage) {
   const Workload& workload = placement.workload();
-  double params = 0;
-  for (const BlockRange chunk : placement.layout().stage(stage).chunks)
-    params += workload.model->params(chunk).total();
+  const double params = sum_of(placement.layout().stage(stage).chunks,
+                               [&](BlockRange chunk) { return workload.model->params(chunk).total(); });
   const auto gpus = static_cast<double>(placement.worker(0, stage).gpus.size() * placement.replicas(stage));
   const auto entries = static_cast<double>(placement.layout().pipelines.size());
   return workload.training.bytes_per_param.state() * params / gpus / entries;

@@ -38,6 +38,12 @@ struct Shares {
   double gradients = 0;
   double master = 0;
   double moments = 0;
+
+  /// Returns the GPU memory of a holder that repeats its source's passes. Its gradients are as wide as
+  /// weights.
+  Bytes replica_bytes(const BytesPerParam& per) const {
+    return per.weights * (weights + gradients) + per.master * master + per.moments * moments;
+  }
 };
 Shares shares_of(const Layout& layout, int stage, const Params& params);
 Shares held_shares(const Model& model, const Layout& layout, int stage, bool embeddings = true);

@@ -35,10 +35,6 @@ Seconds Kernels::product(double m, double k, double n, double count, double peak
   return std::max(launch + arithmetic, stream(element_ * count * (m * k + k * n + m * n)));
 }
 
-Seconds Kernels::matmul(double m, double k, double n, double count) const {
-  return product(m, k, n, count, flops_);
-}
-
 Seconds Kernels::linear(double m, double k, double n, double count) const {
   const Seconds cast = linear_flops_ == flops_ ? Seconds{} : stream((element_ + Bytes{2}) * count * m * k);
   return product(m, k, n, count, linear_flops_) + cast;  // The cast writes a plain and a transposed copy.

@@ -41,7 +41,9 @@ class Kernels {
   /// Time of a memory-bound kernel that reads and writes `moved` bytes in total.
   Seconds stream(Bytes moved) const;
   /// Time of one kernel that does `count` products of an m x k by a k x n matrix. It never uses fp8.
-  Seconds matmul(double m, double k, double n, double count = 1) const;
+  Seconds matmul(double m, double k, double n, double count = 1) const {
+    return product(m, k, n, count, flops_);
+  }
   /// Like `matmul`, but for a linear layer, which may run in fp8 and must then cast its input.
   Seconds linear(double m, double k, double n, double count = 1) const;
   Seconds flash_attention(double flops) const;

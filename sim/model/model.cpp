@@ -46,8 +46,7 @@ Footprint Model::footprint(const PassShape& /*shape*/, BlockRange range,
 Module group(std::string name, std::vector<Module> children, int count) {
   Module parent{std::move(name), count, {}, {}, std::move(children)};
   for (const Module& child : parent.children) {
-    parent.params.dense += child.count * child.params.dense;
-    parent.params.experts += child.count * child.params.experts;
+    parent.params += child.params * child.count;
     parent.kept += child.count * child.kept;
   }
   return parent;

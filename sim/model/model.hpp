@@ -35,6 +35,7 @@ struct Params {
     experts += other.experts;
     return *this;
   }
+  Params operator*(double factor) const { return {dense * factor, experts * factor}; }
   double total() const { return dense + experts; }
   double of(Part part) const { return part == Part::dense ? dense : experts; }
 };

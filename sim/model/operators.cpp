@@ -15,28 +15,15 @@ constexpr double dispatch_backward_ratio = 2;
 
 Operators::Operators(const Transformer& shape, const Training& training, const Efficiency& efficiency,
                      const Kernels& kernels, const PassShape& pass)
-    : shape_(shape),
-      training_(training),
-      efficiency_(efficiency),
-      kernels_(kernels),
-      pass_(pass),
-      tokens_(static_cast<double>(pass.sequences) * training.seq_len / pass.cp) {}
+    : shape_(shape), training_(training), efficiency_(efficiency), kernels_(kernels), pass_(pass) {}
 
 Bytes Operators::residual() const {
   return kernels_.element() * tokens_ * shape_.hidden / (pass_.sequence_parallel ? pass_.tp : 1);
 }
 
-Bytes Operators::sliced(double width) const { return kernels_.element() * tokens_ * width / pass_.tp; }
-
 Bytes Operators::scores() const {
   return training_.flash_attention ? Bytes{} : sliced(static_cast<double>(shape_.heads) * training_.seq_len);
 }
-
-/// Returns the size of a dropout mask relative to its tensor. A mask takes one byte per element.
-double Operators::mask_share() const { return shape_.dropout ? Bytes{1} / kernels_.element() : 0; }
-
-/// Returns the size of the token activations that one GPU's router sends to experts.
-Bytes Operators::routed() const { return residual() * shape_.moe.top_k; }
 
 /// Returns the total MLP width that one token passes through in layer `index`.
 double Operators::inner_width(int index) const {
@@ -56,8 +43,7 @@ Operators::Work Operators::linears(const std::vector<Matrix>& matrices, double r
 
 Operators::Work Operators::pointwise(Bytes forward, Bytes backward) const {
   return {kernels_.stream(forward * efficiency_.pointwise),
-          kernels_.stream(backward * efficiency_.pointwise),
-          {}};
+          kernels_.stream(backward * efficiency_.pointwise)};
 }
 
 Operators::Work Operators::attention(int index) const {
@@ -76,23 +62,20 @@ Operators::Work Operators::attention(int index) const {
                            kernels_.matmul(rows, length, shape_.value_dim(), count);
   // Softmax and dropout each read and write the scores. In the backward pass, softmax also reads its output.
   const Bytes forward = scores() * (shape_.dropout ? 4 + mask_share() : 2) * efficiency_.softmax;
-  return {products + kernels_.stream(forward),
-          2 * products + kernels_.stream(forward + scores() * efficiency_.softmax),
-          {}};
+  const Bytes backward = forward + scores() * efficiency_.softmax;
+  return {products + kernels_.stream(forward), 2 * products + kernels_.stream(backward)};
 }
 
 Operators::Work Operators::mlp_linears(int index) const {
   if (!shape_.is_moe(index)) return linears(shape_.mlp_matrices(shape_.ffn, pass_.tp), tokens_);
   const Moe& moe = shape_.moe;
   const double own_experts = static_cast<double>(moe.experts) / pass_.ep;
-  Work work =
-      linears({{static_cast<double>(shape_.hidden), static_cast<double>(moe.experts)}}, tokens_ / pass_.tp) +
-      linears(shape_.mlp_matrices(moe.expert_ffn, pass_.tp, own_experts),
-              tokens_ * moe.top_k / own_experts * efficiency_.expert_load);
-  if (moe.shared_experts == 0) return work;
-  return work +
-         linears(shape_.mlp_matrices(static_cast<double>(moe.shared_experts) * moe.expert_ffn, pass_.tp),
-                 tokens_);
+  const Matrix router{static_cast<double>(shape_.hidden), static_cast<double>(moe.experts)};
+  const Work work = linears({router}, tokens_ / pass_.tp) +
+                    linears(shape_.mlp_matrices(moe.expert_ffn, pass_.tp, own_experts),
+                            tokens_ * moe.top_k / own_experts * efficiency_.expert_load);
+  const double shared = static_cast<double>(moe.shared_experts) * moe.expert_ffn;
+  return moe.shared_experts == 0 ? work : work + linears(shape_.mlp_matrices(shared, pass_.tp), tokens_);
 }
 
 Operators::Work Operators::layer_pointwise(int index) const {
@@ -148,15 +131,13 @@ BlockCost Operators::layer(int index) const {
   const Bytes kv = sliced(shape_.kv_width());
 
   BlockCost cost;
-  cost.forward = {all.forward + efficiency_.dispatch,
-                  matmuls.forward,
-                  core.forward,
-                  {},
-                  2,
-                  0,
-                  kv,
-                  all_to_alls,
-                  all_to_alls * routed()};
+  cost.forward = {.compute = all.forward + efficiency_.dispatch,
+                  .matmul = matmuls.forward,
+                  .attention = core.forward,
+                  .all_reduces = 2,
+                  .cp_bytes = kv,
+                  .all_to_alls = all_to_alls,
+                  .ep_bytes = all_to_alls * routed()};
   cost.backward = cost.forward;
   cost.backward.compute = all.backward() + dispatch_backward_ratio * efficiency_.dispatch;
   cost.backward.matmul = matmuls.backward();

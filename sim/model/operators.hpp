@@ -41,22 +41,24 @@ class Operators {
   Work mlp_linears(int index) const;
   Work layer_pointwise(int index) const;
   double inner_width(int index) const;
-  Bytes routed() const;
+  /// Size of the token activations that one GPU's router sends to experts.
+  Bytes routed() const { return residual() * shape_.moe.top_k; }
 
   /// Size of one GPU's part of a tensor of the hidden width, outside the tensor-parallel regions.
   Bytes residual() const;
   /// Size of one GPU's part of a tensor that is `width` wide, inside a tensor-parallel region.
-  Bytes sliced(double width) const;
+  Bytes sliced(double width) const { return kernels_.element() * tokens_ * width / pass_.tp; }
   /// Size of one GPU's attention scores. It is 0 with flash attention, which never stores them.
   Bytes scores() const;
-  double mask_share() const;
+  /// Size of a dropout mask relative to its tensor. A mask takes one byte per element.
+  double mask_share() const { return shape_.dropout ? Bytes{1} / kernels_.element() : 0; }
 
   const Transformer& shape_;
   const Training& training_;
   const Efficiency& efficiency_;
   const Kernels& kernels_;
   const PassShape& pass_;
-  double tokens_;
+  double tokens_ = static_cast<double>(pass_.sequences) * training_.seq_len / pass_.cp;
 };
 
 }  // namespace elsim::inline model

@@ -57,8 +57,7 @@ class ProfiledModel final : public Model {
                                  "{}_mbs{}_tp{}_algo0.csv is missing",
                                  pass.sequences, pass.tp, profile_.prefix, pass.sequences, pass.tp)};
     }
-    if (const std::optional<std::string>& failure = table->second.failure)
-      return Refusal{"micro_batch", *failure};
+    if (const auto& failure = table->second.failure) return Refusal{"micro_batch", *failure};
     return std::nullopt;
   }
 

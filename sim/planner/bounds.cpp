@@ -29,8 +29,8 @@ double length_of(const SearchContext& context, const ParallelDegrees& degrees) {
   return std::min(degrees.length(), 1.0 * context.gpus() / (degrees.tp * degrees.cp * degrees.dp));
 }
 
-double pace_of(const SearchContext& context, const ParallelDegrees& degrees) {
-  return context.costs_cache.pace(
+double slowdown_of(const SearchContext& context, const ParallelDegrees& degrees) {
+  return context.costs_cache.slowdown(
       static_cast<int>(std::lround(length_of(context, degrees) * degrees.tp * degrees.cp * degrees.dp)));
 }
 
@@ -81,7 +81,7 @@ Seconds slowest_stage(const std::array<StageKind, 4>& kinds, int layers, Seconds
 
 Seconds spread_bound(const SearchContext& context, const ParallelDegrees& degrees, Seconds per_sequence) {
   const Seconds each =
-      per_sequence * pace_of(context, degrees) * degrees.micro_batch / length_of(context, degrees);
+      per_sequence * slowdown_of(context, degrees) * degrees.micro_batch / length_of(context, degrees);
   return pipeline_time(context, degrees, each, each);
 }
 
@@ -92,12 +92,13 @@ std::optional<Seconds> layer_bound(SearchContext& context, const ParallelDegrees
                                        degrees.cp, degrees.ep);
   if (wide.empty() || narrow.empty()) return std::nullopt;
   const int layers = context.workload.model->layers();
-  const double pace = pace_of(context, degrees);
-  if (degrees.pp == 1) return wide.front()->time(0, layers + 2, pace) * microbatches_of(context, degrees);
+  const double slowdown = slowdown_of(context, degrees);
+  if (degrees.pp == 1) return wide.front()->time(0, layers + 2, slowdown) * microbatches_of(context, degrees);
 
   const auto kind = [&](bool is_narrow, int count, int first_unit, int end_unit) {
     const LayerCosts& costs = *(is_narrow ? narrow : wide).front();
-    return StageKind{count, costs.time(first_unit, end_unit, pace), costs.time(1, layers + 1, pace) / layers};
+    return StageKind{count, costs.time(first_unit, end_unit, slowdown),
+                     costs.time(1, layers + 1, slowdown) / layers};
   };
   const int inner = std::max(narrowing.stages - 1, 0);
   const std::array kinds{kind(narrowing.stages > 0 && narrowing.in_front, 1, 0, 1),

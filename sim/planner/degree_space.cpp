@@ -20,23 +20,14 @@ constexpr int narrowest = 4;  // A narrow stage has at least a quarter of the GP
 // enough units to use nearly all nodes.
 constexpr int most_nodes_narrowed = 64;
 constexpr int most_stages_narrowed = 16;
-constexpr int most_stages_traded = 4;
-
-int rounded_up(int count, int by) { return (count + by - 1) / by; }
+constexpr int most_stages_swapped = 4;
 
 bool tiles(int size, int block) { return block % size == 0 || size % block == 0; }
 
 }  // namespace
 
 DegreeSpace::DegreeSpace(SearchContext& context, bool last_resort)
-    : context_(context),
-      workload_(context.workload),
-      pins_(context.space.pins),
-      last_resort_(last_resort),
-      gpus_(context.space.nodes * workload_.cluster.gpus_per_node),
-      batch_(workload_.training.global_batch),
-      lowest_zero_(pins_.zero.value_or(context.space.options.shard_group > 0 ? 1 : 0)),
-      highest_zero_(last_resort && context.space.raises_zero ? 3 : pins_.zero.value_or(3)) {
+    : context_(context), last_resort_(last_resort) {
   const int experts = std::max(workload_.model->experts(), 1);
   for (const int tp : tp_choices()) {
     for (const int cp : cp_choices(tp)) {
@@ -49,12 +40,12 @@ DegreeSpace::DegreeSpace(SearchContext& context, bool last_resort)
 
 std::vector<int> DegreeSpace::tp_choices() const {
   if (pins_.tp) return {*pins_.tp};
-  const int island = workload_.cluster.gpus_per_island();
+  const int domain = workload_.cluster.gpus_per_nvlink_domain();
   const int widest =
-      last_resort_ ? std::max(island, widest_tp_in_nodes * workload_.cluster.gpus_per_node) : island;
+      last_resort_ ? std::max(domain, widest_tp_in_nodes * workload_.cluster.gpus_per_node) : domain;
   std::vector<int> choices;
   for (int tp = 1; tp <= std::min(widest, gpus_); ++tp) {
-    if (gpus_ <= island || tiles(tp, island)) choices.push_back(tp);
+    if (gpus_ <= domain || tiles(tp, domain)) choices.push_back(tp);
   }
   return choices;
 }
@@ -72,7 +63,7 @@ std::vector<int> DegreeSpace::micro_batch_choices(int sequences) const {
   std::vector<int> choices;
   for (int size = 1; size <= std::min(sequences, largest_micro_batch); ++size) {
     const bool even_out =
-        size == rounded_up(sequences, rounded_up(sequences, size)) && sequences < size * size * 4;
+        size == divide_up(sequences, divide_up(sequences, size)) && sequences < size * size * 4;
     if (std::has_single_bit(static_cast<unsigned>(size)) ||
         (size <= largest_odd_micro_batch && (even_out || sequences % size == 0)))
       choices.push_back(size);
@@ -137,7 +128,7 @@ void DegreeSpace::add_grids(const Worker& worker, std::vector<BoundedDegrees>& g
   std::vector<int> replicas;
   for (int dp = step; dp <= std::min(batch_, gpus_ / width); dp += step) {
     const auto gains = [&](int by) {
-      return dp % by == 0 && (dp == by || rounded_up(batch_, dp) < rounded_up(batch_, dp - by));
+      return dp % by == 0 && (dp == by || divide_up(batch_, dp) < divide_up(batch_, dp - by));
     };
     if (pins_.dp ? dp == pins_.dp
                  : gains(step) || gains(aligned) || (dp % (2 * step) == 0 && gains(2 * step)))
@@ -177,11 +168,11 @@ bool DegreeSpace::narrows(int pp) const {
 /// Returns the narrowings for a grid that already fits the GPUs. One is no narrowing at all. In a short
 /// pipeline, the first or last stage may also halve dp and double tp, which cuts the dp traffic of the
 /// embedding or the head.
-std::vector<Narrowing> DegreeSpace::trades(const ParallelDegrees& grid) const {
+std::vector<Narrowing> DegreeSpace::dp_for_tp_swaps(const ParallelDegrees& grid) const {
   const bool allowed =
-      narrows(grid.pp) && !pins_.tp && !pins_.dp && grid.pp > 1 && grid.pp <= most_stages_traded;
+      narrows(grid.pp) && !pins_.tp && !pins_.dp && grid.pp > 1 && grid.pp <= most_stages_swapped;
   if (!allowed || grid.dp % (2 * dp_step(grid)) != 0 ||
-      workload_.cluster.gpus_per_island() % (2 * grid.tp) != 0)
+      workload_.cluster.gpus_per_nvlink_domain() % (2 * grid.tp) != 0)
     return {{}};
   return {{}, {1, 1, 2, false, 2}, {1, 1, 2, true, 2}};
 }
@@ -190,11 +181,11 @@ std::vector<Narrowing> DegreeSpace::trades(const ParallelDegrees& grid) const {
 std::vector<Narrowing> DegreeSpace::narrowings(const ParallelDegrees& grid) const {
   const int width = grid.tp * grid.cp * grid.dp;
   const auto beyond = static_cast<int>(std::int64_t{width} * grid.pp - gpus_);
-  if (beyond <= 0) return trades(grid);
+  if (beyond <= 0) return dp_for_tp_swaps(grid);
   std::vector<Narrowing> all;
   for (int by = 2; by <= narrowest; ++by) {
     if (width % by != 0) continue;
-    const int stages = rounded_up(beyond, width - width / by);
+    const int stages = divide_up(beyond, width - width / by);
     if (stages >= grid.pp) continue;
     for (const bool in_front : {false, true}) {
       // Narrow stages at the front must not shift the later tp groups so that they straddle nodes.
@@ -212,14 +203,13 @@ std::vector<BoundedDegrees> DegreeSpace::schedules(const ParallelDegrees& grid) 
   if (narrow.empty()) return all;
   const std::vector<int> chunks = chunk_choices(grid.pp);
   ParallelDegrees degrees = grid;
-  for (const int size : micro_batch_choices(rounded_up(batch_, grid.dp))) {
+  for (const int size : micro_batch_choices(divide_up(batch_, grid.dp))) {
     degrees.micro_batch = size;
     for (const Narrowing& narrowing : narrow) {
       degrees.narrowing = narrowing;
       for (const int count : chunks) {
         degrees.chunks = count;
-        const std::optional<Seconds> bound = layer_bound(context_, degrees);
-        if (bound) all.push_back({*bound, degrees});
+        if (const auto bound = layer_bound(context_, degrees)) all.push_back({*bound, degrees});
       }
     }
   }
@@ -231,8 +221,7 @@ std::vector<BoundedDegrees> DegreeSpace::shardings(const BoundedDegrees& schedul
   std::vector<BoundedDegrees> all;
   const int highest = degrees.dp * degrees.cp == 1 ? lowest_zero_ : highest_zero_;
   for (degrees.zero = lowest_zero_; degrees.zero <= highest; ++degrees.zero) {
-    const std::optional<Seconds> bound = sharded_bound(context_, degrees, schedule.bound);
-    if (bound) all.push_back({*bound, degrees});
+    if (const auto bound = sharded_bound(context_, degrees, schedule.bound)) all.push_back({*bound, degrees});
   }
   return all;
 }

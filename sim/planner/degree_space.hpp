@@ -48,7 +48,7 @@ class DegreeSpace {
   std::vector<int> micro_batch_choices(int sequences) const;
   std::vector<int> chunk_choices(int pp) const;
   bool narrows(int pp) const;
-  std::vector<Narrowing> trades(const ParallelDegrees& grid) const;
+  std::vector<Narrowing> dp_for_tp_swaps(const ParallelDegrees& grid) const;
   std::vector<Narrowing> narrowings(const ParallelDegrees& grid) const;
   void add_worker(ParallelDegrees degrees);
   void add_grids(const Worker& worker, std::vector<BoundedDegrees>& grids) const;
@@ -57,13 +57,13 @@ class DegreeSpace {
   int most_chunks() const;
 
   SearchContext& context_;
-  const Workload& workload_;
-  const Pins& pins_;
   bool last_resort_;
-  int gpus_;
-  int batch_;
-  int lowest_zero_;
-  int highest_zero_;
+  const Workload& workload_ = context_.workload;
+  const Pins& pins_ = context_.space.pins;
+  int gpus_ = context_.gpus();
+  int batch_ = workload_.training.global_batch;
+  int lowest_zero_ = pins_.zero.value_or(context_.space.options.shard_group > 0 ? 1 : 0);
+  int highest_zero_ = last_resort_ && context_.space.raises_zero ? 3 : pins_.zero.value_or(3);
   std::vector<Worker> workers_;
 };
 

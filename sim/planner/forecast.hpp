@@ -41,17 +41,21 @@ struct Forecast {
 /// one ParallelDegrees.
 class Forecaster {
  public:
-  /// The cost models of one stage, which do not depend on the layers that it gets.
-  struct Seat {
+  /// The cost models of one stage, and its part of the current candidate.
+  struct StageState {
     StageModel model;
     /// The stage's recomputation modes; empty if the model rejects the stage's shape.
     std::span<const LayerCosts* const> choices;
+    StageLoad load;
+    Shares sent;  // Numbers of parameters whose state each GPU sends to the holders of its copies.
+    const LayerCosts* costs = nullptr;
+    int sends = 0;  // Gradient sends per step, or 0 until `adopt_sends` is called.
   };
 
   Forecaster(SearchContext& context, const ParallelDegrees& degrees);
 
   /// Returns whether the model rejects the shape of some stage.
-  bool refused() const;
+  bool refused() const { return stages_.front().choices.empty() || stages_.back().choices.empty(); }
   /// Gives each stage the least recomputation with which it fits, and returns the bytes that still do not
   /// fit.
   Bytes fit(LayoutCandidate& candidate);
@@ -67,7 +71,7 @@ class Forecaster {
   /// one micro-batch. Both treat every layer as an average layer.
   bool holds(int stage, int layers, const LayerCosts& costs) const;
   Seconds time_of(int stage, int layers, const LayerCosts& costs) const;
-  const std::vector<Seat>& seats() const { return seats_; }
+  const std::vector<StageState>& stages() const { return stages_; }
 
  private:
   /// A range [first, end) of units, numbered as in LayerCosts.
@@ -75,18 +79,12 @@ class Forecaster {
     int first = 0;
     int end = 0;
   };
-  /// One stage of the current candidate, with its layers assigned.
-  struct Filled {
-    StageLoad load;
-    Shares sent;  // Numbers of parameters whose state each GPU sends to the holders of its copies.
-    const LayerCosts* costs = nullptr;
-    int sends = 0;  // Gradient sends per step, or 0 until `adopt_sends` is called.
-  };
 
-  Params params_of(Units units) const;
+  BlockRange blocks_of(Units units) const { return blocks_of_units(model_, units.first, units.end); }
+  Params params_of(Units units) const { return model_.params(blocks_of(units)); }
   Params ends_of(int stage) const;
   Params largest_of(int stage) const;
-  void deal(const LayoutCandidate& candidate);
+  void assign_layers(const LayoutCandidate& candidate);
   Bytes buffers_of(const LayoutCandidate& candidate, int stage) const;
   Bytes excess_of(int stage, const LayerCosts& costs, Bytes buffers);
   Bytes host_excess(const LayoutCandidate& candidate) const;
@@ -100,16 +98,15 @@ class Forecaster {
   const Model& model_;
   ParallelDegrees degrees_;
   int copies_ = 0;
-  double pace_ = 1;
+  double slowdown_ = 1;
   Params layer_;  // Parameters of an average layer.
   Params embedding_;
   Params head_;
-  std::vector<Seat> seats_;
+  std::vector<StageState> stages_;
   PipelineTimes times_;
-  // The next three members describe the current candidate.
+  // The next two members describe the current candidate.
   std::vector<int> layers_;
   std::vector<Units> units_;
-  std::vector<Filled> filled_;
 };
 
 }  // namespace elsim::planner

@@ -7,10 +7,6 @@
 namespace elsim::planner {
 namespace {
 
-Params scaled(const Params& params, double factor) {
-  return {params.dense * factor, params.experts * factor};
-}
-
 void add_to(Footprint& peak, const Footprint& part, double count) {
   peak = {peak.kept + part.kept * count, std::max(peak.once, part.once),
           std::max(peak.workspace, part.workspace)};
@@ -35,37 +31,26 @@ const std::vector<const LayerCosts*>& SearchContext::choices(int sequences, int 
 }
 
 Forecaster::Forecaster(SearchContext& context, const ParallelDegrees& degrees)
-    : context_(context),
-      workload_(context.workload),
-      model_(*workload_.model),
-      degrees_(degrees),
-      filled_(degrees.pp) {
+    : context_(context), workload_(context.workload), model_(*workload_.model), degrees_(degrees) {
   const LayoutCandidate candidate(degrees);
   const int layers = model_.layers();
-  const int sequences = (workload_.training.global_batch + degrees.dp - 1) / degrees.dp;
-  const int microbatches = (sequences + degrees.micro_batch - 1) / degrees.micro_batch;
+  const int sequences = divide_up(workload_.training.global_batch, degrees.dp);
   copies_ = std::min(context.overhead.copies, workload_.cluster.nodes_for(candidate.gpus()) - 1);
-  pace_ = context.costs_cache.pace(candidate.gpus());
+  slowdown_ = context.costs_cache.slowdown(candidate.gpus());
   embedding_ = params_of({0, 1});
-  layer_ = scaled(params_of({1, layers + 1}), 1.0 / layers);
+  layer_ = params_of({1, layers + 1}) * (1.0 / layers);
   head_ = params_of({layers + 1, layers + 2});
   if (model_.tied() && degrees.pp > 1) head_ += embedding_;
   times_ = {.stages = degrees.pp,
             .options = options_of(degrees, context.space.options),
-            .microbatches = microbatches,
+            .microbatches = divide_up(sequences, degrees.micro_batch),
             .interference = model_.interference()};
-  seats_.reserve(degrees.pp);
+  stages_.reserve(degrees.pp);
   for (const LayoutCandidate::Part& stage : candidate.stages) {
-    seats_.push_back(
+    stages_.push_back(
         {StageModel(workload_, times_.options, degrees, stage),
          context.choices(degrees.micro_batch * degrees.dp / stage.dp, stage.tp, degrees.cp, degrees.ep)});
   }
-}
-
-bool Forecaster::refused() const { return seats_.front().choices.empty() || seats_.back().choices.empty(); }
-
-Params Forecaster::params_of(Units units) const {
-  return model_.params(blocks_of_units(model_, units.first, units.end));
 }
 
 /// Returns the parameters of the embedding and the head, counting only those that are on this stage.
@@ -86,8 +71,8 @@ bool Forecaster::holds(int stage, int layers, const LayerCosts& costs) const {
   const auto flying = [&](int chunk) {
     return in_flight(times_.options, degrees_.pp, stage, chunk, times_.microbatches);
   };
-  StageLoad load{scaled(layer_, layers), largest_of(stage)};
-  const StageModel& model = seats_[stage].model;
+  StageLoad load{layer_ * layers, largest_of(stage)};
+  const StageModel& model = stages_[stage].model;
   const Params inner = load.params;
   load.params += ends_of(stage);
   for (int chunk = 0; chunk < chunks && layers > 0; ++chunk)
@@ -105,29 +90,28 @@ bool Forecaster::holds(int stage, int layers, const LayerCosts& costs) const {
 }
 
 /// Assigns the candidate's layers to chunks, and adds up the parameters of each stage.
-void Forecaster::deal(const LayoutCandidate& candidate) {
+void Forecaster::assign_layers(const LayoutCandidate& candidate) {
   candidate.layers_by_chunk(layers_);
   units_.clear();
   for (int unit = 1; const int count : layers_) {
     units_.push_back({unit, unit + count});
     unit += count;
   }
-  for (Filled& stage : filled_) stage.load.params = {};
+  for (StageState& stage : stages_) stage.load.params = {};
   for (int position = 0; position < std::ssize(units_); ++position) {
     const Units units = units_[position];
-    Params& params = filled_[position % degrees_.pp].load.params;
+    Params& params = stages_[position % degrees_.pp].load.params;
     params += params_of(units);
-    params.dense += model_.repeated_params(blocks_of_units(model_, units.first, units.end),
-                                           candidate.stages[position % degrees_.pp].tp);
+    params.dense += model_.repeated_params(blocks_of(units), candidate.stages[position % degrees_.pp].tp);
   }
   units_.front().first = 0;
   ++units_.back().end;
   for (int stage = 0; stage < degrees_.pp; ++stage) {
-    Filled& filled = filled_[stage];
-    const Params inner = filled.load.params;
-    filled.load.params += ends_of(stage);
-    filled.load.largest = largest_of(stage);
-    filled.sent = seats_[stage].model.shares(context_.overhead.embeddings ? filled.load.params : inner);
+    StageState& state = stages_[stage];
+    const Params inner = state.load.params;
+    state.load.params += ends_of(stage);
+    state.load.largest = largest_of(stage);
+    state.sent = stages_[stage].model.shares(context_.overhead.embeddings ? state.load.params : inner);
   }
 }
 
@@ -140,32 +124,31 @@ Bytes Forecaster::buffers_of(const LayoutCandidate& candidate, int stage) const 
   for (int copy = 0; copy < copies_; ++copy) {
     const int other = (stage + (copy == 0 ? away : degrees_.pp - away % degrees_.pp)) % degrees_.pp;
     total += context_.overhead.buffers(
-        workload_.training.bytes_per_param, copy == 0 ? filled_[stage].sent : Shares{}, filled_[other].sent,
+        workload_.training.bytes_per_param, copy == 0 ? stages_[stage].sent : Shares{}, stages_[other].sent,
         away > 1 ? 1 : 1.0 * candidate.stages[other].tp / candidate.stages[stage].tp);
   }
   return total;
 }
 
 Bytes Forecaster::excess_of(int stage, const LayerCosts& costs, Bytes buffers) {
-  Filled& filled = filled_[stage];
-  filled.costs = &costs;
-  filled.load.activations = {};
+  StageState& state = stages_[stage];
+  state.costs = &costs;
+  state.load.activations = {};
   for (int chunk = 0; chunk < degrees_.chunks; ++chunk) {
-    const Units units = units_[chunk * degrees_.pp + stage];
-    add_to(filled.load.activations,
-           model_.footprint(costs.shape, blocks_of_units(model_, units.first, units.end), costs.blocks),
+    const BlockRange blocks = blocks_of(units_[chunk * degrees_.pp + stage]);
+    add_to(state.load.activations, model_.footprint(costs.shape, blocks, costs.blocks),
            in_flight(times_.options, degrees_.pp, stage, chunk, times_.microbatches));
   }
-  return std::max(seats_[stage].model.memory(filled.load).total() + buffers - context_.room, Bytes{});
+  return std::max(stages_[stage].model.memory(state.load).total() + buffers - context_.room, Bytes{});
 }
 
 /// Returns by how much the average host exceeds its memory, which is a lower bound for the fullest host.
 Bytes Forecaster::host_excess(const LayoutCandidate& candidate) const {
   const BytesPerParam& per = workload_.training.bytes_per_param;
   const ReplicationOverhead& overhead = context_.overhead;
-  Bytes total = overhead.stages_checkpoints ? per.state() * model_.params() : Bytes{};
+  Bytes total = overhead.checkpoints_via_host ? per.state() * model_.params() : Bytes{};
   for (int stage = 0; stage < degrees_.pp; ++stage) {
-    const Shares& sent = filled_[stage].sent;
+    const Shares& sent = stages_[stage].sent;
     Bytes copy = per.weights * (overhead.payload == Payload::weights ? sent.weights : sent.moments);
     if (overhead.payload != Payload::weights) copy += (per.master + per.moments) * sent.moments;
     const int snapshots = copies_ > 0 && overhead.payload != Payload::gradients ? 1 : 0;
@@ -178,7 +161,7 @@ Bytes Forecaster::host_excess(const LayoutCandidate& candidate) const {
 }
 
 Bytes Forecaster::fit(LayoutCandidate& candidate) {
-  deal(candidate);
+  assign_layers(candidate);
   Bytes total;
   std::size_t least = 0;
   // If all stages must use the same recomputation, a second round gives every stage the mode that the fullest
@@ -186,7 +169,7 @@ Bytes Forecaster::fit(LayoutCandidate& candidate) {
   for (int round = 0; round == 0 || (round == 1 && least > 0); ++round) {
     total = {};
     for (int stage = 0; stage < degrees_.pp; ++stage) {
-      const std::span choices = seats_[stage].choices;
+      const std::span choices = stages_[stage].choices;
       const Bytes buffers = buffers_of(candidate, stage);
       std::size_t choice = least;
       Bytes excess = excess_of(stage, *choices[choice], buffers);

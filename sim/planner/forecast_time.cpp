@@ -9,9 +9,9 @@ namespace elsim::planner {
 
 Seconds Forecaster::time_of(int stage, int layers, const LayerCosts& costs) const {
   const int all = model_.layers();
-  Seconds time = costs.time(1, all + 1, pace_) * layers / all;
-  if (stage == 0) time += costs.time(0, 1, pace_);
-  if (stage + 1 == degrees_.pp) time += costs.time(all + 1, all + 2, pace_);
+  Seconds time = costs.time(1, all + 1, slowdown_) * layers / all;
+  if (stage == 0) time += costs.time(0, 1, slowdown_);
+  if (stage + 1 == degrees_.pp) time += costs.time(all + 1, all + 2, slowdown_);
   return time;
 }
 
@@ -40,10 +40,10 @@ void Forecaster::time_chunk(const LayoutCandidate& candidate, int position) {
   const int stage = position % degrees_.pp;
   const int last = static_cast<int>(units_.size()) - 1;
   const Units units = units_[position];
-  const LayerCosts& costs = *filled_[stage].costs;
+  const LayerCosts& costs = *stages_[stage].costs;
   ChunkTimes& chunk = times_.chunks[position] = {};
   for (const Pass::Kind kind : {Pass::Kind::forward, Pass::Kind::backward, Pass::Kind::weights})
-    chunk.pass[static_cast<std::size_t>(kind)] = costs.time(kind, units.first, units.end, pace_);
+    chunk.pass[static_cast<std::size_t>(kind)] = costs.time(kind, units.first, units.end, slowdown_);
   if (position < last)
     chunk.send[0] = send_time(candidate, stage, (position + 1) % degrees_.pp, costs.activation);
   if (position > 0)
@@ -55,7 +55,7 @@ void Forecaster::time_chunk(const LayoutCandidate& candidate, int position) {
   const int sequences = batch / degrees_.dp * lanes + std::min(batch % degrees_.dp, lanes);
   chunk.last_share = 1.0 * sequences / (lanes * degrees_.micro_batch) - (times_.microbatches - 1);
 
-  const StageModel& model = seats_[stage].model;
+  const StageModel& model = stages_[stage].model;
   Params params = params_of(units);
   if (position == last && model_.tied() && degrees_.pp > 1) params += embedding_;
   const bool bare_embedding = position == 0 && embedding_.total() == 0;
@@ -85,19 +85,19 @@ void Forecaster::time_chunk(const LayoutCandidate& candidate, int position) {
 Seconds Forecaster::after_passes(const LayoutCandidate& candidate, int stage, Seconds end) const {
   const Cluster& cluster = workload_.cluster;
   const BytesPerParam& per = workload_.training.bytes_per_param;
-  const StageModel& model = seats_[stage].model;
-  const Params& params = filled_[stage].load.params;
+  const StageModel& model = stages_[stage].model;
+  const Params& params = stages_[stage].load.params;
   if (!workload_.training.overlap_dp && degrees_.zero < 2) end += model.scatter(params, 1);
   if (!workload_.training.overlap_dp || degrees_.zero >= 2) end += model.sum_across(params, 1);
   if (stage == 0 && model_.tied() && degrees_.pp > 1) {
     const int last = degrees_.pp - 1;
-    const double shard = seats_[last].model.shares(embedding_).gradients;
+    const double shard = stages_[last].model.shares(embedding_).gradients;
     end += send_time(candidate, last, 0, per.gradients * shard * candidate.stages[last].tp * degrees_.cp);
   }
   if (copies_ == 0 || context_.overhead.runs_forward) return end;
 
   const ReplicationOverhead& overhead = context_.overhead;
-  const Shares& sent = filled_[stage].sent;
+  const Shares& sent = stages_[stage].sent;
   // If the job spans racks, the copies of a whole stage or of a whole node have to cross an uplink.
   const bool ring_of_stages = candidate.gpus_of(stage) >= cluster.gpus_per_node;
   const bool whole_stage = ring_of_stages && degrees_.pp > 1 && stages_come_last(times_.options);
@@ -118,7 +118,7 @@ Seconds Forecaster::after_passes(const LayoutCandidate& candidate, int stage, Se
   const Seconds filling =
       (times_.chunks[stage].pass[0] + times_.chunks[stage].pass[1]) * (degrees_.pp - stage);
   const double sends = std::max<double>(
-      filled_[stage].sends,
+      stages_[stage].sends,
       std::floor(overhead.sends_per_microbatch * times_.microbatches * copies_ / overhead.copies));
   const Bytes on_cpu = (per.weights + 2 * (per.master + per.moments)) * sent.moments * copies_;
   return std::max(
@@ -127,8 +127,8 @@ Seconds Forecaster::after_passes(const LayoutCandidate& candidate, int stage, Se
 }
 
 Seconds Forecaster::update_of(int stage) const {
-  const StageModel& model = seats_[stage].model;
-  const Params& params = filled_[stage].load.params;
+  const StageModel& model = stages_[stage].model;
+  const Params& params = stages_[stage].load.params;
   const double updated = model.shares(params).moments;
   const Seconds update =
       std::max(model_.update_time(updated) * workload_.compute_scale,
@@ -154,7 +154,7 @@ Forecast Forecaster::forecast(LayoutCandidate& candidate) {
 void Forecaster::adopt_sends(const Placement& placement, const ReplicationPlan& replication) {
   for (const Copy& copy : replication.copies) {
     const Worker& source = placement.workers()[copy.worker];
-    if (source.replica == 0) filled_[source.stage].sends += (times_.microbatches - 1) / copy.every + 1;
+    if (source.replica == 0) stages_[source.stage].sends += (times_.microbatches - 1) / copy.every + 1;
   }
 }
 
@@ -162,7 +162,7 @@ std::vector<Seconds> Forecaster::stage_times() const {
   std::vector<Seconds> times(degrees_.pp);
   for (int position = 0; position < std::ssize(units_); ++position)
     times[position % degrees_.pp] +=
-        filled_[position % degrees_.pp].costs->time(units_[position].first, units_[position].end, pace_);
+        stages_[position % degrees_.pp].costs->time(units_[position].first, units_[position].end, slowdown_);
   return times;
 }
 

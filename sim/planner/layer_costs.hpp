@@ -19,15 +19,15 @@ struct LayerCosts {
   };
 
   /// Returns the time of one kind of pass through units [first, end), with the compute time multiplied by
-  /// `pace`.
-  Seconds time(Pass::Kind kind, int first, int end, double pace) const {
+  /// `slowdown`.
+  Seconds time(Pass::Kind kind, int first, int end, double slowdown) const {
     const std::vector<Times>& sums = before[static_cast<std::size_t>(kind)];
-    return (sums[end].compute - sums[first].compute) * pace + sums[end].traffic - sums[first].traffic;
+    return (sums[end].compute - sums[first].compute) * slowdown + sums[end].traffic - sums[first].traffic;
   }
   /// Returns the total time of all passes of one micro-batch through units [first, end).
-  Seconds time(int first, int end, double pace) const {
-    return time(Pass::Kind::forward, first, end, pace) + time(Pass::Kind::backward, first, end, pace) +
-           time(Pass::Kind::weights, first, end, pace);
+  Seconds time(int first, int end, double slowdown) const {
+    return time(Pass::Kind::forward, first, end, slowdown) +
+           time(Pass::Kind::backward, first, end, slowdown) + time(Pass::Kind::weights, first, end, slowdown);
   }
 
   PassShape shape;
@@ -45,14 +45,14 @@ BlockRange blocks_of_units(const Model& model, int first, int end);
 /// Computes the LayerCosts of each pass shape once, and caches them.
 class LayerCostCache {
  public:
-  /// The cached times are for a job on `gpus` GPUs; `pace` converts them to other sizes.
+  /// The cached times are for a job on `gpus` GPUs; `slowdown` converts them to other sizes.
   LayerCostCache(const Workload& workload, const ParallelOptions& options, int gpus);
 
   /// Returns the costs of this shape, or null if the model rejects it.
   const LayerCosts* find(int sequences, int tp, int cp, int ep, Recompute recompute);
   /// Returns the factor by which to multiply the cached compute times for a job on `gpus` GPUs. The slowest
   /// GPU sets a job's speed, so a larger job computes more slowly.
-  double pace(int gpus) const { return workload_->model->slowest_of(gpus) / slowest_; }
+  double slowdown(int gpus) const { return workload_->model->slowest_of(gpus) / slowest_; }
   /// Returns the model's reason for the first shape that it rejected, if any.
   const std::optional<Model::Refusal>& refusal() const { return refusal_; }
 

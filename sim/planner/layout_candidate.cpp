@@ -28,9 +28,7 @@ int LayoutCandidate::fewest_layers(int stage) const {
 void LayoutCandidate::layers_by_chunk(std::vector<int>& layers) const {
   const int chunks = degrees.chunks;
   if (even) {
-    int total = 0;
-    for (const Part& stage : stages) total += stage.layers;
-    layers = spread_evenly(total, degrees.pp * chunks);
+    layers = spread_evenly(sum_of(stages, &Part::layers), degrees.pp * chunks);
     return;
   }
   layers.resize(stages.size() * chunks);
@@ -63,11 +61,9 @@ Layout to_layout(const Workload& workload, const LayoutCandidate& candidate, con
     pipeline.stages.push_back({{}, stage.tp, stage.dp / pipeline.count, stage.recompute});
   std::vector<int> layers;
   candidate.layers_by_chunk(layers);
-  deal_chunks(*workload.model, layers, pipeline.stages);
-  return {{pipeline},
-          candidate.degrees.micro_batch,
-          candidate.degrees.ep,
-          options_of(candidate.degrees, options)};
+  assign_chunks(*workload.model, layers, pipeline.stages);
+  const ParallelDegrees& degrees = candidate.degrees;
+  return {{pipeline}, degrees.micro_batch, degrees.ep, options_of(degrees, options)};
 }
 
 }  // namespace elsim::planner

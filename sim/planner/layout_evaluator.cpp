@@ -20,7 +20,7 @@ LayoutEvaluator::Evaluation& LayoutEvaluator::evaluation(const Layout& layout) {
   if (const std::optional<Model::Refusal> error = layout_error(workload(), layout))
     return entry->second = {error->reason};
   const Placement placement(workload(), layout);
-  const std::vector<Memory> stages = memory_by_stage(placement, replicate(placement), stages_checkpoints());
+  const std::vector<Memory> stages = memory_by_stage(placement, replicate(placement), checkpoints_via_host());
   return entry->second = {memory_shortage(workload().cluster, stages), peak_of(stages)};
 }
 
@@ -44,13 +44,13 @@ const SendCycle& LayoutEvaluator::send_cycle(StepSimulator& simulator) {
 
 SearchSpace LayoutEvaluator::under_policy(SearchSpace space) const {
   space.replicate = [this](const Placement& placement) { return replicate(placement); };
-  space.stages_checkpoints = stages_checkpoints();
+  space.checkpoints_via_host = checkpoints_via_host();
   return space;
 }
 
 SearchSpace LayoutEvaluator::space_on(int nodes) const {
   SearchSpace space = space_within(nodes, steps_->spec().options, steps_->spec().any_zero);
-  space.memory = searched_;
+  space.cache = searched_;
   return space;
 }
 

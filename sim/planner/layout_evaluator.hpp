@@ -50,7 +50,7 @@ class LayoutEvaluator {
   };
 
   Evaluation& evaluation(const Layout& layout);
-  bool stages_checkpoints() const {
+  bool checkpoints_via_host() const {
     return policy_ != nullptr && policy_->checkpointing->options().through_host();
   }
   SearchSpace under_policy(SearchSpace space) const;

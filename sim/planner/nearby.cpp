@@ -12,8 +12,7 @@ namespace {
 /// Returns a layout that repeats the first pipeline of `current` as often as the GPUs and the batch allow, or
 /// nothing if no such layout is valid.
 std::optional<Layout> with_most_replicas(const Workload& workload, const Layout& current, int gpus) {
-  Layout layout{
-      {current.pipelines.front()}, current.micro_batch, current.ep, current.options, current.recomputed};
+  Layout layout = current.with_only(current.pipelines.front());
   Pipeline& pipeline = layout.pipelines.front();
   pipeline.batch = workload.training.global_batch;
   pipeline.count = 1;

@@ -1,21 +1,17 @@
 #include "sim/planner/replication_overhead.hpp"
 
-#include <numeric>
-
 namespace elsim::planner {
 
 Bytes ReplicationOverhead::buffers(const BytesPerParam& per, const Shares& own, const Shares& other,
                                    double count) const {
   if (count == 0 || payload != Payload::gradients) return {};
   if (!runs_forward) return per.weights * (own.gradients + other.gradients * count);
-  return (per.weights * (other.weights + other.gradients) + per.master * other.master +
-          per.moments * other.moments) *
-         count;
+  return other.replica_bytes(per) * count;
 }
 
 ReplicationOverhead replication_overhead(const Workload& workload, const SearchSpace& space,
                                          const PassShape& shape) {
-  ReplicationOverhead overhead{.stages_checkpoints = space.stages_checkpoints};
+  ReplicationOverhead overhead{.checkpoints_via_host = space.checkpoints_via_host};
   if (!space.replicate) return overhead;
   constexpr int nodes = 4;
   Workload small = workload;
@@ -24,10 +20,9 @@ ReplicationOverhead replication_overhead(const Workload& workload, const SearchS
   // With almost instant computation, send intervals that adapt to the compute time take their largest value.
   small.compute_scale = 1e-9;
   const Grid grid{.tp = shape.tp, .dp = nodes, .micro_batch = shape.sequences, .recompute = shape.recompute};
-  std::vector<int> racks(nodes);
-  std::iota(racks.begin(), racks.end(), 0);
+
   const ReplicationPlan replication =
-      space.replicate(Placement(small, rectangle(small, grid, {.cp = shape.cp}), racks));
+      space.replicate(Placement(small, rectangle(small, grid, {.cp = shape.cp}), numbers_below(nodes)));
 
   overhead.payload = replication.payload;
   overhead.runs_forward = replication.runs_forward;

@@ -14,7 +14,7 @@ struct ReplicationOverhead {
   double sends_per_microbatch = 0;
   double snapshots_per_step = 0;
   /// Whether checkpoints are staged in host memory.
-  bool stages_checkpoints = false;
+  bool checkpoints_via_host = false;
   /// Whether holders keep a copy on their GPUs and repeat its forward passes.
   bool runs_forward = false;
 

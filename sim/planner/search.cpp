@@ -9,7 +9,7 @@
 #include <fmt/format.h>
 
 #include "sim/planner/degree_space.hpp"
-#include "sim/planner/search_cache.hpp"
+#include "sim/planner/split.hpp"
 
 namespace elsim::planner {
 namespace {
@@ -19,7 +19,7 @@ namespace {
 constexpr double negligible_gain = 0.003;
 // Polishing is a local search that moves single layers between stages. To order its queue, the search assumes
 // that polishing gains at most this fraction of the step time.
-constexpr double polish_hope = 0.05;
+constexpr double most_polish_gain = 0.05;
 // Number of passes that polishing may evaluate, for each simulation that the search is allowed.
 constexpr double polish_per_trial = 1e5;
 
@@ -27,12 +27,8 @@ constexpr double polish_per_trial = 1e5;
 /// last level is a simulation.
 class Search {
  public:
-  Search(SearchContext& context, SearchCache& memory, DegreeSpace& degree_space, const Trial& trial)
-      : context_(context),
-        space_(context.space),
-        memory_(memory),
-        degree_space_(degree_space),
-        trial_(trial) {
+  Search(SearchContext& context, SearchCache& cache, DegreeSpace& degree_space, const Trial& trial)
+      : context_(context), space_(context.space), cache_(cache), degree_space_(degree_space), trial_(trial) {
     add(degree_space.grids(), Level::grid);
   }
 
@@ -144,7 +140,7 @@ class Search {
 
   Drafts& drafts_of(const ParallelDegrees& degrees) {
     const auto [entry, added] =
-        memory_.drafts.try_emplace({degrees, space_.pins.recompute, context_.overhead, context_.room});
+        cache_.drafts.try_emplace({degrees, space_.pins.recompute, context_.overhead, context_.room});
     Drafts& drafts = entry->second;
     if (!added) return drafts;
     Forecaster forecaster(context_, degrees);
@@ -171,7 +167,7 @@ class Search {
       const double microbatches =
           1.0 * context_.workload.training.global_batch / degrees.dp / degrees.micro_batch;
       add(*drafts.balanced, Level::draft,
-          1 - polish_hope * std::min(degrees.pp / microbatches / degrees.chunks, 1.0));
+          1 - most_polish_gain * std::min(degrees.pp / microbatches / degrees.chunks, 1.0));
     }
   }
 
@@ -252,7 +248,8 @@ class Search {
 
   SearchContext& context_;
   const SearchSpace& space_;
-  SearchCache& memory_;
+
+  SearchCache& cache_;
   DegreeSpace& degree_space_;
   const Trial& trial_;
   std::priority_queue<Entry> open_;
@@ -269,7 +266,7 @@ class Search {
 Ranking shortage_of(SearchContext& context, DegreeSpace& degree_space) {
   const Workload& workload = context.workload;
   const SearchSpace& space = context.space;
-  const int gpus = space.nodes * workload.cluster.gpus_per_node;
+  const int gpus = context.gpus();
   std::optional<std::pair<Bytes, Layout>> nearest;
   for (const ParallelDegrees& degrees : degree_space.least_memory()) {
     Forecaster forecaster(context, degrees);
@@ -292,7 +289,7 @@ Ranking shortage_of(SearchContext& context, DegreeSpace& degree_space) {
   const Placement placement(workload, layout);
   const ReplicationPlan replication = space.replicate ? space.replicate(placement) : ReplicationPlan{};
   const std::optional<std::string> shortage =
-      memory_shortage(workload.cluster, memory_by_stage(placement, replication, space.stages_checkpoints));
+      memory_shortage(workload.cluster, memory_by_stage(placement, replication, space.checkpoints_via_host));
   if (!shortage) {
     return {.shortage = fmt::format("no layout of the given sizes suits {} GPUs and a batch of {}", gpus,
                                     workload.training.global_batch)};
@@ -318,10 +315,9 @@ SearchSpace space_within(int nodes, const ParallelOptions& options, bool any_zer
 }
 
 Ranking rank_layouts(const Workload& workload, const SearchSpace& space, const Trial& trial) {
-  const std::shared_ptr<SearchCache> memory =
-      space.memory ? space.memory : new_search_cache(workload, space.options);
-  SearchContext context{workload, space, memory->costs_cache, memory->path};
-  Ranking ranking;
+  const auto cache = space.cache ? space.cache : new_search_cache(workload, space.options);
+  SearchContext context{workload, space, cache->costs_cache, cache->path};
+
   const Bytes plannable = workload.cluster.plannable_memory();
   const Bytes all = workload.cluster.gpu.memory;
   for (const auto& [last_resort, room] :
@@ -330,11 +326,11 @@ Ranking rank_layouts(const Workload& workload, const SearchSpace& space, const T
     DegreeSpace degree_space(context, last_resort);
     if (const std::optional<PassShape> shape = degree_space.any_shape())
       context.overhead = replication_overhead(workload, space, *shape);
-    ranking.leaders = Search(context, *memory, degree_space, trial).run();
-    if (!ranking.leaders.empty()) break;
+    std::vector<RankedLayout> leaders = Search(context, *cache, degree_space, trial).run();
+    if (!leaders.empty()) return {std::move(leaders)};
     if (last_resort && room == all) return shortage_of(context, degree_space);
   }
-  return ranking;
+  return {};
 }
 
 }  // namespace elsim::planner

@@ -51,14 +51,14 @@ struct SearchSpace {
   /// Returns the policy's ReplicationPlan for a placement, so that the ranking can account for its memory and
   /// its sends.
   std::function<ReplicationPlan(const Placement&)> replicate;
-  bool stages_checkpoints = false;  // Whether checkpoints are staged in host memory.
+  bool checkpoints_via_host = false;  // Whether checkpoints are staged in host memory.
 
   int leaders = 1;  // Number of layouts to return.
   int trials = 4;   // The most layouts to simulate; those that do not fit are not counted.
   /// Budget of simulated passes. When the next simulation would exceed it, the search returns a shorter list,
   /// unless a remaining layout could still be the fastest.
   double passes = 1e5;
-  std::shared_ptr<SearchCache> memory;  // Optional cache, shared with other searches.
+  std::shared_ptr<SearchCache> cache;  // If set, the cache is shared with other searches.
 };
 
 /// Returns the search space for a running job that changes its layout. It pins cp, chunks and, unless

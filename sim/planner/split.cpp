@@ -1,9 +1,7 @@
 #include "sim/planner/split.hpp"
 
 #include <algorithm>
-#include <numeric>
 #include <queue>
-#include <tuple>
 #include <utility>
 
 namespace elsim::planner {
@@ -11,14 +9,14 @@ namespace {
 
 // In a long pipeline that fits in memory, polishing takes layers only from the two end stages and from this
 // many of the slowest other stages.
-constexpr int givers = 3;
+constexpr int inner_donors = 3;
 constexpr double least_gain = 1e-4;
 
 /// Sets `guesses` to the most layers, up to `layers`, that the stage can hold under each recomputation mode.
 /// On entry it holds a neighbouring stage's values, as a starting point.
 void find_capacities(const Forecaster& forecaster, int stage, int layers, std::vector<int>& guesses) {
-  const std::span choices = forecaster.seats()[stage].choices;
-  guesses.resize(choices.size(), layers / static_cast<int>(forecaster.seats().size()));
+  const std::span choices = forecaster.stages()[stage].choices;
+  guesses.resize(choices.size(), layers / static_cast<int>(forecaster.stages().size()));
   for (std::size_t choice = 0; choice < choices.size(); ++choice) {
     const auto holds = [&](int count) {
       return count < 0 || forecaster.holds(stage, count, *choices[choice]);
@@ -30,13 +28,12 @@ void find_capacities(const Forecaster& forecaster, int stage, int layers, std::v
 }
 
 /// Returns the stages from which polishing may take a layer.
-std::vector<int> givers_of(const Forecaster& forecaster, const Draft& draft) {
+std::vector<int> donors_of(const Forecaster& forecaster, const Draft& draft) {
   const std::vector<Seconds> times = forecaster.stage_times();
-  std::vector<int> stages(times.size());
-  std::iota(stages.begin(), stages.end(), 0);
-  if (std::ssize(stages) > givers + 2 && draft.forecast.fits()) {
+  std::vector<int> stages = numbers_below(times.size());
+  if (std::ssize(stages) > inner_donors + 2 && draft.forecast.fits()) {
     std::stable_sort(stages.begin() + 1, stages.end() - 1, [&](int a, int b) { return times[a] > times[b]; });
-    stages.erase(stages.begin() + 1 + givers, stages.end() - 1);
+    stages.erase(stages.begin() + 1 + inner_donors, stages.end() - 1);
   }
   std::erase_if(stages, [&](int stage) {
     return draft.candidate.stages[stage].layers <= draft.candidate.fewest_layers(stage);
@@ -71,7 +68,7 @@ std::optional<Draft> balanced_split(Forecaster& forecaster, const ParallelDegree
     std::size_t choice = 0;
     while (count > capacities[stage][choice] && choice + 1 < capacities[stage].size()) ++choice;
     bids.emplace(std::max(count - capacities[stage][choice], 0),
-                 forecaster.time_of(stage, count, *forecaster.seats()[stage].choices[choice]), stage);
+                 forecaster.time_of(stage, count, *forecaster.stages()[stage].choices[choice]), stage);
   };
   for (int stage = 0; stage < degrees.pp; ++stage) bid(stage);
   for (; left > 0; --left) {
@@ -89,7 +86,7 @@ bool move_one_layer(Forecaster& forecaster, Draft& draft) {
   candidate.even = false;
   forecaster.fit(candidate);
   bool improved = false;
-  for (const int from : givers_of(forecaster, draft)) {
+  for (const int from : donors_of(forecaster, draft)) {
     for (int to = 0; to < candidate.degrees.pp; ++to) {
       if (to == from) continue;
       --candidate.stages[from].layers;

@@ -21,7 +21,7 @@ StageModel::StageModel(const Workload& workload, const ParallelOptions& options,
     const int group = zero_ == 0 ? 1 : std::gcd(peers, options.shard_group);
     const int stride = width.tp * ep * gaps;
     peers_[static_cast<std::size_t>(part)] = {
-        1.0 / width.tp / ep, ring_over(workload.cluster, {group, stride, first, gpus}),
+        part, 1.0 / width.tp / ep, ring_over(workload.cluster, {group, stride, first, gpus}),
         ring_over(workload.cluster, {peers / group, stride * group, first, gpus})};
   }
 }
@@ -29,30 +29,16 @@ StageModel::StageModel(const Workload& workload, const ParallelOptions& options,
 Shares StageModel::shares(const Params& params) const {
   double run = 0;
   double shard = 0;
-  for (const Part part : parts) {
-    const Peers& peers = peers_[static_cast<std::size_t>(part)];
-    run += params.of(part) * peers.per_gpu;
-    shard += params.of(part) * peers.per_gpu / peers.within.ranks;
+  for (const Peers& peers : peers_) {
+    run += params.of(peers.part) * peers.per_gpu;
+    shard += params.of(peers.part) * peers.per_gpu / peers.within.ranks;
   }
   return {run, zero_ >= 3 ? shard : run, zero_ >= 2 ? shard : run, shard_master_ ? shard : run, shard};
 }
 
 Memory StageModel::memory(const StageLoad& load) const {
-  const Training& training = workload_->training;
-  const BytesPerParam& per = training.bytes_per_param;
-  const Shares own = shares(load.params);
   const Shares unit = shares(load.largest);
-  const Bytes offloaded = training.optimizer.offloaded;
-  // ZeRO 3's gathered weights and offloaded moments each pass through a buffer the size of two layers.
-  const Bytes gathered = own.weights < own.run ? per.weights * 2 * unit.run : Bytes{};
-  const Bytes buffers = training.optimizer.zero_copy ? Bytes{} : offloaded * 2 * unit.moments;
-  Memory memory{per.weights * own.weights, per.gradients * own.gradients,
-                per.master * own.master + (per.moments - offloaded) * own.moments + buffers,
-                load.activations.kept + load.activations.once};
-  memory.reserved = workload_->model->reserved(
-      {own.gradients, own.moments, memory.weights, gathered, memory.activations, load.activations.workspace});
-  memory.host = offloaded * own.moments;
-  return memory;
+  return gpu_memory(*workload_, shares(load.params), unit.run, unit.moments, load.activations);
 }
 
 double StageModel::buckets(const Params& params, double layers) const {
@@ -61,36 +47,30 @@ double StageModel::buckets(const Params& params, double layers) const {
   return run > 0 ? std::max(layers / (std::floor(bucket / run * layers) + 1), std::min(layers, 1.0)) : layers;
 }
 
+/// Returns the time of `count` collectives within the shard groups, on `each` bytes per parameter.
+Seconds StageModel::within_groups(Collective collective, Bytes each, const Params& params,
+                                  double count) const {
+  return sum_of(peers_, [&](const Peers& peers) {
+    return peers.within.time(collective, each * params.of(peers.part) * peers.per_gpu, count);
+  });
+}
+
 Seconds StageModel::gather(const Params& params, double count) const {
-  Seconds time;
-  for (const Part part : parts) {
-    const Peers& peers = peers_[static_cast<std::size_t>(part)];
-    const Bytes weights = workload_->training.bytes_per_param.weights * params.of(part) * peers.per_gpu;
-    time += peers.within.time(Collective::all_gather, weights, count);
-  }
-  return time;
+  return within_groups(Collective::all_gather, workload_->training.bytes_per_param.weights, params, count);
 }
 
 Seconds StageModel::scatter(const Params& params, double count) const {
   const bool whole = zero_ == 1 && !workload_->model->scatters_gradients();
-  Seconds time;
-  for (const Part part : parts) {
-    const Peers& peers = peers_[static_cast<std::size_t>(part)];
-    const Bytes gradients = workload_->training.bytes_per_param.gradients * params.of(part) * peers.per_gpu;
-    time += peers.within.time(whole ? Collective::all_reduce : Collective::reduce_scatter, gradients, count);
-  }
-  return time;
+  return within_groups(whole ? Collective::all_reduce : Collective::reduce_scatter,
+                       workload_->training.bytes_per_param.gradients, params, count);
 }
 
 Seconds StageModel::sum_across(const Params& params, double count) const {
-  Seconds time;
-  for (const Part part : parts) {
-    const Peers& peers = peers_[static_cast<std::size_t>(part)];
-    const double shard = params.of(part) * peers.per_gpu / peers.within.ranks;
-    time += peers.across.time(Collective::all_reduce, workload_->training.bytes_per_param.gradients * shard,
-                              count);
-  }
-  return time;
+  return sum_of(peers_, [&](const Peers& peers) {
+    const double shard = params.of(peers.part) * peers.per_gpu / peers.within.ranks;
+    return peers.across.time(Collective::all_reduce, workload_->training.bytes_per_param.gradients * shard,
+                             count);
+  });
 }
 
 int in_flight(const ParallelOptions& options, int stages, int stage, int chunk, int microbatches) {

@@ -27,8 +27,6 @@ class StageModel {
   /// Returns the memory of one GPU without redundancy. The result's `host` is what that GPU offloads.
   Memory memory(const StageLoad& load) const;
 
-  /// Returns whether ZeRO has more than one rank to shard over.
-  bool shards() const { return peers_[0].within.ranks > 1; }
   /// Returns the number of buckets, each one collective, into which these parameters are split when their
   /// traffic overlaps the passes through `layers` layers.
   double buckets(const Params& params, double layers) const;
@@ -42,15 +40,18 @@ class StageModel {
  private:
   /// The dp rings of one part of the model (dense or experts): within a shard group, and across the groups.
   struct Peers {
+    Part part;
     double per_gpu = 1;  // Fraction of the part's parameters that one GPU computes with.
     Wire within;
     Wire across;
   };
 
+  Seconds within_groups(Collective collective, Bytes each, const Params& params, double count) const;
+
   const Workload* workload_;
   int zero_;
   bool shard_master_;
-  std::array<Peers, parts.size()> peers_;
+  std::array<Peers, parts.size()> peers_{{{Part::dense}, {Part::experts}}};
 };
 
 /// Returns the number of micro-batches whose activations one chunk of the stage keeps once the pipeline is

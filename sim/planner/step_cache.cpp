@@ -33,9 +33,8 @@ Placement place_in_racks(const JobSpec& spec, const Layout& layout) {
 StepSimulator& StepCache::simulator(const Placement& placement, const ReplicationPlan& replication) {
   // Without copies, steps are the same under every replication plan.
   const ReplicationPlan& sent = replication.copies.empty() ? ReplicationPlan{} : replication;
-  return simulators_
-      .try_emplace({placement.layout(), placement.fabric().racks(), sent}, placement, sent, fidelity_)
-      .first->second;
+  std::tuple key(placement.layout(), placement.fabric().racks(), sent);
+  return simulators_.try_emplace(std::move(key), placement, sent, fidelity_).first->second;
 }
 
 const std::optional<Layout>& StepCache::reference_layout() {

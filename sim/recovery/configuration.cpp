@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "sim/base/lists.hpp"
 #include "sim/faults/failure_rates.hpp"
 #include "sim/state/cells.hpp"
 #include "sim/step/steady_state.hpp"
@@ -37,8 +38,7 @@ std::vector<int> equivalent_nodes(StepSimulator& steps, const ReplicationPlan& r
                                   Fidelity fidelity) {
   const Placement& placement = steps.placement();
   const Cluster& cluster = placement.workload().cluster;
-  std::vector<int> first(placement.fabric().nodes());
-  std::iota(first.begin(), first.end(), 0);
+  std::vector<int> first = numbers_below(placement.fabric().nodes());
   const std::vector<Worker>& workers = placement.workers();
   const auto pipeline_on = [&](Place gpu) {
     const Worker* worker = placement.worker_on(gpu);

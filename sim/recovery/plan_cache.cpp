@@ -11,10 +11,10 @@ std::vector<int> PlanCache::racks_of(const std::vector<int>& nodes) const {
 const Configuration& PlanCache::configuration(const Layout& layout, const std::vector<int>& racks) {
   std::pair key(layout, in_order_of_appearance(racks));
   if (const auto known = configurations_.find(key); known != configurations_.end()) return known->second;
-  const bool scatter = workload().cluster.racks.scatter() && !racks.empty();
+  const bool placement_matters = workload().cluster.racks.placement_matters() && !racks.empty();
   const Placement placement =
-      scatter ? Placement(workload(), layout, key.second) : planner::place_in_racks(spec(), layout);
-  const std::vector<int> apart = scatter ? std::vector<int>() : key.second;
+      placement_matters ? Placement(workload(), layout, key.second) : planner::place_in_racks(spec(), layout);
+  const std::vector<int> apart = placement_matters ? std::vector<int>() : key.second;
   return configurations_.try_emplace(std::move(key), *step_cache_, *policy_, placement, apart).first->second;
 }
 

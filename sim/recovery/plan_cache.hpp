@@ -23,7 +23,7 @@ class PlanCache {
 
   /// Whether steps or copies depend on the racks that the job's nodes really stand in.
   bool is_rack_aware() const {
-    return workload().cluster.racks.scatter() || policy_->redundancy->traits().follows_racks;
+    return workload().cluster.racks.placement_matters() || policy_->redundancy->traits().follows_racks;
   }
   /// Returns the rack of each of these nodes of the cluster, or an empty list unless `is_rack_aware`.
   std::vector<int> racks_of(const std::vector<int>& nodes) const;

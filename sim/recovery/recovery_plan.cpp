@@ -1,9 +1,10 @@
 #include "sim/recovery/recovery_plan.hpp"
 
 #include "sim/base/invariant.hpp"
+#include "sim/base/lists.hpp"
 #include "sim/recovery/plan_cache.hpp"
 #include "sim/state/cells.hpp"
-#include "sim/transfer/group_assignment.hpp"
+#include "sim/transfer/assignment.hpp"
 
 namespace elsim::recovery {
 namespace {
@@ -35,7 +36,7 @@ std::vector<int> racks_at(const Offer& offer, const std::vector<int>& places) {
 Fabric fabric_of(const RecoveryRequest& request, const Configuration& to, const std::vector<int>& places) {
   const Cluster& cluster = to.placement().workload().cluster;
   const Offer& offer = request.offer;
-  if (cluster.racks.scatter()) return {cluster, offer.racks};
+  if (cluster.racks.placement_matters()) return {cluster, offer.racks};
   std::vector<int> racks = request.from->placement().fabric().racks();
   if (!offer.in_place())
     racks.resize(std::max<std::size_t>(racks.size(), std::ranges::max(offer.candidates) + 1));
@@ -106,10 +107,7 @@ RecoveryPlan plan_recovery(PlanCache& plans, const RecoveryRequest& request) {
   plan.places = choose_places(plans, request, held, symmetry);
   plan.to = &plans.configuration(request.to, racks_at(request.offer, plan.places));
   // Other racks can mean other holders, and then the store has to work out which copies still count.
-  if (plan.places.empty() && plan.to != &from) {
-    plan.places.resize(plan.to->nodes());
-    std::iota(plan.places.begin(), plan.places.end(), 0);
-  }
+  if (plan.places.empty() && plan.to != &from) plan.places = numbers_below(plan.to->nodes());
   if (!only_gaps) needed = in_symmetry(plan.to->live, symmetry);
   if (!only_gaps && !plan.places.empty()) needed = state::on_nodes(std::move(needed), plan.places);
 

@@ -9,11 +9,6 @@ std::string nearest_to(const std::string& generation) { return generation == "vo
 
 }  // namespace
 
-const Keys& Calibration::generations() {
-  static const Keys all{"volta", "ampere", "hopper", "blackwell", "cdna3", "unknown"};
-  return all;
-}
-
 double Calibration::operator[](const std::string& name) const {
   for (const std::string& owner : {generation, framework, std::string("all"), nearest_to(generation),
                                    std::string(name == "softmax" ? "megatron-lm" : "megatron-core")}) {
@@ -43,18 +38,16 @@ Efficiency Calibration::efficiency() const {
 
 std::vector<std::string> Calibration::notes(const Training& training) const {
   std::vector<std::string> all;
+  const auto note = [&](const std::string& unmeasured, const std::string& inherited) {
+    all.push_back("no measured run " + unmeasured + ", so it inherits the " + inherited);
+  };
   if (!constants.contains(generation + ".matmul")) {
-    all.push_back(
-        fmt::format("no measured run has a GPU of generation {}, so it inherits the constants of {}",
-                    generation, nearest_to(generation)));
+    note("has a GPU of generation " + generation, "constants of " + nearest_to(generation));
   } else if (training.flash_attention && !constants.contains(generation + ".attention")) {
-    all.push_back(fmt::format("no measured run has flash attention on {}, so it inherits the constant of {}",
-                              generation, nearest_to(generation)));
+    note("has flash attention on " + generation, "constant of " + nearest_to(generation));
   }
-  if (training.precision == Precision::fp8 || training.precision == Precision::fp32) {
-    all.push_back(fmt::format("no measured run is in {}, so it inherits the constants of 16-bit training",
-                              training.precision == Precision::fp8 ? "fp8" : "fp32"));
-  }
+  if (training.precision == Precision::fp8) note("is in fp8", "constants of 16-bit training");
+  if (training.precision == Precision::fp32) note("is in fp32", "constants of 16-bit training");
   return all;
 }
 

@@ -14,12 +14,10 @@ struct Calibration {
   std::string generation;
   std::string framework;
 
-  static const Keys& generations();
-
-  /// The generation's or the framework's own value, else that of the nearest that has one.
+  /// Returns the generation's or the framework's own constant, or else that of the nearest that has one.
   double operator[](const std::string& name) const;
   Efficiency efficiency() const;
-  /// What the scenario uses that no measured run stands behind.
+  /// Returns a note for each part of the scenario whose constants were fitted on other hardware or precision.
   std::vector<std::string> notes(const Training& training) const;
 };
 

@@ -1,11 +1,9 @@
-#include "sim/scenario/csv.hpp"
+// Implements `parse_csv` (see csv_reader.hpp), which reads a whole table into values.
 
 #include <algorithm>
 
 #include <boost/algorithm/string/case_conv.hpp>
-#include <fmt/format.h>
 
-#include "sim/base/input_error.hpp"
 #include "sim/scenario/csv_reader.hpp"
 #include "sim/scenario/quantities.hpp"
 
@@ -25,13 +23,10 @@ std::string as_key(const std::string& column) {
 Node row_of(const Cells& header, CsvReader& reader) {
   Node row{.kind = Node::Kind::map, .origin = reader.origin()};
   for (std::size_t i = 0; i < header.size(); ++i) {
-    const std::string& cell = reader.cell(i);
     if (header[i].empty()) continue;
-    row.children.push_back({cell.empty() ? Node::Kind::null : Node::Kind::scalar,
-                            header[i],
-                            reader.with_decimal_point(cell),
-                            {},
-                            row.origin});
+    const std::string text = reader.with_decimal_point(reader.cell(i));
+    const Node::Kind kind = text.empty() ? Node::Kind::null : Node::Kind::scalar;
+    row.children.push_back({kind, header[i], text, {}, row.origin});
   }
   return row;
 }
@@ -43,22 +38,22 @@ std::vector<Value> parse_csv(const std::string& text, const std::string& name, c
   CsvReader reader(file);
   const auto is_header = [&](const Cells& cells) {
     if (!key.empty()) return std::ranges::count(cells, key, as_key) > 0;
-    return 2 * std::ranges::count_if(cells,
-                                     [](const std::string& cell) { return parse_number(cell).has_value(); }) >
-           std::ssize(cells);
+    const auto is_number = [](const std::string& cell) { return parse_number(cell).has_value(); };
+    return 2 * std::ranges::count_if(cells, is_number) > std::ssize(cells);
   };
   if (!reader.find_start(is_header))
-    throw InputError(name + ": expected a header " + (key.empty() ? "of numbers" : "with the column " + key));
+    fail_at(name, "expected a header {}", key.empty() ? "of numbers" : "with the column " + key);
   Cells header = reader.take_header();
-  if (key.empty() && std::ranges::count(header, "") > 0) reader.fail("a cell of the header is empty");
+  if (key.empty() && std::ranges::count(header, "") > 0)
+    fail_at(reader.origin(), "a cell of the header is empty");
   for (std::string& column : header) column = as_key(reader.with_decimal_point(column));
   std::vector<Value> rows;
   while (reader.next()) {
     if ((rows.size() + 1) * header.size() > most_cells)
-      reader.fail(fmt::format("more than {} cells", most_cells));
+      fail_at(reader.origin(), "more than {} cells", most_cells);
     rows.emplace_back(row_of(header, reader));
   }
-  if (rows.empty()) throw InputError(name + ": expected at least one row below the header");
+  if (rows.empty()) fail_at(name, "expected at least one row below the header");
   return rows;
 }
 

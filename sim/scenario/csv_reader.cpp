@@ -51,8 +51,6 @@ std::size_t decimal_mark_in(std::string_view text) {
 
 std::string CsvReader::origin() const { return fmt::format("{}:{}", file_->name(), line_); }
 
-void CsvReader::fail(const std::string& why) const { throw InputError(origin() + ": " + why); }
-
 bool CsvReader::read_row() {
   do {
     file_->begin_record();
@@ -98,12 +96,13 @@ bool CsvReader::find_start(const std::function<bool(const Cells&)>& begins_table
 }
 
 Cells CsvReader::take_header() {
-  if (cells_.size() > most_columns) fail(fmt::format("has more than {} columns", most_columns));
+  if (cells_.size() > most_columns) fail_at(origin(), "has more than {} columns", most_columns);
   header_ = cells_;
   Cells names;
   for (const std::string& cell : header_) {
     const std::string name = boost::to_lower_copy(cell);
-    if (!name.empty() && std::ranges::count(names, name) > 0) fail("two columns are named " + excerpt(name));
+    if (!name.empty() && std::ranges::count(names, name) > 0)
+      fail_at(origin(), "two columns are named {}", excerpt(name));
     names.push_back(name);
   }
   return names;
@@ -114,23 +113,23 @@ bool CsvReader::next() {
     if (row_.starts_with('#') && row_.find(separator_) == std::string::npos) continue;
     for (bool whole = split(); !whole;) {
       std::string more;
-      if (!file_->read_line(more)) fail("a quote opens here and is never closed");
+      if (!file_->read_line(more)) fail_at(origin(), "a quote opens here and is never closed");
       ++lines_read_;
       row_ += '\n' + more;
       whole = std::ranges::count(more, '"') % 2 == 1 && split();
     }
     if (cells_.empty() || cells_ == header_ || cells_.front().starts_with("# ")) continue;
     if (!header_.empty() && cells_.size() > header_.size()) {
-      fail(fmt::format("has {} cells, and the header {}; put quotes around a cell with '{}' in it",
-                       cells_.size(), header_.size(), separator_));
+      fail_at(origin(), "has {} cells, and the header {}; put quotes around a cell with '{}' in it",
+              cells_.size(), header_.size(), separator_);
     }
     return true;
   }
   if (separator_ == ';' && !with_point_.empty() && !points_are_decimal_) {
-    throw InputError(
-        fmt::format("{}: in a table with semicolons, the point in {} could mark decimals or thousands; write "
-                    "a decimal comma, or no separator",
-                    file_->name(), excerpt(with_point_)));
+    fail_at(file_->name(),
+            "in a table with semicolons, the point in {} could mark decimals or thousands; write a decimal "
+            "comma, or no separator",
+            excerpt(with_point_));
   }
   return false;
 }
@@ -152,9 +151,10 @@ std::string CsvReader::with_decimal_point(const std::string& cell) {
   if (cell[mark] == '.' && may_be_thousands) with_point_ = cell;
   if (cell[mark] == '.' && !may_be_thousands) points_are_decimal_ = true;
   if (!with_comma_.empty() && !with_point_.empty()) {
-    fail(fmt::format(
+    fail_at(
+        origin(),
         "the file has both {} and {}, so one mark may part thousands; write numbers with decimal points only",
-        excerpt(with_comma_), excerpt(with_point_)));
+        excerpt(with_comma_), excerpt(with_point_));
   }
   std::string text = cell;
   text[mark] = '.';

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "sim/scenario/reader.hpp"
 #include "sim/scenario/text_file.hpp"
 
 namespace elsim::scenario {
@@ -37,7 +38,6 @@ class CsvReader {
 
   /// Returns the location of the current row as "name:line".
   std::string origin() const;
-  [[noreturn]] void fail(const std::string& why) const;
 
  private:
   bool read_row();
@@ -55,5 +55,11 @@ class CsvReader {
   std::string with_point_;
   bool points_are_decimal_ = false;  // Whether some number had a point that cannot be a thousands separator.
 };
+
+/// Parses a CSV table into one map per row, from column name to cell. Column names are in lower case, with
+/// `_` between words, and an empty cell is a missing value. The header is the first row that has the column
+/// `key` or, if `key` is empty, the first row that is mostly numbers. `name` identifies the text in error
+/// messages.
+std::vector<Value> parse_csv(const std::string& text, const std::string& name, const std::string& key = "");
 
 }  // namespace elsim::scenario

@@ -1,16 +1,10 @@
 #include "sim/scenario/document.hpp"
 
 #include <algorithm>
-#include <utility>
 
 namespace elsim::scenario {
 
 const Node* Node::find(std::string_view name) const {
-  const auto found = std::ranges::find(children, name, &Node::key);
-  return is_map() && found != children.end() ? &*found : nullptr;
-}
-
-Node* Node::find(std::string_view name) {
   const auto found = std::ranges::find(children, name, &Node::key);
   return is_map() && found != children.end() ? &*found : nullptr;
 }
@@ -22,9 +16,9 @@ Node& Node::set(std::string name, Node child) {
   return *slot = std::move(child);
 }
 
-void spell_out(Node& map, const std::string& key, const std::string& main_key) {
+void expand_shorthand(Node& map, const std::string& key, const std::string& main_key) {
   const Node* word = map.find(key);
-  if (word == nullptr || word->kind != Node::Kind::scalar) return;
+  if (word == nullptr || !word->is_scalar()) return;
   Node section{.kind = Node::Kind::map, .origin = word->origin};
   section.set(main_key, *word);
   map.set(key, section);

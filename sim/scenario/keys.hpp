@@ -4,6 +4,7 @@
 // keys, the cache keys, the JSON schema and the manual's tables all follow from that declaration.
 
 #include <cstdint>
+#include <ranges>
 #include <string>
 #include <utility>
 #include <vector>
@@ -15,6 +16,12 @@ using Keys = std::vector<std::string>;
 /// The words that a key takes, and what each stands for.
 template <class T>
 using Choices = std::vector<std::pair<std::string, T>>;
+
+template <class T>
+Keys words_of(const Choices<T>& choices) {
+  const auto all = std::views::keys(choices);
+  return {all.begin(), all.end()};
+}
 
 struct Key;
 
@@ -37,9 +44,7 @@ struct Format {
 Format words(const Keys& all);
 template <class T>
 Format words(const Choices<T>& choices) {
-  Keys all;
-  for (const auto& choice : choices) all.push_back(choice.first);
-  return words(all);
+  return words(words_of(choices));
 }
 Format list(Format item);
 /// Returns a format that takes the scalar, or a map with the keys.

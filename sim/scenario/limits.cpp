@@ -1,7 +1,5 @@
 #include "sim/scenario/limits.hpp"
 
-#include <fmt/format.h>
-
 #include "sim/base/input_error.hpp"
 #include "sim/step/estimate.hpp"
 
@@ -21,7 +19,7 @@ double passes_of(const Layout& layout, const Model& model) {
   double passes = 0;
   for (const Pipeline& pipeline : layout.pipelines) {
     const double chunks = static_cast<double>(pipeline.stages.size()) * layout.options.chunks;
-    passes += alone(layout, pipeline).microbatches() *
+    passes += layout.with_only(pipeline).microbatches() *
               (layout.options.zero >= 2 ? std::max<double>(chunks, model.layers()) : chunks);
   }
   return passes;
@@ -35,9 +33,9 @@ void check_passes(const Value& batch, const planner::JobSpec& spec) {
                                   workload.cluster.nodes / workload.cluster.gpus_per_node;
   if (passes <= most_passes) return;
   batch.fail(
-      fmt::format("makes about {:.2g} passes of a micro-batch in one step, and the most is {:.0f}; it counts "
-                  "sequences, not tokens, so lower it, or raise layout.micro_batch or dp",
-                  passes, most_passes));
+      "makes about {:.2g} passes of a micro-batch in one step, and the most is {:.0f}; it counts sequences, "
+      "not tokens, so lower it, or raise layout.micro_batch or dp",
+      passes, most_passes);
 }
 
 void check_bandwidths(const Value& section, const Workload& workload) {
@@ -52,8 +50,8 @@ void check_bandwidths(const Value& section, const Workload& workload) {
         {"storage.write", cluster.storage.write},
         {"storage.read", cluster.storage.read}}) {
     if (state / rate > to_seconds(longest_run)) {
-      section.fail(fmt::format("the model's {} of state would take more than ten years to move; check {}",
-                               to_text(state), key));
+      section.fail("the model's {} of state would take more than ten years to move; check {}", to_text(state),
+                   key);
     }
   }
 }

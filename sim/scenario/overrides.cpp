@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <vector>
 
-#include <fmt/format.h>
-
 #include "sim/base/input_error.hpp"
 #include "sim/scenario/read_policies.hpp"
 
@@ -29,18 +27,16 @@ Node& list_item(Node& list, std::string& path, const Override& change) {
   }
   if (found == nullptr) {
     const std::string wanted = path.substr(0, path.find('.'));
-    throw InputError(fmt::format("{}: {} has no item '{}'; {}", change.origin, list.key, wanted,
-                                 names.empty() ? "it is empty" : suggestion(wanted, names)));
+    fail_at(change.origin, "{} has no item '{}'; {}", list.key, wanted,
+            names.empty() ? "it is empty" : suggestion(wanted, names));
   }
   path.erase(0, length + 1);
   return *found;
 }
 
 Node& map_entry(Node& map, std::string& path, const Override& change) {
-  if (map.kind == Node::Kind::scalar) {
-    throw InputError(fmt::format("{}: {} is '{}', which has no keys; set it as a whole", change.origin,
-                                 map.key, map.text));
-  }
+  if (map.is_scalar())
+    fail_at(change.origin, "{} is '{}', which has no keys; set it as a whole", map.key, map.text);
   map.kind = Node::Kind::map;
   const std::string key = path.substr(0, path.find('.'));
   path.erase(0, key.size() + 1);
@@ -48,24 +44,22 @@ Node& map_entry(Node& map, std::string& path, const Override& change) {
   return entry != nullptr ? *entry : map.set(key, {.origin = change.origin});
 }
 
-Node parse_value(const std::string& text, const Override& change) {
-  try {
-    return with_origin(parse_yaml(text, "its value"), change.origin);
-  } catch (const InputError& error) {
-    throw InputError(change.origin + ": " + error.what());
-  }
+Node parse_value(const Override& change) try {
+  const std::string text = change.assignment.substr(change.assignment.find('=') + 1);
+  return with_origin(parse_yaml(text, "its value"), change.origin);
+} catch (const InputError& error) {
+  fail_at(change.origin, "{}", error.what());
 }
 
 void assign(Node& target, std::string path, const Override& change) {
   if (path.empty()) {
-    Node value = parse_value(change.assignment.substr(change.assignment.find('=') + 1), change);
+    Node value = parse_value(change);
     value.key = target.key;
     target = std::move(value);
-  } else if (target.kind == Node::Kind::list && path.starts_with("*.")) {
+  } else if (target.is_list() && path.starts_with("*.")) {
     for (Node& item : target.children) assign(item, path.substr(2), change);
   } else {
-    Node& next =
-        target.kind == Node::Kind::list ? list_item(target, path, change) : map_entry(target, path, change);
+    Node& next = target.is_list() ? list_item(target, path, change) : map_entry(target, path, change);
     assign(next, path, change);
   }
 }
@@ -74,23 +68,21 @@ void assign(Node& target, std::string path, const Override& change) {
 
 void apply(const Override& change, Node& scenario) {
   const std::size_t equals = change.assignment.find('=');
-  if (equals == std::string::npos || equals == 0) {
-    throw InputError(change.origin + ": expected KEY=VALUE, such as cluster.spares=1");
-  }
+  if (equals == std::string::npos || equals == 0)
+    fail_at(change.origin, "expected KEY=VALUE, such as cluster.spares=1");
   const std::string path = change.key();
   if (std::ranges::count(path, '.') >= deepest_nesting)
-    throw InputError(fmt::format("{}: nested more than {} deep", excerpt(change.origin), deepest_nesting));
+    fail_at(excerpt(change.origin), "nested more than {} deep", deepest_nesting);
   if (path.starts_with("policies.")) {
     const Node* listed = scenario.find("policies");
-    scenario.set("policies", spell_out_policies(listed != nullptr ? *listed : Node{.origin = change.origin}));
+    scenario.set("policies", expand_policies(listed != nullptr ? *listed : Node{.origin = change.origin}));
   }
   for (const std::string section : {"model", "cluster"}) {
-    if (path.starts_with(section + ".")) spell_out(scenario, section, "like");
+    if (path.starts_with(section + ".")) expand_shorthand(scenario, section, "like");
   }
-  if (Node* training = scenario.find("training");
-      training != nullptr && path.starts_with("training.optimizer.")) {
-    spell_out(*training, "optimizer", "kind");
-  }
+  Node* training = scenario.find("training");
+  if (training != nullptr && path.starts_with("training.optimizer."))
+    expand_shorthand(*training, "optimizer", "kind");
   assign(scenario, path, change);
 }
 

@@ -23,9 +23,8 @@ Format preset_names(Presets file) {
 }
 
 Node preset(Presets file, const Value& name) {
-  Choices<const Node*> all;
-  for (const Node& entry : presets(file).children) all.emplace_back(entry.key, &entry);
-  return with_origin(*name.choice(all), name.node().origin);
+  const std::size_t index = name.word(words_of(preset_names(file).words));
+  return with_origin(presets(file).children[index], name.node().origin);
 }
 
 Value with_preset(Presets file, const Value& section) {

@@ -1,15 +1,12 @@
 #include "sim/scenario/quantities.hpp"
 
 #include <algorithm>
-#include <cctype>
 #include <charconv>
 #include <cmath>
 #include <map>
-#include <string>
 #include <vector>
 
-#include <boost/algorithm/string/case_conv.hpp>
-#include <boost/algorithm/string/replace.hpp>
+#include <boost/algorithm/string.hpp>
 
 namespace elsim::scenario {
 namespace {
@@ -41,9 +38,7 @@ std::vector<Term> terms_of(std::string_view raw) {
     const auto [after, error] = std::from_chars(at, end, term.number);
     if (error != std::errc{} || !std::isfinite(term.number)) return {};
     at = std::find_if(after, end, is_digit);
-    term.unit.assign(after, at);
-    term.unit.erase(0, term.unit.find_first_not_of(' '));
-    term.unit.erase(term.unit.find_last_not_of(' ') + 1);
+    term.unit = boost::trim_copy_if(std::string(after, at), boost::is_any_of(" "));
   }
   return terms;
 }
@@ -126,14 +121,9 @@ std::string ambiguity_in(std::string_view text) {
   if (unit == "," && terms.size() > 1)
     return "; a comma could mark decimals or thousands, so write a point, or no separator";
   if (unit == "M" && terms.size() == 1) return "; as a time, M could be minutes or months";
-  static const Units any_case = [] {
-    Units units;
-    for (const auto& [name, size] : prefixed({{"b", 1}, {"b/s", 1}, {"bps", 1}}))
-      units[boost::to_lower_copy(name)] = size;
-    return units;
-  }();
-  const bool read_as_written = parse_bytes(text) || parse_bandwidth(text);
-  if (!read_as_written && any_case.contains(boost::to_lower_copy(unit)))
+  static const Units sizes = prefixed({{"b", 1}, {"b/s", 1}, {"bps", 1}});
+  const auto is_unit = [&](const auto& size) { return boost::iequals(size.first, unit); };
+  if (!parse_bytes(text) && !parse_bandwidth(text) && std::ranges::any_of(sizes, is_unit))
     return "; letter case matters, since GB is bytes and Gb is bits";
   return "";
 }

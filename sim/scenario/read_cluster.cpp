@@ -13,21 +13,21 @@ constexpr int most_per_node = 256;
 constexpr Seconds longest_latency{3600};
 constexpr int preset_gpus_per_node = 8;
 
+const Keys generations{"volta", "ampere", "hopper", "blackwell", "cdna3", "unknown"};
 const Choices<Billing> billing_words{{"reserved", Billing::reserved}, {"while_up", Billing::while_up}};
 
 /// Returns a section of the cluster, with the GPU preset's values for the keys that it leaves out.
-Value beneath(const Value& given, const Node& preset, const char* key) {
+Value with_gpu_defaults(const Value& given, const Node& preset, const char* key) {
   return given[key].replaced(overlay(*preset.find(key), given[key].node()));
 }
 
 Gpu read_gpu(const Value& section, Calibration& calibration) {
-  const Keys& generations = Calibration::generations();
   calibration.generation = generations[section["generation"].word(generations)];
   Gpu gpu{section["memory"].bytes()};
   const double tflops = section["tflops"].number(1e-3, 1e9);
   gpu.flops = 1e12 * tflops;
-  gpu.fp32_flops = 1e12 * section["fp32_tflops"].otherwise(fmt::format("{}", tflops / 2)).number(1e-4, 1e9);
-  gpu.fp8_flops = 1e12 * section["fp8_tflops"].otherwise(fmt::format("{}", tflops * 2)).number(0, 2e9);
+  gpu.fp32_flops = 1e12 * section["fp32_tflops"].otherwise(tflops / 2).number(1e-4, 1e9);
+  gpu.fp8_flops = 1e12 * section["fp8_tflops"].otherwise(tflops * 2).number(0, 2e9);
   gpu.memory_bandwidth = section["memory_bandwidth"].bandwidth();
   gpu.multiprocessors = section["multiprocessors"].count(100'000);
   return gpu;
@@ -38,11 +38,11 @@ Interconnect read_links(const Value& section, double fitted_efficiency) {
   const Seconds latency = section["latency"].long_time();
   if (latency > longest_latency)
     section["latency"].fail("expected at most 1h; links take microseconds, such as 5us");
-  return {bandwidth, latency,
-          section["efficiency"].otherwise(fmt::format("{}", fitted_efficiency)).number(0.001, 1)};
+  return {bandwidth, latency, section["efficiency"].otherwise(fitted_efficiency).number(0.001, 1)};
 }
 
-/// A preset's NICs go with its GPUs, so a node of fewer GPUs has fewer. A stated bandwidth is one NIC.
+/// Returns the GPU preset's `inter_node`, with its NICs scaled to the number of GPUs in a node. If the
+/// scenario states a bandwidth, the default is one NIC.
 Node usual_network(const Node& preset, const Value& given, int gpus_per_node) {
   Node network = *preset.find("inter_node");
   std::string& nics = network.find("nics")->text;
@@ -68,15 +68,14 @@ Racks read_racks(const Value& section, int all_nodes) {
 
 Key cluster_key() {
   const Default usual = derived("the GPU preset's");
-  const Format gpu{
-      {"generation", words(Calibration::generations()), "unknown", "It selects the fitted constants."},
-      {"memory", Format::size, required, "The memory of one GPU."},
-      {"tflops", Format::number, required, "The peak TFLOP/s in 16 bits."},
-      {"fp32_tflops", Format::number, derived("half of `tflops`"), "The peak TFLOP/s in fp32."},
-      {"fp8_tflops", Format::number, derived("twice `tflops`"),
-       "The peak TFLOP/s in fp8, or 0 if the GPU has none."},
-      {"memory_bandwidth", Format::bandwidth, required, "The bandwidth of its memory."},
-      {"multiprocessors", Format::count, "132", "The number of its streaming multiprocessors."}};
+  const Format gpu{{"generation", words(generations), "unknown", "It selects the fitted constants."},
+                   {"memory", Format::size, required, "The memory of one GPU."},
+                   {"tflops", Format::number, required, "The peak TFLOP/s in 16 bits."},
+                   {"fp32_tflops", Format::number, derived("half of `tflops`"), "The peak TFLOP/s in fp32."},
+                   {"fp8_tflops", Format::number, derived("twice `tflops`"),
+                    "The peak TFLOP/s in fp8, or 0 if the GPU has none."},
+                   {"memory_bandwidth", Format::bandwidth, required, "The bandwidth of its memory."},
+                   {"multiprocessors", Format::count, "132", "The number of its streaming multiprocessors."}};
   const Format links{{"bandwidth", Format::bandwidth, usual, "The bandwidth in each direction."},
                      {"latency", Format::time, usual, "The latency of one hop."},
                      {"efficiency", Format::number, derived("[fitted](accuracy.md)"),
@@ -139,13 +138,13 @@ Cluster read_cluster(const Value& given, Calibration& calibration) {
 
   cluster.nodes = section["nodes"].count(most_gpus);
   cluster.gpus_per_node = section["gpus_per_node"].count(most_per_node);
-  cluster.spares = static_cast<int>(section["spares"].integer(0, most_gpus));
+  cluster.spares = section["spares"].count(0, most_gpus);
   if (cluster.all_nodes() * cluster.gpus_per_node > most_gpus) {
-    section["nodes"].fail(fmt::format("{} nodes of {} GPUs, spares included; the most is {} GPUs",
-                                      cluster.all_nodes(), cluster.gpus_per_node, most_gpus));
+    section["nodes"].fail("{} nodes of {} GPUs, spares included; the most is {} GPUs", cluster.all_nodes(),
+                          cluster.gpus_per_node, most_gpus);
   }
 
-  cluster.intra_node = read_links(beneath(section, usual, "intra_node"), calibration["nvlink"]);
+  cluster.intra_node = read_links(with_gpu_defaults(section, usual, "intra_node"), calibration["nvlink"]);
   const Value stated = section["inter_node"];
   const Value network =
       stated.replaced(overlay(usual_network(usual, stated, cluster.gpus_per_node), stated.node()));
@@ -153,7 +152,7 @@ Cluster read_cluster(const Value& given, Calibration& calibration) {
   cluster.nics = network["nics"].count(most_per_node);
   cluster.racks = read_racks(section["racks"], cluster.all_nodes());
 
-  const Value host = beneath(section, usual, "host");
+  const Value host = with_gpu_defaults(section, usual, "host");
   cluster.host = {host["memory"].bytes(), host["memory_bandwidth"].bandwidth(), host["pcie"].bandwidth()};
   const Value storage = section["storage"];
   cluster.storage = {storage["write"].bandwidth(), storage["read"].bandwidth()};

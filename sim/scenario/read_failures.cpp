@@ -105,9 +105,9 @@ void check_count(const Value& node_mtbf, const faults::Fault& fault, const plann
   const Time length = spec.until.time.value_or(fault.slows() ? std::chrono::hours(24) : Time{});
   const double expected = to_seconds(length) / (fault.node_mtbf + pause) * spec.workload.cluster.all_nodes();
   if (expected > faults::most_failures) {
-    node_mtbf.fail(fmt::format(
+    node_mtbf.fail(
         "gives about {:.2g} failures in one run, and the most is {}; raise it or shorten until.time",
-        expected, faults::most_failures));
+        expected, faults::most_failures);
   }
 }
 

@@ -5,7 +5,7 @@
 #include <fmt/format.h>
 
 #include "sim/layout/placement.hpp"
-#include "sim/scenario/read_shape.hpp"
+#include "sim/scenario/sections.hpp"
 
 namespace elsim::scenario {
 namespace {
@@ -23,7 +23,7 @@ std::array<Axis, 4> read_order(const Value& list) {
 
 ParallelOptions read_parallel_options(const Value& section, bool zero_is_open) {
   ParallelOptions options;
-  if (!zero_is_open) options.zero = static_cast<int>(section["zero"].integer(0, 3));
+  if (!zero_is_open) options.zero = section["zero"].count(0, 3);
   if (section["shard_group"]) {
     options.shard_group = section["shard_group"].count(most_gpus);
     if (!zero_is_open && options.zero == 0)
@@ -35,9 +35,8 @@ ParallelOptions read_parallel_options(const Value& section, bool zero_is_open) {
   options.chunks = section["chunks"].count(most_layers);
   options.schedule =
       section["schedule"].otherwise(options.chunks > 1 ? "interleaved" : "1f1b").choice(schedule_words);
-  if (options.chunks > 1 && options.schedule != Schedule::interleaved) {
-    section["schedule"].fail(fmt::format("{} chunks need the interleaved schedule", options.chunks));
-  }
+  if (options.chunks > 1 && options.schedule != Schedule::interleaved)
+    section["schedule"].fail("{} chunks need the interleaved schedule", options.chunks);
   options.order = read_order(section["order"].or_default());
   return options;
 }
@@ -48,13 +47,12 @@ std::vector<int> read_placement(const Value& list, const planner::JobSpec& spec)
   std::vector<int> nodes;
   std::set<int> seen;
   for (const Value& item : list.items()) {
-    nodes.push_back(static_cast<int>(item.integer(0, cluster.all_nodes() - 1)));
+    nodes.push_back(item.count(0, cluster.all_nodes() - 1));
     if (!seen.insert(nodes.back()).second)
-      item.fail(fmt::format("node {} comes twice; name each once, and ranks fill it", nodes.back()));
+      item.fail("node {} comes twice; name each once, and ranks fill it", nodes.back());
   }
   const int needed = nodes_of(spec.workload, *spec.layout);
-  if (std::ssize(nodes) != needed)
-    list.fail(fmt::format("names {} nodes, and the layout fills {}", nodes.size(), needed));
+  if (std::ssize(nodes) != needed) list.fail("names {} nodes, and the layout fills {}", nodes.size(), needed);
   return nodes;
 }
 

@@ -1,11 +1,9 @@
 #include <algorithm>
 #include <string>
 
-#include <fmt/format.h>
-
 #include "sim/model/analytic.hpp"
 #include "sim/model/stated.hpp"
-#include "sim/scenario/import/aceso.hpp"
+#include "sim/scenario/import/imports.hpp"
 #include "sim/scenario/presets.hpp"
 #include "sim/scenario/sections.hpp"
 
@@ -19,16 +17,10 @@ const Choices<bool Transformer::*> bias_words{{"qkv", &Transformer::qkv_bias},
                                               {"mlp", &Transformer::mlp_bias},
                                               {"norms", &Transformer::norm_bias}};
 
-int read_or(const Value& value, int usual, int most = widest) {
-  return value.otherwise(std::to_string(usual)).count(most);
-}
-
-int from_zero(const Value& value, int most = widest) { return static_cast<int>(value.integer(0, most)); }
-
 void read_attention(const Value& section, Transformer& shape) {
   if (section["window"]) {
     shape.window = read_size(section["window"], longest_sequence);
-    shape.global_every = from_zero(section["global_every"]);
+    shape.global_every = section["global_every"].count(0, widest);
   } else if (section["global_every"]) {
     section["global_every"].fail("needs a window for the other layers");
   }
@@ -36,23 +28,16 @@ void read_attention(const Value& section, Transformer& shape) {
   if (!latent) return;
   if (shape.kv_heads != shape.heads)
     latent.fail("gives each head its own keys and values; leave kv_heads out");
-  shape.latent = {from_zero(latent["q_rank"]), latent["kv_rank"].count(widest), from_zero(latent["rope_dim"]),
-                  read_or(latent["value_dim"], shape.head_dim)};
+  shape.latent = {latent["q_rank"].count(0, widest), latent["kv_rank"].count(widest),
+                  latent["rope_dim"].count(0, widest),
+                  latent["value_dim"].otherwise(shape.head_dim).count(widest)};
 }
 
 Moe read_moe(const Value& section, const Transformer& shape) {
   if (!section) return {};
   const int experts = section["experts"].count(1 << 16);
-  return {experts, section["top_k"].count(experts), read_or(section["expert_ffn"], shape.ffn),
-          from_zero(section["shared_experts"], 256), from_zero(section["dense_layers"], shape.layers - 1)};
-}
-
-void read_details(const Value& section, Transformer& shape) {
-  shape.dropout = section["dropout"].otherwise(shape.gated_mlp ? "false" : "true").boolean();
-  shape.positions = from_zero(section["positions"], 1 << 26);
-  shape.norms = from_zero(section["norms"], 16);
-  shape.qk_norm = section["qk_norm"].boolean();
-  for (const Value& item : section["biases"].items()) shape.*item.choice(bias_words) = true;
+  return {experts, section["top_k"].count(experts), section["expert_ffn"].otherwise(shape.ffn).count(widest),
+          section["shared_experts"].count(0, 256), section["dense_layers"].count(0, shape.layers - 1)};
 }
 
 Transformer read_transformer(const Value& section) {
@@ -60,21 +45,25 @@ Transformer read_transformer(const Value& section) {
   shape.layers = section["layers"].count(most_layers);
   shape.hidden = section["hidden"].count(widest / 4);
   shape.heads = section["heads"].count(1 << 16);
-  shape.kv_heads = read_or(section["kv_heads"], shape.heads, shape.heads);
+  shape.kv_heads = section["kv_heads"].otherwise(shape.heads).count(shape.heads);
   if (shape.heads % shape.kv_heads != 0)
-    section["kv_heads"].fail(fmt::format("{} does not divide the {} heads", shape.kv_heads, shape.heads));
+    section["kv_heads"].fail("{} does not divide the {} heads", shape.kv_heads, shape.heads);
   if (!section["head_dim"] && shape.hidden % shape.heads != 0) {
-    section["heads"].fail(
-        fmt::format("{} does not divide hidden {}; change one, or give head_dim", shape.heads, shape.hidden));
+    section["heads"].fail("{} does not divide hidden {}; change one, or give head_dim", shape.heads,
+                          shape.hidden);
   }
-  shape.head_dim = read_or(section["head_dim"], shape.hidden / shape.heads);
-  shape.ffn = read_or(section["ffn"], 4 * shape.hidden);
+  shape.head_dim = section["head_dim"].otherwise(shape.hidden / shape.heads).count(widest);
+  shape.ffn = section["ffn"].otherwise(4 * shape.hidden).count(widest);
   shape.vocab = read_size(section["vocab"], widest);
   shape.gated_mlp = section["gated_mlp"].boolean();
   shape.tied_embeddings = section["tied_embeddings"].boolean();
   read_attention(section["attention"], shape);
   shape.moe = read_moe(section["moe"], shape);
-  read_details(section, shape);
+  shape.dropout = section["dropout"].otherwise(shape.gated_mlp ? "false" : "true").boolean();
+  shape.positions = section["positions"].count(0, longest_sequence);
+  shape.norms = section["norms"].count(0, 16);
+  shape.qk_norm = section["qk_norm"].boolean();
+  for (const Value& item : section["biases"].items()) shape.*item.choice(bias_words) = true;
   return shape;
 }
 
@@ -87,7 +76,7 @@ StatedLayer read_stated_layer(const Value& section) {
 int layers_beside(const Value& section, const std::string& key) {
   for (const Node& entry : section.node().children) {
     if (entry.key != "layers" && entry.key != key)
-      section[entry.key].fail(fmt::format("has no effect beside {}; keep one of the two", key));
+      section[entry.key].fail("has no effect beside {}; keep one of the two", key);
   }
   return section["layers"].count(most_layers);
 }

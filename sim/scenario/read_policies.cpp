@@ -106,7 +106,7 @@ Key policies_key() {
           Affects::decisions};
 }
 
-Node spell_out_policies(const Node& policies) {
+Node expand_policies(const Node& policies) {
   Node list = policies;
   if (list.kind == Node::Kind::null) list = with_origin(parse_yaml(usual_policies, ""), list.origin);
   if (list.kind != Node::Kind::list)
@@ -119,8 +119,8 @@ Node spell_out_policies(const Node& policies) {
     }
     const Node* like = item.find("like");
     if (like != nullptr && item.find("name") == nullptr) item.set("name", *like);
-    spell_out(item, "redundancy", "kind");
-    spell_out(item, "checkpoint", "every");
+    expand_shorthand(item, "redundancy", "kind");
+    expand_shorthand(item, "checkpoint", "every");
   }
   return list;
 }
@@ -128,7 +128,7 @@ Node spell_out_policies(const Node& policies) {
 std::vector<policy::PolicySpec> read_policies(const Value& scenario) {
   const Value recovery = scenario["recovery"];
   read_recovery(recovery);
-  const Value list = scenario["policies"].replaced(spell_out_policies(scenario["policies"].node()));
+  const Value list = scenario["policies"].replaced(expand_policies(scenario["policies"].node()));
   const std::vector<Value> items = list.items();
   if (items.empty() || items.size() > most_policies) {
     list.fail("expected from 1 to 64 policies, such as [checkpoint, vanilla, double]");

@@ -10,7 +10,7 @@ Key recovery_key();
 Key policies_key();
 
 /// Returns the list with its short forms expanded: the default list, a preset's name, `redundancy: double`.
-Node spell_out_policies(const Node& policies);
+Node expand_policies(const Node& policies);
 
 /// Reads `policies`, and `recovery`, which they inherit.
 std::vector<policy::PolicySpec> read_policies(const Value& scenario);

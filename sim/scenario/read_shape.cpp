@@ -1,4 +1,4 @@
-#include "sim/scenario/read_shape.hpp"
+// Implements `read_shape` (see sections.hpp), which cuts the model into stages and pipelines.
 
 #include <algorithm>
 #include <numeric>
@@ -6,29 +6,29 @@
 
 #include <fmt/format.h>
 
+#include "sim/scenario/sections.hpp"
+
 namespace elsim::scenario {
 namespace {
-
-int size_or(const Value& value, int usual) { return value.otherwise(std::to_string(usual)).count(most_gpus); }
 
 void check_size(const Value& section, const Cluster& cluster, double needed, const std::string& what) {
   const int gpus = cluster.nodes * cluster.gpus_per_node;
   if (needed <= gpus) return;
-  section.fail(fmt::format("{} needs {:.0f} GPUs, and the cluster has {} ({} x {})", what, needed, gpus,
-                           cluster.nodes, cluster.gpus_per_node));
+  section.fail("{} needs {:.0f} GPUs, and the cluster has {} ({} x {})", what, needed, gpus, cluster.nodes,
+               cluster.gpus_per_node);
 }
 
 Layout read_rectangle(const Value& section, const Workload& workload, const ParallelOptions& options) {
   const Cluster& cluster = workload.cluster;
   Grid grid{section["tp"].count(most_gpus), section["pp"].count(most_gpus)};
-  grid.dp = size_or(section["dp"],
-                    std::max(cluster.nodes * cluster.gpus_per_node / grid.tp / options.cp / grid.pp, 1));
+  const int filling_dp = cluster.nodes * cluster.gpus_per_node / grid.tp / options.cp / grid.pp;
+  grid.dp = section["dp"].otherwise(std::max(filling_dp, 1)).count(most_gpus);
   grid.recompute = section["recompute"].choice(recompute_words);
   const int most = workload.model->layers() + 2;
   if (grid.pp > most / options.chunks) {
-    section[options.chunks > 1 ? "chunks" : "pp"].fail(fmt::format(
+    section[options.chunks > 1 ? "chunks" : "pp"].fail(
         "pp {}{} leaves stages empty: {} layers, the embedding and the head fill at most {}", grid.pp,
-        options.chunks > 1 ? fmt::format(" x {} chunks", options.chunks) : "", most - 2, most));
+        options.chunks > 1 ? fmt::format(" x {} chunks", options.chunks) : "", most - 2, most);
   }
   check_size(section, cluster, static_cast<double>(grid.tp) * options.cp * grid.pp * grid.dp,
              fmt::format("tp {}{} x pp {} x dp {}", grid.tp,
@@ -42,8 +42,7 @@ void cut_by_layers(const Value& list, const Model& model, int chunks, Layout& la
   std::vector<int> layers(items.size() * chunks);
   for (std::size_t stage = 0; stage < items.size(); ++stage) {
     const bool at_end = stage == 0 || stage + 1 == items.size();
-    const int count =
-        static_cast<int>(items[stage]["layers"].integer(at_end ? chunks - 1 : chunks, most_layers));
+    const int count = items[stage]["layers"].count(at_end ? chunks - 1 : chunks, most_layers);
     for (int chunk = 0; chunk < chunks; ++chunk) {
       const int turn = stage == 0 ? chunks - 1 - chunk : chunk;  // the chunks at the two ends get fewest
       layers[chunk * items.size() + stage] = count / chunks + (turn < count % chunks ? 1 : 0);
@@ -51,8 +50,8 @@ void cut_by_layers(const Value& list, const Model& model, int chunks, Layout& la
   }
   const int total = std::accumulate(layers.begin(), layers.end(), 0);
   if (total != model.layers())
-    list.fail(fmt::format("they have {} layers together, and the model has {}", total, model.layers()));
-  deal_chunks(model, layers, stages);
+    list.fail("they have {} layers together, and the model has {}", total, model.layers());
+  assign_chunks(model, layers, stages);
 }
 
 void cut_by_operators(const Value& list, const Model& model, Layout& layout) {
@@ -66,14 +65,14 @@ void cut_by_operators(const Value& list, const Model& model, Layout& layout) {
     stage.chunks = {{first, first + count}};
     const std::vector<Value> flags = item["recomputed"].items();
     if (!flags.empty() && std::ssize(flags) != count)
-      item["recomputed"].fail(fmt::format("expected a 0 or 1 for each of the {} operators", count));
+      item["recomputed"].fail("expected a 0 or 1 for each of the {} operators", count);
     for (int i = 0; i < count; ++i, ++first) {
       const bool usual = stage.recompute == Recompute::full && model.layers_in({first, first + 1}) > 0;
       layout.recomputed.push_back(flags.empty() ? usual : flags[i].integer(0, 1) == 1);
     }
   }
   if (first != model.blocks())
-    list.fail(fmt::format("they have {} operators together, and the model has {}", first, model.blocks()));
+    list.fail("they have {} operators together, and the model has {}", first, model.blocks());
 }
 
 /// Reads one pipeline's stages. A stage takes the keys that it leaves out from `section`.
@@ -83,7 +82,7 @@ Layout read_stages(const Value& list, const Value& section, const Workload& work
   if (items.empty() || std::ssize(items) > workload.model->blocks())
     list.fail("expected a list such as [{layers: 16, tp: 8, dp: 1}, ...]");
   if (section["pp"] && section["pp"].count(most_gpus) != std::ssize(items))
-    section["pp"].fail(fmt::format("there are {} stages", items.size()));
+    section["pp"].fail("there are {} stages", items.size());
   const bool by_operators = static_cast<bool>(items.front()["operators"]);
   Pipeline pipeline{0, workload.training.global_batch};
   double gpus = 0;
@@ -93,12 +92,11 @@ Layout read_stages(const Value& list, const Value& section, const Workload& work
     const auto inherited = [&](const char* key) {
       return item[key] ? item[key] : item[key].replaced(section[key].node());
     };
-    pipeline.stages.push_back({{},
-                               size_or(inherited("tp"), 1),
-                               size_or(inherits_dp ? inherited("dp") : item["dp"], 1),
-                               inherited("recompute").otherwise("none").choice(recompute_words)});
-    pipeline.count = std::gcd(pipeline.count, pipeline.stages.back().dp);
-    gpus += static_cast<double>(pipeline.stages.back().tp) * pipeline.stages.back().dp * options.cp;
+    const int tp = inherited("tp").otherwise("1").count(most_gpus);
+    const int dp = (inherits_dp ? inherited("dp") : item["dp"]).otherwise("1").count(most_gpus);
+    pipeline.stages.push_back({{}, tp, dp, inherited("recompute").otherwise("none").choice(recompute_words)});
+    pipeline.count = std::gcd(pipeline.count, dp);
+    gpus += static_cast<double>(tp) * dp * options.cp;
   }
   check_size(list, workload.cluster, gpus, "this");
   for (Stage& stage : pipeline.stages) stage.dp /= pipeline.count;
@@ -133,9 +131,9 @@ Layout read_pipelines(const Value& section, const Workload& workload, const Para
   }
   if (batch != workload.training.global_batch) {
     list.fail(
-        fmt::format("their batches add up to {:.0f}, and training.global_batch is {}; an entry's batch is "
-                    "for all its `count` pipelines together",
-                    batch, workload.training.global_batch));
+        "their batches add up to {:.0f}, and training.global_batch is {}; an entry's batch is for all its "
+        "`count` pipelines together",
+        batch, workload.training.global_batch);
   }
   return layout;
 }

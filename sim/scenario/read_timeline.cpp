@@ -39,8 +39,7 @@ std::vector<int> read_nodes(const Value& list, const Cluster& cluster) {
   for (const Value& item : list.items()) {
     const std::int64_t node = item.integer(0, most_steps);
     if (node >= cluster.all_nodes()) {
-      item.fail(fmt::format("there is no node {}; nodes and spares are numbered 0 to {}", node,
-                            cluster.all_nodes() - 1));
+      item.fail("there is no node {}; nodes and spares are numbered 0 to {}", node, cluster.all_nodes() - 1);
     }
     nodes.push_back(static_cast<int>(node));
   }
@@ -70,8 +69,8 @@ std::vector<int> read_racks_as_nodes(const Value& list, const Cluster& cluster) 
 int read_size(const Value& value, const Cluster& cluster) {
   const std::int64_t size = value.integer(1, most_steps);
   if (size > cluster.all_nodes()) {
-    value.fail(fmt::format("asks for {} nodes, and the cluster has {}; add cluster.spares to grow into", size,
-                           cluster.all_nodes()));
+    value.fail("asks for {} nodes, and the cluster has {}; add cluster.spares to grow into", size,
+               cluster.all_nodes());
   }
   return static_cast<int>(size);
 }

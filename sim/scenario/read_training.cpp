@@ -1,7 +1,5 @@
 #include <algorithm>
 
-#include <fmt/format.h>
-
 #include "sim/scenario/sections.hpp"
 
 namespace elsim::scenario {
@@ -20,42 +18,39 @@ const Choices<double> moment_bytes{{"fp32", 4}, {"bf16", 2}, {"fp16", 2}, {"fp8"
 const Keys moment_names{"m", "v"};
 const Keys frameworks{"megatron-core", "megatron-lm", "megatron-deepspeed", "fsdp"};
 
-struct OptimizerState {
-  Optimizer optimizer;
-  Bytes moments;
-};
-
-OptimizerState read_optimizer(const Value& given) {
+/// Fills in the optimizer, and returns the size of all its moments for one parameter.
+Bytes read_optimizer(const Value& given, Optimizer& optimizer) {
   const bool in_full = given.node().is_map();
   const Value kind = (in_full ? given["kind"] : given).or_default();
   const auto [moments, orthogonalizes] = kind.choice(optimizer_words);
-  OptimizerState state{{.orthogonalizes = orthogonalizes}};
-  if (!in_full) return {state.optimizer, Bytes{4} * static_cast<double>(moments.size())};
+  optimizer.orthogonalizes = orthogonalizes;
+  if (!in_full) return Bytes{4} * static_cast<double>(moments.size());
 
+  Bytes total;
   Keys offloaded;
   for (const Value& item : given["offload"].items())
     offloaded.push_back(moment_names[item.word(moment_names)]);
   for (const std::string& name : moment_names) {
     const bool on_host = std::ranges::count(offloaded, name) > 0;
     if (std::ranges::count(moments, name) == 0) {
-      if (given[name] || on_host) given.fail(fmt::format("{} has no moment {}", kind.node().text, name));
+      if (given[name] || on_host) given.fail("{} has no moment {}", kind.node().text, name);
       continue;
     }
     const Bytes size{given[name].choice(moment_bytes)};
-    state.moments += size + (size == Bytes{1} ? fp8_scales : Bytes{});
-    if (on_host) state.optimizer.offloaded += size;
+    total += size + (size == Bytes{1} ? fp8_scales : Bytes{});
+    if (on_host) optimizer.offloaded += size;
   }
-  state.optimizer.zero_copy = given["zero_copy"].boolean();
-  if (state.optimizer.zero_copy && offloaded.empty())
+  optimizer.zero_copy = given["zero_copy"].boolean();
+  if (optimizer.zero_copy && offloaded.empty())
     given["zero_copy"].fail("needs moments to offload, such as offload: [m, v]");
-  return state;
+  return total;
 }
 
 /// Mixed precision keeps fp32 master weights beside 16-bit ones, which fp8 training casts on the fly.
 BytesPerParam read_bytes_per_param(const Value& section, Precision precision, Bytes moments) {
   const bool mixed = precision != Precision::fp32;
   const auto read = [&](const char* key, double usual, double least) {
-    return Bytes{section[key].otherwise(fmt::format("{}", usual)).number(least, 64)};
+    return Bytes{section[key].otherwise(usual).number(least, 64)};
   };
   return {read("weights", mixed ? 2 : 4, 0.125), read("gradients", mixed ? 2 : 4, 0),
           read("master", mixed ? 4 : 0, 0), read("moments", moments.value, 0)};
@@ -69,8 +64,8 @@ int read_size(const Value& value, int most) {
   const bool kilo = text.ends_with('k') || text.ends_with('K');
   const int decimal = kilo ? 1'000 : 1'000'000;
   if ((kilo || text.ends_with('M')) && size % decimal == 0) {
-    value.fail(fmt::format("{} could be {} or {}; write the number out", text, size,
-                           std::int64_t{size} / decimal << (kilo ? 10 : 20)));
+    value.fail("{} could be {} or {}; write the number out", text, size,
+               std::int64_t{size} / decimal << (kilo ? 10 : 20));
   }
   return size;
 }
@@ -119,22 +114,18 @@ Training read_training(const Value& section, const Gpu& gpu, Calibration& calibr
   if (training.precision == Precision::fp8 && gpu.fp8_flops == 0)
     section["precision"].fail("this GPU has no fp8; use bf16 or fp16");
 
-  const OptimizerState state = read_optimizer(section["optimizer"]);
-  training.optimizer = state.optimizer;
-  training.bytes_per_param =
-      read_bytes_per_param(section["bytes_per_param"], training.precision, state.moments);
-  if (training.bytes_per_param.moments < state.optimizer.offloaded) {
-    section["bytes_per_param"]["moments"].fail(fmt::format(
-        "is less than the {} bytes that the optimizer offloads", state.optimizer.offloaded.value));
-  }
+  const Bytes moments = read_optimizer(section["optimizer"], training.optimizer);
+  const Value bytes = section["bytes_per_param"];
+  training.bytes_per_param = read_bytes_per_param(bytes, training.precision, moments);
+  if (const Bytes offloaded = training.optimizer.offloaded; training.bytes_per_param.moments < offloaded)
+    bytes["moments"].fail("is less than the {} bytes that the optimizer offloads", offloaded.value);
   training.flash_attention = section["flash_attention"].boolean();
 
   const std::string& framework = calibration.framework = frameworks[section["framework"].word(frameworks)];
   const Value overlap = section["overlap"];
-  training.overlap_dp = overlap["dp"]
-                            .otherwise(framework == "megatron-core" || framework == "fsdp" ? "true" : "false")
-                            .boolean();
-  training.overlap_tp = overlap["tp"].otherwise(framework == "megatron-core" ? "true" : "false").boolean();
+  const bool is_core = framework == "megatron-core";
+  training.overlap_dp = overlap["dp"].otherwise(is_core || framework == "fsdp" ? "true" : "false").boolean();
+  training.overlap_tp = overlap["tp"].otherwise(is_core ? "true" : "false").boolean();
   return training;
 }
 

@@ -11,7 +11,6 @@
 #include <yaml-cpp/eventhandler.h>
 #include <yaml-cpp/yaml.h>
 
-#include "sim/base/input_error.hpp"
 #include "sim/scenario/document.hpp"
 
 namespace elsim::scenario {
@@ -20,6 +19,14 @@ namespace {
 constexpr std::size_t most_text = 16'000'000;  // Limit on the bytes of text, after aliases are expanded.
 constexpr std::size_t most_keys = 10'000;      // Limit on the keys of one map.
 constexpr int most_nodes = 500'000;            // Limit on the number of values, after aliases are expanded.
+
+[[noreturn]] void refuse_depth(const std::string& origin) {
+  fail_at(origin, "nested more than {} deep", deepest_nesting);
+}
+
+[[noreturn]] void refuse_size(const std::string& origin) {
+  fail_at(origin, "more than {} values or {} MB, with aliases expanded", most_nodes, most_text / 1'000'000);
+}
 
 /// Converts yaml-cpp's tree into Nodes, expanding aliases and merge keys and enforcing the size limits.
 class Converter {
@@ -51,18 +58,6 @@ class Converter {
     return fmt::format("{}:{}", name_, std::max(mark.line, 0) + 1);
   }
 
-  [[noreturn]] static void refuse(const std::string& origin, const std::string& why) {
-    throw InputError(origin + ": " + why);
-  }
-
-  [[noreturn]] static void refuse_depth(const std::string& origin) {
-    refuse(origin, fmt::format("nested more than {} deep", deepest_nesting));
-  }
-  [[noreturn]] static void refuse_size(const std::string& origin) {
-    refuse(origin, fmt::format("more than {} values or {} MB, with aliases expanded", most_nodes,
-                               most_text / 1'000'000));
-  }
-
  private:
   /// Returns whether a null value was written out. yaml-cpp parses `null` and an empty value identically, but
   /// gives an empty value the position of the text that follows it.
@@ -73,28 +68,28 @@ class Converter {
   }
 
   void fill_map(Node& map, const YAML::Node& yaml, int depth) {
-    if (yaml.size() > most_keys) refuse(map.origin, fmt::format("a map with more than {} keys", most_keys));
+    if (yaml.size() > most_keys) fail_at(map.origin, "a map with more than {} keys", most_keys);
     std::set<std::string> seen;
     std::vector<Node> merged;
     for (const auto& entry : yaml) {
       const std::string origin = where(entry.first.Mark());
-      if (!entry.first.IsScalar()) refuse(origin, "a key must be a plain word");
+      if (!entry.first.IsScalar()) fail_at(origin, "a key must be a plain word");
       Node child = convert(entry.second, origin, depth + 1);
       child.key = entry.first.Scalar();
       bytes_ += child.key.size();
       if (!seen.insert(child.key).second) {
         const Node* first = map.find(child.key);
-        refuse(origin, fmt::format("{}: given twice{}; keep one", child.key,
-                                   first != nullptr ? ", first at " + first->origin : ""));
+        fail_at(origin, "{}: given twice{}; keep one", child.key,
+                first != nullptr ? ", first at " + first->origin : "");
       }
       if (child.key != "<<") {
         map.children.push_back(std::move(child));
       } else {
-        merged = child.kind == Node::Kind::list ? std::move(child.children) : std::vector{std::move(child)};
+        merged = child.is_list() ? std::move(child.children) : std::vector{std::move(child)};
       }
     }
     for (Node& source : merged) {
-      if (!source.is_map()) refuse(source.origin, "<<: only maps can be merged");
+      if (!source.is_map()) fail_at(source.origin, "<<: only maps can be merged");
       for (Node& child : source.children) {
         if (seen.insert(child.key).second) map.children.push_back(std::move(child));
       }
@@ -117,22 +112,21 @@ std::string hint_for(const std::string& text, int line_number) {
       return fmt::format("; line {} is indented with a tab, and YAML takes only spaces", number + 1);
     if (line.find("\xC2\xA0") != std::string::npos)
       return fmt::format("; line {} has a no-break space", number + 1);
-    if (const std::size_t first = line.find_first_not_of(' ');
-        first != std::string::npos && first == line.find("//"))
+    if (line.find("//") != std::string::npos && line.find("//") == line.find_first_not_of(' '))
       return fmt::format("; line {} begins with //, and comments begin with #", number + 1);
   }
   return "";
 }
 
 /// Counts values and records the position of a document's first scalar, without building a tree.
-struct ContentFinder final : YAML::EventHandler {
+struct ValueCounter final : YAML::EventHandler {
   const Converter* converter = nullptr;
   std::optional<YAML::Mark> content;
   int values = 0;
 
   // Keys are counted too.
   void count(const YAML::Mark& mark) {
-    if (++values > most_nodes) Converter::refuse_size(converter->where(mark));
+    if (++values > most_nodes) refuse_size(converter->where(mark));
   }
   void OnScalar(const YAML::Mark& mark, const std::string& /*tag*/, YAML::anchor_t /*anchor*/,
                 const std::string& /*value*/) override {
@@ -157,18 +151,17 @@ struct ContentFinder final : YAML::EventHandler {
 
 /// Rejects text that would take too much memory to load, or that has a second document. `YAML::Load` would
 /// silently drop a second document, and `YAML::LoadAll` never returns on a stray comma.
-void look_over(const std::string& text, const Converter& converter) {
+void check_before_loading(const std::string& text, const Converter& converter) {
   // Inside brackets yaml-cpp reads ahead to the end, so brackets and commas are counted before it starts.
   if (std::ranges::count_if(text, [](char c) { return c == '[' || c == '{' || c == ','; }) > most_nodes)
-    Converter::refuse_size(converter.where({}));
+    refuse_size(converter.where({}));
   std::istringstream stream(text);
   YAML::Parser parser(stream);
-  ContentFinder finder;
-  finder.converter = &converter;
-  if (parser.HandleNextDocument(finder) && parser.HandleNextDocument(finder) && finder.content) {
-    Converter::refuse(
-        converter.where(*finder.content),
-        "a second YAML document begins here; check for a stray '---' or a change of indentation");
+  ValueCounter counter;
+  counter.converter = &converter;
+  if (parser.HandleNextDocument(counter) && parser.HandleNextDocument(counter) && counter.content) {
+    fail_at(converter.where(*counter.content),
+            "a second YAML document begins here; check for a stray '---' or a change of indentation");
   }
 }
 
@@ -177,14 +170,13 @@ void look_over(const std::string& text, const Converter& converter) {
 Node parse_yaml(const std::string& text, const std::string& name) {
   Converter converter(text, name);
   try {
-    look_over(text, converter);
+    check_before_loading(text, converter);
     const YAML::Node first = YAML::Load(text);
     return converter.convert(first, converter.where(first.Mark()), 0);
   } catch (const YAML::DeepRecursion& error) {
-    Converter::refuse_depth(converter.where(error.mark));
+    refuse_depth(converter.where(error.mark));
   } catch (const YAML::Exception& error) {
-    Converter::refuse(converter.where(error.mark),
-                      "not valid YAML: " + error.msg + hint_for(text, error.mark.line));
+    fail_at(converter.where(error.mark), "not valid YAML: {}{}", error.msg, hint_for(text, error.mark.line));
   }
 }
 

@@ -1,13 +1,11 @@
 #include "sim/scenario/reader.hpp"
 
-#include <algorithm>
 #include <cmath>
 #include <span>
 
 #include <boost/algorithm/string/case_conv.hpp>
 #include <boost/algorithm/string/join.hpp>
 #include <boost/algorithm/string/predicate.hpp>
-#include <fmt/format.h>
 
 #include "sim/base/input_error.hpp"
 #include "sim/base/invariant.hpp"
@@ -48,14 +46,14 @@ Value::Value(Node document, const Key& root, Resolved& resolved)
 Value::Value(Node document) : node_(std::make_shared<Node>(std::move(document))) {}
 
 void Value::fail(const std::string& why) const {
-  throw InputError(fmt::format("{}: {}{}{}", node_->origin, name_, name_.empty() ? "" : ": ", why));
+  fail_at(node_->origin, "{}{}{}", name_, name_.empty() ? "" : ": ", why);
 }
 
 void Value::reject(const std::string& expected) const {
   if (!*this) fail("missing; expected " + expected);
   std::string found = excerpt(node_->text);
-  if (node_->kind != Node::Kind::scalar) found = node_->is_map() ? "a map" : "a list";
-  fail(fmt::format("expected {}, not {}{}", expected, found, ambiguity_in(node_->text)));
+  if (!node_->is_scalar()) found = node_->is_map() ? "a map" : "a list";
+  fail("expected {}, not {}{}", expected, found, ambiguity_in(node_->text));
 }
 
 Value Value::otherwise(const std::string& yaml) const {
@@ -119,11 +117,11 @@ Value Value::operator[](const std::string& key) const {
 std::vector<Value> Value::items() const {
   if (!*this) return {};
   std::vector<Value> all;
-  if (node_->kind != Node::Kind::list) all.push_back(child(*node_, "0", "#0"));
+  if (!node_->is_list()) all.push_back(child(*node_, "0", "#0"));
   for (const Node& item : std::span(node_->children).first(all.empty() ? node_->children.size() : 0)) {
     const std::string index = std::to_string(all.size());
     const Node* name = item.find("name");  // as `--set` addresses it
-    const bool named = name != nullptr && name->kind == Node::Kind::scalar && !name->text.empty();
+    const bool named = name != nullptr && name->is_scalar() && !name->text.empty();
     all.push_back(child(item, named ? name->text : index, "#" + index));
   }
   for (const Value& item : all) item.check_keys();
@@ -132,7 +130,7 @@ std::vector<Value> Value::items() const {
 
 void Value::refuse_blanks() const {
   refuse_blank(*this);
-  if (node_->kind == Node::Kind::list) {
+  if (node_->is_list()) {
     for (const Value& item : items()) item.refuse_blanks();
   } else {
     for (const Node& entry : node_->children) child(entry, entry.key, entry.key).refuse_blanks();
@@ -148,7 +146,7 @@ void Value::record(std::string text, bool is_literal) const {
 
 const std::string& Value::scalar(const std::string& expected) const {
   if (!*this && key_ != nullptr && !key_->fallback.yaml.empty()) return key_->fallback.yaml;
-  if (node_->kind != Node::Kind::scalar) reject(expected);
+  if (!node_->is_scalar()) reject(expected);
   return node_->text;
 }
 
@@ -218,9 +216,8 @@ Bytes Value::bytes(Zero zero) const {
   const std::string expected = "a size with its unit, such as 80GB (10^9 bytes) or 80GiB (2^30)";
   const std::optional<Bytes> value = parse_bytes(scalar(expected));
   if (!value) reject(expected);
-  if (*value < Bytes{zero == Zero::allowed ? 0.0 : 1.0} || *value > most_bytes) {
+  if (*value < Bytes{zero == Zero::allowed ? 0.0 : 1.0} || *value > most_bytes)
     reject(fmt::format("a size from {}B to 1000PB", zero == Zero::allowed ? 0 : 1));
-  }
   record(scalar(expected), false);
   return *value;
 }
@@ -238,8 +235,7 @@ std::size_t Value::word(const Keys& words) const {
   const std::string& given = scalar(list_of(words));
   const auto found =
       std::ranges::find_if(words, [&](const std::string& word) { return boost::iequals(word, given); });
-  if (found == words.end())
-    fail(fmt::format("unknown value {}; {}", excerpt(given), suggestion(given, words)));
+  if (found == words.end()) fail("unknown value {}; {}", excerpt(given), suggestion(given, words));
   record(*found, false);
   return found - words.begin();
 }

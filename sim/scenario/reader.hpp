@@ -1,12 +1,14 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <memory>
 #include <optional>
 #include <string>
-#include <string_view>
 #include <utility>
 #include <vector>
+
+#include <fmt/format.h>
 
 #include "sim/base/units.hpp"
 #include "sim/scenario/document.hpp"
@@ -47,9 +49,15 @@ class Value {
   /// The dotted key, such as "cluster.nodes".
   const std::string& name() const { return name_; }
   [[noreturn]] void fail(const std::string& why) const;
+  template <class First, class... Rest>
+  [[noreturn]] void fail(fmt::format_string<First, Rest...> why, First&& first, Rest&&... rest) const {
+    fail(fmt::format(why, std::forward<First>(first), std::forward<Rest>(rest)...));
+  }
 
   /// Returns the same key, with this YAML text in place of a missing value.
   Value otherwise(const std::string& yaml) const;
+  /// Returns the same key, with this number in place of a missing value.
+  Value otherwise(double number) const { return otherwise(fmt::format("{}", number)); }
   /// Returns the same key, with its declared default in place of a missing value.
   Value or_default() const;
   /// Returns the same key with another value, such as an expanded preset.
@@ -68,7 +76,8 @@ class Value {
   std::string text() const;
   bool boolean() const;
   std::int64_t integer(std::int64_t least, std::int64_t most) const;
-  int count(int most) const { return static_cast<int>(integer(1, most)); }
+  int count(int least, int most) const { return static_cast<int>(integer(least, most)); }
+  int count(int most) const { return count(1, most); }
   double number(double least, double most) const;
   /// Reads a share below 1, written as "3.5%" or "0.035".
   double share(Zero zero = Zero::allowed) const;
@@ -83,9 +92,7 @@ class Value {
   std::size_t word(const Keys& words) const;
   template <class T>
   T choice(const Choices<T>& choices) const {
-    Keys words;
-    for (const auto& entry : choices) words.push_back(entry.first);
-    return choices[word(words)].second;
+    return choices[word(words_of(choices))].second;
   }
 
  private:
@@ -106,10 +113,8 @@ class Value {
 /// Returns the word that stands for a value in a table of choices.
 template <class T>
 std::string word_for(const Choices<T>& choices, T value) {
-  for (const auto& [word, meaning] : choices) {
-    if (meaning == value) return word;
-  }
-  return {};
+  const auto found = std::ranges::find(choices, value, &Choices<T>::value_type::second);
+  return found == choices.end() ? "" : found->first;
 }
 
 }  // namespace elsim::scenario

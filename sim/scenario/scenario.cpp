@@ -4,7 +4,6 @@
 
 #include <fmt/format.h>
 
-#include "sim/base/input_error.hpp"
 #include "sim/scenario/import/imports.hpp"
 #include "sim/scenario/limits.hpp"
 #include "sim/scenario/read_failures.hpp"
@@ -18,18 +17,12 @@ namespace {
 constexpr int most_runs = 1'000'000;
 constexpr std::int64_t largest_seed = (std::int64_t{1} << 53) - 1;  // JSON readers round larger numbers
 
-void note_idle_gpus(const Workload& workload, const Layout& layout, std::vector<std::string>& notes) {
-  const int gpus = workload.cluster.nodes * workload.cluster.gpus_per_node;
-  if (layout.gpus() < gpus)
-    notes.push_back(fmt::format("the layout uses {} of the cluster's {} GPUs", layout.gpus(), gpus));
-}
-
 void match_step_time(const Value& measured, planner::JobSpec& spec) {
   const Seconds target = measured.time(Zero::refused);
   if (!spec.layout) measured.fail("needs the layout that it was measured in; give layout.tp, pp and dp");
   const ScaledStep step = scale_to_step_time(spec.workload, *spec.layout, target);
   if (!step.reached)
-    measured.fail(fmt::format("cannot be matched: the step's traffic alone takes {}", to_text(step.time)));
+    measured.fail("cannot be matched: the step's traffic alone takes {}", to_text(step.time));
   spec.workload.compute_scale = step.scale;
 }
 
@@ -64,10 +57,8 @@ const Key& scenario_key() {
 
 Scenario read_scenario(Node document, const std::filesystem::path& file,
                        const std::vector<Override>& overrides, const Constants& constants) {
-  if (!document.is_map()) {
-    throw InputError(document.origin +
-                     ": expected a scenario, which is a map with at least model and cluster");
-  }
+  if (!document.is_map())
+    fail_at(document.origin, "expected a scenario, which is a map with at least model and cluster");
   for (const Override& change : overrides) apply(change, document);
 
   Scenario scenario;
@@ -75,14 +66,12 @@ Scenario read_scenario(Node document, const std::filesystem::path& file,
   const Value root(std::move(document), scenario_key(), scenario.resolved);
   // The version is read first, since the keys of a later format are no mistake of the user's.
   const Value version = root["version"];
-  if (version.count(most_runs) != format_version) {
-    version.fail(fmt::format("this elsim reads version {}; a later one needs a newer elsim", format_version));
-  }
+  if (version.count(most_runs) != format_version)
+    version.fail("this elsim reads version {}; a later one needs a newer elsim", format_version);
   root.allow(scenario_key().format.names());
   const Value name = root["name"];
-  scenario.name = read_name(
-      name ? name
-           : name.replaced({Node::Kind::scalar, "name", file.stem().string(), {}, name.node().origin}));
+  const Node file_name{.kind = Node::Kind::scalar, .text = file.stem(), .origin = name.node().origin};
+  scenario.name = read_name(name ? name : name.replaced(file_name));
 
   Workload& workload = scenario.job.workload;
   Calibration calibration{constants};
@@ -91,7 +80,10 @@ Scenario read_scenario(Node document, const std::filesystem::path& file,
   workload.model = read_model(root["model"], workload, calibration, scenario.notes);
   read_layout(root["layout"], scenario.job, scenario.notes);
   check_step(root, scenario.job);
-  if (scenario.job.layout) note_idle_gpus(workload, *scenario.job.layout, scenario.notes);
+  const int gpus = workload.cluster.nodes * workload.cluster.gpus_per_node;
+  if (const std::optional<Layout>& layout = scenario.job.layout; layout && layout->gpus() < gpus)
+    scenario.notes.push_back(
+        fmt::format("the layout uses {} of the cluster's {} GPUs", layout->gpus(), gpus));
   if (const Value measured = root["training"]["step_time"]) match_step_time(measured, scenario.job);
   read_timeline(root, scenario.job, scenario.notes);
   scenario.runs = root["runs"].count(most_runs);

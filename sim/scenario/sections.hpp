@@ -29,6 +29,8 @@ std::shared_ptr<const Model> read_model(const Value& given, const Workload& work
                                         const Calibration& calibration, std::vector<std::string>& notes);
 /// Reads `layout` into a spec that already has its workload.
 void read_layout(const Value& section, planner::JobSpec& spec, std::vector<std::string>& notes);
+/// Reads the part of `layout` that says how the model is cut: tp, pp and dp, `stages` or `pipelines`.
+Layout read_shape(const Value& section, const Workload& workload, const ParallelOptions& options);
 /// Reads `until`, `failures` and `events` into a spec that already has its workload.
 void read_timeline(const Value& scenario, planner::JobSpec& spec, std::vector<std::string>& notes);
 

@@ -8,12 +8,9 @@
 #include <sstream>
 #include <utility>
 
-#include <fmt/format.h>
 #include <unicode/errorcode.h>
 #include <unicode/ucnv.h>
 #include <unicode/unistr.h>
-
-#include "sim/base/input_error.hpp"
 
 namespace elsim::scenario {
 namespace {
@@ -23,28 +20,24 @@ constexpr std::int64_t most_whole_megabytes = 4;  // the limit for a file that r
 constexpr std::size_t piece_size = 1 << 16;
 constexpr int most_pieces_in_record = 16;
 
-std::string too_large(std::int64_t megabytes) {
-  return fmt::format("is larger than {} MB, the most for such a file", megabytes);
-}
+constexpr const char* too_large = "is larger than {} MB, the most for such a file";
 
 }  // namespace
 
 TextFile::TextFile(const std::filesystem::path& file, std::int64_t most_megabytes)
     : name_(file.string()), most_megabytes_(most_megabytes) {
   std::error_code error;
-  if (std::filesystem::is_directory(file, error)) refuse("is a folder, not a file");
+  if (std::filesystem::is_directory(file, error)) fail_at(name_, "is a folder, not a file");
   source_ = std::make_unique<std::ifstream>(file, std::ios::binary);
-  if (!*source_) refuse(fmt::format("cannot be read: {}", std::strerror(errno)));
+  if (!*source_) fail_at(name_, "cannot be read: {}", std::strerror(errno));
   const std::uintmax_t size = std::filesystem::file_size(file, error);
-  if (!error && std::cmp_greater(size, most_megabytes * megabyte)) refuse(too_large(most_megabytes));
+  if (!error && std::cmp_greater(size, most_megabytes * megabyte)) fail_at(name_, too_large, most_megabytes);
 }
 
 TextFile::TextFile(const std::string& bytes, std::string name)
     : name_(std::move(name)),
       source_(std::make_unique<std::istringstream>(bytes)),
       most_megabytes_(std::ssize(bytes) / megabyte + 1) {}
-
-void TextFile::refuse(const std::string& why) const { throw InputError(name_ + ": " + why); }
 
 std::string TextFile::origin() const {
   return fmt::format("{}:{}", name_, lines_before_ + std::count(eback(), gptr(), '\n') + 1);
@@ -63,7 +56,7 @@ bool TextFile::read_line(std::string& line) {
 TextFile::int_type TextFile::underflow() {
   if (pieces_in_record_ >= 0) ++pieces_in_record_;
   if (pieces_in_record_ > most_pieces_in_record)
-    throw InputError(origin() + ": a row or an event goes on for more than 1 MB; is a quote left open?");
+    fail_at(origin(), "a row or an event goes on for more than 1 MB; is a quote left open?");
   lines_before_ += std::ranges::count(text_, '\n');
   text_.clear();
   while (text_.empty() && *source_) read_piece();
@@ -74,13 +67,14 @@ TextFile::int_type TextFile::underflow() {
 void TextFile::read_piece() {
   text_.resize(piece_size);
   if (source_->read(text_.data(), piece_size).bad())
-    refuse(fmt::format("cannot be read: {}", std::strerror(errno)));
+    fail_at(name_, "cannot be read: {}", std::strerror(errno));
   text_.resize(source_->gcount());
   bytes_read_ += source_->gcount();
-  if (bytes_read_ > most_megabytes_ * megabyte) refuse(too_large(most_megabytes_));
+  if (bytes_read_ > most_megabytes_ * megabyte) fail_at(name_, too_large, most_megabytes_);
   decode();
   if (text_.find('\0') != std::string::npos)
-    refuse("is not UTF-8 text; unpack an archive, and save a spreadsheet as CSV or other text as UTF-8");
+    fail_at(name_,
+            "is not UTF-8 text; unpack an archive, and save a spreadsheet as CSV or other text as UTF-8");
   if (!after_return_ && text_.find('\r') == std::string::npos) return;
   // CR LF and a lone CR both become LF. A piece may end between the CR and the LF.
   std::erase_if(text_, [&](char c) { return std::exchange(after_return_, c == '\r') && c == '\n'; });
@@ -105,7 +99,7 @@ void TextFile::decode() {
   char16_t* to = units.data();
   ucnv_toUnicode(decoder_.get(), &to, to + piece_size, &from, from + text_.size(), nullptr,
                  static_cast<UBool>(source_->eof()), status);
-  if (status.isFailure() != 0) refuse("begins as UTF-16 and does not go on so; save it as UTF-8");
+  if (status.isFailure() != 0) fail_at(name_, "begins as UTF-16 and does not go on so; save it as UTF-8");
   text_.clear();
   icu::UnicodeString(units.data(), static_cast<int>(to - units.data())).toUTF8String(text_);
 }

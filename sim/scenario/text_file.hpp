@@ -6,9 +6,19 @@
 #include <memory>
 #include <string>
 
+#include <fmt/format.h>
+
+#include "sim/base/input_error.hpp"
+
 struct UConverter;  // from ICU
 
 namespace elsim::scenario {
+
+/// Throws an InputError about `origin`, which is a file, a line of one, or a flag.
+template <class... Args>
+[[noreturn]] void fail_at(const std::string& origin, fmt::format_string<Args...> why, Args&&... args) {
+  throw InputError(origin + ": " + fmt::format(why, std::forward<Args>(args)...));
+}
 
 /// Reads a UTF-8 or UTF-16 file as UTF-8 with `\n` for every line end. It holds only one piece of the file at
 /// a time, so a long file takes little memory. Reading throws an InputError if the file is not text, or is
@@ -34,7 +44,6 @@ class TextFile : public std::streambuf {
   int_type underflow() override;
   void read_piece();
   void decode();
-  [[noreturn]] void refuse(const std::string& why) const;
 
   std::string name_;
   std::unique_ptr<std::istream> source_;

@@ -1,9 +1,9 @@
 #include "sim/state/shard_index.hpp"
 
 #include <algorithm>
-#include <numeric>
 #include <set>
 
+#include "sim/base/lists.hpp"
 #include "sim/state/cells.hpp"
 
 namespace elsim::state {
@@ -31,12 +31,8 @@ SharedShardMap ShardIndex::expanded() const {
 std::vector<int> ShardIndex::near(const ShardMap& needed) const {
   // With more needed shards than this, filtering costs more time than it saves.
   constexpr std::size_t most_compared = 256;
+  if (needed.size() > most_compared) return numbers_below(all_.size());
   std::vector<int> found;
-  if (needed.size() > most_compared) {
-    found.resize(all_.size());
-    std::iota(found.begin(), found.end(), 0);
-    return found;
-  }
   for (const auto& [key, row] : by_blocks_) {
     std::set<std::pair<double, double>> wanted;
     for (const auto& [slice, _] : needed) {

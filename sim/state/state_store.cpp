@@ -1,5 +1,6 @@
 #include "sim/state/state_store.hpp"
 
+#include "sim/base/lists.hpp"
 #include "sim/state/cells.hpp"
 
 namespace elsim::state {
@@ -43,8 +44,7 @@ void renumber(Snapshot& snapshot, const std::vector<int>& numbers) {
     for (int& node : nodes) node = node >= 0 && node < std::ssize(numbers) ? numbers[node] : -1;
     return nodes;
   };
-  std::vector<int> nodes = snapshot.nodes ? *snapshot.nodes : std::vector<int>(snapshot.shards->nodes());
-  if (!snapshot.nodes) std::iota(nodes.begin(), nodes.end(), 0);
+  std::vector<int> nodes = snapshot.nodes ? *snapshot.nodes : numbers_below(snapshot.shards->nodes());
   snapshot.nodes = std::make_shared<std::vector<int>>(renumbered(std::move(nodes)));
   for (std::vector<int>* damaged : {&snapshot.damage.gpus, &snapshot.damage.hosts})
     std::ranges::sort(*damaged = renumbered(*damaged));

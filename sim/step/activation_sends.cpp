@@ -1,4 +1,4 @@
-#include "sim/step/activation_sends.hpp"
+#include "sim/step/stage_tasks.hpp"
 
 namespace elsim::inline step {
 namespace {
@@ -15,9 +15,7 @@ class Sender {
         placement_(placement),
         stages_(stages),
         worker_class_(worker_class),
-        arrivals_(arrivals),
-        at_(placement.layout().position(worker_class.lead().stage)),
-        chunks_(placement.layout().options.chunks) {}
+        arrivals_(arrivals) {}
 
   void send_output_of(Pass pass) {
     const Worker& from = worker_class_.lead();
@@ -50,11 +48,11 @@ class Sender {
   void send(Pass pass, const Worker& to, Pass next, Bytes bytes) {
     const WorkerClass& receiver = stages_[to.stage].worker_class_of(to, pass.microbatch);
     const auto [way, added] = ways_.try_emplace(&receiver);
+    auto& [route, arrivals] = way->second;
     if (added) {
-      way->second = {route_to(to, receiver),
-                     &arrivals_.try_emplace(&receiver, placement_.layout()).first->second};
+      route = route_to(to, receiver);
+      arrivals = &arrivals_.try_emplace(&receiver, placement_.layout()).first->second;
     }
-    const auto [route, arrivals] = way->second;
     const double streams = graph_.routes[route].streams / static_cast<double>(worker_class_.workers.size());
     sent_ = graph_.send(Traffic::pp, route, bytes / streams, {worker_class_.passes.at(pass).end, sent_});
     graph_.order(sent_, receiver.passes.at(next).start);
@@ -65,13 +63,12 @@ class Sender {
   }
 
   int route_to(const Worker& to, const WorkerClass& receiver) {
-    return worker_class_.route(
-        graph_, RouteName::Role::activations, {to.stage, receiver.number},
-        [&](Route& all, const Worker& worker) {
-          const Worker& target = placement_.worker_in_lane(
-              to.first_lane + worker.first_lane - worker_class_.lead().first_lane, to.stage);
-          placement_.fabric().add(all, worker_class_.gpus(worker), receiver.gpus(target));
-        });
+    const auto connect = [&](Route& all, const Worker& worker) {
+      const int lane = to.first_lane + worker.first_lane - worker_class_.lead().first_lane;
+      const Worker& target = placement_.worker_in_lane(lane, to.stage);
+      placement_.fabric().add(all, worker_class_.gpus(worker), receiver.gpus(target));
+    };
+    return worker_class_.route(graph_, RouteName::Role::pp, {to.stage, receiver.number}, connect);
   }
 
   TaskGraph& graph_;
@@ -79,8 +76,8 @@ class Sender {
   const std::vector<StageTasks>& stages_;
   const WorkerClass& worker_class_;
   Arrivals& arrivals_;
-  Position at_;
-  int chunks_;
+  Position at_ = placement_.layout().position(worker_class_.lead().stage);
+  int chunks_ = placement_.layout().options.chunks;
   PassShape shape_{.sequences = 0};
   std::map<const WorkerClass*, std::pair<int, ByPass<Span>*>> ways_;
   TaskId sent_ = no_task;

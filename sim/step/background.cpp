@@ -2,10 +2,8 @@
 
 #include <cmath>
 #include <map>
-#include <numeric>
 #include <utility>
 
-#include "sim/base/time.hpp"
 #include "sim/layout/shard_map.hpp"
 
 namespace elsim::inline step {
@@ -14,8 +12,6 @@ namespace {
 /// Collects the legs of one phase.
 class Legs {
  public:
-  explicit Legs(bool yields = false) : yields_(yields) {}
-
   /// Adds the route's streams. Streams with the same `kind` and the same number of bytes are merged into one
   /// leg.
   void add(std::pair<int, int> kind, const Route& route, Bytes total) {
@@ -23,18 +19,17 @@ class Legs {
     const std::int64_t amount = std::llround(std::min(total.value / route.streams, most));
     if (amount > 0) routes_[{kind, amount}] += route;
   }
-  std::vector<Leg> list() && {
+  std::vector<Leg> list(bool yields = false) && {
     std::vector<Leg> legs;
     for (auto& [key, route] : routes_) {
       route.merge();
-      route.yields = yields_;
+      route.yields = yields;
       legs.push_back({std::move(route), key.second});
     }
     return legs;
   }
 
  private:
-  bool yields_;
   std::map<std::pair<std::pair<int, int>, std::int64_t>, Route> routes_;
 };
 
@@ -48,10 +43,10 @@ class HostVolumes {
     last_->second.second += bytes;
   }
   std::vector<Leg> legs(const Fabric& fabric, bool yields = false) const {
-    Legs all(yields);
+    Legs all;
     for (const auto& [ends, volume] : volumes_)
       all.add(volume.first, fabric.between(Place::host(ends.first), ends.second), volume.second);
-    return std::move(all).list();
+    return std::move(all).list(yields);
   }
 
  private:
@@ -70,10 +65,7 @@ InFlight in_phase(const Background& transfer, int number, int phase) {
 }
 
 CopyOrder all_copies(const Placement& placement, const ReplicationPlan& replication) {
-  CopyOrder order{std::vector<int>(placement.workers().size()), std::vector<int>(replication.copies.size())};
-  std::iota(order.snapshots.begin(), order.snapshots.end(), 0);
-  std::iota(order.copies.begin(), order.copies.end(), 0);
-  return order;
+  return {numbers_below(placement.workers().size()), numbers_below(replication.copies.size())};
 }
 
 Background copy_transfer(const Placement& placement, const ReplicationPlan& replication,

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <limits>
-#include <utility>
 
 namespace elsim::inline step {
 namespace {
@@ -18,6 +17,14 @@ int add_groups(Route& route, const Fabric& fabric, const Groups& groups, Traffic
   return rings.channels;
 }
 
+/// Whether any group spans more than one NVLink domain.
+bool spans_domains(const Fabric& fabric, const Groups& groups) {
+  return std::ranges::any_of(groups, [&](const std::vector<Place>& group) {
+    const int domain = fabric.nvlink_domain(group.front().node);
+    return std::ranges::any_of(group, [&](Place gpu) { return fabric.nvlink_domain(gpu.node) != domain; });
+  });
+}
+
 }  // namespace
 
 Seconds idle_time(Collective collective, int ranks, Bytes tensor, Bandwidth rate, Seconds latency) {
@@ -25,26 +32,19 @@ Seconds idle_time(Collective collective, int ranks, Bytes tensor, Bandwidth rate
   return latency * rounds_of(collective, ranks) + bytes_of(collective, ranks, tensor) / rate;
 }
 
-bool spans_islands(const Fabric& fabric, const Groups& groups) {
-  return std::ranges::any_of(groups, [&](const std::vector<Place>& group) {
-    const int island = fabric.island(group.front().node);
-    return std::ranges::any_of(group, [&](Place gpu) { return fabric.island(gpu.node) != island; });
-  });
-}
-
 Communicator::Communicator(TaskGraph& graph, const Fabric& fabric, const RouteName& name, int ranks,
-                           Traffic traffic, const std::function<std::vector<Party>()>& parties)
+                           Traffic traffic, const std::function<std::vector<PipelineGroups>()>& members)
     : graph_(&graph), traffic_(traffic), ranks_(ranks), rate_{std::numeric_limits<double>::infinity()} {
   if (ranks_ == 1) return;
   wire_ = graph.wire(name, [&](Route& route) {
-    const std::vector<Party> all = parties();
-    const auto spans = [&](const Party& party) { return spans_islands(fabric, party.groups); };
+    const std::vector<PipelineGroups> all = members();
+    const auto spans = [&](const PipelineGroups& member) { return spans_domains(fabric, member.groups); };
     if (traffic != Traffic::dp && std::ranges::none_of(all, spans)) return 0;
     int streams = 0;
-    for (const Party& party : all) {
-      const auto join = [&] { streams = add_groups(route, fabric, party.groups, traffic); };
-      if (party.pipeline >= 0) {
-        graph.add_member(route, party.pipeline, join);
+    for (const PipelineGroups& member : all) {
+      const auto join = [&] { streams = add_groups(route, fabric, member.groups, traffic); };
+      if (member.pipeline >= 0) {
+        graph.add_member(route, member.pipeline, join);
       } else {
         join();
         route.merge();
@@ -65,9 +65,8 @@ TaskId Communicator::add(Collective collective, Bytes tensor, std::initializer_l
 }
 
 Seconds Communicator::time(Collective collective, Bytes tensor) const {
-  return ranks_ == 1 ? Seconds{}
-                     : idle_time(collective, ranks_, tensor, rate_ * wire_.channels,
-                                 graph_->routes[wire_.route].latency);
+  if (ranks_ == 1) return {};
+  return idle_time(collective, ranks_, tensor, rate_ * wire_.channels, graph_->routes[wire_.route].latency);
 }
 
 }  // namespace elsim::inline step

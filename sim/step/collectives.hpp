@@ -29,23 +29,20 @@ Seconds idle_time(Collective collective, int ranks, Bytes tensor, Bandwidth rate
 
 using Groups = std::vector<std::vector<Place>>;
 
-/// Whether any group spans more than one island (NVLink domain).
-bool spans_islands(const Fabric& fabric, const Groups& groups);
-
 /// Groups of GPUs that run the same collectives in lockstep. A collective is modelled as the latency of all
 /// its rounds, followed by one flow over every hop of the rings. On an idle ring, that takes as long as
 /// simulating each round.
 class Communicator {
  public:
   /// The groups of one pipeline, or of all pipelines if `pipeline` is negative.
-  struct Party {
+  struct PipelineGroups {
     int pipeline = -1;
     Groups groups;
   };
-  /// `parties` is called only if the graph has no route called `name` yet. Groups with ep traffic use
+  /// `members` is called only if the graph has no route called `name` yet. Groups with ep traffic use
   /// all-to-all routes, and all others use rings.
   Communicator(TaskGraph& graph, const Fabric& fabric, const RouteName& name, int ranks, Traffic traffic,
-               const std::function<std::vector<Party>()>& parties);
+               const std::function<std::vector<PipelineGroups>()>& members);
 
   /// Whether the collectives are simulated as flows. tp, cp and ep traffic that stays on the intra-node links
   /// is not: its time is added to the pass instead.

@@ -3,15 +3,10 @@
 #include <algorithm>
 
 #include "sim/layout/placement.hpp"
-#include "sim/step/collectives.hpp"
+#include "sim/step/pass_time.hpp"
 
 namespace elsim::inline step {
 namespace {
-
-Seconds microbatch_time(const Layout& layout, int stage, const PassShape& shape, PassTimer& timer) {
-  return timer.through_stage(layout, stage, shape, Pass::Kind::forward) +
-         timer.through_stage(layout, stage, shape, Pass::Kind::backward);
-}
 
 /// Returns the time to send one of the worker's micro-batches across the stage boundary at `block`, or 0 if
 /// `other_stage` does not exist.
@@ -19,10 +14,11 @@ Seconds crossing(const Placement& placement, const Worker& worker, int block, in
   if (other_stage < 0 || other_stage == placement.stages()) return {};
   const Cluster& cluster = placement.workload().cluster;
   const Bytes bytes = placement.workload().model->activation(placement.shape(worker, 0), block);
-  const bool apart = spans_islands(placement.fabric(),
-                                   {{worker.gpus.front(), placement.worker(0, other_stage).gpus.front()}});
-  return apart ? bytes / cluster.inter_node.rate()
-               : bytes / static_cast<double>(worker.gpus.size()) / cluster.intra_node.rate();
+  const int node = worker.gpus.front().node;
+  const int other = placement.worker(0, other_stage).gpus.front().node;
+  if (placement.fabric().nvlink_domain(node) != placement.fabric().nvlink_domain(other))
+    return bytes / cluster.inter_node.rate();
+  return bytes / static_cast<double>(worker.gpus.size()) / cluster.intra_node.rate();
 }
 
 }  // namespace
@@ -35,9 +31,11 @@ Seconds aceso_estimate(const Workload& workload, const Layout& layout) {
   for (int stage = 0; stage < placement.stages(); ++stage) {
     const Worker& worker = placement.worker(0, stage);
     const BlockRange blocks = layout.stages()[stage].chunks.front();
-    const Seconds time = microbatch_time(layout, stage, placement.shape(worker, 0), timer) +
-                         crossing(placement, worker, blocks.first, stage - 1) +
-                         crossing(placement, worker, blocks.end, stage + 1);
+    const Seconds time =
+        timer.through_stage(layout, stage, placement.shape(worker, 0), Pass::Kind::forward) +
+        timer.through_stage(layout, stage, placement.shape(worker, 0), Pass::Kind::backward) +
+        crossing(placement, worker, blocks.first, stage - 1) +
+        crossing(placement, worker, blocks.end, stage + 1);
     slowest = std::max(slowest, time);
     sum += time;
   }

@@ -1,7 +1,6 @@
 #pragma once
 
 #include "sim/layout/layout.hpp"
-#include "sim/step/pass_time.hpp"
 
 namespace elsim::inline step {
 

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numeric>
 #include <queue>
+#include <span>
 #include <stdexcept>
 
 #include "sim/base/time.hpp"
@@ -68,16 +69,7 @@ std::vector<Route> all_routes(const TaskGraph& graph, const std::vector<LegRef>&
 class Executor {
  public:
   Executor(const TaskGraph& graph, const StepEnvironment& environment)
-      : graph_(graph),
-        surroundings_(environment),
-        tasks_(static_cast<int>(graph.tasks.size())),
-        successors_(graph),
-        waiting_for_(tasks_),
-        legs_(legs_ahead(environment)),
-        engine_(all_routes(graph, legs_)),
-        result_{.starts = std::vector<Seconds>(tasks_),
-                .ends = std::vector<Seconds>(tasks_),
-                .backlog = environment.backlog} {
+      : graph_(graph), environment_(environment) {
     for (const auto& edge : graph.edges) ++waiting_for_[edge.second];
     for (const Channel channel : channels) {
       if (holds_update(channel)) ++waiting_for_[environment.update];
@@ -149,9 +141,9 @@ class Executor {
   void begin(TaskId id) {
     const Task& task = graph_.tasks[id];
     result_.starts[id] = engine_.now();
-    const std::optional<Traffic> free = surroundings_.free_traffic;
+    const std::optional<Traffic> free = environment_.free_traffic;
     if (task.route < 0) {
-      engine_.wait(id, task.time + task.folded.without(free));
+      engine_.wait(id, task.time + task.inlined.without(free));
     } else if (free == task.traffic) {
       engine_.wait(id, {});
     } else {
@@ -164,15 +156,15 @@ class Executor {
   }
 
   bool is_waiting() const {
-    const std::optional<Channel> awaited = surroundings_.awaited;
+    const std::optional<Channel> awaited = environment_.awaited;
     if (!awaited || result_.backlog[*awaited].idle()) return false;
-    return !surroundings_.transfers[*awaited]->stalls || result_.backlog[*awaited].phase == 0;
+    return !environment_.transfers[*awaited]->stalls || result_.backlog[*awaited].phase == 0;
   }
 
   bool holds_update(Channel channel) const {
     const InFlight& flight = result_.backlog[channel];
-    return surroundings_.update != no_task && !flight.idle() && flight.phase == 0 &&
-           surroundings_.transfers[channel]->snapshots;
+    return environment_.update != no_task && !flight.idle() && flight.phase == 0 &&
+           environment_.transfers[channel]->snapshots;
   }
 
   /// Calls `visit(number in legs_, amount left)` for each unfinished leg of the channel's phase.
@@ -181,9 +173,8 @@ class Executor {
     InFlight& flight = result_.backlog[channel];
     for (int number = 0; number < std::ssize(legs_); ++number) {
       const LegRef& ref = legs_[number];
-      if (ref.channel == channel && ref.phase == flight.phase && flight.left[ref.index] > 0) {
+      if (ref.channel == channel && ref.phase == flight.phase && flight.left[ref.index] > 0)
         visit(number, flight.left[ref.index]);
-      }
     }
   }
 
@@ -209,10 +200,10 @@ class Executor {
   /// Moves the channel's transfer to its next phase. Returns false if there is none, in which case the
   /// transfer commits.
   bool next_phase(Channel channel) {
-    if (holds_update(channel)) release(surroundings_.update);
+    if (holds_update(channel)) release(environment_.update);
     result_.phase_ends[channel].push_back(engine_.now());
     InFlight& flight = result_.backlog[channel];
-    flight = in_phase(*surroundings_.transfers[channel], flight.transfer, flight.phase + 1);
+    flight = in_phase(*environment_.transfers[channel], flight.transfer, flight.phase + 1);
     if (flight.idle()) result_.commits[channel] = engine_.now();
     return !flight.idle();
   }
@@ -231,13 +222,15 @@ class Executor {
   }
 
   const TaskGraph& graph_;
-  const StepEnvironment& surroundings_;
-  int tasks_;
-  Successors successors_;
-  std::vector<int> waiting_for_;
-  std::vector<LegRef> legs_;
-  engine::Engine engine_;
-  Execution result_;
+  const StepEnvironment& environment_;
+  int tasks_ = static_cast<int>(graph_.tasks.size());
+  Successors successors_{graph_};
+  std::vector<int> waiting_for_ = std::vector<int>(tasks_);
+  std::vector<LegRef> legs_ = legs_ahead(environment_);
+  engine::Engine engine_{all_routes(graph_, legs_)};
+  Execution result_{.starts = std::vector<Seconds>(tasks_),
+                    .ends = std::vector<Seconds>(tasks_),
+                    .backlog = environment_.backlog};
   std::map<int, Device> devices_;
   std::array<int, channels.size()> running_{};
   std::array<Seconds, channels.size()> phase_started_;

@@ -1,7 +1,8 @@
-#include "sim/step/gradient_sums.hpp"
+
 
 #include "sim/layout/shares.hpp"
 #include "sim/step/collectives.hpp"
+#include "sim/step/stage_tasks.hpp"
 
 namespace elsim::inline step {
 namespace {
@@ -10,18 +11,16 @@ namespace {
 void add_tied_sum(TaskGraph& graph, const Placement& placement, int last, std::vector<TaskId>& reduced) {
   const Workload& workload = placement.workload();
   const int first = placement.layout().position(last).first;
-  const int route = graph
-                        .wire({RouteName::Role::tied, {last}},
-                              [&](Route& all) {
-                                for (int replica = 0; replica < placement.replicas(last); ++replica) {
-                                  const Worker& head = placement.worker(replica, last);
-                                  const Worker& embedding = placement.worker_in_lane(head.first_lane, first);
-                                  placement.fabric().add(all, head.gpus, embedding.gpus);
-                                  placement.fabric().add(all, embedding.gpus, head.gpus);
-                                }
-                                return 1;
-                              })
-                        .route;
+  const auto connect = [&](Route& all) {
+    for (int replica = 0; replica < placement.replicas(last); ++replica) {
+      const Worker& head = placement.worker(replica, last);
+      const Worker& embedding = placement.worker_in_lane(head.first_lane, first);
+      placement.fabric().add(all, head.gpus, embedding.gpus);
+      placement.fabric().add(all, embedding.gpus, head.gpus);
+    }
+    return 1;
+  };
+  const int route = graph.wire({RouteName::Role::tied, {last}}, connect).route;
   const double gpus = placement.replicas(last) * static_cast<double>(placement.worker(0, last).gpus.size());
   const Bytes each = workload.training.bytes_per_param.gradients *
                      shares_of(placement.layout(), last, workload.model->params({0, 1})).gradients;
@@ -66,20 +65,16 @@ void add_sums_over_entries(TaskGraph& graph, const Placement& placement, std::ve
     for (int hop = 0; hop < size; ++hop) {
       const int from = ring[hop];
       const int to = ring[(hop + 1) % size];
-      const int route = graph
-                            .wire({RouteName::Role::entries, {from, to}},
-                                  [&](Route& all) {
-                                    placement.fabric().add(all, gpus_of_stage(placement, from),
-                                                           gpus_of_stage(placement, to));
-                                    all.merge();
-                                    return 1;
-                                  })
-                            .route;
+      const auto connect = [&](Route& all) {
+        placement.fabric().add(all, gpus_of_stage(placement, from), gpus_of_stage(placement, to));
+        all.merge();
+        return 1;
+      };
+      const int route = graph.wire({RouteName::Role::entries, {from, to}}, connect).route;
       graph.owner = {from};
       graph.order(own[from], ready);
-      graph.order(graph.send(Traffic::dp, route, sent / graph.routes[route].streams, {ready},
-                             rounds_of(Collective::all_reduce, size)),
-                  done);
+      const int rounds = rounds_of(Collective::all_reduce, size);
+      graph.order(graph.send(Traffic::dp, route, sent / graph.routes[route].streams, {ready}, rounds), done);
       reduced[from] = graph.add({}, {reduced[from], done});
     }
   }

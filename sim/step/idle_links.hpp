@@ -28,7 +28,7 @@ struct Wire {
   }
 };
 
-bool leaves_island(const Cluster& cluster, const Spread& spread);
+bool leaves_nvlink_domain(const Cluster& cluster, const Spread& spread);
 Wire ring_over(const Cluster& cluster, const Spread& spread);
 Wire all_to_all_over(const Cluster& cluster, const Spread& spread);
 /// Returns the connection that each of `gpus` consecutive GPUs gets when it sends to the GPU `distance` ranks

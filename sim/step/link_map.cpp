@@ -95,21 +95,10 @@ std::vector<LinkMap::Special> LinkMap::specials(std::span<const Route> others, c
   return all;
 }
 
-std::vector<Colour> LinkMap::group_colours(const std::vector<Special>& specials) const {
-  std::vector<Colour> colours;
-  colours.reserve(groups_.size());
-  for (const Group& group : groups_) colours.push_back(mix(colour_of(group.bandwidth), group.links));
-  for (const Special& special : specials) {
-    if (special.group >= 0) colours[special.group] += mix(special.colour, 0);
-  }
-  return colours;
-}
-
 /// Mixes into each link group's colour the colours of the items that use the group.
 void LinkMap::spread(const std::vector<Colour>& items, std::vector<Colour>& groups) const {
   for (std::size_t i = 0; i < items_.size(); ++i) {
-    for (std::size_t use = items_[i].first; use < items_[i].end; ++use)
-      groups[uses_[use].first] += items[i] * uses_[use].second;
+    for (const auto& [group, streams] : uses_of(items_[i])) groups[group] += items[i] * streams;
   }
   for (Colour& group : groups) group = mix(group, 0);
 }
@@ -118,7 +107,12 @@ void LinkMap::spread(const std::vector<Colour>& items, std::vector<Colour>& grou
 Folding LinkMap::same_traffic(const Folding& folding, std::span<const Route> others,
                               const Route& slowed) const {
   std::vector<Colour> pipelines(folding.begin(), folding.end());
-  const std::vector<Colour> plain = group_colours(specials(others, slowed));
+  std::vector<Colour> plain;  // The colours of the link groups before the items are mixed in.
+  plain.reserve(groups_.size());
+  for (const Group& group : groups_) plain.push_back(mix(colour_of(group.bandwidth), group.links));
+  for (const Special& special : specials(others, slowed)) {
+    if (special.group >= 0) plain[special.group] += mix(special.colour, 0);
+  }
   std::vector<Colour> items(items_.size());
   for (int before = 0, now = count_distinct(pipelines); now > before && now < std::ssize(pipelines);
        before = std::exchange(now, count_distinct(pipelines))) {
@@ -132,8 +126,7 @@ Folding LinkMap::same_traffic(const Folding& folding, std::span<const Route> oth
     for (std::size_t i = 0; i < items_.size(); ++i) {
       if (items_[i].pipeline < 0) continue;
       Colour met = 0;
-      for (std::size_t use = items_[i].first; use < items_[i].end; ++use)
-        met += groups[uses_[use].first] * uses_[use].second;
+      for (const auto& [group, streams] : uses_of(items_[i])) met += groups[group] * streams;
       pipelines[items_[i].pipeline] += mix(items[i], met);
     }
   }
@@ -153,22 +146,12 @@ std::map<std::pair<int, int>, int> LinkMap::name_routes(const Folding& folding, 
     for (auto [key, wire] : wires_) {
       RouteName name = key;
       if (std::exchange(name.pipeline, pipeline) != folding_[pipeline]) continue;
-      if (wire.route >= 0) {
-        int& number = split_off[{wire.route, pipeline}];
-        wire.route = number = wiring.add({});
-      }
+      if (const int route = wire.route; route >= 0)
+        wire.route = split_off[{route, pipeline}] = wiring.add({});
       wiring.wires[name] = wire;
     }
   }
   return split_off;
-}
-
-/// Adds to the route the kept links of every group that the item uses.
-void LinkMap::lay(Route& route, const Item& item, const KeptLinks& kept) const {
-  for (std::size_t use = item.first; use < item.end; ++use) {
-    for (const auto& [link, bandwidth] : kept[uses_[use].first])
-      route.cross(link, {bandwidth, uses_[use].second});
-  }
 }
 
 Wiring LinkMap::wiring(const Folding& folding, std::span<const Route> others, const Route& slowed) const {
@@ -191,7 +174,8 @@ Wiring LinkMap::wiring(const Folding& folding, std::span<const Route> others, co
   std::vector<Colour> users(groups_.size());
   spread(items, users);
   LinkNumbers numbers;
-  KeptLinks kept(groups_.size());
+  // For each group, `kept` has the number and the bandwidth of the links that represent it.
+  std::vector<std::vector<std::pair<int, Bandwidth>>> kept(groups_.size());
   std::vector<int> taken(groups_.size());
   const auto keep = [&](int group, Colour colour, Bandwidth bandwidth) {
     const int next = numbers.size();
@@ -209,7 +193,12 @@ Wiring LinkMap::wiring(const Folding& folding, std::span<const Route> others, co
     if (taken[group] < groups_[group].links)
       keep(group, colour_of(groups_[group].bandwidth), groups_[group].bandwidth);
   }
-  for (std::size_t i = 0; i < items_.size(); ++i) lay(result.routes[routes[i]], items_[i], kept);
+  for (std::size_t i = 0; i < items_.size(); ++i) {
+    for (const auto& [group, streams] : uses_of(items_[i])) {
+      for (const auto& [link, bandwidth] : kept[group])
+        result.routes[routes[i]].cross(link, {bandwidth, streams});
+    }
+  }
   engine::keep_bottlenecks(result.routes);
   return result;
 }

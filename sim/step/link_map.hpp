@@ -46,13 +46,13 @@ class LinkMap {
     std::vector<std::pair<int, int>> others;  // Pairs of a route in `others` and its number of streams.
   };
 
-  /// For each group, the number and bandwidth of the links that represent it.
-  using KeptLinks = std::vector<std::vector<std::pair<int, Bandwidth>>>;
-
-  void lay(Route& route, const Item& item, const KeptLinks& kept) const;
+  /// Returns the item's entries in `uses_`.
+  std::span<const std::pair<int, int>> uses_of(const Item& item) const {
+    return std::span(uses_).subspan(item.first, item.end - item.first);
+  }
   std::map<std::pair<int, int>, int> name_routes(const Folding& folding, Wiring& wiring) const;
   std::vector<Special> specials(std::span<const Route> others, const Route& slowed) const;
-  std::vector<Colour> group_colours(const std::vector<Special>& specials) const;
+
   void spread(const std::vector<Colour>& items, std::vector<Colour>& groups) const;
 
   std::map<RouteName, Wiring::Wire> wires_;

@@ -11,9 +11,8 @@ ScaledStep scale_to_step_time(Workload workload, const Layout& layout, Seconds t
   constexpr double tolerance = 1e-7;
   const auto at = [&](double scale) {
     workload.compute_scale = scale;
-    return ScaledStep{
-        scale, to_seconds(StepSimulator(Placement(workload, layout), {}, Fidelity::jump).step().duration),
-        true};
+    StepSimulator simulator(Placement(workload, layout), {}, Fidelity::jump);
+    return ScaledStep{scale, to_seconds(simulator.step().duration), true};
   };
   ScaledStep low = at(0);
   ScaledStep high = at(1);

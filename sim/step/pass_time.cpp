@@ -1,23 +1,21 @@
 #include "sim/step/pass_time.hpp"
 
-#include <algorithm>
-
 #include "sim/step/idle_links.hpp"
 
 namespace elsim::inline step {
 
 Seconds traffic_of(const Cluster& cluster, const PassShape& shape, const PassTime& time) {
-  const auto added = [&](const Exchange& exchange, Seconds folded, Collective collective, int ranks,
+  const auto added = [&](const Exchange& exchange, Seconds inlined, Collective collective, int ranks,
                          int stride) {
     const Spread spread{ranks, stride, 0, ranks * stride};
-    if (!leaves_island(cluster, spread)) return folded;
+    if (!leaves_nvlink_domain(cluster, spread)) return inlined;
     const Wire wire =
         collective == Collective::all_to_all ? all_to_all_over(cluster, spread) : ring_over(cluster, spread);
     return exchange.exposed(wire.time(collective, exchange.tensor, exchange.count));
   };
-  return added(time.tp, time.folded.tp, Collective::all_reduce, shape.tp, 1) +
-         added(time.cp, time.folded.cp, Collective::all_gather, shape.cp, shape.tp) +
-         added(time.ep, time.folded.ep, Collective::all_to_all, shape.ep, shape.tp * shape.cp);
+  return added(time.tp, time.inlined.tp, Collective::all_reduce, shape.tp, 1) +
+         added(time.cp, time.inlined.cp, Collective::all_gather, shape.cp, shape.tp) +
+         added(time.ep, time.inlined.ep, Collective::all_to_all, shape.ep, shape.tp * shape.cp);
 }
 
 const std::vector<BlockCost>& PassTimer::costs(const PassShape& shape) {
@@ -29,7 +27,7 @@ const std::vector<BlockCost>& PassTimer::costs(const PassShape& shape) {
 void PassTimer::add(PassTime& total, const PassShape& shape, const PassCost& cost, Bytes activation,
                     double scale) const {
   const Interconnect& links = workload_->cluster.intra_node;
-  const double kept_pace = 1 - workload_->model->interference();
+  const double kept_speed = 1 - workload_->model->interference();
   const auto exchange = [&](Exchange& sum, Collective collective, int ranks, const Exchange& one) {
     if (ranks == 1 || one.tensor == Bytes{}) return Seconds{};
     sum = {sum.count + one.count, sum.tensor + one.tensor, sum.hidden + one.hidden, sum.beside + one.beside};
@@ -41,18 +39,18 @@ void PassTimer::add(PassTime& total, const PassShape& shape, const PassCost& cos
   // transit.
   const bool overlaps = workload_->training.overlap_tp && shape.sequence_parallel;
   const double hidden =
-      kept_pace * (overlaps ? 1 - 1.0 / shape.tp : cost.hidden_all_reduces / std::max(cost.all_reduces, 1));
+      kept_speed * (overlaps ? 1 - 1.0 / shape.tp : cost.hidden_all_reduces / std::max(cost.all_reduces, 1));
   const Bytes reduced = activation * cost.all_reduces;
-  total.folded.tp += exchange(total.tp, Collective::all_reduce, shape.tp,
-                              {cost.all_reduces, reduced, reduced * hidden, cost.matmul * scale * hidden});
+  total.inlined.tp += exchange(total.tp, Collective::all_reduce, shape.tp,
+                               {cost.all_reduces, reduced, reduced * hidden, cost.matmul * scale * hidden});
 
   // Ring attention works on one rank's keys and values while the next rank's are in transit.
   const Bytes gathered = cost.cp_bytes * shape.cp;
   const Seconds beside = cost.attention * scale * (1 - 1.0 / shape.cp);
-  total.folded.cp += exchange(total.cp, Collective::all_gather, shape.cp,
-                              {1, gathered, gathered * kept_pace, beside * kept_pace});
+  total.inlined.cp += exchange(total.cp, Collective::all_gather, shape.cp,
+                               {1, gathered, gathered * kept_speed, beside * kept_speed});
 
-  total.folded.ep += exchange(total.ep, Collective::all_to_all, shape.ep, {cost.all_to_alls, cost.ep_bytes});
+  total.inlined.ep += exchange(total.ep, Collective::all_to_all, shape.ep, {cost.all_to_alls, cost.ep_bytes});
 }
 
 PassTime PassTimer::time(const PassShape& shape, BlockRange blocks, Pass::Kind kind, bool split) {

@@ -26,7 +26,7 @@ struct Exchange {
 /// The cost of a pass through a range of blocks on one worker.
 struct PassTime {
   Seconds compute;
-  Folded folded;  // The time that the exchanges add if they stay on the intra-node links.
+  InlineTraffic inlined;  // The time that the exchanges add if they stay on the intra-node links.
   Exchange tp;
   Exchange cp;
   Exchange ep;

@@ -10,43 +10,30 @@ namespace elsim::inline step {
 namespace {
 
 /// Sums the bytes of one kind of traffic, and the time for which it keeps each link busy.
-class Meter {
- public:
-  void add(const Route& route, Bytes per_stream) {
-    bytes_ += per_stream * route.streams;
-    for (const auto& [link, use] : route.links) busy_[link] += per_stream * use.streams / use.bandwidth;
-  }
-
-  TrafficProfile over(Seconds step) const {
-    Seconds busiest;
-    for (const auto& [_, time] : busy_) busiest = std::max(busiest, time);
-    return {bytes_, {}, busiest / step};
-  }
-
- private:
-  Bytes bytes_;
-  std::map<LinkId, Seconds> busy_;
-};
-
 TrafficProfile measure(StepSimulator& simulator, Traffic kind, const SendCycle& cycle) {
   const TaskGraph& graph = simulator.stage().step.graph;
   std::vector<Bytes> by_route(graph.routes.size());
   for (const Task& task : graph.tasks) {
     if (task.traffic == kind) by_route[task.route] += task.bytes;
   }
-  Meter meter;
-  for (std::size_t route = 0; route < by_route.size(); ++route)
-    meter.add(graph.routes[route], by_route[route]);
+  TrafficProfile profile;
+  std::map<LinkId, Seconds> busy;
+  const auto add = [&](const Route& route, Bytes per_stream) {
+    profile.bytes += per_stream * route.streams;
+    for (const auto& [link, use] : route.links) busy[link] += per_stream * use.streams / use.bandwidth;
+  };
+  for (std::size_t route = 0; route < by_route.size(); ++route) add(graph.routes[route], by_route[route]);
 
   const ReplicationPlan& replication = simulator.replication();
   if (kind == Traffic::redundancy && replication.takes_snapshots()) {
     const Placement& placement = simulator.placement();
     const Background transfer = copy_transfer(placement, replication, all_copies(placement, replication));
-    for (const Leg& leg : transfer.phases.back()) {
-      meter.add(leg.route, Bytes{static_cast<double>(leg.amount) / static_cast<double>(cycle.steps)});
-    }
+    for (const Leg& leg : transfer.phases.back())
+      add(leg.route, Bytes{static_cast<double>(leg.amount) / static_cast<double>(cycle.steps)});
   }
-  return meter.over(cycle.per_step());
+  for (const auto& [_, time] : busy)
+    profile.utilization = std::max(profile.utilization, time / cycle.per_step());
+  return profile;
 }
 
 }  // namespace
@@ -57,16 +44,16 @@ StepProfile profile_step(StepSimulator& simulator) {
   const StepGraph& step = simulator.stage().step;
   StepProfile profile{.time = cycle.per_step()};
   const int gpus = placement.layout().gpus();
-  profile.bubble = std::max(1 - step.totals.busy / gpus / profile.time, 0.0);
+  profile.bubble = std::max(1 - step.busy / gpus / profile.time, 0.0);
 
   const Seconds plain = execute(step.graph).duration;
   for (const Traffic kind : traffic_kinds) {
     TrafficProfile& traffic = profile.traffic[static_cast<std::size_t>(kind)];
     traffic = measure(simulator, kind, cycle);
-    const Bytes folded = step.totals.folded_bytes[static_cast<std::size_t>(kind)];
-    traffic.bytes += folded;
+    const Bytes inlined = step.inlined_bytes[static_cast<std::size_t>(kind)];
+    traffic.bytes += inlined;
     traffic.utilization = std::max(
-        traffic.utilization, folded / gpus / placement.workload().cluster.intra_node.rate() / profile.time);
+        traffic.utilization, inlined / gpus / placement.workload().cluster.intra_node.rate() / profile.time);
     if (traffic.bytes == Bytes{}) continue;
     const Seconds saved =
         kind == Traffic::redundancy

@@ -1,6 +1,7 @@
-#include "sim/step/redundant_passes.hpp"
+
 
 #include "sim/layout/shares.hpp"
+#include "sim/step/stage_tasks.hpp"
 
 namespace elsim::inline step {
 
@@ -15,13 +16,13 @@ void add_redundant_passes(StepGraph& step, const StepSpec& spec, const std::vect
     const Worker* holder = placement.worker_on(copy.holders.front());
     if (holder == nullptr || spec.folding[source.pipeline] != source.pipeline) continue;
     const WorkerClass& worker_class = stages[holder->stage].worker_class_of(*holder);
-    const auto gpus = static_cast<double>(worker_class.workers.size() * holder->gpus.size());
+
     const double width = static_cast<double>(source.gpus.size()) / static_cast<double>(copy.holders.size());
     const auto add = [&](Seconds time, TaskId after, TaskId before) {
       const Task task{
-          .time = time * width / worker_class.pace, .device = worker_class.device, .yields = true};
+          .time = time * width / worker_class.speed, .device = worker_class.device, .yields = true};
       graph.order(graph.add(task, {after}), before);
-      step.totals.busy += task.time * gpus;
+      step.busy += task.time * worker_class.gpu_count();
     };
     for (int microbatch = spec.start.microbatch; microbatch < layout.microbatches(); ++microbatch) {
       const Pass forward{Pass::Kind::forward, microbatch};

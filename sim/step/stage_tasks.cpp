@@ -4,25 +4,21 @@
 #include <utility>
 
 #include "sim/layout/shares.hpp"
-#include "sim/step/update.hpp"
 
 namespace elsim::inline step {
 namespace {
 
 /// Returns the tp groups or the cp groups, depending on `traffic`, of each worker in the class.
-std::vector<Communicator::Party> parties_of(const WorkerClass& worker_class, Traffic traffic) {
-  std::vector<Communicator::Party> parties;
+std::vector<Communicator::PipelineGroups> tp_or_cp_groups(const WorkerClass& worker_class, Traffic traffic) {
+  std::vector<Communicator::PipelineGroups> members;
   for (const Worker* worker : worker_class.workers) {
-    const int size = static_cast<int>(worker->gpus.size());
-    const std::vector<Place>& gpus = worker_class.gpus(*worker);
-    Groups groups(traffic == Traffic::tp ? size / worker->tp : worker->tp);
-    for (int rank = 0; rank < size; ++rank) {
-      groups[traffic == Traffic::tp ? rank / worker->tp : rank % worker->tp].push_back(
-          gpus[rank * gpus.size() / size]);
-    }
-    parties.push_back({worker->pipeline, std::move(groups)});
+    const std::vector<Place> gpus = worker->paired_with(worker_class.gpus(*worker));
+    Groups groups(traffic == Traffic::tp ? gpus.size() / worker->tp : worker->tp);
+    for (int rank = 0; rank < std::ssize(gpus); ++rank)
+      groups[traffic == Traffic::tp ? rank / worker->tp : rank % worker->tp].push_back(gpus[rank]);
+    members.push_back({worker->pipeline, std::move(groups)});
   }
-  return parties;
+  return members;
 }
 
 /// Returns the stage's ep groups. Each consists of the GPUs with the same rank in `ep` consecutive replicas.
@@ -35,10 +31,6 @@ Groups ep_groups(const Placement& placement, int stage) {
       groups[replica / ep * gpus + rank].push_back(placement.worker(replica, stage).gpus[rank]);
   }
   return groups;
-}
-
-double gpus_of(const WorkerClass& worker_class) {
-  return static_cast<double>(worker_class.workers.size() * worker_class.lead().gpus.size());
 }
 
 }  // namespace
@@ -56,7 +48,7 @@ StageTasks::StageTasks(StepGraph& step, const StepSpec& spec, PassTimer& timer, 
       dp_(step.graph, spec.placement, stage),
       ep_(step.graph, placement_->fabric(), {RouteName::Role::ep, {stage}}, placement_->layout().ep,
           Traffic::ep,
-          [&] { return std::vector<Communicator::Party>{{-1, ep_groups(spec.placement, stage)}}; }) {
+          [&] { return std::vector<Communicator::PipelineGroups>{{-1, ep_groups(spec.placement, stage)}}; }) {
   const Placement& placement = spec.placement;
   const int first = spec.start.microbatch;
   // A replica with a smaller batch still takes part in every collective, with passes that take no time.
@@ -90,7 +82,7 @@ void StageTasks::form_worker_classes(const StepSpec& spec) {
            .turn = turn,
            .turns = turns,
            .device = shares_gpus ? placement.index(runner) : -1,
-           .pace = placement.pace(runner),
+           .speed = placement.speed(runner),
            .passes = ByPass<Span>(placement.layout()),
            .accumulations = std::vector<Accumulation>(placement.layout().microbatches())});
     }
@@ -99,7 +91,7 @@ void StageTasks::form_worker_classes(const StepSpec& spec) {
     const auto communicator = [&](RouteName::Role role, int ranks, Traffic traffic) {
       return Communicator(step_->graph, placement.fabric(),
                           {role, {stage_, worker_class.number}, worker_class.lead().pipeline}, ranks, traffic,
-                          [&] { return parties_of(worker_class, traffic); });
+                          [&] { return tp_or_cp_groups(worker_class, traffic); });
     };
     streams_.push_back({communicator(RouteName::Role::tp, worker_class.lead().tp, Traffic::tp),
                         communicator(RouteName::Role::cp, placement.layout().options.cp, Traffic::cp)});
@@ -172,7 +164,7 @@ void StageTasks::add_segment(Pass pass, BlockRange blocks, TaskId weights) {
   Exchange routed;
   for (std::size_t i = 0; i < worker_classes_.size(); ++i) {
     WorkerClass& worker_class = worker_classes_[i];
-    Stream& stream = streams_[i];
+    KernelStream& stream = streams_[i];
     if (!worker_class.runs(pass.microbatch)) continue;
     step_->graph.owner = worker_class.owner(pass);
     const PassTime& time = time_of(worker_class.lead(), pass, blocks);
@@ -195,31 +187,32 @@ void StageTasks::add_segment(Pass pass, BlockRange blocks, TaskId weights) {
   }
 }
 
-Span StageTasks::add_compute(const WorkerClass& worker_class, const Stream& stream, const PassTime& time,
-                             TaskId weights) {
+Span StageTasks::add_compute(const WorkerClass& worker_class, const KernelStream& stream,
+                             const PassTime& time, TaskId weights) {
   TaskGraph& graph = step_->graph;
   const Layout& layout = placement_->layout();
-  const auto fold = [&](bool is_flow, Traffic traffic, Seconds added, Bytes sent) {
+  const auto unless_flow = [&](bool is_flow, Traffic traffic, Seconds added, Bytes sent) {
     if (is_flow) return Seconds{};
-    step_->totals.folded_bytes[static_cast<std::size_t>(traffic)] += sent * gpus_of(worker_class);
+    step_->inlined_bytes[static_cast<std::size_t>(traffic)] += sent * worker_class.gpu_count();
     return added;
   };
-  const Folded folded{fold(stream.tp.is_flow(), Traffic::tp, time.folded.tp,
-                           bytes_of(Collective::all_reduce, worker_class.lead().tp, time.tp.tensor)),
-                      fold(stream.cp.is_flow(), Traffic::cp, time.folded.cp,
-                           bytes_of(Collective::all_gather, layout.options.cp, time.cp.tensor)),
-                      fold(ep_.is_flow(), Traffic::ep, time.folded.ep,
-                           bytes_of(Collective::all_to_all, layout.ep, time.ep.tensor)),
-                      std::min(beside_, time.compute) * placement_->workload().model->interference()};
-  const Seconds compute = time.compute / worker_class.pace;
-  step_->totals.busy += (compute + folded.without(std::nullopt)) * gpus_of(worker_class);
+  const InlineTraffic inlined{
+      unless_flow(stream.tp.is_flow(), Traffic::tp, time.inlined.tp,
+                  bytes_of(Collective::all_reduce, worker_class.lead().tp, time.tp.tensor)),
+      unless_flow(stream.cp.is_flow(), Traffic::cp, time.inlined.cp,
+                  bytes_of(Collective::all_gather, layout.options.cp, time.cp.tensor)),
+      unless_flow(ep_.is_flow(), Traffic::ep, time.inlined.ep,
+                  bytes_of(Collective::all_to_all, layout.ep, time.ep.tensor)),
+      std::min(beside_, time.compute) * placement_->workload().model->interference()};
+  const Seconds compute = time.compute / worker_class.speed;
+  step_->busy += (compute + inlined.without(std::nullopt)) * worker_class.gpu_count();
 
   const auto beside = [&](const Communicator& peers, const Exchange& exchange) {
-    return peers.is_flow() ? exchange.beside / worker_class.pace : Seconds{};
+    return peers.is_flow() ? exchange.beside / worker_class.speed : Seconds{};
   };
   const Seconds alone = compute - beside(stream.cp, time.cp) - beside(stream.tp, time.tp);
   const TaskId start =
-      graph.add({.time = std::max(alone, Seconds{}), .folded = folded, .device = worker_class.device},
+      graph.add({.time = std::max(alone, Seconds{}), .inlined = inlined, .device = worker_class.device},
                 {stream.last, weights});
   TaskId end = start;
   const auto send = [&](const Communicator& peers, Collective collective, const Exchange& exchange) {
@@ -246,7 +239,7 @@ TaskId StageTasks::add_gather(const Params& params) {
   const ZeroCollectives::Series gather = dp_.gather(params);
   if (zero_ == 3) {
     // There is memory to prefetch only one layer.
-    for (const Stream& stream : streams_)
+    for (const KernelStream& stream : streams_)
       step_->graph.order(overlaps_ ? stream.before_last : stream.last, gather.start);
   }
   if (hidden) beside_ += gather.time;
@@ -256,7 +249,7 @@ TaskId StageTasks::add_gather(const Params& params) {
 void StageTasks::add_reduce(const Params& params, bool final) {
   const ZeroCollectives::Series reduce = dp_.reduce(params, final);
   reduced_ = reduce.end;
-  for (Stream& stream : streams_) {
+  for (KernelStream& stream : streams_) {
     step_->graph.order(stream.last, reduce.start);
     if (!overlaps_) stream.last = reduce.end;
   }
@@ -276,9 +269,7 @@ void StageTasks::add_update(TaskId go) {
         (worker_class.runner != nullptr && worker_class.runner->stage == stage_ && zero_ == 0))
       continue;
     step_->graph.owner = worker_class.owner();
-    const Update update = add_optimizer_update(step_->graph, *placement_, worker_class, go);
-    step_->totals.busy += update.compute * gpus_of(worker_class);
-    step_->graph.order(update.end, gather);
+    step_->graph.order(add_class_update(worker_class, go), gather);
   }
 }
 

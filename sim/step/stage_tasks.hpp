@@ -1,6 +1,6 @@
 #pragma once
 
-#include <optional>
+#include <map>
 #include <vector>
 
 #include "sim/step/pass_time.hpp"
@@ -31,7 +31,7 @@ class StageTasks {
 
  private:
   /// The stream of kernels of one worker class.
-  struct Stream {
+  struct KernelStream {
     Communicator tp;
     Communicator cp;
     TaskId last = no_task;
@@ -42,8 +42,11 @@ class StageTasks {
   void form_worker_classes(const StepSpec& spec);
   void add_pass(Pass pass, int first, int end);
   void add_segment(Pass pass, BlockRange blocks, TaskId weights);
-  Span add_compute(const WorkerClass& worker_class, const Stream& stream, const PassTime& time,
+  Span add_compute(const WorkerClass& worker_class, const KernelStream& stream, const PassTime& time,
                    TaskId weights);
+  /// Adds the optimizer update of one worker class, with the PCIe transfers of any offloaded moments, and
+  /// returns its last task.
+  TaskId add_class_update(const WorkerClass& worker_class, TaskId go);
   TaskId add_gather(const Params& params);
   void add_reduce(const Params& params, bool final);
   std::vector<BlockRange> buckets_in(BlockRange chunk, bool forward) const;
@@ -63,9 +66,34 @@ class StageTasks {
   std::vector<Pass> passes_;
   std::vector<WorkerClass> worker_classes_;
   std::vector<int> first_class_;  // Index in `worker_classes_` of each replica's first class.
-  std::vector<Stream> streams_;
+  std::vector<KernelStream> streams_;
   Seconds beside_;  // Duration of the dp traffic that overlaps the next computation.
   TaskId reduced_ = no_task;
 };
+
+// The following functions connect the stages' tasks into a whole step. Each is defined in the file of its
+// name.
+
+/// Adds the sends of activations from each chunk to the next, and of their gradients back. Tensors are
+/// resharded where the two stages differ. A worker keeps computing while it sends. As on a communicator's
+/// stream, its sends go one at a time in the order of its schedule.
+void add_activation_sends(TaskGraph& graph, const Placement& placement,
+                          const std::vector<StageTasks>& stages);
+
+/// Adds the gradient reductions between stages that hold the same parameters but are not dp peers: the two
+/// ends of a pipeline with a tied embedding, and the stages of different pipeline entries. `reduced` holds,
+/// for each stage, the task after which its gradient is final, and is updated in place.
+void add_gradient_sums(TaskGraph& graph, const Placement& placement, std::vector<TaskId>& reduced);
+
+/// Adds the tasks of the `gradients` payload: each worker's sends to its holders, and the optimizer updates
+/// that the holders run on their CPUs. `reduced` is the result of `add_gradient_sums`.
+void add_gradient_sends(StepGraph& step, const StepSpec& spec, const std::vector<StageTasks>& stages,
+                        const std::vector<TaskId>& reduced);
+
+/// Adds the work of holders that keep copies on their GPUs. A holder repeats each of its source's forward
+/// passes, in a pipeline bubble if there is one and at the latest before its own backward pass of that
+/// micro-batch. It also repeats the source's optimizer update.
+void add_redundant_passes(StepGraph& step, const StepSpec& spec, const std::vector<StageTasks>& stages,
+                          PassTimer& timer);
 
 }  // namespace elsim::inline step

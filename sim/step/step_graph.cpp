@@ -2,10 +2,6 @@
 
 #include <algorithm>
 
-#include "sim/step/activation_sends.hpp"
-#include "sim/step/gradient_sends.hpp"
-#include "sim/step/gradient_sums.hpp"
-#include "sim/step/redundant_passes.hpp"
 #include "sim/step/stage_tasks.hpp"
 
 namespace elsim::inline step {
@@ -15,12 +11,9 @@ StepGraph build_step(const StepSpec& spec, Wiring wiring) {
   StepGraph step{{std::move(wiring)}};
   TaskGraph& graph = step.graph;
   // Reserve room for the passes and their sends, which are added once per class of pipelines.
-  const auto worker_classes =
-      static_cast<std::size_t>(std::ranges::count_if(placement.workers(), [&](const Worker& worker) {
-        return spec.folding[worker.pipeline] == worker.pipeline;
-      }));
-  const std::size_t usual =
-      4 * worker_classes * placement.layout().microbatches() * placement.layout().options.chunks;
+  const auto leads = [&](const Worker& worker) { return spec.folding[worker.pipeline] == worker.pipeline; };
+  const std::size_t usual = 4 * std::ranges::count_if(placement.workers(), leads) *
+                            placement.layout().microbatches() * placement.layout().options.chunks;
   graph.tasks.reserve(usual + usual / 2);
   graph.edges.reserve(3 * usual);
   PassTimer timer(placement.workload());
@@ -36,8 +29,7 @@ StepGraph build_step(const StepSpec& spec, Wiring wiring) {
   step.update = graph.add(Task{});
   for (const TaskId task : reduced) graph.order(task, step.update);
   for (StageTasks& stage : stages) stage.add_update(step.update);
-  if (spec.replication.sends_gradients())
-    add_gradient_sends(step, {placement, spec.replication, spec.start, stages, reduced});
+  if (spec.replication.sends_gradients()) add_gradient_sends(step, spec, stages, reduced);
   if (spec.replication.runs_forward) add_redundant_passes(step, spec, stages, timer);
   return step;
 }

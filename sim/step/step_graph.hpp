@@ -3,7 +3,6 @@
 // Builds the task graph of one training step.
 
 #include <array>
-#include <cstdint>
 #include <vector>
 
 #include "sim/layout/placement.hpp"
@@ -27,13 +26,6 @@ struct Milestone {
   int microbatches = 0;
 };
 
-/// Totals over all GPUs that cannot be read from the tasks.
-struct StepTotals {
-  Seconds busy;  // Time spent in passes and updates.
-  /// Bytes of each kind of traffic that is not simulated as flows. See `Folded`.
-  std::array<Bytes, traffic_kinds.size()> folded_bytes;
-};
-
 /// Groups pipelines that behave identically into classes, each of which is simulated once (folded). Entry p
 /// is the first pipeline of p's class. A class's flows use the routes of all its pipelines at once.
 using Folding = std::vector<int>;
@@ -50,7 +42,9 @@ struct StepSpec {
 struct StepGraph {
   TaskGraph graph;
   TaskId update = no_task;  // The task that every stage's optimizer update waits for.
-  StepTotals totals;
+  Seconds busy;             // Time spent in passes and updates, summed over all GPUs.
+  /// Bytes of each kind of traffic that is not simulated as flows, summed over all GPUs. See `InlineTraffic`.
+  std::array<Bytes, traffic_kinds.size()> inlined_bytes;
   // The remaining fields are filled only if gradients are sent to holders. They list the milestones of the
   // gradient sums on each worker class and on each set of holders.
   std::vector<std::vector<Milestone>> on_classes;

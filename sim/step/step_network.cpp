@@ -4,7 +4,8 @@ namespace elsim::inline step {
 
 StepTopology StepTopology::build(const Placement& placement, const ReplicationPlan& replication,
                                  Fidelity fidelity, StepGraph& step) {
-  Folding folding = fidelity == Fidelity::jump ? same_work(placement, replication) : no_folding(placement);
+  Folding folding =
+      fidelity == Fidelity::jump ? same_work(placement, replication) : numbers_below(placement.pipelines());
   step = build_step({placement, replication, {}, folding});
   LinkMap links(step.graph, folding);
   if (const Folding finer = links.same_traffic(folding); std::exchange(folding, finer) != finer) {
@@ -38,7 +39,7 @@ StepNetwork::StepNetwork(const StepTopology& topology, const SlowNodes& slow, co
   const Route slowed = placement().fabric().slow_links();
   if (!others.empty() || !slow.empty())
     folding_ =
-        topology.links.same_traffic(same_fate(folding_, placement(), *replication_, start), others, slowed);
+        topology.links.same_traffic(same_faults(folding_, placement(), *replication_, start), others, slowed);
 
   wiring_ = topology.links.wiring(folding_, others, slowed);
   const auto first = wiring_.routes.end() - std::ssize(others);
@@ -53,10 +54,6 @@ StepGraph StepNetwork::build(const StepStart& start) const {
   if (step.graph.routes.size() != wiring_.routes.size())
     throw std::logic_error("a step needs a route that its network lacks");
   return step;
-}
-
-StepEnvironment StepNetwork::around(const StepGraph& step, const Backlog& backlog) const {
-  return {{&transfers_[copy_channel], &transfers_[checkpoint_channel]}, backlog, step.update};
 }
 
 }  // namespace elsim::inline step

@@ -38,7 +38,9 @@ class StepNetwork {
   /// Builds a step's graph on this network. `start.refetch` must be the same as in the constructor.
   StepGraph build(const StepStart& start) const;
   /// Returns the environment in which `step` runs with the given backlog.
-  StepEnvironment around(const StepGraph& step, const Backlog& backlog) const;
+  StepEnvironment environment(const StepGraph& step, const Backlog& backlog) const {
+    return {{&transfers_[copy_channel], &transfers_[checkpoint_channel]}, backlog, step.update};
+  }
 
  private:
   const Placement& placement() const { return slowed_ ? *slowed_ : *placement_; }

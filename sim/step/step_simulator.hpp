@@ -63,18 +63,18 @@ class StepSimulator {
 
  private:
   /// The cache key of a step or, if `awaited` is set, of a wait.
-  struct Question {
+  struct StepKey {
     Backlog backlog;
     StepStart start;
     std::optional<Channel> awaited;
     SlowNodes slow;
-    friend auto operator<=>(const Question&, const Question&) = default;
+    friend auto operator<=>(const StepKey&, const StepKey&) = default;
   };
 
-  StepResult answer(const Question& question);
-  StepResult simulate(const Question& question);
+  StepResult result_of(const StepKey& key);
+  StepResult simulate(const StepKey& key);
   std::optional<StepResult> steady_step(const Backlog& backlog, const SlowNodes& slow);
-  Execution execute_wait(const Question& question) const;
+  Execution execute_wait(const StepKey& key) const;
 
   Placement placement_;
   ReplicationPlan replication_;
@@ -85,7 +85,7 @@ class StepSimulator {
   std::map<std::tuple<int, int, std::vector<int>, SlowNodes>, StepNetwork> networks_;
   std::pair<const StepNetwork*, int> staged_;  // The network and first micro-batch of `graph_`.
   StepGraph graph_;
-  std::map<Question, StepResult> answers_;
+  std::map<StepKey, StepResult> results_;
 };
 
 /// Returns the backlog after `steps` identical steps, the first of which took it from `before` to `after`.

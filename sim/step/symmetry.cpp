@@ -1,7 +1,6 @@
 #include "sim/step/symmetry.hpp"
 
 #include <bit>
-#include <numeric>
 #include <unordered_map>
 
 namespace elsim::inline step {
@@ -11,12 +10,6 @@ Folding classes_of(const std::vector<Colour>& pipelines) {
   Folding folding(pipelines.size());
   for (int i = 0; i < std::ssize(pipelines); ++i)
     folding[i] = first.try_emplace(pipelines[i], i).first->second;
-  return folding;
-}
-
-Folding no_folding(const Placement& placement) {
-  Folding folding(placement.pipelines());
-  std::iota(folding.begin(), folding.end(), 0);
   return folding;
 }
 
@@ -47,12 +40,13 @@ Folding same_work(const Placement& placement, const ReplicationPlan& replication
   return classes_of(colours);
 }
 
-Folding same_fate(const Folding& folding, const Placement& placement, const ReplicationPlan& replication,
-                  const StepStart& start) {
+Folding same_faults(const Folding& folding, const Placement& placement, const ReplicationPlan& replication,
+                    const StepStart& start) {
   std::vector<Colour> colours(folding.begin(), folding.end());
   if (placement.fabric().has_slow()) {
     for (const Worker& worker : placement.workers())
-      colours[worker.pipeline] = mix(colours[worker.pipeline], std::bit_cast<Colour>(placement.pace(worker)));
+      colours[worker.pipeline] =
+          mix(colours[worker.pipeline], std::bit_cast<Colour>(placement.speed(worker)));
   }
   for (const int copy : start.refetch) {
     const int pipeline = placement.workers()[replication.copies[copy].worker].pipeline;

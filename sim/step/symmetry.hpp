@@ -21,12 +21,12 @@ constexpr Colour mix(Colour a, Colour b) {
 
 /// Returns the folding in which pipelines of the same colour form one class.
 Folding classes_of(const std::vector<Colour>& pipelines);
-Folding no_folding(const Placement& placement);
+
 /// Returns the classes of pipelines that do the same work at the same points of the step.
 Folding same_work(const Placement& placement, const ReplicationPlan& replication);
 /// Splits the classes of `folding` so that each pipeline that refetches a gradient sum is alone, and slow
 /// pipelines share a class only with those that are slowed in the same way.
-Folding same_fate(const Folding& folding, const Placement& placement, const ReplicationPlan& replication,
-                  const StepStart& start);
+Folding same_faults(const Folding& folding, const Placement& placement, const ReplicationPlan& replication,
+                    const StepStart& start);
 
 }  // namespace elsim::inline step

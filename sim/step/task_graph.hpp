@@ -24,7 +24,7 @@ inline constexpr TaskId no_task = -1;
 /// The time that traffic adds to a computation without being simulated as a flow. This covers tp, cp and ep
 /// traffic that stays on the intra-node links, and the slowdown when overlapped dp traffic occupies
 /// multiprocessors.
-struct Folded {
+struct InlineTraffic {
   Seconds tp;
   Seconds cp;
   Seconds ep;
@@ -52,7 +52,7 @@ struct Task {
   Bytes bytes;
   int route = -1;
   Traffic traffic = Traffic::none;
-  Folded folded;
+  InlineTraffic inlined;
   Owner owner;
   /// The worker whose GPUs run the task, if several streams of kernels share them, or else -1. A device runs
   /// one task at a time.
@@ -62,21 +62,8 @@ struct Task {
 
 /// Identifies a route by its purpose (`role`) and by indices (`whose`) whose meaning depends on the role.
 struct RouteName {
-  enum class Role : std::uint8_t {
-    activations,
-    tp,
-    cp,
-    ep,
-    shards,
-    groups,
-    tied,
-    entries,
-    copy,
-    refetch,
-    fetch,
-    store
-  };
-  Role role = Role::activations;
+  enum class Role : std::uint8_t { pp, tp, cp, ep, dp, tied, entries, copy, refetch, fetch, store };
+  Role role = Role::pp;
   std::array<int, 4> whose{};
   int pipeline = -1;  // First pipeline of the class that uses the route; -1 if all pipelines share it.
 
@@ -113,10 +100,7 @@ struct Wiring {
     const auto [entry, added] = wires.try_emplace(name);
     if (!added) return entry->second;
     Route route;
-    if (const int count = make(route); count > 0) {
-      entry->second = {static_cast<int>(routes.size()), count};
-      routes.push_back(std::move(route));
-    }
+    if (const int count = make(route); count > 0) entry->second = {add(std::move(route)), count};
     return entry->second;
   }
   /// Calls `add()`, which must add one pipeline's streams to the route, and records them as a `Member`. It

@@ -1,9 +1,10 @@
-#include "sim/step/update.hpp"
+// The part of StageTasks that adds the optimizer update of one worker class.
 
 #include <array>
 
 #include "sim/layout/shard_map.hpp"
 #include "sim/layout/shares.hpp"
+#include "sim/step/stage_tasks.hpp"
 
 namespace elsim::inline step {
 namespace {
@@ -24,30 +25,27 @@ std::vector<double> updated_by_layer(const Placement& placement, int stage) {
 
 }  // namespace
 
-Update add_optimizer_update(TaskGraph& graph, const Placement& placement, const WorkerClass& worker_class,
-                            TaskId go) {
-  const Workload& workload = placement.workload();
+TaskId StageTasks::add_class_update(const WorkerClass& worker_class, TaskId go) {
+  TaskGraph& graph = step_->graph;
+  const Workload& workload = placement_->workload();
   const Optimizer& optimizer = workload.training.optimizer;
-  const int stage = worker_class.lead().stage;
-  const double all = held_shares(*workload.model, placement.layout(), stage).moments;
-  const Seconds compute = workload.model->update_time(all) * workload.compute_scale / worker_class.pace;
+  const double all = held_shares(*workload.model, placement_->layout(), stage_).moments;
+  const Seconds compute = workload.model->update_time(all) * workload.compute_scale / worker_class.speed;
+  step_->busy += compute * worker_class.gpu_count();
   if (optimizer.offloaded == Bytes{} || all == 0)
-    return {graph.add({.time = compute, .device = worker_class.device}, {go}), compute};
+    return graph.add({.time = compute, .device = worker_class.device}, {go});
 
-  const Fabric& fabric = placement.fabric();
-  const int in =
-      worker_class.route(graph, RouteName::Role::fetch, {}, [&](Route& route, const Worker& worker) {
-        fabric.add(route, hosts_for(worker, worker.gpus), worker.gpus);
-      });
-  const int out =
-      worker_class.route(graph, RouteName::Role::store, {}, [&](Route& route, const Worker& worker) {
-        fabric.add(route, worker.gpus, hosts_for(worker, worker.gpus));
-      });
+  using Role = RouteName::Role;
+  const int in = worker_class.route(graph, Role::fetch, {}, [&](Route& route, const Worker& worker) {
+    placement_->fabric().add(route, hosts_for(worker, worker.gpus), worker.gpus);
+  });
+  const int out = worker_class.route(graph, Role::store, {}, [&](Route& route, const Worker& worker) {
+    placement_->fabric().add(route, worker.gpus, hosts_for(worker, worker.gpus));
+  });
   if (optimizer.zero_copy) {
     const Bytes bytes = optimizer.offloaded * all;
-    return {graph.add({}, {graph.add({.time = compute}, {go}), graph.send(Traffic::offload, in, bytes, {go}),
-                           graph.send(Traffic::offload, out, bytes, {go})}),
-            compute};
+    return graph.add({}, {graph.add({.time = compute}, {go}), graph.send(Traffic::offload, in, bytes, {go}),
+                          graph.send(Traffic::offload, out, bytes, {go})});
   }
 
   // Fetch, update and store run as three streams that share two buffers. A buffer is free again once its
@@ -55,13 +53,13 @@ Update add_optimizer_update(TaskGraph& graph, const Placement& placement, const 
   TaskId fetched = go;
   TaskId updated = no_task;
   std::array<TaskId, 2> stored{no_task, no_task};  // The second-to-last store and the last store.
-  for (const double params : updated_by_layer(placement, stage)) {
+  for (const double params : updated_by_layer(*placement_, stage_)) {
     fetched = graph.send(Traffic::offload, in, optimizer.offloaded * params, {fetched, stored[0]});
     updated = graph.add({.time = compute * (params / all)}, {fetched, updated});
     stored = {stored[1],
               graph.send(Traffic::offload, out, optimizer.offloaded * params, {updated, stored[1]})};
   }
-  return {stored[1], compute};
+  return stored[1];
 }
 
 }  // namespace elsim::inline step

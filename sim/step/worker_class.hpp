@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "sim/layout/placement.hpp"
-#include "sim/step/collectives.hpp"
+#include "sim/step/task_graph.hpp"
 
 namespace elsim::inline step {
 
@@ -17,7 +17,6 @@ struct Span {
 template <class T>
 class ByPass {
  public:
-  ByPass() = default;
   explicit ByPass(const Layout& layout)
       : chunks_(layout.options.chunks), all_(kinds * chunks_ * layout.microbatches()) {}
 
@@ -50,11 +49,12 @@ struct WorkerClass {
   int turn = 0;                    // The class runs micro-batch m if m % turns == turn.
   int turns = 1;
   int device = -1;
-  double pace = 1;
+  double speed = 1;
   ByPass<Span> passes;
   std::vector<Accumulation> accumulations;  // Indexed by micro-batch.
 
   const Worker& lead() const { return *workers.front(); }
+  double gpu_count() const { return static_cast<double>(workers.size() * lead().gpus.size()); }
   bool runs(int microbatch) const { return microbatch % turns == turn; }
   const std::vector<Place>& gpus(const Worker& worker) const {
     return runner != nullptr ? runner->gpus : worker.gpus;

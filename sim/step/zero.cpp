@@ -1,8 +1,5 @@
 #include "sim/step/zero.hpp"
 
-#include <map>
-#include <utility>
-
 #include "sim/layout/shares.hpp"
 
 namespace elsim::inline step {
@@ -38,17 +35,17 @@ ZeroCollectives::ZeroCollectives(TaskGraph& graph, const Placement& placement, i
     const int ep = part == Part::experts ? layout.ep : 1;
     const Sharding sharding = sharding_of(layout, stage, part);
     const int group = sharding.group;
-    const auto peers = [&](RouteName::Role role, int ranks, auto key) {
-      return Communicator(graph, placement.fabric(), {role, {stage, static_cast<int>(part)}}, ranks,
-                          Traffic::dp, [&] {
-                            return std::vector<Communicator::Party>{
-                                {-1, groups_of(placement, stage, ep, sharding.peers / ranks, key)}};
-                          });
+    const auto peers = [&](int level, int ranks, auto key) {
+      const auto all = [&] {
+        return std::vector<Communicator::PipelineGroups>{
+            {-1, groups_of(placement, stage, ep, sharding.peers / ranks, key)}};
+      };
+      const RouteName name{RouteName::Role::dp, {stage, static_cast<int>(part), level}};
+      return Communicator(graph, placement.fabric(), name, ranks, Traffic::dp, all);
     };
-    peers_.push_back(
-        {part, group, 1.0 / ep / layout.stage(stage).tp,
-         peers(RouteName::Role::shards, group, [&](int peer) { return peer / group; }),
-         peers(RouteName::Role::groups, sharding.peers / group, [&](int peer) { return peer % group; })});
+    peers_.push_back({part, group, 1.0 / ep / layout.stage(stage).tp,
+                      peers(0, group, [&](int peer) { return peer / group; }),
+                      peers(1, sharding.peers / group, [&](int peer) { return peer % group; })});
   }
 }
 

@@ -3,14 +3,13 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
-#include <numeric>
 #include <set>
 #include <utility>
 
 #include "sim/state/cells.hpp"
 #include "sim/transfer/matching.hpp"
-#include "sim/transfer/orders.hpp"
 #include "sim/transfer/pools.hpp"
+#include "sim/transfer/slice_requests.hpp"
 
 namespace elsim::transfer {
 namespace {
@@ -21,7 +20,7 @@ constexpr std::size_t most_pairs = 64;
 
 // State that a node has only in host memory counts slightly less than state on its GPUs, so that on a tie the
 // node keeps its own slot.
-constexpr double worth_in_host = 1 - 1e-9;
+constexpr double weight_in_host = 1 - 1e-9;
 
 /// Computes, for each slot and candidate, the bytes that need not move if the candidate takes the slot.
 class Overlaps {
@@ -126,9 +125,9 @@ class Overlaps {
     };
     std::map<std::pair<int, int>, Bytes> shared;
     for (const auto& [members, size] : wide_) {
-      const std::set<int> shard = among(members.first, problem.right_groups);
+      const std::set<int> holder_groups = among(members.first, problem.right_groups);
       for (const int needing : among(members.second, problem.left_groups)) {
-        for (const int group : shard) shared[{needing, group}] += size;
+        for (const int group : holder_groups) shared[{needing, group}] += size;
       }
     }
     return shared;
@@ -149,14 +148,13 @@ class Overlaps {
 /// Returns for each slot the index of the candidate that takes it, or -1 if the choice makes no difference.
 std::vector<int> match(const Workload& workload, const ShardMap& held, const ShardMap& needed, int slots,
                        const std::vector<int>& candidates) {
-  return best_matching(Overlaps(workload, held, needed, slots, candidates, worth_in_host).problem()).right;
+  return best_matching(Overlaps(workload, held, needed, slots, candidates, weight_in_host).problem()).right;
 }
 
 /// Matches the slots and candidates of one pool. Every candidate of a pool already has the weights that its
 /// slots need, so no candidate is left unused while a slot is open.
 std::vector<int> match_in_pool(const Workload& workload, const Pool& pool) {
-  std::vector<int> candidates(pool.candidates.size());
-  std::iota(candidates.begin(), candidates.end(), 0);
+  const std::vector<int> candidates = numbers_below(pool.candidates.size());
   return fill_gaps(match(workload, pool.held, pool.needed, static_cast<int>(pool.slots.size()), candidates),
                    candidates);
 }
@@ -187,7 +185,7 @@ Bytes least_bytes(const Workload& workload, const ShardMap& held, const ShardMap
                   const std::vector<int>& candidates) {
   Overlaps overlaps(workload, held, needed, slots, candidates, 1);
   const MatchingProblem problem = overlaps.problem();
-  const Bytes left = overlaps.total() - Bytes{static_cast<double>(best_matching(problem).worth)};
+  const Bytes left = overlaps.total() - Bytes{static_cast<double>(best_matching(problem).weight)};
   // Each slot's overlap was rounded to a whole byte, so less than a byte per slot is rounding error.
   return left.value < slots ? Bytes{} : left;
 }

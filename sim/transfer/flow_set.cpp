@@ -9,7 +9,6 @@
 #include <unordered_map>
 
 #include "sim/engine/engine.hpp"
-#include "sim/step/symmetry.hpp"
 
 namespace elsim::transfer {
 namespace {
@@ -54,8 +53,7 @@ void FlowSet::drop_roomy_links() {
 /// Returns the components that could finish last, by decreasing upper bound on their time. The bound holds
 /// because every stream gets at least an equal share of its most crowded link.
 std::vector<FlowSet::Component> FlowSet::components() {
-  std::vector<int> parents(links_.size());
-  std::iota(parents.begin(), parents.end(), 0);
+  std::vector<int> parents = numbers_below(links_.size());
   std::vector<double> users(links_.size());
   for (const Flow& flow : flows_) {
     for (const auto [link, streams] : crossings_of(flow)) {
@@ -112,7 +110,7 @@ void FlowSet::recolour(const std::vector<int>& flows) {
 
 /// Refines the colours until flows of one colour carry the same bytes over equivalent links. Max-min fair
 /// rates are unique, so such flows have equal rates at all times. Returns a colour for the whole component.
-FlowSet::Colour FlowSet::colour(const std::vector<int>& flows) {
+Colour FlowSet::colour(const std::vector<int>& flows) {
   for (const int index : flows) {
     Flow& flow = flows_[index];
     flow.colour = mix(std::llround(flow.bytes.value), std::bit_cast<Colour>(flow.latency.value));
@@ -157,8 +155,7 @@ Seconds FlowSet::simulate(const std::vector<int>& flows) {
 
 Seconds FlowSet::time(Fidelity fidelity) && {
   if (fidelity == Fidelity::exact) {
-    std::vector<int> all(flows_.size());
-    std::iota(all.begin(), all.end(), 0);
+    const std::vector<int> all = numbers_below(flows_.size());
     for (const int flow : all) flows_[flow].colour = flow;
     for (int link = 0; link < std::ssize(links_); ++link) links_[link].colour = link;
     return simulate(all);

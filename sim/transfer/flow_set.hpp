@@ -1,11 +1,11 @@
 #pragma once
 
-#include <cstdint>
 #include <span>
 #include <vector>
 
 #include "sim/cluster/route.hpp"
-#include "sim/step/step_simulator.hpp"
+#include "sim/step/step_network.hpp"
+#include "sim/step/symmetry.hpp"
 
 namespace elsim::transfer {
 
@@ -21,8 +21,6 @@ class FlowSet {
   Seconds time(Fidelity fidelity) &&;
 
  private:
-  /// A hash that identifies a class of symmetric flows or links, as in graph colour refinement.
-  using Colour = std::uint64_t;
   struct Crossing {
     int link = 0;
     int streams = 0;

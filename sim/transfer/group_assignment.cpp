@@ -1,5 +1,3 @@
-#include "sim/transfer/group_assignment.hpp"
-
 #include <map>
 
 #include "sim/layout/nvlink_groups.hpp"
@@ -11,7 +9,7 @@ std::vector<int> assign_in_groups(const Workload& workload, const Layout& layout
                                   const ShardMap& needed, const std::vector<int>& candidates,
                                   const std::vector<int>& racks) {
   std::vector<int> nodes = assign_nodes(workload, held, needed, nodes_of(workload, layout), candidates);
-  if (!workload.cluster.racks.scatter()) return nodes;
+  if (!workload.cluster.racks.placement_matters()) return nodes;
   const std::optional<std::vector<int>> grouped = regroup(workload, layout, nodes, candidates, racks);
   if (!grouped) return nodes;
 

@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "sim/transfer/by_node.hpp"
-#include "sim/transfer/orders.hpp"
+#include "sim/transfer/slice_requests.hpp"
 
 namespace elsim::transfer {
 namespace {
@@ -90,24 +90,24 @@ class LinkLoads {
   std::map<std::pair<LinkKind, int>, Bytes> outer_;
 };
 
-/// Adds the least load that any plan causes for this order. If several nodes need a slice, its senders have
+/// Adds the least load that any plan causes for this request. If several nodes need a slice, its senders have
 /// to send it only once, because the receivers can get most of it from each other.
-void add_order(LinkLoads& loads, const Cluster& cluster, const Order& order, Load load) {
-  const Place sender = order.senders.front();
-  const bool shared = order.receivers.front().node != order.receivers.back().node &&
+void add_request(LinkLoads& loads, const Cluster& cluster, const SliceRequest& request, Load load) {
+  const Place sender = request.senders.front();
+  const bool shared = request.receivers.front().node != request.receivers.back().node &&
                       (!sender.is_storage() || load == Load::once);
   Bytes sent;
-  for_each_node(order.receivers, [&](std::span<const Place> gpus) {
-    sent = shared ? order.size : sent + order.size;
-    if (!order.nearby && !(shared && cluster.racks.nvlink)) loads.add(LinkKind::nic_in, gpus, order.size);
-    if (!sender.is_gpu() && !shared) loads.add(LinkKind::pcie_in, gpus, order.size);
-    if (!sender.is_gpu() || !order.nearby) return;
-    for (const Place gpu : gpus) loads.add(LinkKind::intra_node_in, gpu, order.size);
+  for_each_node(request.receivers, [&](std::span<const Place> gpus) {
+    sent = shared ? request.size : sent + request.size;
+    if (!request.nearby && !(shared && cluster.racks.nvlink)) loads.add(LinkKind::nic_in, gpus, request.size);
+    if (!sender.is_gpu() && !shared) loads.add(LinkKind::pcie_in, gpus, request.size);
+    if (!sender.is_gpu() || !request.nearby) return;
+    for (const Place gpu : gpus) loads.add(LinkKind::intra_node_in, gpu, request.size);
   });
   if (sender.is_storage()) {
     loads.add_outer(LinkKind::storage_read, -1, sent);
-  } else if (sender.node == order.senders.back().node && (sender.is_gpu() || !order.nearby)) {
-    loads.add(order.nearby ? LinkKind::intra_node_out : LinkKind::nic_out, order.senders, sent);
+  } else if (sender.node == request.senders.back().node && (sender.is_gpu() || !request.nearby)) {
+    loads.add(request.nearby ? LinkKind::intra_node_out : LinkKind::nic_out, request.senders, sent);
   }
 }
 
@@ -134,11 +134,11 @@ void add_network_hop(LinkLoads& loads, const Cluster& cluster, const Fabric& fab
 Seconds least_move_time(const Workload& workload, const Fabric& fabric, const ShardMap& held,
                         const ShardMap& needed, Load load) {
   LinkLoads loads(workload.cluster, fabric);
-  for_each_order(workload, fabric, held, needed, [&](Order order) {
-    order.size = order.size / fabric.width();
+  for_each_request(workload, fabric, held, needed, [&](SliceRequest request) {
+    request.size = request.size / fabric.width();
     for (int offset = 0; offset < fabric.width(); ++offset) {
-      add_order(loads, workload.cluster, order, load);
-      for (std::vector<Place>* places : {&order.senders, &order.receivers})
+      add_request(loads, workload.cluster, request, load);
+      for (std::vector<Place>* places : {&request.senders, &request.receivers})
         std::ranges::transform(*places, places->begin(), [](Place place) { return expanded(place, 1); });
     }
   });
@@ -159,7 +159,7 @@ Bottleneck bottleneck_of(const Cluster& cluster, const Fabric& fabric, const Mov
     const auto& [slice, from, to, bytes, relay, hops] = transfer;
     for (const int gpu : move.plan.relays[relay]) hand_over(to, {to.node, gpu}, bytes);
     if (!from.is_gpu()) loads.add(LinkKind::pcie_in, to, bytes);
-    if (from.is_gpu() && fabric.island(from.node) == fabric.island(to.node)) {
+    if (from.is_gpu() && fabric.nvlink_domain(from.node) == fabric.nvlink_domain(to.node)) {
       hand_over(from, to, bytes);
     } else if (from.node != to.node) {
       add_network_hop(loads, cluster, fabric, transfer);

@@ -83,10 +83,10 @@ std::vector<Arc> arcs_of(const MatchingProblem& problem, const Vertices& first) 
   std::vector<Arc> arcs;
   arcs.reserve(problem.members.size() + problem.groups.size() +
                2 * static_cast<std::size_t>(first.left_group));
-  for (const auto& [left, right, worth] : problem.members)
-    arcs.push_back({left, first.right + right, 1, -worth, std::int64_t{left - right} * (left - right)});
-  for (const auto& [left, right, worth] : problem.groups)
-    arcs.push_back({first.left_group + left, first.right_group + right, first.right, -worth});
+  for (const auto& [left, right, weight] : problem.members)
+    arcs.push_back({left, first.right + right, 1, -weight, std::int64_t{left - right} * (left - right)});
+  for (const auto& [left, right, weight] : problem.groups)
+    arcs.push_back({first.left_group + left, first.right_group + right, first.right, -weight});
   for (int left = 0; left < first.right; ++left) {
     arcs.push_back({left, first.sink});
     if (const int group = problem.left_groups[left]; group >= 0)
@@ -117,7 +117,7 @@ Matching best_matching(const MatchingProblem& problem) {
   // group forwards its units first in, first out.
   std::vector<std::deque<int>> waiting(first.sink - first.left_group);
   for (const Arc& arc : arcs) {
-    matching.worth -= arc.cost * arc.flow;
+    matching.weight -= arc.cost * arc.flow;
     for (int unit = 0; unit < arc.flow && arc.to != first.sink; ++unit) {
       int left = arc.from;
       if (arc.from >= first.left_group) {

@@ -5,11 +5,11 @@
 
 namespace elsim::transfer {
 
-/// The weight (`worth`) of pairing a left vertex with a right vertex, or a left group with a right group.
+/// The weight of pairing a left vertex with a right vertex, or a left group with a right group.
 struct Pairing {
   int left = 0;
   int right = 0;
-  std::int64_t worth = 0;
+  std::int64_t weight = 0;
 };
 
 /// A maximum-weight bipartite matching problem. Any member of a left group may pair with any member of a
@@ -24,7 +24,7 @@ struct MatchingProblem {
 
 struct Matching {
   std::vector<int> right;  // The partner of each left vertex, or -1 if it has none.
-  std::int64_t worth = 0;
+  std::int64_t weight = 0;
 };
 
 /// Returns a matching of maximum weight. Among equal matchings, it prefers one that keeps the members in

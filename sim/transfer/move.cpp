@@ -75,7 +75,8 @@ Seconds time_in_waves(const Fabric& fabric, const TransferPlan& plan, int waves,
 Seconds receiving_time(const Cluster& cluster, const Fabric& fabric, const TransferPlan& plan) {
   std::vector<Bytes> entering(fabric.nodes());
   for (const Transfer& transfer : plan.transfers) {
-    if (transfer.from.is_storage() || fabric.island(transfer.from.node) != fabric.island(transfer.to.node))
+    if (transfer.from.is_storage() ||
+        fabric.nvlink_domain(transfer.from.node) != fabric.nvlink_domain(transfer.to.node))
       entering[transfer.to.node] += transfer.bytes;
   }
   return std::ranges::max(entering) / cluster.inter_node.rate();
@@ -99,19 +100,15 @@ Move plan_move(const Workload& workload, const Fabric& fabric, const ShardMap& h
       move = std::move(forwarded);
   }
   move.bytes = move.plan.bytes();
+  std::vector<bool> sends(fabric.nodes());
+  for (const Transfer& transfer : move.staging.parking.transfers) sends[transfer.from.node] = true;
   for (const Transfer& transfer : move.plan.transfers) {
     if (transfer.from.is_storage()) move.storage_bytes += transfer.bytes;
+    if (!transfer.from.is_storage()) sends[transfer.from.node] = true;
   }
-  std::vector<bool> sends(fabric.nodes());
-  for (const TransferPlan* plan : {&move.staging.parking, &move.plan}) {
-    for (const Transfer& transfer : plan->transfers) {
-      const int node = transfer.from.node;
-      if (transfer.from.is_storage() || sends[node]) continue;
-      sends[node] = true;
-      move.senders.push_back(node);
-    }
+  for (int node = 0; node < fabric.nodes(); ++node) {
+    if (sends[node]) move.senders.push_back(node);
   }
-  std::ranges::sort(move.senders);
   return move;
 }
 

@@ -119,12 +119,12 @@ class Stager {
     });
 
     const std::map<int, Bytes> hosts = hosts_with(parking);
-    const auto lot_of = [&](Place gpu) {
+    const auto parking_place = [&](Place gpu) {
       return hosts.at(gpu.node) <= workload_.cluster.host.memory ? Place::host(gpu.node) : Place::storage();
     };
-    for (Transfer& transfer : parking) transfer.to = lot_of(transfer.from);
+    for (Transfer& transfer : parking) transfer.to = parking_place(transfer.from);
     for (Transfer& transfer : plan_.transfers) {
-      if (parks(transfer)) transfer.from = lot_of(transfer.from);
+      if (parks(transfer)) transfer.from = parking_place(transfer.from);
     }
   }
 

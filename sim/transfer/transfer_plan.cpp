@@ -7,8 +7,7 @@
 #include <utility>
 
 #include "sim/transfer/by_node.hpp"
-#include "sim/transfer/orders.hpp"
-#include "sim/transfer/rings.hpp"
+#include "sim/transfer/slice_requests.hpp"
 
 namespace elsim::transfer {
 namespace {
@@ -19,8 +18,8 @@ constexpr std::size_t most_senders = 2;
 // A remainder below this fraction of a receiver's part is rounding error, and gets no transfer of its own.
 constexpr double sliver = 1e-6;
 
-/// Turns orders into transfers. It splits each order into a Share per receiver and a Quota per sender, and
-/// then fills the shares from the quotas.
+/// Turns requests into transfers. It splits each request into a Share per receiver and a Quota per sender,
+/// and then fills the shares from the quotas.
 class Planner {
  public:
   Planner(const Cluster& cluster, const Fabric& fabric, Forwarding forwarding)
@@ -32,21 +31,22 @@ class Planner {
         nics_(cluster.nics / nics_each_),
         loads_(fabric.nodes(), nics_ + cluster.gpus_per_node) {}
 
-  void fill(const Order& order) {
+  void fill(const SliceRequest& request) {
     shares_.clear();
-    if (goes_around(order)) {
-      pass_around(order);
+    if (uses_ring(request)) {
+      plan_ring(request);
     } else {
-      split_among_receivers(order);
+      split_among_receivers(request);
     }
-    choose_quotas(order);
-    if (!order.nearby && quotas_.size() > 1 && cluster_.racks.oversubscription > 1) pour_within_racks(order);
+    choose_quotas(request);
+    if (!request.nearby && quotas_.size() > 1 && cluster_.racks.oversubscription > 1)
+      draw_within_racks(request);
     auto quota = quotas_.begin();
     for (Share& share : shares_) {
       while (share.open()) {
         while (quota + 1 != quotas_.end() && quota->left <= share.negligible) ++quota;
         if (quota + 1 == quotas_.end()) quota->left = share.left;
-        pour(order, *quota, share);
+        draw_from_quota(request, *quota, share);
       }
     }
   }
@@ -54,7 +54,7 @@ class Planner {
   TransferPlan plan;
 
  private:
-  /// The part of an order that one GPU still has to fetch: the fraction [from, to) of the blocks.
+  /// The part of a request that one GPU still has to fetch: the fraction [from, to) of the blocks.
   struct Share {
     Place receiver;
     int relay = 0;
@@ -65,58 +65,58 @@ class Planner {
 
     bool open() const { return left > Bytes{}; }
   };
-  /// The part of an order that one place still has to send.
+  /// The part of a request that one place still has to send.
   struct Quota {
     Place sender;
-    Bytes load;  // Bytes on the sender's link before this order.
+    Bytes load;  // Bytes on the sender's link before this request.
     Bytes left;
     bool far = false;  // Whether the sender's rack contains none of the receivers.
   };
 
-  bool goes_around(const Order& order) {
-    if (order.receivers.front().node == order.receivers.back().node) return false;
-    if (order.senders.front().is_storage()) return forwarding_.load == Load::once;
+  bool uses_ring(const SliceRequest& request) {
+    if (request.receivers.front().node == request.receivers.back().node) return false;
+    if (request.senders.front().is_storage()) return forwarding_.load == Load::once;
     int surplus = 0;
-    for_each_node(order.senders, [&](std::span<const Place>) { ++surplus; });
-    for_each_node(order.receivers, [&](std::span<const Place>) { --surplus; });
+    for_each_node(request.senders, [&](std::span<const Place>) { ++surplus; });
+    for_each_node(request.receivers, [&](std::span<const Place>) { --surplus; });
     plan.has_fan_out |= surplus <= 0 && !forwarding_.from_memory;
     return surplus <= 0 && forwarding_.from_memory;
   }
 
   /// Plans a ring all-gather: each node fetches one part of the slice, and gets the other parts from the
   /// previous node of the ring.
-  void pass_around(const Order& order) {
-    const double width = order.slice.to - order.slice.from;
-    for_each_ring(order.receivers, fabric_, [&](std::span<const RingSeat> ring, double first, double end) {
+  void plan_ring(const SliceRequest& request) {
+    const double width = request.slice.to - request.slice.from;
+    for_each_ring(request.receivers, fabric_, [&](std::span<const RingNode> ring, double first, double end) {
       const int nodes = static_cast<int>(ring.size());
       const auto bound = [&](int part) {
         const double at = part == nodes ? end : first + (end - first) * part / nodes;
-        return at == 1 ? order.slice.to : order.slice.from + width * at;
+        return at == 1 ? request.slice.to : request.slice.from + width * at;
       };
-      const Bytes each = order.size * (end - first) / nodes;
+      const Bytes each = request.size * (end - first) / nodes;
       for (int node = 0; node < nodes; ++node) {
         const Place sender = ring[(node + nodes - 1) % nodes].gpu();
         const Place receiver = ring[node].gpu();
         const int relay = relay_to(ring[node].gpus, ring[node].index);
         shares_.push_back({receiver, relay, bound(node), bound(node + 1), each, each * sliver});
         for (const auto& [from, to] : {std::pair(0, node), std::pair(node + 1, nodes)}) {
-          Slice slice = order.slice;
+          Slice slice = request.slice;
           std::tie(slice.from, slice.to) = std::pair(bound(from), bound(to));
-          if (from < to) send({slice, sender, receiver, each * (to - from), relay, nodes}, order.nearby);
+          if (from < to) send({slice, sender, receiver, each * (to - from), relay, nodes}, request.nearby);
         }
       }
     });
   }
 
-  void split_among_receivers(const Order& order) {
-    const Slice& slice = order.slice;
-    for_each_node(order.receivers, [&](std::span<const Place> gpus) {
+  void split_among_receivers(const SliceRequest& request) {
+    const Slice& slice = request.slice;
+    for_each_node(request.receivers, [&](std::span<const Place> gpus) {
       const auto count = static_cast<double>(gpus.size());
       double from = slice.from;
       for (int i = 0; i < std::ssize(gpus); ++i) {
         const double to = i + 1 == count ? slice.to : slice.from + (slice.to - slice.from) * (i + 1) / count;
-        shares_.push_back({gpus[i], relay_to(gpus, i), std::exchange(from, to), to, order.size / count,
-                           order.size / count * sliver});
+        shares_.push_back({gpus[i], relay_to(gpus, i), std::exchange(from, to), to, request.size / count,
+                           request.size / count * sliver});
       }
     });
   }
@@ -142,10 +142,10 @@ class Planner {
   }
 
   /// Adds a quota for one sender on each link, with the load that the link carries so far.
-  void list_senders(const Order& order) {
+  void list_senders(const SliceRequest& request) {
     const Bytes* last = nullptr;
-    for (const Place sender : order.senders) {
-      const std::span<Bytes> links = links_of(sender, order.nearby);
+    for (const Place sender : request.senders) {
+      const std::span<Bytes> links = links_of(sender, request.nearby);
       if (std::exchange(last, links.data()) == links.data() && quotas_.back().sender.node == sender.node)
         continue;
       Quota& quota = quotas_.emplace_back(Quota{sender});
@@ -153,25 +153,24 @@ class Planner {
     }
     if (cluster_.racks.oversubscription <= 1) return;
     std::set<int> racks;
-    for (const Place receiver : order.receivers) racks.insert(fabric_.rack(receiver.node));
+    for (const Place receiver : request.receivers) racks.insert(fabric_.rack(receiver.node));
     for (Quota& quota : quotas_) quota.far = !racks.contains(fabric_.rack(quota.sender.node));
   }
 
   /// Sets the senders' quotas by water-filling: the least loaded links are raised to a common level.
-  void choose_quotas(const Order& order) {
+  void choose_quotas(const SliceRequest& request) {
     quotas_.clear();
-    if (order.senders.size() == 1) {
-      quotas_.push_back({order.senders.front()});
+    if (request.senders.size() == 1) {
+      quotas_.push_back({request.senders.front()});
       return;
     }
-    list_senders(order);
+    list_senders(request);
     const auto most = static_cast<std::ptrdiff_t>(std::min(quotas_.size(), most_senders * shares_.size()));
     std::ranges::partial_sort(quotas_, quotas_.begin() + most, {}, [](const Quota& quota) {
       // Loads are compared as floats, so that rounding errors do not affect the order.
       return std::tuple(static_cast<float>(quota.load.value), quota.far, quota.sender);
     });
-    Bytes water;
-    for (const Share& share : shares_) water += share.left;
+    Bytes water = sum_of(shares_, &Share::left);
     int used = 0;
     while (used < most && quotas_[used].load * used < water) water += quotas_[used++].load;
     quotas_.resize(used);
@@ -179,14 +178,14 @@ class Planner {
     std::ranges::sort(quotas_, {}, &Quota::sender);
   }
 
-  void pour_within_racks(const Order& order) {
+  void draw_within_racks(const SliceRequest& request) {
     std::multimap<int, Quota*> by_rack;
     for (Quota& quota : quotas_) by_rack.emplace(fabric_.rack(quota.sender.node), &quota);
     for (Share& share : shares_) {
       auto [entry, end] = by_rack.equal_range(fabric_.rack(share.receiver.node));
       while (entry != end && share.open()) {
         if (entry->second->left > share.negligible) {
-          pour(order, *entry->second, share);
+          draw_from_quota(request, *entry->second, share);
         } else {
           entry = by_rack.erase(entry);
         }
@@ -195,15 +194,15 @@ class Planner {
   }
 
   /// Emits a transfer for as much of the share as the quota allows.
-  void pour(const Order& order, Quota& quota, Share& share) {
+  void draw_from_quota(const SliceRequest& request, Quota& quota, Share& share) {
     const bool all = share.left - quota.left <= share.negligible;
     const Bytes bytes = all ? share.left : quota.left;
-    Slice slice = order.slice;
+    Slice slice = request.slice;
     slice.from = share.from;
     slice.to = share.from = all ? share.to : share.from + (share.to - share.from) * (bytes / share.left);
     share.left = share.left - bytes;
     quota.left = quota.left - bytes;
-    send({slice, quota.sender, share.receiver, bytes, share.relay}, order.nearby);
+    send({slice, quota.sender, share.receiver, bytes, share.relay}, request.nearby);
   }
 
   void send(const Transfer& transfer, bool nearby) {
@@ -221,7 +220,7 @@ class Planner {
   int nics_;
   ByNode<Bytes> loads_;  // Outgoing bytes of each NIC, followed by those of each GPU's intra-node link.
   std::map<std::vector<int>, int> relays_;
-  // The next three members are scratch space for the current order.
+  // The next three members are scratch space for the current request.
   std::vector<Share> shares_;
   std::vector<Quota> quotas_;
   std::vector<int> others_;
@@ -257,18 +256,18 @@ TransferPlan expanded(const TransferPlan& plan, TpSymmetry symmetry) {
 TransferPlan plan_transfer(const Workload& workload, const Fabric& fabric, const ShardMap& held,
                            const ShardMap& needed, Forwarding forwarding) {
   Planner planner(workload.cluster, fabric, forwarding);
-  // Orders with the fewest possible senders are planned first, so that the other orders can avoid their
+  // Requests with the fewest possible senders are planned first, so that the other requests can avoid their
   // links.
-  std::map<std::size_t, std::vector<Order>> by_choice;
-  const bool complete = for_each_order(workload, fabric, held, needed, [&](const Order& order) {
-    if (order.senders.size() == 1) {
-      planner.fill(order);
+  std::map<std::size_t, std::vector<SliceRequest>> by_choice;
+  const bool complete = for_each_request(workload, fabric, held, needed, [&](const SliceRequest& request) {
+    if (request.senders.size() == 1) {
+      planner.fill(request);
     } else {
-      by_choice[order.senders.size()].push_back(order);
+      by_choice[request.senders.size()].push_back(request);
     }
   });
-  for (const auto& [_, orders] : by_choice) {
-    for (const Order& order : orders) planner.fill(order);
+  for (const auto& [_, requests] : by_choice) {
+    for (const SliceRequest& request : requests) planner.fill(request);
   }
   planner.plan.is_complete = complete;
   return std::move(planner.plan);

@@ -86,10 +86,10 @@ TEST_CASE("When slow spells overlap, the slowest one applies", "[history]") {
              " {at: 3s, slow_links: [2], speed: 0.1, for: 1s}]"})
           .job;
   faults::FaultInjector injector(spec, spec.workload.cluster, 0);
-  for (const NodeSpeed pace :
+  for (const NodeSpeed speed :
        {NodeSpeed{0.5, 1}, NodeSpeed{0.5, 1}, NodeSpeed{0.5, 0.1}, NodeSpeed{0.5, 1}, NodeSpeed{0.8, 1}}) {
     injector.pop();
-    CHECK(injector.slow_nodes().at(2) == pace);
+    CHECK(injector.slow_nodes().at(2) == speed);
   }
   injector.pop();
   CHECK(injector.slow_nodes().empty());

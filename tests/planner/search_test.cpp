@@ -53,7 +53,7 @@ class Exhaustive {
     Pipeline pipeline{0, workload_.training.global_batch, stages_};
     for (const Stage& stage : stages_) pipeline.count = std::gcd(pipeline.count, stage.dp);
     for (Stage& stage : pipeline.stages) stage.dp /= pipeline.count;
-    deal_chunks(*workload_.model, layers_, pipeline.stages);
+    assign_chunks(*workload_.model, layers_, pipeline.stages);
     const bool alike = std::ranges::all_of(
         stages_, [&](const Stage& stage) { return stage.tp == stages_[0].tp && stage.dp == stages_[0].dp; });
     for (options_.zero = 0; options_.zero <= (pipeline.lanes() * options_.cp > 1 ? 3 : 0); ++options_.zero) {

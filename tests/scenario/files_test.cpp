@@ -1,4 +1,4 @@
-#include "sim/scenario/csv.hpp"
+#include "sim/scenario/csv_reader.hpp"
 #include "sim/scenario/import/imports.hpp"
 #include "support/console.hpp"
 #include "support/scenarios.hpp"

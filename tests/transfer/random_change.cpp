@@ -32,7 +32,7 @@ Layout any_layout(Dice& dice, const Workload& workload, int gpus) {
     stage = {{}, dice.among({tp, std::max(tp / 2, 1)}), dice.between(1, widest)};
   std::vector<int> layers(pp, 1);
   for (int left = model.layers() - pp; left > 0; --left) ++layers[dice.between(0, pp - 1)];
-  deal_chunks(model, layers, pipeline.stages);
+  assign_chunks(model, layers, pipeline.stages);
   return layout;
 }
 
@@ -82,7 +82,8 @@ RandomChange::RandomChange(Dice& dice, const Workload& workload) : candidates(wo
 }
 
 Fabric fabric_of(const Workload& workload) {
-  return {workload.cluster, workload.cluster.racks_of_first(workload.cluster.all_nodes())};
+  return {workload.cluster,
+          workload.cluster.racks_of(workload.cluster.first_nodes(workload.cluster.all_nodes()))};
 }
 
 }  // namespace elsim::test

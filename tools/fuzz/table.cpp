@@ -1,7 +1,7 @@
 // Fuzzes the CSV reader.
 
 #include "fuzz.hpp"
-#include "sim/scenario/csv.hpp"
+#include "sim/scenario/csv_reader.hpp"
 
 // NOLINTNEXTLINE(readability-identifier-naming): libFuzzer's name
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {

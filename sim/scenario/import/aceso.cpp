@@ -1,4 +1,4 @@
-#include "sim/scenario/import/aceso.hpp"
+// Imports the operator profiles, link measurements and layouts of Aceso (microsoft/SuperScaler).
 
 #include <algorithm>
 #include <regex>
@@ -8,7 +8,8 @@
 #include <fmt/ranges.h>
 
 #include "sim/base/input_error.hpp"
-#include "sim/scenario/csv.hpp"
+#include "sim/scenario/csv_reader.hpp"
+#include "sim/scenario/import/imports.hpp"
 #include "sim/scenario/quantities.hpp"
 
 namespace elsim::scenario {
@@ -42,24 +43,20 @@ ProfileTable read_table(const fs::path& file) {
                      ops.back().name.ends_with("post-process") &&
                      ops[ops.size() - closing_operators].name.starts_with("final");
   if (!whole)
-    throw InputError(
-        file.string() +
-        ": expected a row for the embedding, those of one layer, final-layernorm and post-process");
+    fail_at(file, "expected a row for the embedding, those of one layer, final-layernorm and post-process");
   return table;
 }
 
 /// Checks that all tables list the same operators in the same order.
 void check_alike(const Profile& profile) {
-  const auto& fullest = std::ranges::max_element(profile.tables, {}, [](const auto& entry) {
-                          return entry.second.operators.size();
-                        })->second.operators;
+  const auto length = [](const auto& entry) { return entry.second.operators.size(); };
+  const auto& fullest = std::ranges::max_element(profile.tables, {}, length)->second.operators;
+  const auto name = &ProfiledOperator::name;
   for (const auto& [key, table] : profile.tables) {
-    const auto odd =
-        std::ranges::mismatch(fullest, table.operators, {}, &ProfiledOperator::name, &ProfiledOperator::name)
-            .in1;
+    const auto odd = std::ranges::mismatch(fullest, table.operators, {}, name, name).in1;
     if (odd == fullest.end()) continue;
-    throw InputError(fmt::format("{}_mbs{}_tp{}_algo0.csv: operator {} is missing or out of place",
-                                 profile.prefix, key.first, key.second, odd->name));
+    const std::string file = fmt::format("{}_mbs{}_tp{}_algo0.csv", profile.prefix, key.first, key.second);
+    fail_at(file, "operator {} is missing or out of place", odd->name);
   }
 }
 
@@ -78,7 +75,7 @@ Profile read_aceso_profile(const Value& section) {
   const std::string name = section["name"].text();
   std::error_code error;
   const std::set<fs::path> files(fs::directory_iterator(folder, error), fs::directory_iterator{});
-  if (error) section["dir"].fail(fmt::format("{} cannot be read: {}", folder.string(), error.message()));
+  if (error) section["dir"].fail("{} cannot be read: {}", folder.string(), error.message());
 
   Profile profile{folder / name};
   std::set<std::string> names;
@@ -91,9 +88,8 @@ Profile read_aceso_profile(const Value& section) {
     if (match[1] == name) profile.tables[{std::stoi(match[2]), std::stoi(match[3])}] = read_table(file);
   }
   if (profile.tables.empty()) {
-    section["name"].fail(
-        fmt::format("{} has no files {}_mbs<M>_tp<T>_algo0.csv{}", folder.string(), name,
-                    names.empty() ? "" : "; " + suggestion(name, {names.begin(), names.end()})));
+    section["name"].fail("{} has no files {}_mbs<M>_tp<T>_algo0.csv{}", folder.string(), name,
+                         names.empty() ? "" : "; " + suggestion(name, {names.begin(), names.end()}));
   }
   check_alike(profile);
   return profile;
@@ -132,16 +128,15 @@ Fragment import_aceso_layout(const fs::path& file) {
   const auto of_stage = [&](const char* key, std::size_t stage) {
     const std::vector<Value> items = config[key].items();
     if (items.size() != operators.size())
-      config[key].fail(fmt::format("expected an entry for each of the {} stages", operators.size()));
+      config[key].fail("expected an entry for each of the {} stages", operators.size());
     return items[stage];
   };
 
   std::vector<std::string> stages;
   int widest = 1;
   for (std::size_t stage = 0; stage < operators.size(); ++stage) {
-    if (config["algo_of_each_op"] && uniform(of_stage("algo_of_each_op", stage)) != 0) {
+    if (config["algo_of_each_op"] && uniform(of_stage("algo_of_each_op", stage)) != 0)
       of_stage("algo_of_each_op", stage).fail("only algorithm 0 is read from a profile");
-    }
     const int dp = uniform(of_stage("data_parallel_size_of_each_op", stage));
     widest = std::max(widest, dp);
     const bool recomputes =
@@ -155,8 +150,7 @@ Fragment import_aceso_layout(const fs::path& file) {
   }
   // Aceso's micro-batch size is the total over all dp replicas.
   const int micro_batch = config["micro_batch_size"].count(1 << 24);
-  if (micro_batch % widest != 0)
-    config["micro_batch_size"].fail(fmt::format("dp {} does not divide it", widest));
+  if (micro_batch % widest != 0) config["micro_batch_size"].fail("dp {} does not divide it", widest);
 
   Fragment fragment(config["num_ops_in_each_stage"].node().origin);
   fragment.set("layout.stages", fmt::format("[{}]", fmt::join(stages, ", ")));

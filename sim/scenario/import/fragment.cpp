@@ -48,10 +48,4 @@ Value first_of(const Value& map, const Keys& keys) {
   return map[keys.front()];
 }
 
-bool flag_or(const Value& value, bool usual) { return value ? value.boolean() : usual; }
-
-int count_or(const Value& value, int usual) {
-  return value ? static_cast<int>(value.integer(0, 1 << 30)) : usual;
-}
-
 }  // namespace elsim::scenario

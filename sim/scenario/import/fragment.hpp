@@ -33,7 +33,8 @@ Node load_json(const std::filesystem::path& file);
 /// Returns the value of the first of `keys` that the map has. If it has none, the result is a missing value
 /// named after the first key.
 Value first_of(const Value& map, const Keys& keys);
-bool flag_or(const Value& value, bool usual);
-int count_or(const Value& value, int usual);
+inline bool flag_or(const Value& value, bool usual) { return value ? value.boolean() : usual; }
+inline bool is_on(const Value& value) { return flag_or(value, false); }
+inline int count_or(const Value& value, int usual) { return value ? value.count(0, 1 << 30) : usual; }
 
 }  // namespace elsim::scenario

@@ -25,28 +25,24 @@ struct Architecture {
   Keys needs;  // Keys that the config must contain, because elsim has no default for them. They may be null.
 };
 
-const std::map<std::string, Architecture>& architectures() {
-  const Keys all_biases{"qkv", "output", "mlp", "norms"};
-  static const std::map<std::string, Architecture> known{
-      {"llama", {}},
-      {"mistral", {}},
-      {"mixtral", {.needs = {"num_local_experts"}}},
-      {"deepseek_v2", {.needs = {"n_routed_experts", "moe_intermediate_size", "kv_lora_rank"}}},
-      {"deepseek_v3", {.needs = {"n_routed_experts", "moe_intermediate_size", "kv_lora_rank"}}},
-      {"qwen2", {.biases = {"qkv"}}},
-      {"qwen3", {.qk_norm = true}},
-      {"qwen3_moe", {.qk_norm = true, .needs = {"num_experts", "moe_intermediate_size"}}},
-      {"gemma", {.tied = true}},
-      {"gemma2", {.tied = true, .norms = 4, .global_every = 2}},
-      {"gpt2", {.gated = false, .tied = true, .biases = all_biases, .learned_positions = true}},
-      {"gpt_neox", {.gated = false, .biases = all_biases}},
-  };
-  return known;
-}
+const Keys all_biases{"qkv", "output", "mlp", "norms"};
+const std::map<std::string, Architecture> architectures{
+    {"llama", {}},
+    {"mistral", {}},
+    {"mixtral", {.needs = {"num_local_experts"}}},
+    {"deepseek_v2", {.needs = {"n_routed_experts", "moe_intermediate_size", "kv_lora_rank"}}},
+    {"deepseek_v3", {.needs = {"n_routed_experts", "moe_intermediate_size", "kv_lora_rank"}}},
+    {"qwen2", {.biases = {"qkv"}}},
+    {"qwen3", {.qk_norm = true}},
+    {"qwen3_moe", {.qk_norm = true, .needs = {"num_experts", "moe_intermediate_size"}}},
+    {"gemma", {.tied = true}},
+    {"gemma2", {.tied = true, .norms = 4, .global_every = 2}},
+    {"gpt2", {.gated = false, .tied = true, .biases = all_biases, .learned_positions = true}},
+    {"gpt_neox", {.gated = false, .biases = all_biases}}};
 
 Architecture architecture_of(const Value& config, const std::string& file, std::vector<std::string>& notes) {
   const std::string type = config["model_type"].otherwise("unnamed").text();
-  if (const auto known = architectures().find(type); known != architectures().end()) return known->second;
+  if (const auto known = architectures.find(type); known != architectures.end()) return known->second;
   const std::string activation =
       first_of(config, {"hidden_act", "hidden_activation", "activation_function"}).otherwise("silu").text();
   const bool gated = activation == "silu" || activation == "swish" || activation.ends_with("glu");
@@ -139,7 +135,7 @@ Fragment import_hugging_face(const std::filesystem::path& file, std::vector<std:
     std::erase_if(biases, [](const std::string& bias) { return bias == "qkv" || bias == "output"; });
     if (config["attention_bias"].boolean()) biases.insert(biases.end(), {"qkv", "output"});
   }
-  if (flag_or(config["mlp_bias"], false)) biases.emplace_back("mlp");
+  if (is_on(config["mlp_bias"])) biases.emplace_back("mlp");
   model.set("model.biases", fmt::format("[{}]", fmt::join(biases, ", ")));
   import_attention(config, architecture, model);
   import_experts(config, model);

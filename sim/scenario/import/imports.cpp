@@ -2,8 +2,6 @@
 
 #include <optional>
 
-#include "sim/scenario/import/aceso.hpp"
-
 namespace elsim::scenario {
 namespace {
 
@@ -29,28 +27,26 @@ void expand_imports(Node& scenario, const fs::path& folder, std::vector<std::str
   Value(scenario).refuse_blanks();
   if (const auto file = take_path(scenario, "failures", "trace", folder)) {
     Node& failures = *scenario.find("failures");
-    failures.set("trace", {.kind = Node::Kind::scalar,
-                           .text = fs::absolute(*file).lexically_normal(),
-                           .origin = failures.origin});
+    const std::string path = fs::absolute(*file).lexically_normal();
+    failures.set("trace", {.kind = Node::Kind::scalar, .text = path, .origin = failures.origin});
   }
-  if (const auto file = take_path(scenario, "model", "hf_config", folder)) {
+  if (const auto file = take_path(scenario, "model", "hf_config", folder))
     scenario = overlay(import_hugging_face(*file, notes).root(), scenario);
-  }
   if (const auto file = take_path(scenario, "model", "megatron_config", folder)) {
     scenario = overlay(import_megatron(*file, notes).root(), scenario);
     if (const Value vocab = Value(scenario)["model"]["vocab"]; !vocab) {
-      vocab.fail(file->filename().string() +
-                 " leaves the vocabulary to its tokenizer; give its size beside megatron_config, as in "
-                 "vocab: 128256");
+      vocab.fail(
+          "{} leaves the vocabulary to its tokenizer; give its size beside megatron_config, as in vocab: "
+          "128256",
+          file->filename().string());
     }
   }
-  if (const auto file = take_path(scenario, "layout", "aceso_config", folder)) {
+  if (const auto file = take_path(scenario, "layout", "aceso_config", folder))
     scenario = overlay(import_aceso_layout(*file).root(), scenario);
-  }
   Node* model = scenario.find("model");
   Node* profile = model != nullptr ? model->find("profile") : nullptr;
   Node* dir = profile != nullptr ? profile->find("dir") : nullptr;
-  if (dir == nullptr || dir->kind != Node::Kind::scalar) return;
+  if (dir == nullptr || !dir->is_scalar()) return;
   if (!Value(scenario)["training"]["seq_len"]) {
     notes.emplace_back(
         "a profile does not state its sequence length, so tokens and MFU assume the default; give "
@@ -60,7 +56,7 @@ void expand_imports(Node& scenario, const fs::path& folder, std::vector<std::str
   const Node* cluster = scenario.find("cluster");
   if (cluster == nullptr) return;
   const Fragment links = import_aceso_links(dir->text, *cluster);
-  spell_out(scenario, "cluster", "like");
+  expand_shorthand(scenario, "cluster", "like");
   scenario = overlay(links.root(), scenario);
 }
 

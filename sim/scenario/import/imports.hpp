@@ -7,12 +7,28 @@
 #include <string>
 #include <vector>
 
+#include "sim/model/profiled.hpp"
 #include "sim/scenario/import/fragment.hpp"
 
 namespace elsim::scenario {
 
 Fragment import_hugging_face(const std::filesystem::path& file, std::vector<std::string>& notes);
 Fragment import_megatron(const std::filesystem::path& file, std::vector<std::string>& notes);
+
+/// Loads Megatron's options as one flat map, from either a flat file or a Primus experiment. For Primus it
+/// applies the trainer's `config`, then its `model`, then its `overrides`. It follows `bases` and `extends`,
+/// fills in `${VAR:default}` from the environment, and turns `--num-layers` into `num_layers`.
+Node load_megatron_options(const std::filesystem::path& file, std::vector<std::string>& notes);
+/// Sets the scenario's `model` keys from Megatron's options.
+void import_megatron_model(const Value& options, Fragment& scenario);
+
+/// Reads Aceso's profile: every file `<name>_mbs<M>_tp<T>_algo0.csv` in the folder that the section names.
+Profile read_aceso_profile(const Value& section);
+/// Returns the link bandwidths and latencies from the p2p tables in the folder of a profile. It skips links
+/// for which the scenario's `cluster` states a bandwidth.
+Fragment import_aceso_links(const std::filesystem::path& folder, const Node& cluster);
+/// Converts a layout that Aceso wrote as JSON into scenario keys.
+Fragment import_aceso_layout(const std::filesystem::path& file);
 
 /// Replaces `hf_config`, `megatron_config` and `aceso_config` with the keys that those files give; keys that
 /// the scenario states itself take precedence. It also makes the paths of a profile and of a trace absolute,

@@ -8,7 +8,6 @@
 #include <fmt/ranges.h>
 
 #include "sim/scenario/import/imports.hpp"
-#include "sim/scenario/import/megatron_options.hpp"
 #include "sim/scenario/quantities.hpp"
 
 namespace elsim::scenario {
@@ -23,50 +22,42 @@ bool describes_a_run(const Value& options) {
 }
 
 int zero_stage(const Value& options) {
-  if (flag_or(options["use_torch_fsdp2"], false)) return 3;
-  if (flag_or(options["use_megatron_fsdp"], false) || flag_or(options["use_custom_fsdp"], false)) {
-    return static_cast<int>(options["data_parallel_sharding_strategy"]
-                                .otherwise("optim_grads_params")
-                                .word({"no_shard", "optim", "optim_grads", "optim_grads_params"}));
+  if (is_on(options["use_torch_fsdp2"])) return 3;
+  if (is_on(options["use_megatron_fsdp"]) || is_on(options["use_custom_fsdp"])) {
+    const Value strategy = options["data_parallel_sharding_strategy"].otherwise("optim_grads_params");
+    return static_cast<int>(strategy.word({"no_shard", "optim", "optim_grads", "optim_grads_params"}));
   }
-  return flag_or(options["use_distributed_optimizer"], false) ? 1 : 0;
+  return is_on(options["use_distributed_optimizer"]) ? 1 : 0;
 }
 
 /// Returns elsim's name for a data type, written either as on the command line ("bf16") or as in a dump of
 /// the arguments ("torch.bfloat16").
 std::string type_of(const Value& option) {
-  return option.otherwise("fp32").choice<std::string>({{"fp32", "fp32"},
-                                                       {"torch.float32", "fp32"},
-                                                       {"bf16", "bf16"},
-                                                       {"torch.bfloat16", "bf16"},
-                                                       {"fp16", "fp16"},
-                                                       {"torch.float16", "fp16"},
-                                                       {"fp8", "fp8"},
-                                                       {"torch.uint8", "fp8"}});
+  static const Choices<std::string> types{
+      {"fp32", "fp32"}, {"torch.float32", "fp32"}, {"bf16", "bf16"}, {"torch.bfloat16", "bf16"},
+      {"fp16", "fp16"}, {"torch.float16", "fp16"}, {"fp8", "fp8"},   {"torch.uint8", "fp8"}};
+  return option.otherwise("fp32").choice(types);
 }
 
 void import_state(const Value& options, Fragment& scenario) {
   const auto is_narrow = [&](const char* key) { return type_of(options[key]) != "fp32"; };
-  if (is_narrow("exp_avg_dtype") || is_narrow("exp_avg_sq_dtype")) {
-    scenario.copy("training.optimizer.kind", options["optimizer"]);
-    if (is_narrow("exp_avg_dtype")) scenario.set("training.optimizer.m", type_of(options["exp_avg_dtype"]));
-    if (is_narrow("exp_avg_sq_dtype"))
-      scenario.set("training.optimizer.v", type_of(options["exp_avg_sq_dtype"]));
-  } else {
-    scenario.copy("training.optimizer", options["optimizer"]);
-  }
+  const std::string m = type_of(options["exp_avg_dtype"]);
+  const std::string v = type_of(options["exp_avg_sq_dtype"]);
+  scenario.copy(m == "fp32" && v == "fp32" ? "training.optimizer" : "training.optimizer.kind",
+                options["optimizer"]);
+  if (m != "fp32") scenario.set("training.optimizer.m", m);
+  if (v != "fp32") scenario.set("training.optimizer.v", v);
   if (is_narrow("main_params_dtype")) scenario.set("training.bytes_per_param.master", 2);
   // With bf16, Megatron accumulates gradients in fp32 unless an option says otherwise.
-  const bool asked = flag_or(options["accumulate_allreduce_grads_in_fp32"], false);
-  const bool implied = flag_or(options["bf16"], false) && !is_narrow("main_grads_dtype");
-  if ((asked || implied) && !flag_or(options["grad_reduce_in_bf16"], false))
+  const bool asked = is_on(options["accumulate_allreduce_grads_in_fp32"]);
+  const bool implied = is_on(options["bf16"]) && !is_narrow("main_grads_dtype");
+  if ((asked || implied) && !is_on(options["grad_reduce_in_bf16"]))
     scenario.set("training.bytes_per_param.gradients", 4);
 }
 
 /// Transformer Engine chooses its own kernels, whatever `use_flash_attn` says.
 void import_attention(const Value& options, Fragment& scenario) {
-  const Value backend = options["attention_backend"];
-  const std::string name = backend ? backend.text() : "auto";
+  const std::string name = options["attention_backend"].otherwise("auto").text();
   if (name != "auto" || options["transformer_impl"].node().text == "transformer_engine") {
     scenario.flag("training.flash_attention", name != "unfused" && name != "local");
   } else {
@@ -77,7 +68,7 @@ void import_attention(const Value& options, Fragment& scenario) {
 void import_training(const Value& options, Fragment& scenario) {
   scenario.copy("training.seq_len", options["seq_length"]);
   scenario.copy("training.global_batch", options["global_batch_size"]);
-  if (flag_or(options["fp16"], false)) scenario.set("training.precision", "fp16");
+  if (is_on(options["fp16"])) scenario.set("training.precision", "fp16");
   const Value fp8 = first_of(options, {"fp8", "fp8_format"});
   if (fp8 && fp8.text() != "false") scenario.set("training.precision", "fp8");
   import_state(options, scenario);
@@ -114,11 +105,11 @@ void import_layout(const Value& options, Fragment& scenario, std::vector<std::st
   if (count_or(options["num_experts"], 0) > 0)
     scenario.copy("layout.ep", options["expert_model_parallel_size"]);
   scenario.copy("layout.micro_batch", options["micro_batch_size"]);
-  scenario.flag("layout.sequence_parallel", flag_or(options["sequence_parallel"], false));
+  scenario.flag("layout.sequence_parallel", is_on(options["sequence_parallel"]));
   scenario.copy("layout.recompute", options["recompute_granularity"]);
-  if (flag_or(options["recompute_activations"], false)) scenario.set("layout.recompute", "selective");
+  if (is_on(options["recompute_activations"])) scenario.set("layout.recompute", "selective");
   scenario.set("layout.zero", zero_stage(options));
-  if (flag_or(options["use_tp_pp_dp_mapping"], false)) scenario.set("layout.order", "[tp, cp, pp, dp]");
+  if (is_on(options["use_tp_pp_dp_mapping"])) scenario.set("layout.order", "[tp, cp, pp, dp]");
   import_chunks(options, scenario, notes);
 }
 
@@ -126,7 +117,7 @@ void import_layout(const Value& options, Fragment& scenario, std::vector<std::st
 /// assumes.
 bool departs_from(const Value& option, const std::string& simulated) {
   const Node& node = option.node();
-  if (node.kind == Node::Kind::list)
+  if (node.is_list())
     return std::ranges::any_of(node.children, [&](const Node& item) { return item.text != simulated; });
   const Keys off{"", "0", "0.0", "false", "none", simulated};
   return std::ranges::none_of(off, [&](const std::string& word) { return boost::iequals(node.text, word); });

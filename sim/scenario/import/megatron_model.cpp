@@ -7,7 +7,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "sim/scenario/import/megatron_options.hpp"
+#include "sim/scenario/import/imports.hpp"
 #include "sim/scenario/quantities.hpp"
 
 namespace elsim::scenario {
@@ -36,7 +36,7 @@ void import_vocab(const Value& options, Fragment& scenario) {
 int leading_dense_layers(const Value& frequency) {
   if (!frequency || frequency.node().text == "1") return 0;
   std::string pattern;
-  if (frequency.node().kind == Node::Kind::list) {
+  if (frequency.node().is_list()) {
     for (const Value& item : frequency.items()) pattern += item.integer(0, 1) == 0 ? '0' : '1';
     if (std::ranges::is_sorted(pattern)) return static_cast<int>(std::ranges::count(pattern, '0'));
   } else {
@@ -55,8 +55,7 @@ void import_moe(const Value& options, Fragment& scenario) {
   const Value width = first_of(options, {"moe_ffn_hidden_size", "ffn_hidden_size"});
   const Value shared = options["moe_shared_expert_intermediate_size"];
   const int each = std::max(count_or(width, 1), 1);
-  if (count_or(shared, 0) % each != 0)
-    shared.fail(fmt::format("expected a multiple of an expert's {}", each));
+  if (count_or(shared, 0) % each != 0) shared.fail("expected a multiple of an expert's {}", each);
   scenario.copy("model.moe.experts", options["num_experts"]);
   scenario.set("model.moe.top_k", count_or(options["moe_router_topk"], 2));
   scenario.copy("model.moe.expert_ffn", width);
@@ -65,7 +64,7 @@ void import_moe(const Value& options, Fragment& scenario) {
 }
 
 void import_heads(const Value& options, Fragment& scenario) {
-  if (flag_or(options["multi_latent_attention"], false)) {
+  if (is_on(options["multi_latent_attention"])) {
     scenario.set("model.head_dim", count_or(options["qk_head_dim"], 128));
     scenario.copy("model.attention.latent.q_rank", options["q_lora_rank"]);
     scenario.set("model.attention.latent.kv_rank", count_or(options["kv_lora_rank"], 32));
@@ -76,7 +75,7 @@ void import_heads(const Value& options, Fragment& scenario) {
   if (flag_or(options["group_query_attention"], true))
     scenario.copy("model.kv_heads", options["num_query_groups"]);
   scenario.copy("model.head_dim", options["kv_channels"]);
-  scenario.flag("model.qk_norm", flag_or(options["qk_layernorm"], false));
+  scenario.flag("model.qk_norm", is_on(options["qk_layernorm"]));
   if (const std::vector<Value> window = options["window_size"].items(); !window.empty()) {
     scenario.copy("model.attention.window", window.front());
     if (const Value skips = options["window_attn_skip_freq"]; parse_number(skips.node().text))
@@ -90,24 +89,24 @@ void import_megatron_model(const Value& options, Fragment& scenario) {
   scenario.copy("model.layers", options["num_layers"]);
   scenario.copy("model.hidden", options["hidden_size"]);
   scenario.copy("model.heads", options["num_attention_heads"]);
-  const bool gated = flag_or(options["swiglu"], false);
+  const bool gated = is_on(options["swiglu"]);
   // By default a gated MLP gets the width at which it has as many parameters as a plain MLP, rounded down to
   // a multiple of 64.
   const std::int64_t usual = std::int64_t{count_or(options["hidden_size"], 0)} * (gated ? 8 : 12) / 3;
   scenario.set("model.ffn", gated ? usual / 64 * 64 : usual);
   scenario.copy("model.ffn", options["ffn_hidden_size"]);
-  scenario.flag("model.gated_mlp", gated || flag_or(options["quick_geglu"], false));
-  scenario.flag("model.tied_embeddings", !flag_or(options["untie_embeddings_and_output_weights"], false));
+  scenario.flag("model.gated_mlp", gated || is_on(options["quick_geglu"]));
+  scenario.flag("model.tied_embeddings", !is_on(options["untie_embeddings_and_output_weights"]));
   scenario.flag("model.dropout", options["hidden_dropout"].otherwise("0.1").number(0, 1) > 0);
   const bool learned =
       options["position_embedding_type"].otherwise("learned_absolute").text() == "learned_absolute";
-  if (learned && !flag_or(options["use_rotary_position_embeddings"], false))
+  if (learned && !is_on(options["use_rotary_position_embeddings"]))
     scenario.copy("model.positions", options["max_position_embeddings"]);
 
   Keys biases;
-  if (flag_or(options["add_bias_linear"], !flag_or(options["disable_bias_linear"], false)))
+  if (flag_or(options["add_bias_linear"], !is_on(options["disable_bias_linear"])))
     biases = {"qkv", "output", "mlp"};
-  if (biases.empty() && flag_or(options["add_qkv_bias"], false)) biases = {"qkv"};
+  if (biases.empty() && is_on(options["add_qkv_bias"])) biases = {"qkv"};
   if (options["normalization"].otherwise("LayerNorm").text() == "LayerNorm") biases.emplace_back("norms");
   scenario.set("model.biases", fmt::format("[{}]", fmt::join(biases, ", ")));
   import_vocab(options, scenario);

@@ -1,4 +1,4 @@
-#include "sim/scenario/import/megatron_options.hpp"
+// Loads Megatron's options from a flat file or from the files of a Primus experiment.
 
 #include <algorithm>
 #include <cstdlib>
@@ -7,8 +7,7 @@
 
 #include <fmt/format.h>
 
-#include "sim/base/input_error.hpp"
-#include "sim/scenario/import/fragment.hpp"
+#include "sim/scenario/import/imports.hpp"
 
 namespace elsim::scenario {
 namespace {
@@ -48,8 +47,7 @@ void set_all(Node& options, const Node& more) {
   for (const Node& entry : more.children) {
     std::string key = entry.key.substr(std::min(entry.key.find_first_not_of('-'), entry.key.size()));
     std::ranges::replace(key, '-', '_');
-    if (!seen.insert(key).second)
-      throw InputError(fmt::format("{}: {}: given twice, in two spellings; keep one", entry.origin, key));
+    if (!seen.insert(key).second) fail_at(entry.origin, "{}: given twice, in two spellings; keep one", key);
     options.set(key, entry);
   }
 }
@@ -69,40 +67,32 @@ std::optional<fs::path> locate(const fs::path& beside, const std::string& name, 
   return std::nullopt;
 }
 
-/// Loads option files together with their bases. It counts the files, so that a cycle of bases ends in an
-/// error.
-class Loader {
- public:
-  Node load(const fs::path& file) {
-    if (++files_ > most_files)
-      throw InputError(file.string() + ": its bases go round in a circle, or number more than 64");
-    Node own = load_yaml(file);
-    if (!own.is_map()) throw InputError(own.origin + ": expected a map of Megatron's options");
-    substitute(own);
-    Node options{.kind = Node::Kind::map, .origin = own.origin};
-    for (const Value& base : first_of(Value(own), {"bases", "extends"}).items())
-      set_all(options, load(find(file, base, "models")));
-    set_all(options, own);
-    return options;
-  }
+fs::path locate_model(const fs::path& beside, const Value& name) {
+  const std::optional<fs::path> file = locate(beside, name.text(), "models");
+  if (!file)
+    name.fail("{} is neither beside this file nor in primus/configs/models/megatron above it", name.text());
+  return *file;
+}
 
-  static fs::path find(const fs::path& beside, const Value& name, const char* kind) {
-    const std::optional<fs::path> file = locate(beside, name.text(), kind);
-    if (!file)
-      name.fail(fmt::format("{} is neither beside this file nor in primus/configs/{}/megatron above it",
-                            name.text(), kind));
-    return *file;
-  }
-
- private:
-  int files_ = 0;
-};
+/// Loads a file of options together with its bases. `files` counts all that have been loaded, so that a cycle
+/// of bases ends in an error.
+Node load_with_bases(const fs::path& file, int& files) {
+  if (++files > most_files) fail_at(file, "its bases go round in a circle, or number more than 64");
+  Node own = load_yaml(file);
+  if (!own.is_map()) fail_at(own.origin, "expected a map of Megatron's options");
+  substitute(own);
+  Node options{.kind = Node::Kind::map, .origin = own.origin};
+  for (const Value& base : first_of(Value(own), {"bases", "extends"}).items())
+    set_all(options, load_with_bases(locate_model(file, base), files));
+  set_all(options, own);
+  return options;
+}
 
 }  // namespace
 
 Node load_megatron_options(const fs::path& file, std::vector<std::string>& notes) {
-  Loader loader;
-  const Value whole(loader.load(file));
+  int files = 0;
+  const Value whole(load_with_bases(file, files));
   if (!whole["modules"]) return whole.node();
   const Value trainer = whole["modules"]["pre_trainer"];
   if (!trainer) trainer.fail("missing; expected a Primus pretrain file");
@@ -111,13 +101,13 @@ Node load_megatron_options(const fs::path& file, std::vector<std::string>& notes
   Node options{.kind = Node::Kind::map, .origin = trainer.node().origin};
   if (trainer["config"]) {
     if (const std::optional<fs::path> config = locate(file, trainer["config"].text(), "modules")) {
-      set_all(options, loader.load(*config));
+      set_all(options, load_with_bases(*config, files));
     } else {
       notes.push_back(fmt::format("{}: {} was not found, so Megatron's defaults stand in for it",
                                   file.filename().string(), trainer["config"].text()));
     }
   }
-  if (trainer["model"]) set_all(options, loader.load(Loader::find(file, trainer["model"], "models")));
+  if (trainer["model"]) set_all(options, load_with_bases(locate_model(file, trainer["model"]), files));
   set_all(options, trainer["overrides"].node());
   return options;
 }

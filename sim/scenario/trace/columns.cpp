@@ -53,53 +53,34 @@ Heading heading_of(const std::string& cell) {
   return {boost::join(words, ""), unit};
 }
 
-/// Finds columns by role in a header row, and records an error message if a name appears twice.
-class Header {
- public:
-  explicit Header(const Cells& row) : row_(&row) {
-    std::ranges::transform(row, std::back_inserter(headings_), heading_of);
-  }
-
-  std::optional<Columns::Column> find(Role role) {
-    for (const std::string& name : column_names.at(role)) {
-      const auto found = std::ranges::find(headings_, name, &Heading::name);
-      if (found == headings_.end()) continue;
-      const auto other = std::ranges::find(found + 1, headings_.end(), name, &Heading::name);
-      if (other != headings_.end()) {
-        rival_ = fmt::format("the columns {} and {} say the same; remove or rename one",
-                             excerpt((*row_)[found - headings_.begin()]),
-                             excerpt((*row_)[other - headings_.begin()]));
-      }
-      return Columns::Column{static_cast<std::size_t>(found - headings_.begin()), found->unit};
-    }
-    return std::nullopt;
-  }
-  const std::string& rival() const { return rival_; }
-
- private:
-  const Cells* row_;
-  std::vector<Heading> headings_;
-  std::string rival_;
-};
-
 std::optional<Columns> named_columns(const Cells& row) {
-  Header header(row);
-  const auto node = header.find(Role::node);
-  const auto start = header.find(Role::start);
-  const auto end = header.find(Role::end);
-  if (node && start && end) {
-    const std::string rival = header.rival();
-    return Columns{TraceFormat::outages, true, *start, {}, *node, *end, header.find(Role::event), rival};
-  }
+  std::vector<Heading> headings(row.size());
+  std::ranges::transform(row, headings.begin(), heading_of);
+  std::string conflict;  // an error message, if the name of a column that was looked up appears twice
+  const auto find = [&](Role role) -> std::optional<Columns::Column> {
+    const auto found = std::ranges::find_first_of(column_names.at(role), headings, {}, {}, &Heading::name);
+    if (found == column_names.at(role).end()) return std::nullopt;
+    const auto first = std::ranges::find(headings, *found, &Heading::name);
+    const auto second = std::ranges::find(first + 1, headings.end(), *found, &Heading::name);
+    if (second != headings.end()) {
+      conflict = fmt::format("the columns {} and {} say the same; remove or rename one",
+                             excerpt(row[first - headings.begin()]), excerpt(row[second - headings.begin()]));
+    }
+    return Columns::Column{static_cast<std::size_t>(first - headings.begin()), first->unit};
+  };
+  const auto node = find(Role::node);
+  const auto start = find(Role::start);
+  const auto end = find(Role::end);
+  if (node && start && end)
+    return Columns{TraceFormat::outages, true, *start, {}, *node, *end, conflict, find(Role::event)};
 
-  auto date = header.find(Role::date);
-  auto time = header.find(Role::time);
+  auto date = find(Role::date);
+  auto time = find(Role::time);
   if (!time) time = std::exchange(date, std::nullopt);
-  const auto what = header.find(node ? Role::event : Role::count);
+  const auto what = find(node ? Role::event : Role::count);
   if (!time || !what) return std::nullopt;
-  const std::string rival = header.rival();
-  if (node) return Columns{TraceFormat::events, true, *time, date, *node, *what, {}, rival};
-  return Columns{TraceFormat::counts, true, *time, date, *what, *what, header.find(Role::event), rival};
+  if (node) return Columns{TraceFormat::events, true, *time, date, *node, *what, conflict};
+  return Columns{TraceFormat::counts, true, *time, date, *what, *what, conflict, find(Role::event)};
 }
 
 std::optional<Columns> unnamed_columns(const Cells& row) {
@@ -109,12 +90,8 @@ std::optional<Columns> unnamed_columns(const Cells& row) {
   if (row.size() != 3 || !may_be_time(row[0])) return std::nullopt;
   if (change_meant_by(row[1]) != 0) {
     const bool is_bamboo = boost::iequals(row[1], "add") || boost::iequals(row[1], "remove");
-    return Columns{TraceFormat::events,
-                   false,
-                   {0, is_bamboo ? std::optional(bamboo_time_unit) : std::nullopt},
-                   {},
-                   {2},
-                   {1}};
+    const std::optional<Seconds> unit = is_bamboo ? std::optional(bamboo_time_unit) : std::nullopt;
+    return Columns{TraceFormat::events, false, {0, unit}, {}, {2}, {1}};
   }
   if (change_meant_by(row[2]) != 0) return Columns{TraceFormat::events, false, {0}, {}, {1}, {2}};
   if (parse_timestamp(row[0] + " " + row[1]) && is_whole(row[2]))

@@ -19,10 +19,10 @@ struct Columns {
   Column time;                 // The time of an event or a count, or the start of an outage.
   std::optional<Column> date;  // A separate date column, used if `time` holds only the time of day.
   Column node;
-  Column what;  // The event, the end of the outage or the count, depending on `format`.
+  Column what;           // The event, the end of the outage or the count, depending on `format`.
+  std::string conflict;  // An error message if two columns could hold one of the fields above, or else empty.
   /// An event column in a table of outages or counts. It is only checked for contradictions.
   std::optional<Column> state;
-  std::string rival;  // An error message if two columns could hold the same field, and otherwise empty.
 };
 
 bool may_be_time(const std::string& cell);

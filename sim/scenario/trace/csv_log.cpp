@@ -2,7 +2,6 @@
 
 #include <boost/algorithm/string/case_conv.hpp>
 #include <boost/algorithm/string/predicate.hpp>
-#include <fmt/format.h>
 
 #include "sim/base/input_error.hpp"
 #include "sim/scenario/trace/columns.hpp"
@@ -25,29 +24,27 @@ bool is_time_of_day(const std::string& cell) {
 void check_rest_of_row(const CsvReader& reader, const Columns& columns, const TraceClock& clock) {
   const std::string& time = reader.cell(columns.time.index);
   if (columns.date && !clock.has_dates()) {
-    throw BadEntry(fmt::format("{} and {} could both say when; remove or rename one of their columns",
-                               excerpt(reader.cell(columns.date->index)), excerpt(time)));
+    throw BadEntry("{} and {} could both say when; remove or rename one of their columns",
+                   excerpt(reader.cell(columns.date->index)), excerpt(time));
   }
   const bool lacks_hour = time.find(':') == std::string::npos;
   const auto hour = lacks_hour ? std::ranges::find_if(reader.cells(), is_time_of_day) : reader.cells().end();
   if (hour != reader.cells().end() && parse_timestamp(time)) {
-    throw BadEntry(
-        fmt::format("{} could be the time of day of {}; put both in one cell, or remove its column",
-                    excerpt(*hour), excerpt(time)));
+    throw BadEntry("{} could be the time of day of {}; put both in one cell, or remove its column",
+                   excerpt(*hour), excerpt(time));
   }
   if (!columns.state) return;
   const std::string& state = reader.cell(columns.state->index);
   if (columns.format == TraceFormat::counts && change_meant_by(state) != 0) {
     throw BadEntry(
-        fmt::format("has the event {}, but a count of the nodes that are up in place of a node; if {} is a "
-                    "node, call its column 'node'",
-                    excerpt(state), excerpt(reader.cell(columns.what.index))));
+        "has the event {}, but a count of the nodes that are up in place of a node; if {} is a node, call "
+        "its column 'node'",
+        excerpt(state), excerpt(reader.cell(columns.what.index)));
   }
   if (boost::iequals(state, "up") || boost::iequals(state, "online")) {
     throw BadEntry(
-        fmt::format("says {}, but a row with a start and an end is an outage; keep only outages, and remove "
-                    "that column",
-                    excerpt(state)));
+        "says {}, but a row with a start and an end is an outage; keep only outages, and remove that column",
+        excerpt(state));
   }
 }
 
@@ -86,21 +83,20 @@ TraceLog read_csv_log(TextFile& file, TraceClock& clock) {
     return found.has_value();
   });
   if (!found || (!found->named && !skipped.empty())) {
-    throw InputError(
-        (skipped.empty() ? file.name() : skipped) +
-        ": not a trace in a known format; expected a header with the columns time, node and event, or "
-        "node, start and end, or time and count");
+    fail_at(skipped.empty() ? file.name() : skipped,
+            "not a trace in a known format; expected a header with the columns time, node and event, or "
+            "node, start and end, or time and count");
   }
   const Columns& columns = *found;
   if (columns.named) reader.take_header();
-  if (!columns.rival.empty()) reader.fail(columns.rival);
+  if (!columns.conflict.empty()) fail_at(reader.origin(), "{}", columns.conflict);
   TraceLog log;
   log.format = columns.format;
   try {
     for (bool more = !columns.named || reader.next(); more; more = reader.next())
       add_row(reader, columns, clock, log);
   } catch (const BadEntry& error) {
-    reader.fail(error.what());
+    fail_at(reader.origin(), "{}", error.what());
   }
   return log;
 }

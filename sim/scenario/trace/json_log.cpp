@@ -1,9 +1,7 @@
 #include <array>
 
-#include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
-#include "sim/base/input_error.hpp"
 #include "sim/scenario/trace/trace_log.hpp"
 
 namespace elsim::scenario {
@@ -41,12 +39,11 @@ class EventReader final : public nlohmann::json_sax<nlohmann::json> {
   bool key(string_t& name) override {
     if (depth_ != 2) return true;
     field_ = std::ranges::find(keys, name) - keys.begin();
-    if (field_ < keys.size() && fields_[field_]) throw BadEntry(name + ": given twice; keep one");
+    if (field_ < keys.size() && fields_[field_]) throw BadEntry("{}: given twice; keep one", name);
     return true;
   }
   bool end_object() override {
-    if (--depth_ != 1) return true;
-    log_->add_event(clock_->read(field(1), json_time_unit), field(0), field(2));
+    if (--depth_ == 1) log_->add_event(clock_->read(field(1), json_time_unit), field(0), field(2));
     return true;
   }
 
@@ -55,8 +52,8 @@ class EventReader final : public nlohmann::json_sax<nlohmann::json> {
     const std::string_view what = error.what();
     const std::string_view cause =
         what.substr(what.find(what.find(" - ") == std::string_view::npos ? "] " : "- ") + 2);
-    throw BadEntry("not valid JSON: " +
-                   std::string(cause.substr(0, std::min<std::size_t>(cause.find("; last read"), 100))));
+    throw BadEntry("not valid JSON: {}",
+                   cause.substr(0, std::min<std::size_t>(cause.find("; last read"), 100)));
   }
 
  private:
@@ -64,7 +61,7 @@ class EventReader final : public nlohmann::json_sax<nlohmann::json> {
 
   bool open(bool expected) {
     if (!expected) throw BadEntry(json_shape);
-    if (++depth_ > deepest_nesting) throw BadEntry(fmt::format("nested more than {} deep", deepest_nesting));
+    if (++depth_ > deepest_nesting) throw BadEntry("nested more than {} deep", deepest_nesting);
     return true;
   }
   bool value(const std::string& text) {
@@ -74,7 +71,7 @@ class EventReader final : public nlohmann::json_sax<nlohmann::json> {
   }
   const std::string& field(std::size_t index) const {
     const std::optional<std::string>& text = fields_[index];
-    if (!text || text->empty()) throw BadEntry("the event that ends here has no " + std::string(keys[index]));
+    if (!text || text->empty()) throw BadEntry("the event that ends here has no {}", keys[index]);
     return *text;
   }
 
@@ -97,7 +94,7 @@ TraceLog read_json_log(TextFile& file, TraceClock& clock) {
     nlohmann::json::sax_parse(std::istreambuf_iterator<char>(&file), std::istreambuf_iterator<char>(),
                               &reader, nlohmann::json::input_format_t::json, true, true);
   } catch (const BadEntry& error) {
-    throw InputError(file.origin() + ": " + error.what());
+    fail_at(file.origin(), "{}", error.what());
   }
   return log;
 }

@@ -1,8 +1,10 @@
-#include "sim/scenario/trace/node_numbers.hpp"
+// Implements `places_from_names` (see outages.hpp), which finds the nodes' numbers in their names.
 
 #include <algorithm>
 #include <charconv>
 #include <string_view>
+
+#include "sim/scenario/trace/outages.hpp"
 
 namespace elsim::scenario {
 namespace {

@@ -1,6 +1,5 @@
 #include "sim/scenario/trace/outages.hpp"
 
-#include <numeric>
 #include <queue>
 #include <span>
 #include <tuple>
@@ -12,7 +11,7 @@ namespace {
 using Events = std::span<const TraceLog::Event>;
 
 /// Converts one node's events, which must be sorted by time, into outages.
-void follow(Events events, const TraceLog& log, NamedOutages& result) {
+void add_outages_of_node(Events events, const TraceLog& log, NamedOutages& result) {
   const int node = events.front().node;
   const auto balance = [](Events some) {
     return std::transform_reduce(some.begin(), some.end(), 0, std::plus(),
@@ -47,8 +46,7 @@ void follow(Events events, const TraceLog& log, NamedOutages& result) {
 /// Returns whether nodes are replaced under new names. That requires two of three signs: the log uses the
 /// words "add" and "remove", every name first appears by arriving, and no name returns after leaving.
 bool are_replaced(const std::vector<faults::Outage>& outages, bool starts_empty) {
-  const auto arrivals =
-      std::ranges::count_if(outages, [](const faults::Outage& outage) { return !outage.is_failure(); });
+  const auto arrivals = std::ranges::count(outages, false, &faults::Outage::is_failure);
   const bool all_arrive = arrivals == outages.back().node + 1;
   const bool none_returns = std::ranges::none_of(
       outages, [](const faults::Outage& outage) { return outage.is_failure() && outage.end != never; });
@@ -63,16 +61,15 @@ NamedOutages outages_by_name(TraceLog& log) {
   NamedOutages result;
   result.outages.reserve(events.size());
   for (auto first = events.begin(); first != events.end();) {
-    const auto last =
-        std::find_if(first, events.end(), [&](const auto& event) { return event.node != first->node; });
-    follow({first, last}, log, result);
+    const auto last = std::ranges::upper_bound(first, events.end(), first->node, {}, &TraceLog::Event::node);
+    add_outages_of_node({first, last}, log, result);
     first = last;
   }
   result.replaced = are_replaced(result.outages, log.starts_empty);
   return result;
 }
 
-faults::FailureTrace in_places(std::vector<faults::Outage> by_name) {
+faults::FailureTrace reuse_positions(std::vector<faults::Outage> by_name) {
   // Each entry has a time, whether the node arrives or leaves, and the number of its name.
   std::vector<std::tuple<Time, bool, int>> moves;
   moves.reserve(2 * by_name.size());

@@ -23,9 +23,9 @@ std::string describe_mapping(const faults::FailureTrace& trace, int nodes) {
   } else {
     how = fmt::format("its {} nodes take places in the cluster that are drawn from the seed", nodes);
   }
-  return trace.identity == faults::FailureTrace::Identity::count
-             ? how + "; it has only counts, so who fails is drawn too"
-             : how;
+  if (trace.identity == faults::FailureTrace::Identity::count)
+    how += "; it has only counts, so who fails is drawn too";
+  return how;
 }
 
 void check_trace_count(const Value& key, const faults::TraceSpec& played, const planner::JobSpec& spec) {
@@ -36,8 +36,8 @@ void check_trace_count(const Value& key, const faults::TraceSpec& played, const 
       played.rate_scale * (to_seconds(length) / to_seconds(trace.span)) * spec.workload.cluster.all_nodes() /
       trace.nodes;
   if (expected > faults::most_failures) {
-    key.fail(fmt::format("gives about {:.2g} failures in one run, and the most is {}; shorten until.time",
-                         expected, faults::most_failures));
+    key.fail("gives about {:.2g} failures in one run, and the most is {}; shorten until.time", expected,
+             faults::most_failures);
   }
 }
 

@@ -1,9 +1,6 @@
 #include "sim/scenario/trace/trace_clock.hpp"
 
 #include <charconv>
-#include <memory>
-
-#include <fmt/format.h>
 
 #include "sim/base/input_error.hpp"
 #include "sim/scenario/quantities.hpp"
@@ -39,7 +36,9 @@ std::optional<double> bare_number(std::string_view text) {
 
 }  // namespace
 
-std::string spelled(const Value& value) { return value.name().empty() ? value.node().origin : value.name(); }
+std::string key_or_flag(const Value& value) {
+  return value.name().empty() ? value.node().origin : value.name();
+}
 
 std::optional<Seconds> unit_named(std::string_view word) {
   if (word == "milliseconds" || word == "millis") word = "ms";
@@ -48,7 +47,7 @@ std::optional<Seconds> unit_named(std::string_view word) {
 }
 
 TraceClock::TraceClock(const Value& unit, const Value& date_order)
-    : unit_key_(spelled(unit)), order_key_(spelled(date_order)) {
+    : unit_key_(key_or_flag(unit)), order_key_(key_or_flag(date_order)) {
   if (unit) {
     unit_ = unit_named(unit.text());
     if (!unit_) unit.fail("expected ms, s, min, h or d, not " + excerpt(unit.node().text));
@@ -63,7 +62,7 @@ Time TraceClock::read(std::string_view text, std::optional<Seconds> usual_unit) 
 }
 
 Time TraceClock::read_date(const Timestamp& stamp, std::string_view text) {
-  keep_to(stamp.zone ? Kind::zoned_date : Kind::local_date, text);
+  check_kind(stamp.zone ? Kind::zoned_date : Kind::local_date, text);
   has_offsets_ |= stamp.zone.value_or(Time{}) != Time{};
   const bool open = !stamp.order_known && !order_ && stamp.day != stamp.month;
   if (open && stamp.day > 12 && !stamp.short_year) order_ = DateOrder::day_first;
@@ -78,9 +77,8 @@ Time TraceClock::read_date(const Timestamp& stamp, std::string_view text) {
   const DateOrder order = order_.value_or(DateOrder::day_first);
   if (const std::optional<Time> time = stamp.since_epoch(order)) return *time;
   const char* const first = order == DateOrder::day_first ? "day" : "month";
-  throw BadEntry(
-      fmt::format("{} is no date from 1970 to 2200{}", excerpt(text),
-                  stamp.order_known ? "" : fmt::format(", with the {} first as in the others", first)));
+  throw BadEntry("{} is no date from 1970 to 2200{}", excerpt(text),
+                 stamp.order_known ? "" : fmt::format(", with the {} first as in the others", first));
 }
 
 Time TraceClock::read_amount(std::string_view text, std::optional<Seconds> usual_unit) {
@@ -89,12 +87,12 @@ Time TraceClock::read_amount(std::string_view text, std::optional<Seconds> usual
     std::optional<Seconds> unit = unit_ ? unit_ : usual_unit;
     if (!unit) unit = *number == 0 ? Seconds{1} : unix_unit(*number);
     if (!unit) {
-      throw BadEntry(fmt::format(
+      throw BadEntry(
           "the time {} has no unit; name it in the header, as in time_s or 'start (h)', or give {}{}",
-          excerpt(text), unit_key_, may_be_serial(*number) ? ", which is d for a spreadsheet's dates" : ""));
+          excerpt(text), unit_key_, may_be_serial(*number) ? ", which is d for a spreadsheet's dates" : "");
     }
     if (*unit == one_day && may_be_serial(*number)) {
-      keep_to(Kind::local_date, text);
+      check_kind(Kind::local_date, text);
       // A spreadsheet's fifteen digits are accurate only to a few microseconds, so round to milliseconds.
       return std::chrono::milliseconds(std::llround((*number - serial_of_1970) * one_day.value * 1e3));
     }
@@ -103,29 +101,27 @@ Time TraceClock::read_amount(std::string_view text, std::optional<Seconds> usual
     time = parse_time(text);
   }
   if (!time || *time < Seconds{} || *time > latest_moment) {
-    throw BadEntry(
-        fmt::format("expected a time such as 2026-04-03 14:05, 2026-04-03T14:05:00+02:00 or 90min, not {}{}",
-                    excerpt(text), ambiguity_in(text)));
+    throw BadEntry("expected a time such as 2026-04-03 14:05, 2026-04-03T14:05:00+02:00 or 90min, not {}{}",
+                   excerpt(text), ambiguity_in(text));
   }
   const bool is_date = *time > to_seconds(longest_run);
-  keep_to(is_date ? Kind::zoned_date : Kind::elapsed, text);
+  check_kind(is_date ? Kind::zoned_date : Kind::elapsed, text);
   return std::chrono::microseconds(std::llround(time->value * 1e6));
 }
 
-void TraceClock::keep_to(Kind kind, std::string_view text) {
+void TraceClock::check_kind(Kind kind, std::string_view text) {
   if (first_.empty()) {
     first_ = text;
     kind_ = kind;
   }
   if (kind == kind_) return;
   const bool both_dates = kind != Kind::elapsed && kind_ != Kind::elapsed;
-  throw BadEntry(fmt::format("{} cannot be compared with {}: {}", excerpt(text), excerpt(first_),
-                             both_dates
-                                 ? "give all times a zone, or none"
-                                 : "give all times as dates, or all as at most ten years from the start"));
+  throw BadEntry("{} cannot be compared with {}: {}", excerpt(text), excerpt(first_),
+                 both_dates ? "give all times a zone, or none"
+                            : "give all times as dates, or all as at most ten years from the start");
 }
 
-std::optional<std::string> TraceClock::doubt() const {
+std::optional<std::string> TraceClock::order_error() const {
   if (order_ || unsure_date_.empty()) return std::nullopt;
   return fmt::format(
       "{} could have the day or the month {}first, and no other date tells; give {} as dmy or mdy{}",

@@ -5,6 +5,8 @@
 #include <string>
 #include <string_view>
 
+#include <fmt/format.h>
+
 #include "sim/scenario/reader.hpp"
 #include "sim/scenario/trace/timestamps.hpp"
 
@@ -16,11 +18,13 @@ inline const Choices<DateOrder> date_order_words{{"dmy", DateOrder::day_first},
 /// An error in one row or event of a trace. The reader that catches it adds the file and the line.
 class BadEntry : public std::runtime_error {
  public:
-  using std::runtime_error::runtime_error;
+  template <class... Args>
+  explicit BadEntry(fmt::format_string<Args...> why, Args&&... args)
+      : std::runtime_error(fmt::format(why, std::forward<Args>(args)...)) {}
 };
 
 /// Returns the name of the key or the flag that sets a value, for use in a message.
-std::string spelled(const Value& value);
+std::string key_or_flag(const Value& value);
 
 /// Returns the length of a unit of time, such as "ms" or "hours", or nothing for any other word.
 std::optional<Seconds> unit_named(std::string_view word);
@@ -46,14 +50,14 @@ class TraceClock {
   /// The name of the key or the flag that sets the order of day and month.
   const std::string& order_key() const { return order_key_; }
   /// Returns an error message if the dates read so far leave the order of day and month ambiguous.
-  std::optional<std::string> doubt() const;
+  std::optional<std::string> order_error() const;
 
  private:
   enum class Kind : std::uint8_t { elapsed, local_date, zoned_date };
 
   Time read_date(const Timestamp& stamp, std::string_view text);
   Time read_amount(std::string_view text, std::optional<Seconds> usual_unit);
-  void keep_to(Kind kind, std::string_view text);
+  void check_kind(Kind kind, std::string_view text);
 
   std::optional<Seconds> unit_;
   std::string unit_key_;

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include "sim/base/input_error.hpp"
-#include "sim/scenario/trace/node_numbers.hpp"
 #include "sim/scenario/trace/outages.hpp"
 
 namespace elsim::scenario {
@@ -22,8 +21,7 @@ void check_rows(const std::filesystem::path& path) {
   file.begin_record();
   for (std::string line; file.read_line(line); file.begin_record()) {
     if (!line.empty() && ++rows > most_trace_events + most_other_rows)
-      throw InputError(file.name() +
-                       ": has more than ten million rows, which is the most; cut the trace into parts");
+      fail_at(path, "has more than ten million rows, which is the most; cut the trace into parts");
   }
 }
 
@@ -37,10 +35,9 @@ TraceLog read_log(const std::filesystem::path& path, TraceClock& clock) {
     return is_json ? read_json_log(file, clock) : read_csv_log(file, clock);
   } catch (const TraceClock::StartOver&) {
     if (!std::filesystem::is_regular_file(path)) {
-      throw InputError(
-          file.name() +
-          ": its dates turn out to have the month first, and a pipe cannot be read again; give " +
-          clock.order_key() + " as mdy");
+      fail_at(path,
+              "its dates turn out to have the month first, and a pipe cannot be read again; give {} as mdy",
+              clock.order_key());
     }
     return read_log(path, clock);
   }
@@ -57,8 +54,8 @@ class TraceBuilder {
         result_{file.filename().string(), log_.format} {}
 
   TraceFile build() && {
-    if (const std::optional<std::string> doubt = clock_.doubt()) refuse(*doubt);
-    if (log_.events.empty() && log_.counts.empty()) refuse("has no events");
+    if (const std::optional<std::string> error = clock_.order_error()) fail_at(path_, "{}", *error);
+    if (log_.events.empty() && log_.counts.empty()) fail_at(path_, "has no events");
     assume_repairs();
     const Time span = count_from_start();
     if (log_.format == TraceFormat::counts) {
@@ -71,26 +68,25 @@ class TraceBuilder {
   }
 
  private:
-  [[noreturn]] void refuse(const std::string& why) const { throw InputError(path_ + ": " + why); }
   void note(const std::string& text) { result_.notes.push_back(result_.name + ": " + text); }
   void check_nodes(int nodes) const {
     if (nodes > most_trace_nodes)
-      refuse(fmt::format("has more than {} nodes, which is the most", most_trace_nodes));
+      fail_at(path_, "has more than {} nodes, which is the most", most_trace_nodes);
   }
 
   void assume_repairs() {
     std::vector<TraceLog::Event>& events = log_.events;
-    if (events.empty() || std::ranges::any_of(events, [](const auto& event) { return event.change < 0; }))
-      return;
+    if (events.empty() || std::ranges::find(events, -1, &TraceLog::Event::change) != events.end()) return;
     if (!options_->repair) {
       note(
           "no node comes back in it, so each stays down after its first failure; for another repair time "
           "give " +
-          spelled(options_->repair));
+          key_or_flag(options_->repair));
       return;
     }
     const Time repair = to_time(options_->repair.time());
-    if (2 * events.size() > most_trace_events) refuse("has more than ten million events with its repairs");
+    if (2 * events.size() > most_trace_events)
+      fail_at(path_, "has more than ten million events with its repairs");
     for (std::size_t i = 0, failures = events.size(); i < failures; ++i)
       events.push_back({events[i].at + repair, events[i].node, -1});
     log_.pairs_faults = result_.took_repair = true;
@@ -106,10 +102,8 @@ class TraceBuilder {
     };
     for (const TraceLog::Event& event : log_.events) cover(event.at);
     for (const TraceLog::Count& count : log_.counts) cover(count.at);
-    if (last - first > longest_run) {
-      refuse(fmt::format("spans more than ten years, from {} to {}", timestamp_text(first),
-                         timestamp_text(last)));
-    }
+    if (last - first > longest_run)
+      fail_at(path_, "spans more than ten years, from {} to {}", timestamp_text(first), timestamp_text(last));
     for (TraceLog::Event& event : log_.events) event.at -= first;
     for (TraceLog::Count& count : log_.counts) count.at -= first;
     if (clock_.has_dates()) result_.began = first;
@@ -121,18 +115,18 @@ class TraceBuilder {
       note(fmt::format("{} of its rows are earlier than the one above; all are taken in order of time",
                        log_.out_of_order()));
     std::optional<faults::FailureTrace> trace = from_counts(std::move(log_.counts));
-    if (!trace) refuse("its counts make more than ten million events, which is the most");
-    take_whole(*std::move(trace));
+    if (!trace) fail_at(path_, "its counts make more than ten million events, which is the most");
+    take_complete(*std::move(trace));
   }
 
   /// Accepts a trace whose file reveals the total number of nodes, and checks the `nodes` option against that
   /// number.
-  void take_whole(faults::FailureTrace trace) {
-    if (trace.nodes == 0) refuse("no node is ever up in it");
+  void take_complete(faults::FailureTrace trace) {
+    if (trace.nodes == 0) fail_at(path_, "no node is ever up in it");
     check_nodes(trace.nodes);
     if (options_->nodes && options_->nodes.count(most_trace_nodes) != trace.nodes)
-      options_->nodes.fail(fmt::format("{} shows all of its nodes, at most {} at once; leave this out",
-                                       result_.name, trace.nodes));
+      options_->nodes.fail("{} shows all of its nodes, at most {} at once; leave this out", result_.name,
+                           trace.nodes);
     result_.trace = std::move(trace);
   }
 
@@ -148,26 +142,24 @@ class TraceBuilder {
       note(fmt::format("{} of its events told of a state that the node was in already, and changed nothing",
                        named.ignored));
     if (named.replaced) {
-      take_whole(in_places(std::move(named.outages)));
+      take_complete(reuse_positions(std::move(named.outages)));
       return;
     }
     check_nodes(nodes);
     if (nodes < result_.names)
-      options_->nodes.fail(fmt::format("{} names {} nodes, which is more", result_.name, result_.names));
+      options_->nodes.fail("{} names {} nodes, which is more", result_.name, result_.names);
     if (!options_->nodes) {
       note(fmt::format(
           "a log names only the nodes that failed, here {}; it is taken to be of {} in all, so if it was "
           "recorded on another number give {}",
-          result_.names, nodes, spelled(options_->nodes)));
+          result_.names, nodes, key_or_flag(options_->nodes)));
     }
     if (places) {
       for (faults::Outage& outage : named.outages) outage.node = (*places)[outage.node];
       std::ranges::sort(named.outages);
     }
-    result_.trace = {nodes,
-                     {},
-                     places ? faults::FailureTrace::Identity::place : faults::FailureTrace::Identity::name,
-                     std::move(named.outages)};
+    using enum faults::FailureTrace::Identity;
+    result_.trace = {nodes, {}, places ? place : name, std::move(named.outages)};
   }
 
   /// Reads a bound of the window, written as a date or as a time since the trace's start, and returns it as
@@ -191,12 +183,11 @@ class TraceBuilder {
     const Time from = options_->from ? read_bound(options_->from) : Time{};
     const Time to = options_->to ? read_bound(options_->to) : span;
     if (options_->from && from >= span && (span > Time{} || from > span))
-      options_->from.fail(
-          fmt::format("{} has ended by then; it spans {}", result_.name, to_text(to_seconds(span))));
+      options_->from.fail("{} has ended by then; it spans {}", result_.name, to_text(to_seconds(span)));
     if (options_->to && to <= std::max(from, Time{}))
       options_->to.fail("must be after the start of the trace, and of the window");
-    if (to <= from) refuse("spans no time; say when it ends with " + spelled(options_->to));
-    if (to - from > longest_run) refuse("the window is longer than ten years");
+    if (to <= from) fail_at(path_, "spans no time; say when it ends with {}", key_or_flag(options_->to));
+    if (to - from > longest_run) fail_at(path_, "the window is longer than ten years");
     result_.trace = std::move(result_.trace).window(from, to);
     if (result_.began) *result_.began += from;
   }

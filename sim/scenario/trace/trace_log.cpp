@@ -1,7 +1,5 @@
 #include "sim/scenario/trace/trace_log.hpp"
 
-#include <fmt/format.h>
-
 #include "sim/base/input_error.hpp"
 #include "sim/scenario/quantities.hpp"
 
@@ -50,18 +48,18 @@ int change_meant_by(std::string_view word) {
 int TraceLog::number_of(const std::string& node) {
   if (node.empty()) throw BadEntry("the node is missing");
   if (node.size() > longest_node_name)
-    throw BadEntry(fmt::format("a node's name is longer than {} bytes", longest_node_name));
+    throw BadEntry("a node's name is longer than {} bytes", longest_node_name);
   name_ = node;
   std::ranges::transform(name_, name_.begin(), lower_case);
   const auto [entry, is_new] = numbers_.try_emplace(name_, static_cast<int>(numbers_.size()));
   if (is_new && is_list(name_))
-    throw BadEntry(excerpt(node) + " looks like several nodes; give each a row of its own");
+    throw BadEntry("{} looks like several nodes; give each a row of its own", excerpt(node));
   if (numbers_.size() > most_node_names)
     throw BadEntry("more than two million names of nodes, which is the most");
   return entry->second;
 }
 
-void TraceLog::enter(Time at) {
+void TraceLog::check_entry(Time at) {
   if (events.size() + counts.size() >= most_trace_events)
     throw BadEntry("more than ten million events, which is the most; cut the trace into parts");
   if (at < previous_) ++out_of_order_;
@@ -71,10 +69,10 @@ void TraceLog::enter(Time at) {
 void TraceLog::add_event(Time at, const std::string& node, std::string_view word) {
   const int change = change_meant_by(word);
   if (change == 0) {
-    throw BadEntry(fmt::format("expected an event such as down or up, fail or repair, add or remove, not {}",
-                               excerpt(word)));
+    throw BadEntry("expected an event such as down or up, fail or repair, add or remove, not {}",
+                   excerpt(word));
   }
-  enter(at);
+  check_entry(at);
   events.push_back({at, number_of(node), change});
   const std::string plain = as_event_word(word);
   pairs_faults |= plain == "fault_start";
@@ -84,20 +82,20 @@ void TraceLog::add_event(Time at, const std::string& node, std::string_view word
 void TraceLog::add_outage(const std::string& node, Time start, std::optional<Time> end) {
   if (end && *end < start) throw BadEntry("the outage ends before it starts");
   pairs_faults = true;
-  enter(start);
+  check_entry(start);
   const int number = number_of(node);
   events.push_back({start, number, 1});
   if (!end) return;
-  enter(start);
+  check_entry(start);
   events.push_back({*end, number, -1});
 }
 
 void TraceLog::add_count(Time at, const std::string& count) {
   const double nodes = parse_number(count).value_or(-1);
   if (nodes < 0 || nodes > most_trace_nodes || nodes != std::floor(nodes))
-    throw BadEntry(fmt::format("expected how many nodes are up, from 0 to {}, not {}{}", most_trace_nodes,
-                               excerpt(count), ambiguity_in(count)));
-  enter(at);
+    throw BadEntry("expected how many nodes are up, from 0 to {}, not {}{}", most_trace_nodes, excerpt(count),
+                   ambiguity_in(count));
+  check_entry(at);
   counts.push_back({at, static_cast<int>(nodes)});
 }
 

@@ -51,7 +51,7 @@ class TraceLog {
 
  private:
   int number_of(const std::string& node);
-  void enter(Time at);
+  void check_entry(Time at);
 
   std::unordered_map<std::string, int> numbers_;
   std::string name_;  // Scratch space, kept to avoid an allocation for each entry.

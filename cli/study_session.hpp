@@ -15,21 +15,17 @@ inline constexpr Flag tolerance_flag{"tolerance", "T",
                                      "add runs until goodput is known to within T, such as 0.1% or 0.001"};
 inline constexpr Flag max_runs_flag{"max-runs", "N", "but to no more than N (default: 10000)"};
 inline constexpr Flag exact_flag{"exact", nullptr, "simulate every step instead of jumping over repeats"};
-inline constexpr Flag fresh_flag{"fresh", nullptr,
-                                 "discard the runs that the folder holds, instead of going on from them"};
 
 study::Tolerance read_tolerance(const Arguments& arguments);
 inline Fidelity read_fidelity(const Arguments& arguments) {
   return arguments.has(exact_flag.name) ? Fidelity::exact : Fidelity::jump;
 }
-/// Returns a warning if `--max-runs` was reached before the tolerance was met.
-std::optional<std::string> looseness(const study::Comparison& comparison, study::Tolerance tolerance);
 
 /// Owns the results folder, the journal, the workers and the progress bar of a command that makes many runs.
-class LongWork {
+class StudySession {
  public:
-  LongWork(const Arguments& arguments, const Console& console, study::ScenarioSource source,
-           const std::filesystem::path& usual_folder, const study::Purpose& purpose);
+  StudySession(const Arguments& arguments, const Console& console, study::ScenarioSource source,
+               const std::filesystem::path& usual_folder, const study::StudyId& study_id);
 
   study::Runner& runner() { return runner_; }
   const study::Records& records() const { return journal_.records(); }
@@ -42,7 +38,7 @@ class LongWork {
 
  private:
   const Console* console_;
-  int jobs_;
+
   output::PlotFormat format_;
   std::optional<std::filesystem::path> folder_;
   study::ScenarioSource source_;

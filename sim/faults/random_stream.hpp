@@ -7,14 +7,16 @@ namespace elsim::faults {
 
 /// A random number generator that is cheap to create: SplitMix64 (Steele, Lea and Flood, 2014). Use it with
 /// Boost's distributions, which give the same values on every platform, unlike the standard library's.
-class Stream {
+class RandomStream {
  public:
   using result_type = std::uint64_t;
 
-  explicit Stream(std::uint64_t seed) : state_(mix(seed + golden_gamma)) {}
+  explicit RandomStream(std::uint64_t seed) : state_(mix(seed + golden_gamma)) {}
 
   /// Derives an independent stream from this stream and `key`.
-  Stream of(std::int64_t key) const { return Stream(state_ ^ mix(static_cast<std::uint64_t>(key))); }
+  RandomStream of(std::int64_t key) const {
+    return RandomStream(state_ ^ mix(static_cast<std::uint64_t>(key)));
+  }
 
   result_type operator()() { return mix(state_ += golden_gamma); }
   static constexpr result_type min() { return 0; }

@@ -1,4 +1,4 @@
-// Builds the plot of what each reconfiguration of the first run cost.
+// Builds the bar charts of time by phase: for each reconfiguration of the first run, and for whole runs.
 
 #include <algorithm>
 #include <map>
@@ -7,7 +7,7 @@
 
 #include "analysis/output/stacked_bars.hpp"
 #include "analysis/output/words.hpp"
-#include "analysis/run/run_plots.hpp"
+#include "analysis/run/run_report.hpp"
 
 namespace elsim::run {
 namespace {
@@ -21,7 +21,8 @@ struct Group {
   Seconds longest;
 };
 
-std::vector<Group> groups_of(const study::Comparison& comparison) {
+/// Returns the groups by the time of their incident.
+std::map<double, Group> groups_of(const study::Comparison& comparison) {
   std::map<double, Group> by_time;
   for (const study::PolicyRuns& policy : comparison.policies) {
     if (policy.run_log == nullptr) continue;
@@ -29,7 +30,7 @@ std::vector<Group> groups_of(const study::Comparison& comparison) {
       output::Bar bar{policy.name};
       Seconds total;
       for (const Phase phase : output::reconfiguration_phases) {
-        bar.values.push_back(stop.time_s[static_cast<std::size_t>(phase)]);
+        bar.values.push_back(stop.seconds_in(phase));
         total += {bar.values.back()};
       }
       bar.note = to_text(total) +
@@ -41,36 +42,50 @@ std::vector<Group> groups_of(const study::Comparison& comparison) {
       group.bars.push_back(bar);
     }
   }
-  std::vector<Group> groups;
-  groups.reserve(by_time.size());
-  for (auto& [_, group] : by_time) groups.push_back(std::move(group));
-  return groups;
+  return by_time;
 }
 
 }  // namespace
 
 output::Plot reconfiguration_plot(const study::ScenarioInfo& about, const study::Comparison& comparison) {
-  std::vector<Group> groups = groups_of(comparison);
+  std::map<double, Group> groups = groups_of(comparison);
   const std::size_t all = groups.size();
-  groups.resize(std::min(all, std::max<std::size_t>(most_rows / (comparison.policies.size() + 1), 1)));
+  const std::size_t most_groups = std::max<std::size_t>(most_rows / (comparison.policies.size() + 1), 1);
+  while (groups.size() > most_groups) groups.erase(std::prev(groups.end()));
 
   std::string title = about.name + ": the cost of each reconfiguration";
   if (all == 0) title = about.name + ": the job was never reconfigured";
   if (groups.size() < all) title += fmt::format(" (the first {} of {} incidents)", groups.size(), all);
   Seconds longest;
-  for (const Group& group : groups) longest = std::max(longest, group.longest);
+  for (const auto& [_, group] : groups) longest = std::max(longest, group.longest);
   const output::TimeUnit unit = output::unit_for(longest);
 
   output::StackedBars chart{"reconfigurations",
                             title,
                             fmt::format("time ({})", unit.name),
                             {output::reconfiguration_phases.begin(), output::reconfiguration_phases.end()}};
-  for (const Group& group : groups) {
+  for (const auto& [_, group] : groups) {
     chart.bars.push_back({group.heading});
     for (output::Bar bar : group.bars) {
       for (double& value : bar.values) value /= unit.size.value;
       chart.bars.push_back(bar);
     }
+  }
+  return output::to_plot(chart);
+}
+
+output::Plot time_plot(const study::ScenarioInfo& about, const study::Comparison& comparison) {
+  output::StackedBars chart{"time", about.name + ": where the time went",
+                            "share of the elapsed time that was not useful (%)"};
+  for (std::size_t phase = 1; phase < phase_count; ++phase) chart.phases.push_back(static_cast<Phase>(phase));
+  for (const study::PolicyRuns& policy : comparison.policies) {
+    if (policy.runs.empty()) continue;
+    output::Bar bar{policy.name};
+    bar.note =
+        fmt::format("goodput {:.2f}%{}", 100 * policy.goodput(), policy.start->lossy ? " (lossy)" : "");
+    const double elapsed = std::max(policy.mean("elapsed_s").value, to_seconds(Time{1}).value);
+    for (const Phase phase : chart.phases) bar.values.push_back(100 * (policy.mean(phase).value / elapsed));
+    chart.bars.push_back(bar);
   }
   return output::to_plot(chart);
 }

@@ -1,20 +1,15 @@
-#include "cli/long_work.hpp"
+#include "cli/study_session.hpp"
 
 #include <fmt/format.h>
 
-#include "analysis/output/results_folder.hpp"
 #include "analysis/output/words.hpp"
 #include "sim/base/input_error.hpp"
 #include "sim/scenario/quantities.hpp"
 
 namespace elsim::cli {
-namespace {
-
-constexpr int most_runs_asked = 1'000'000;
-
-}  // namespace
 
 study::Tolerance read_tolerance(const Arguments& arguments) {
+  constexpr int most_runs_asked = 1'000'000;
   const std::optional<std::string> text = arguments.value(tolerance_flag.name);
   if (!text) {
     if (arguments.has(max_runs_flag.name))
@@ -27,36 +22,28 @@ study::Tolerance read_tolerance(const Arguments& arguments) {
       (percent ? 100 : 1);
   if (margin <= 0 || margin >= 1)
     throw InputError(
-        fmt::format("--tolerance {}: expected half the width of the interval of goodput, above 0 and below "
-                    "1, such as 0.1% or 0.001",
-                    *text));
+        "--tolerance {}: expected half the width of the interval of goodput, above 0 and below "
+        "1, such as 0.1% or 0.001",
+        *text);
   const bool both = arguments.has(max_runs_flag.name) && arguments.has(runs_flag.name);
   const int least = both ? std::max(arguments.typed(runs_flag.name).count(most_runs_asked), 2) : 2;
-  return {margin,
-          static_cast<int>(
-              arguments.typed(max_runs_flag.name).otherwise("10000").integer(least, most_runs_asked))};
+  const scenario::Value most_runs = arguments.typed(max_runs_flag.name).otherwise("10000");
+  return {margin, static_cast<int>(most_runs.integer(least, most_runs_asked))};
 }
 
-std::optional<std::string> looseness(const study::Comparison& comparison, study::Tolerance tolerance) {
-  if (tolerance.margin == 0 || study::is_tight(comparison, tolerance.margin)) return std::nullopt;
-  return fmt::format(
-      "after {} runs the intervals are wider than the tolerance, or rest on too few failures; raise "
-      "--max-runs",
-      comparison.runs);
-}
-
-LongWork::LongWork(const Arguments& arguments, const Console& console, study::ScenarioSource source,
-                   const std::filesystem::path& usual_folder, const study::Purpose& purpose)
+StudySession::StudySession(const Arguments& arguments, const Console& console, study::ScenarioSource source,
+                           const std::filesystem::path& usual_folder, const study::StudyId& study_id)
     : console_(&console),
-      jobs_(arguments.jobs().value_or(study::usable_cores())),
+
       format_(arguments.plot_format()),
       folder_(arguments.results_folder_or(usual_folder)),
       source_(std::move(source)),
-      journal_(folder_ ? study::Journal(*folder_, purpose, arguments.has(fresh_flag.name))
+      journal_(folder_ ? study::Journal(*folder_, study_id, arguments.has(fresh_flag.name))
                        : study::Journal()),
       bar_(console.err),
       runner_(source_, journal_,
-              {jobs_, [this](std::size_t done, std::size_t all) { bar_.show(done, all); },
+              {arguments.jobs().value_or(study::usable_cores()),
+               [this](std::size_t done, std::size_t all) { bar_.show(done, all); },
                [this](const std::string& warning) {
                  bar_.erase();
                  console_->warn(warning);
@@ -67,9 +54,9 @@ LongWork::LongWork(const Arguments& arguments, const Console& console, study::Sc
                                folder_->string());
 }
 
-std::optional<run::ReportTarget> LongWork::conclude(const std::string& result,
-                                                    const std::vector<std::string>& warnings,
-                                                    const std::string& outline) {
+std::optional<run::ReportTarget> StudySession::conclude(const std::string& result,
+                                                        const std::vector<std::string>& warnings,
+                                                        const std::string& outline) {
   bar_.erase();
   for (const std::string& warning : warnings) console_->warn(warning);
   console_->out << result << std::flush;

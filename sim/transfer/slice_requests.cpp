@@ -1,4 +1,4 @@
-#include "sim/transfer/orders.hpp"
+#include "sim/transfer/slice_requests.hpp"
 
 #include <iterator>
 #include <map>
@@ -33,17 +33,18 @@ ShardMap not_in_place(const ShardMap& held, const ShardMap& needed) {
   return missing;
 }
 
-/// Turns each cell into orders, one for each set of receivers that has the same nearest holders.
-class Orders {
+/// Turns each cell into requests, one for each set of receivers that has the same nearest holders.
+class Requests {
  public:
-  Orders(const Workload& workload, const Fabric& fabric, const std::function<void(const Order&)>& visit)
-      : fabric_(fabric), wide_islands_(workload.cluster.racks.nvlink), visit_(visit) {}
+  Requests(const Workload& workload, const Fabric& fabric,
+           const std::function<void(const SliceRequest&)>& visit)
+      : fabric_(fabric), wide_domains_(workload.cluster.racks.nvlink), visit_(visit) {}
 
   void add(const state::Cell& cell) {
     lacking_.clear();
     std::ranges::set_difference(cell.needers, cell.holders, std::back_inserter(lacking_));
-    order_.slice = cell.slice;
-    order_.size = cell.size;
+    request_.slice = cell.slice;
+    request_.size = cell.size;
     far_.clear();
     for_each_node(lacking_, [&](std::span<const Place> gpus) {
       const auto local = std::ranges::equal_range(cell.holders, gpus.front().node, {}, &Place::node);
@@ -53,52 +54,52 @@ class Orders {
         place(local, gpus, true);
       }
     });
-    if (wide_islands_ && !far_.empty()) serve_islands(cell);
+    if (wide_domains_ && !far_.empty()) serve_domains(cell);
     if (!far_.empty()) place(cell.holders, far_, false);
   }
 
  private:
   void place(std::span<const Place> holders, std::span<const Place> receivers, bool nearby) {
-    choose_senders(holders, order_.senders);
-    order_.receivers.assign(receivers.begin(), receivers.end());
-    order_.nearby = nearby;
-    visit_(order_);
+    choose_senders(holders, request_.senders);
+    request_.receivers.assign(receivers.begin(), receivers.end());
+    request_.nearby = nearby;
+    visit_(request_);
   }
 
-  /// Serves receivers from GPUs in their own NVLink domain (island) where possible, and removes them from
+  /// Serves receivers from GPUs in their own NVLink domain where possible, and removes them from
   /// `far_`.
-  void serve_islands(const state::Cell& cell) {
-    struct Island {
+  void serve_domains(const state::Cell& cell) {
+    struct Domain {
       std::vector<Place> holders;
       std::vector<Place> receivers;
     };
-    std::map<int, Island> islands;
+    std::map<int, Domain> domains;
     for (const Place holder : cell.holders) {
-      if (holder.is_gpu()) islands[fabric_.island(holder.node)].holders.push_back(holder);
+      if (holder.is_gpu()) domains[fabric_.nvlink_domain(holder.node)].holders.push_back(holder);
     }
     std::erase_if(far_, [&](Place gpu) {
-      const auto island = islands.find(fabric_.island(gpu.node));
-      if (island != islands.end()) island->second.receivers.push_back(gpu);
-      return island != islands.end();
+      const auto domain = domains.find(fabric_.nvlink_domain(gpu.node));
+      if (domain != domains.end()) domain->second.receivers.push_back(gpu);
+      return domain != domains.end();
     });
-    for (const auto& [_, island] : islands) {
-      if (!island.receivers.empty()) place(island.holders, island.receivers, true);
+    for (const auto& [_, domain] : domains) {
+      if (!domain.receivers.empty()) place(domain.holders, domain.receivers, true);
     }
   }
 
   const Fabric& fabric_;
-  bool wide_islands_;
-  const std::function<void(const Order&)>& visit_;
-  Order order_;
+  bool wide_domains_;
+  const std::function<void(const SliceRequest&)>& visit_;
+  SliceRequest request_;
   std::vector<Place> lacking_;
   std::vector<Place> far_;
 };
 
 }  // namespace
 
-bool for_each_order(const Workload& workload, const Fabric& fabric, const ShardMap& held,
-                    const ShardMap& needed, const std::function<void(const Order&)>& visit) {
-  Orders orders(workload, fabric, visit);
+bool for_each_request(const Workload& workload, const Fabric& fabric, const ShardMap& held,
+                      const ShardMap& needed, const std::function<void(const SliceRequest&)>& visit) {
+  Requests requests(workload, fabric, visit);
   const ShardMap missing = not_in_place(held, needed);
   // Another node's host is a source only for slices that no GPU holds. Such cells are rare, so the first pass
   // ignores those hosts and a second pass fills the gaps.
@@ -113,7 +114,7 @@ bool for_each_order(const Workload& workload, const Fabric& fabric, const ShardM
   ShardMap gaps;
   state::for_each_cell(workload, first_choice, missing, [&](const state::Cell& cell) {
     if (std::ranges::any_of(cell.holders, &Place::is_gpu)) {
-      orders.add(cell);
+      requests.add(cell);
     } else {
       for (const Place needer : cell.needers) gaps.push_back({cell.slice, needer});
     }
@@ -122,7 +123,7 @@ bool for_each_order(const Workload& workload, const Fabric& fabric, const ShardM
   bool complete = true;
   state::for_each_cell(workload, held, gaps, [&](const state::Cell& cell) {
     complete &= !cell.holders.empty();
-    if (!cell.holders.empty()) orders.add(cell);
+    if (!cell.holders.empty()) requests.add(cell);
   });
   return complete;
 }
