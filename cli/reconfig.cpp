@@ -16,7 +16,9 @@
 namespace elsim::cli {
 namespace {
 
+/// The most node counts that `--matrix` accepts.
 constexpr std::size_t most_sizes = 64;
+/// The most rows, headings included, that the plot of the phases should have.
 constexpr std::size_t most_bars = 48;
 
 /// Parses a flag's value such as "3,4" into sorted numbers, and rejects duplicates.
@@ -47,6 +49,7 @@ std::vector<int> nodes_named(const Arguments& arguments, const std::string& flag
   return nodes;
 }
 
+/// Returns the change that `--leave`, `--lost` and `--add` describe.
 reconfig::NodeChange change_of(const Arguments& arguments, const Cluster& cluster) {
   const std::vector<int> leaving = nodes_named(arguments, "leave", cluster);
   const std::vector<int> lost = nodes_named(arguments, "lost", cluster);
@@ -67,11 +70,14 @@ std::optional<Layout> target_of(const Arguments& arguments, const scenario::Scen
                                 const reconfig::NodeChange& change, reconfig::ChangePlanner& changes) {
   const int nodes = static_cast<int>(change.remaining().size());
   if (!arguments.has("to") || nodes == 0) return std::nullopt;
+  // The scenario is read again with the edits. Keys that describe the old nodes or the old layout are cleared
+  // first, since they could be invalid for the new ones.
   std::vector<scenario::Override> edits;
-  for (const char* unused :
+  for (const char* cleared :
        {"events=null", "failures=null", "training.step_time=null", "layout.placement=null"})
-    edits.push_back({unused, "--to"});
+    edits.push_back({cleared, "--to"});
   edits.push_back({fmt::format("cluster.nodes={}", nodes), "--to"});
+  // If the scenario states no layout, the edits apply to the one that the planner starts the job on.
   if (!scenario.job.layout) {
     const planner::Ranking start = changes.layout_on(change.nodes);
     if (start.leaders.empty()) return std::nullopt;
@@ -91,6 +97,7 @@ std::optional<Layout> target_of(const Arguments& arguments, const scenario::Scen
   try {
     return arguments.source().read(edits).job.layout;
   } catch (const InputError& error) {
+    // An error that already names one of the edits needs no more context.
     if (std::string_view(error.what()).starts_with("--to")) throw;
     throw InputError("with --to, on the {} that remain: {}", output::counted(nodes, "node"), error.what());
   }
@@ -105,6 +112,7 @@ std::vector<reconfig::NodeChange> changes_to_show(const scenario::Scenario& scen
   std::vector<int> others = sizes;
   std::erase(others, home);
   std::ranges::stable_sort(others, {}, [&](int nodes) { return std::abs(nodes - home); });
+  // Each size gives two changes, and each change takes a heading and one bar for each policy.
   others.resize(
       std::min(others.size(), std::max<std::size_t>(most_bars / 2 / (scenario.policies.size() + 1), 1)));
   std::vector<reconfig::NodeChange> changes;
@@ -114,6 +122,8 @@ std::vector<reconfig::NodeChange> changes_to_show(const scenario::Scenario& scen
   return changes;
 }
 
+/// Prints one change under the policy of `chosen`. The plot of its phases compares all `planners`, of which
+/// there is one for each policy.
 void show_change(const Arguments& arguments, const Console& console, const scenario::Scenario& scenario,
                  std::vector<reconfig::ChangePlanner>& planners, reconfig::ChangePlanner& chosen) {
   const reconfig::NodeChange change =
@@ -126,12 +136,12 @@ void show_change(const Arguments& arguments, const Console& console, const scena
   console.out << (json ? document : reconfig::change_tables(scenario, report)) << std::flush;
   if (!folder) return;
   const std::optional<reconfig::PricedChange>& priced = report.result.priced;
-  const std::vector plots{
-      reconfig::phases_plot(scenario, planners, {change}, target),
-      reconfig::transfers_plot(scenario, report, priced ? priced->move : transfer::Move{})};
+  std::vector<output::Plot> plots = reconfig::phases_plots(scenario, planners, {change}, target);
+  plots.push_back(reconfig::transfers_plot(scenario, report, priced ? priced->move : transfer::Move{}));
   arguments.write_results(console, *folder, "reconfig.json", document, plots);
 }
 
+/// Prints the cost of the change between every two sizes of `--matrix`, under the policy of `chosen`.
 void show_matrix(const Arguments& arguments, const Console& console, const scenario::Scenario& scenario,
                  std::vector<reconfig::ChangePlanner>& planners, reconfig::ChangePlanner& chosen) {
   for (const char* flag : {"to", "leave", "lost", "add"}) {
@@ -146,9 +156,9 @@ void show_matrix(const Arguments& arguments, const Console& console, const scena
   const std::string document = reconfig::matrix_json(scenario, costs);
   console.out << (arguments.has("json") ? document : reconfig::matrix_tables(scenario, costs)) << std::flush;
   if (!folder) return;
-  const std::vector plots{
-      reconfig::cost_matrix_plot(scenario, costs),
-      reconfig::phases_plot(scenario, planners, changes_to_show(scenario, sizes), std::nullopt)};
+  std::vector<output::Plot> plots =
+      reconfig::phases_plots(scenario, planners, changes_to_show(scenario, sizes), std::nullopt);
+  plots.insert(plots.begin(), reconfig::cost_matrix_plot(scenario, costs));
   arguments.write_results(console, *folder, "matrix.json", document, plots);
 }
 

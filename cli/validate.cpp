@@ -16,6 +16,7 @@ void compare_with_measurements(const Arguments& arguments, const Console& consol
   const std::optional<std::filesystem::path> folder = arguments.results_folder("validate");
   validate::Validation validation = validate::validate(measurements, !file);
   validation.notes = std::move(notes);
+  if (!file) validation.measured_recoveries = validate::validate_recoveries();
   if (!file) validation.recovery = validate::check_recoveries();
   const std::string document = validate::validation_json(validation);
   console.out << (arguments.has("json") ? document : validate::validation_tables(validation)) << std::flush;
@@ -26,6 +27,8 @@ void compare_with_measurements(const Arguments& arguments, const Console& consol
     plots.push_back(validate::validation_plot("step_time", validation.step_time));
   if (validation.memory.all.count > 0)
     plots.push_back(validate::validation_plot("memory", validation.memory));
+  if (validation.measured_recoveries)
+    plots.push_back(validate::recoveries_plot(*validation.measured_recoveries));
   arguments.write_results(console, *folder, "validation.json", document, plots);
 }
 

@@ -39,10 +39,10 @@ class Patience final : public policy::Policy {
   std::optional<Time> deadline_;  // the end of the wait in the present stop
 };
 
-policy::PolicyFactory with_patience(const scenario::Value& value, policy::PolicyFactory response) {
+policy::PolicyFactory with_patience(const scenario::Value& value, const policy::PolicySpec& spec) {
   const Seconds patience = value.time();
-  if (to_time(patience) == Time{}) return response;
-  return [=] { return std::make_unique<Patience>(patience, response()); };
+  if (to_time(patience) == Time{}) return spec.make;
+  return [patience, response = spec.make] { return std::make_unique<Patience>(patience, response()); };
 }
 
 const scenario::Registration patience_key(scenario::Modifier{

@@ -35,8 +35,9 @@ AdviceLine scored(CandidateSearch& search, const Candidate& best, AdviceLine lin
 
 std::vector<AdviceLine> lines_through(CandidateSearch& search, const std::vector<Candidate>& finalists) {
   const Candidate& best = finalists.front();
-  constexpr std::array parameters{Parameter::send_every, Parameter::checkpoint_every, Parameter::on_failure,
-                                  Parameter::spares};
+  std::vector parameters{Parameter::send_every, Parameter::checkpoint_every, Parameter::on_failure,
+                         Parameter::spares};
+  parameters.insert(parameters.end(), optional_parameters.begin(), optional_parameters.end());
   std::vector<Candidate> all;
   for (const Parameter parameter : parameters)
     std::ranges::copy(search.line(best, parameter), std::back_inserter(all));
@@ -46,9 +47,10 @@ std::vector<AdviceLine> lines_through(CandidateSearch& search, const std::vector
   std::vector lines{scored(search, best, {"redundancy", protections, finalists})};
   for (const Parameter parameter : parameters) {
     const std::vector<Candidate> settings = search.line(best, parameter);
-    const std::vector values =
-        study::collect(settings, [&](const Candidate& each) { return each[parameter]; });
-    if (!values.empty()) lines.push_back(scored(search, best, {parameter_name(parameter), values, settings}));
+    const std::vector values = study::collect(
+        settings, [&](const Candidate& each) { return each[parameter].empty() ? "none" : each[parameter]; });
+    if (!values.empty() && values != std::vector<std::string>{"none"})
+      lines.push_back(scored(search, best, {parameter_name(parameter), values, settings}));
   }
   return lines;
 }
@@ -123,10 +125,15 @@ std::string Advice::verdict() const {
   const auto interval = [&](Parameter parameter) {
     return setting[parameter] == "auto" ? "at the automatic interval" : "every " + setting[parameter];
   };
+  std::string more;
+  for (const Parameter parameter : optional_parameters) {
+    if (!setting[parameter].empty())
+      more += fmt::format(", {} {}", parameter_name(parameter), setting[parameter]);
+  }
   const std::string text =
-      fmt::format("use redundancy {}{}, checkpoints {}, on_failure {} and {}. ", setting.protection(),
+      fmt::format("use redundancy {}{}, checkpoints {}, on_failure {}{} and {}. ", setting.protection(),
                   setting[Parameter::send_every].empty() ? "" : " sent " + interval(Parameter::send_every),
-                  interval(Parameter::checkpoint_every), setting[Parameter::on_failure],
+                  interval(Parameter::checkpoint_every), setting[Parameter::on_failure], more,
                   output::counted(std::stoi(setting[Parameter::spares]), "spare"));
   return text + evidence_for(*this) + reservations(*this);
 }
@@ -170,14 +177,15 @@ Advice advise(study::Runner& runner, const scenario::Scenario& scenario, const A
   confirm(advice, runner, rivals, seed, 2 * search.runs());
   advice.has_baseline = best != plain && advice.gain();
   advice.warnings = study::warnings_of({{advice.advised()}});
+  const scenario::Scenario unadvised = runner.source().read(space.changes(space.plain()));
   for (const policy::PolicySpec& policy : scenario.policies) {
-    if (policy.recovery == advised.policies.front().recovery) continue;
+    if (policy.recovery == unadvised.policies.front().recovery) continue;
     advice.warnings.push_back(
-        fmt::format("policy {} has recovery times of its own, and the settings that were tried have the "
+        fmt::format("policy {} has recovery settings of its own, and the settings that were tried have the "
                     "scenario's; if they hold for any policy, move them to the top-level recovery",
                     policy.name));
   }
-  advice.sensitivities = sensitivities(runner, scenario, rivals, advice.has_baseline, search.runs());
+  advice.sensitivities = sensitivities(runner, unadvised, rivals, advice.has_baseline, search.runs());
   return advice;
 }
 

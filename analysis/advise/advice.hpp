@@ -21,7 +21,10 @@ struct AdviceLine {
   std::vector<std::size_t> near_best;  // indices of the scores within 1% of the advised one, or above it
 
   /// Returns whether the values have an order, as intervals and counts do.
-  bool is_ordered() const { return key != "redundancy" && key != parameter_name(Parameter::on_failure); }
+  bool is_ordered() const {
+    return key == parameter_name(Parameter::send_every) ||
+           key == parameter_name(Parameter::checkpoint_every) || key == parameter_name(Parameter::spares);
+  }
 };
 
 /// The effect on the advice of halving and of doubling one input of the scenario.
@@ -80,6 +83,7 @@ struct Rival {
   std::vector<scenario::Override> changes;
 };
 
+/// `scenario` must have a first policy with no recovery settings of its own.
 /// Halves and doubles each rate, time and bandwidth that the scenario assumes, and runs the rivals again. The
 /// first rival is the advised one. With `has_baseline`, the results include its gain over the second rival.
 std::vector<Sensitivity> sensitivities(study::Runner& runner, const scenario::Scenario& scenario,

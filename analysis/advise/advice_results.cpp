@@ -69,11 +69,18 @@ std::string most_sensitive(const Advice& advice) {
 }
 
 std::string candidates_csv(const Advice& advice) {
+  // The scores keep their columns, which are before those of the optional parameters.
+  const auto line = [](std::vector<std::string> cells, const std::string& scores) {
+    for (std::string& cell : cells) cell = output::csv_cell(cell);
+    cells.insert(cells.end() - optional_parameters.size(), scores);
+    return fmt::format("{}\n", fmt::join(cells, ","));
+  };
   std::string text =
-      fmt::format("{},runs,paid_goodput,paid_goodput_margin95\n", fmt::join(parameter_names, ","));
+      line({parameter_names.begin(), parameter_names.end()}, "runs,paid_goodput,paid_goodput_margin95");
   for (const auto& [setting, runs, score] : advice.attempts)
-    text += fmt::format("{},{},{},{}\n", fmt::join(setting.values, ","), runs, score.value,
-                        score.margin ? fmt::format("{}", *score.margin) : "");
+    text += line(
+        {setting.values.begin(), setting.values.end()},
+        fmt::format("{},{},{}", runs, score.value, score.margin ? fmt::format("{}", *score.margin) : ""));
   return text;
 }
 

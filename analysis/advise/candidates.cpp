@@ -1,8 +1,10 @@
 #include "analysis/advise/candidates.hpp"
 
 #include <algorithm>
+#include <span>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "analysis/output/words.hpp"
 #include "sim/scenario/quantities.hpp"
@@ -37,6 +39,31 @@ std::vector<int> usual_spares(const Cluster& cluster) {
   return counts;
 }
 
+/// Eviction can help only against nodes that are slow, or that fail more often than the others.
+std::vector<std::string> evictions(const faults::FaultSpec& spec) {
+  const auto slows = [](const faults::ScriptedEvent& event) { return event.speed < 1; };
+  std::vector<std::string> all{""};
+  if (std::ranges::any_of(spec.faults, &faults::Fault::slows) || std::ranges::any_of(spec.events, slows))
+    all.insert(all.end(),
+               {"{below: 0.95, after: 1min}", "{below: 0.75, after: 1min}", "{below: 0.95, after: 10min}"});
+  if (spec.lemons.share > 0 || spec.trace) all.insert(all.end(), {"{failures: 2}", "{failures: 4}"});
+  if (all.size() == 6) all.emplace_back("{below: 0.95, after: 1min, failures: 3}");
+  return all;
+}
+
+/// The scenario's ladder says what the user's software can do. A job may still skip the first rungs.
+std::vector<std::string> shorter_ladders(const scenario::Resolved& resolved) {
+  std::vector<std::string> rungs;
+  for (const auto& [path, text, is_literal, affects] : resolved.entries) {
+    if (path.size() > 2 && path[0] == "recovery" && path[1] == "ladder")
+      rungs.push_back(path.size() == 3 ? text : fmt::format("{{{}: {}}}", path.back(), text));
+  }
+  std::vector<std::string> all{""};
+  for (std::size_t first = 1; first < rungs.size(); ++first)
+    all.push_back(fmt::format("[{}]", fmt::join(std::span(rungs).subspan(first), ", ")));
+  return all;
+}
+
 }  // namespace
 
 Candidate Candidate::with(Parameter parameter, std::string value) const {
@@ -58,8 +85,16 @@ CandidateSpace::CandidateSpace(const scenario::Scenario& scenario, AdviceOptions
   std::ranges::sort(options_.spares);
   options_.spares.erase(std::ranges::unique(options_.spares).begin(), options_.spares.end());
   if (scenario.job.trace) trace_nodes_ = scenario.job.trace->trace->nodes;
+  optional_values_ = {
+      {Parameter::tiers,
+       {"", "[{in: host}]", "[{in: host, copies: 1}]", "[{in: host, every: 10 steps, copies: 1}]",
+        "[{in: host, every: 1 step, copies: 1}]", "[{in: disk, copies: 1}]"}},
+      {Parameter::patience, {"", "1min", "10min", "1h"}},
+      {Parameter::evict, evictions(scenario.job)},
+      {Parameter::stops, {"", "group"}},
+      {Parameter::ladder, shorter_ladders(scenario.resolved)}};
   // These keys describe the user's storage and software, so they are copied and not searched.
-  for (const std::string key : {"mode", "load", "write_time", "read_time"}) {
+  for (const std::string key : {"mode", "load", "write_time", "read_time", "keep"}) {
     if (const auto value = scenario.resolved.text_of("policies.#0.checkpoint." + key))
       checkpoint_facts_ += fmt::format(", {}: {}", key, *value);
   }
@@ -81,6 +116,7 @@ std::vector<Candidate> CandidateSpace::protections(const Candidate& setting) con
 std::vector<std::string> CandidateSpace::values(Parameter parameter, const Candidate& setting,
                                                 int microbatches) const {
   if (parameter == Parameter::send_every) return send_intervals(setting[Parameter::payload], microbatches);
+  if (optional_values_.contains(parameter)) return optional_values_.at(parameter);
   std::vector<std::string> all;
   if (parameter == Parameter::checkpoint_every) {
     all.emplace_back("auto");
@@ -101,10 +137,15 @@ std::string CandidateSpace::policy_yaml(const Candidate& setting) const {
   std::string sends;
   if (const std::string& payload = setting[Parameter::payload]; !payload.empty())
     sends = fmt::format(", payload: {}, send_every: {}", payload, setting[Parameter::send_every]);
+  const auto optional = [&](Parameter parameter, const char* form) {
+    return setting[parameter].empty() ? "" : fmt::format(fmt::runtime(form), setting[parameter]);
+  };
   return fmt::format(
-      "{{name: advised, redundancy: {{kind: {}{}}}, checkpoint: {{every: {}{}}}, on_failure: {}}}",
+      "{{name: advised, redundancy: {{kind: {}{}}}, checkpoint: {{every: {}{}{}}}, on_failure: {}{}{}{}{}}}",
       setting[Parameter::kind], sends, setting[Parameter::checkpoint_every], checkpoint_facts_,
-      setting[Parameter::on_failure]);
+      optional(Parameter::tiers, ", tiers: {}"), setting[Parameter::on_failure],
+      optional(Parameter::patience, ", patience: {}"), optional(Parameter::evict, ", evict: {}"),
+      optional(Parameter::stops, ", stops: {}"), optional(Parameter::ladder, ", recovery: {{ladder: {}}}"));
 }
 
 std::vector<scenario::Override> CandidateSpace::changes(const Candidate& setting) const {

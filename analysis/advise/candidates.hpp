@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -11,9 +12,33 @@
 namespace elsim::advise {
 
 /// The scenario keys that `advise` searches over.
-enum class Parameter : std::uint8_t { kind, payload, send_every, checkpoint_every, on_failure, spares };
-inline constexpr std::array parameter_names{"redundancy.kind",  "redundancy.payload", "redundancy.send_every",
-                                            "checkpoint.every", "on_failure",         "cluster.spares"};
+enum class Parameter : std::uint8_t {
+  kind,
+  payload,
+  send_every,
+  checkpoint_every,
+  on_failure,
+  spares,
+  tiers,
+  patience,
+  evict,
+  stops,
+  ladder
+};
+inline constexpr std::array parameter_names{"redundancy.kind",
+                                            "redundancy.payload",
+                                            "redundancy.send_every",
+                                            "checkpoint.every",
+                                            "on_failure",
+                                            "cluster.spares",
+                                            "checkpoint.tiers",
+                                            "patience",
+                                            "evict",
+                                            "stops",
+                                            "recovery.ladder"};
+/// The parameters that a policy may leave out. Each one's first value is the empty one.
+inline constexpr std::array optional_parameters{Parameter::tiers, Parameter::patience, Parameter::evict,
+                                                Parameter::stops, Parameter::ladder};
 inline const char* parameter_name(Parameter parameter) {
   return parameter_names[static_cast<std::size_t>(parameter)];
 }
@@ -59,6 +84,7 @@ class CandidateSpace {
   AdviceOptions options_;
   Candidate plain_;
   std::string checkpoint_facts_;
+  std::map<Parameter, std::vector<std::string>> optional_values_;
   Seconds horizon_;
   std::optional<int> trace_nodes_;
 };

@@ -22,7 +22,7 @@ constexpr double worthwhile_gain = 0.00005;
 constexpr double safe_interval_cost = 0.0005;
 // Rough numbers of full evaluations in the two phases of the search. Only the progress bar uses them.
 constexpr std::size_t settings_per_protection = 10;
-constexpr std::size_t settings_after_screening = 110;
+constexpr std::size_t settings_after_screening = 150;
 
 }  // namespace
 
@@ -229,6 +229,12 @@ std::vector<Candidate> CandidateSearch::finalists() {
   improve(settings, {Parameter::send_every}, true);
   improve(settings, {Parameter::checkpoint_every}, true);
   improve(settings, {Parameter::on_failure}, false);
+  // Tiers stand in for redundant copies, so the settings without copies get them before they are ranked.
+  for (Candidate& setting : settings) {
+    std::vector one{setting};
+    if (setting[Parameter::payload].empty()) improve(one, {Parameter::tiers}, false);
+    setting = one.front();
+  }
   rank(settings);
 
   runner_->expect(settings_after_screening * runs_);
@@ -237,6 +243,8 @@ std::vector<Candidate> CandidateSearch::finalists() {
   for (int pass = 0; pass < most_passes; ++pass) {
     bool changed = improve(best, {Parameter::send_every}, false);
     changed = improve(best, {Parameter::checkpoint_every}, false) || changed;
+    for (const Parameter parameter : optional_parameters)
+      changed = improve(best, {parameter}, false) || changed;
     if (!improve(best, together, false) && !changed) break;
   }
   std::ranges::transform(best, settings.begin(),

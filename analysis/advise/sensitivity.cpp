@@ -7,17 +7,45 @@
 #include <fmt/ranges.h>
 
 #include "analysis/advise/advice.hpp"
+#include "analysis/output/json.hpp"
+#include "analysis/output/words.hpp"
 #include "sim/base/input_error.hpp"
 #include "sim/scenario/quantities.hpp"
 
 namespace elsim::advise {
 namespace {
 
+/// Returns whether the input is one to vary: a rate or time of failures, a key of `recovery` or of the
+/// storage, or the bandwidth between nodes. `key` is `path` joined with dots.
 bool is_assumption(const std::vector<std::string>& path, const std::string& key) {
-  const std::set<std::string> of_failures{"node_mtbf", "repair", "mean", "rate_scale"};
+  const std::set<std::string> of_failures{"node_mtbf", "repair", "mean", "rate_scale", "unnoticed"};
   if (path.front() == "failures") return of_failures.contains(path.back());
   return path.front() == "recovery" || key == "cluster.inter_node.bandwidth" ||
          key.starts_with("cluster.storage.");
+}
+
+/// Returns the scenario's values, with the times of the rungs that come from a stack, and without the times
+/// that nothing in the scenario uses.
+std::vector<scenario::Resolved::Entry> inputs_of(const scenario::Scenario& scenario) {
+  const policy::RecoverySpec& recovery = scenario.policies.front().recovery;
+  const Cluster& cluster = scenario.job.workload.cluster;
+  std::vector<scenario::Resolved::Entry> inputs = scenario.resolved.entries;
+  for (const policy::Rung rung : policy::rungs) {
+    const Seconds time = recovery.time(rung, {cluster.nodes, cluster.nodes * cluster.gpus_per_node});
+    inputs.push_back({{"recovery", output::word(rung)}, fmt::format("{:.3g}s", time.value)});
+  }
+  const auto has = [&](faults::Fault::Kind fault, faults::ScriptedEvent::Kind event) {
+    return std::ranges::count(scenario.job.faults, fault, &faults::Fault::kind) +
+               std::ranges::count(scenario.job.events, event, &faults::ScriptedEvent::kind) >
+           0;
+  };
+  std::erase_if(inputs, [&](const scenario::Resolved::Entry& entry) {
+    const std::string& key = entry.path.back();
+    return (key == "hang_timeout" && !has(faults::Fault::Kind::hang, faults::ScriptedEvent::Kind::hang)) ||
+           (key == "link_timeout" && !has(faults::Fault::Kind::flap, faults::ScriptedEvent::Kind::flap)) ||
+           (key == "respawn" && recovery.ladder.empty() && !recovery.standby);
+  });
+  return inputs;
 }
 
 /// Multiplies a quantity by `factor`, and keeps its unit if it is written with a single one. Returns nothing
@@ -37,7 +65,7 @@ std::optional<std::string> scaled(const std::string& text, double factor) {
 
 /// One changed value of one input. The rivals' points for it are consecutive, starting at `first_point`.
 struct Variation {
-  std::size_t assumption = 0;
+  std::size_t assumption = 0;  // The index of the input among the sensitivities.
   std::string value;
   std::size_t first_point = 0;
 };
@@ -58,6 +86,8 @@ bool add_rivals(std::vector<study::Point>& points, const study::ScenarioSource& 
   return points.size() > before;
 }
 
+/// Compares the rivals at one changed value. The first rival is the advised one and, with `has_baseline`, the
+/// second is plain checkpointing. Returns nothing if either of those cannot start.
 std::optional<Sensitivity::Side> side_of(std::span<const study::Point> rivals, const study::Records& records,
                                          bool has_baseline, int runs) {
   std::vector<study::PolicyRuns> all;
@@ -66,6 +96,7 @@ std::optional<Sensitivity::Side> side_of(std::span<const study::Point> rivals, c
   if (all.front().runs.empty() || (has_baseline && all[1].runs.empty())) return std::nullopt;
   Sensitivity::Side side{.score = all[0].mean(advice_score)};
   if (has_baseline) side.gain = all[0].lead_over(all[1], advice_score);
+  // The advice is overtaken by the rival with the largest lead whose confidence interval is above zero.
   double largest = 0;
   for (const study::PolicyRuns& other : all) {
     if (other.runs.empty() || other.stalled()) continue;
@@ -84,7 +115,7 @@ std::vector<Sensitivity> sensitivities(study::Runner& runner, const scenario::Sc
   std::vector<Sensitivity> all;
   std::vector<Variation> variations;
   std::vector<study::Point> points;
-  for (const scenario::Resolved::Entry& entry : scenario.resolved.entries) {
+  for (const scenario::Resolved::Entry& entry : inputs_of(scenario)) {
     const std::string key = fmt::format("{}", fmt::join(entry.path, "."));
     if (!is_assumption(entry.path, key) || std::ranges::count(all, key, &Sensitivity::key) > 0) continue;
     for (const double factor : {0.5, 2.0}) {
@@ -94,6 +125,13 @@ std::vector<Sensitivity> sensitivities(study::Runner& runner, const scenario::Sc
       std::vector<scenario::Override> changes{
           {key + "=" + *value, "advise"},
           {fmt::format("cluster.inter_node.nics={}", scenario.job.workload.cluster.nics), "advise"}};
+      // `typical` storage has no keys of its own, so it is first replaced by its figures.
+      if (key.starts_with("cluster.storage.")) {
+        const output::Json resolved = output::Json::parse(study::about(scenario).resolved);
+        changes.insert(changes.begin(),
+                       {"cluster.storage=" + resolved["cluster"]["storage"].dump(), "advise"});
+      }
+      // Scale the median with the mean, so that the distribution keeps its shape.
       if (entry.path.back() == "mean") {
         const std::string median = key.substr(0, key.rfind('.')) + ".median";
         if (const auto moved = scaled(scenario.resolved.text_of(median).value_or("0"), factor))
@@ -104,6 +142,7 @@ std::vector<Sensitivity> sensitivities(study::Runner& runner, const scenario::Sc
     }
     all.push_back({key, entry.text});
   }
+  // These are the last runs, so the progress display should expect none beyond them.
   runner.expect(0);
   runner.run_each(points, runs);
 
@@ -115,6 +154,7 @@ std::vector<Sensitivity> sensitivities(study::Runner& runner, const scenario::Sc
     side->value = variation.value;
     all[variation.assumption].sides.push_back(*side);
   }
+  // Keep only the inputs that have a result both when halved and when doubled.
   std::erase_if(all, [](const Sensitivity& each) { return each.sides.size() < 2; });
   const auto result = [](const Sensitivity::Side& side) { return side.gain.value_or(side.score).value; };
   for (Sensitivity& each : all) each.swing = std::abs(result(each.sides[0]) - result(each.sides[1]));

@@ -13,9 +13,8 @@ namespace {
 std::vector<Memory> stage_memory(const Workload& workload, const Layout& layout,
                                  const policy::PolicySpec* policy) {
   const Placement placement(workload, layout);
-  if (policy == nullptr) return memory_by_stage(placement, {}, false);
-  return memory_by_stage(placement, policy->redundancy->replicate(placement),
-                         policy->checkpointing->options().through_host());
+  if (policy == nullptr) return memory_by_stage(placement, {});
+  return memory_by_stage(placement, policy->replicate(placement), policy->checkpoint_memory(placement));
 }
 
 /// Finds changes that make a layout fit in memory. It tries each option alone, starting from its mildest
@@ -131,13 +130,15 @@ MemoryReport report_memory(planner::StepCache& step_cache, const policy::PolicyS
                       .stages = stage_memory(workload, *layout, policy)};
   if (policy != nullptr) {
     report.policy = policy->name;
-    report.replication = policy->redundancy->replicate(report.placement);
+    report.replication = policy->replicate(report.placement);
   }
-  report.ranks = memory_by_rank(report.placement, report.replication,
-                                policy != nullptr && policy->checkpointing->options().through_host());
+  report.ranks =
+      memory_by_rank(report.placement, report.replication,
+                     policy != nullptr ? policy->checkpoint_memory(report.placement) : CheckpointMemory{});
   report.shortage = memory_shortage(workload.cluster, report.stages);
   if (report.shortage)
     report.remedies = spec.layout ? Remedies(workload, *layout, policy).find() : larger_cluster(layouts);
+  if (!report.shortage && policy != nullptr) report.shortage = policy->disk_shortage(report.placement);
   return report;
 }
 

@@ -105,10 +105,12 @@ std::string timeline_json(StepSimulator& simulator) {
               name_of(task, placement.layout().options.chunks > 1), start, run.ends[id], args);
   }
   if (replication.takes_snapshots()) {
+    const Background& transfer = (*staged.environment.transfers)[copy_channel];
     std::vector<Seconds> ends = run.phase_ends[copy_channel];
-    ends.resize(2, run.duration);
-    trace.add("hosts", hosts, "redundancy", "snapshot", {}, ends[0], Json::object());
-    trace.add("hosts", hosts, "redundancy", "send to holders", ends[0], ends[1], Json::object());
+    ends.resize(transfer.phases.size(), run.duration);
+    const Seconds taken = ends[transfer.snapshot_phases - 1];
+    trace.add("hosts", hosts, "redundancy", "snapshot", {}, taken, Json::object());
+    trace.add("hosts", hosts, "redundancy", "send to holders", taken, ends.back(), Json::object());
   }
   return trace.text();
 }

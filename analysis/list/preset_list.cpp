@@ -53,6 +53,11 @@ std::string presets_json() {
   }
   for (const scenario::Node& policy : scenario::presets(Presets::policies).children)
     json["policies"].push_back({{"name", policy.key}});
+  for (const auto& [key, file] :
+       {std::pair("fault_mixes", Presets::fault_mixes), std::pair("stacks", Presets::stacks)}) {
+    for (const scenario::Node& entry : scenario::presets(file).children)
+      json[key].push_back({{"name", entry.key}});
+  }
   return output::json_text(json);
 }
 
@@ -79,14 +84,23 @@ std::string preset_tables() {
     clusters.push_back({preset.name, std::to_string(cluster.nodes), std::to_string(cluster.gpus_per_node),
                         std::to_string(cluster.gpus_per_nvlink_domain())});
   }
-  std::vector<TableRow> policies{{"policy", "redundancy", "checkpoints", "on failure"}};
+  std::vector<TableRow> policies{{"policy", "redundancy", "checkpoints", "tier", "on failure", "ladder"}};
   for (const Scenario& preset : read_presets(Presets::policies)) {
     TableRow& row = policies.emplace_back(TableRow{preset.name});
-    for (const std::string key : {"redundancy.kind", "checkpoint.mode", "on_failure"})
-      row.push_back(preset.resolved.text_of("policies.#0." + key).value_or(""));
+    for (const std::string key :
+         {"redundancy.kind", "checkpoint.mode", "checkpoint.tiers.#0.in", "on_failure"})
+      row.push_back(preset.resolved.text_of("policies.#0." + key).value_or("-"));
+    std::string ladder;
+    for (const policy::LadderStep& step : preset.policies.front().recovery.ladder)
+      ladder += fmt::format("{}{}", ladder.empty() ? "" : ", ", output::word(step.rung));
+    row.push_back(ladder.empty() ? "-" : ladder);
   }
-  return fmt::format("{}\n{}\n{}\n{}", output::format_table(models), output::format_table(gpus),
-                     output::format_table(clusters), output::format_table(policies));
+  const auto names = [](Presets file) {
+    return output::list_text(scenario::words_of(scenario::preset_names(file).words));
+  };
+  return fmt::format("{}\n{}\n{}\n{}\nThe fault mixes are {}. The software stacks are {}.\n",
+                     output::format_table(models), output::format_table(gpus), output::format_table(clusters),
+                     output::format_table(policies), names(Presets::fault_mixes), names(Presets::stacks));
 }
 
 }  // namespace elsim::list

@@ -8,22 +8,24 @@
 namespace elsim::output {
 namespace {
 
-constexpr int keyed_plot_ends = 778;
-constexpr int usual_type = 11;
-constexpr int smallest_type = 9;
+/// The distance in pixels from the left edge of a `KeyedCanvas` to the right edge of its plot.
+constexpr int plot_right_edge = 778;
+constexpr int default_font_size = 11;
+constexpr int smallest_font_size = 9;
+/// The width in pixels that a title may take.
 constexpr int title_room = 690;
 
 /// Shortens the text to about `most` bytes by replacing its middle with an ellipsis. It never splits a UTF-8
 /// character.
 std::string without_middle(const std::string& text, std::size_t most) {
   if (text.size() <= most) return text;
-  const auto continues = [&](std::size_t at) {
+  const auto is_continuation_byte = [&](std::size_t at) {
     return (static_cast<unsigned char>(text[at]) & 0xC0U) == 0x80U;
   };
   std::size_t head = most / 2;
   std::size_t tail = text.size() - most / 2 + 1;
-  while (head > 0 && continues(head)) --head;
-  while (tail < text.size() && continues(tail)) ++tail;
+  while (head > 0 && is_continuation_byte(head)) --head;
+  while (tail < text.size() && is_continuation_byte(tail)) ++tail;
   return text.substr(0, head) + "…" + text.substr(tail);
 }
 
@@ -49,13 +51,16 @@ std::string gnuplot_string(const std::string& text) {
 }
 
 std::string plot_title(const std::string& text, int size) {
-  const int room = title_room * usual_type;
-  size = std::clamp(room / std::max(text_width(text), 1), smallest_type, size);
+  // `text_width` measures at the default font size, so dividing `room` by it gives the largest size that
+  // fits.
+  const int room = title_room * default_font_size;
+  size = std::clamp(room / std::max(text_width(text), 1), smallest_font_size, size);
   return fmt::format("{} font ',{}'", gnuplot_string(without_middle(text, room / size / text_width("n"))),
                      size);
 }
 
 std::string preamble(const std::string& name, int width, int height) {
+  // `draw` sets the variable `piped`, so that the picture goes to standard output and not to a file.
   return fmt::format(R"(# gnuplot {0}.gp draws {0}.svg; gnuplot -e "format='pdf'" {0}.gp draws {0}.pdf
 if (!exists('format')) {{ format = 'svg' }}
 set encoding utf8
@@ -81,19 +86,20 @@ int text_width(const std::string& text) { return 7 * static_cast<int>(text.size(
 int margin_for(const std::string& label) { return text_width(label) + 28; }
 
 KeyedCanvas::KeyedCanvas(const std::vector<std::string>& names) {
+  // An entry of the key needs this many pixels besides its name, for a sample of its line and the gaps.
   constexpr int sample_and_gaps = 56;
   for (const std::string& name : names)
-    width_ = std::max(width_, keyed_plot_ends + sample_and_gaps + text_width(name));
+    width_ = std::max(width_, plot_right_edge + sample_and_gaps + text_width(name));
 }
 
 std::string KeyedCanvas::preamble(const std::string& name, int height) const {
   return output::preamble(name, width_, height) +
-         fmt::format("set rmargin at screen {:.3f}\n", share(keyed_plot_ends));
+         fmt::format("set rmargin at screen {:.3f}\n", share(plot_right_edge));
 }
 
 std::string KeyedCanvas::key(const char* top) const {
   return fmt::format("set key at screen {:.3f}, {} left top reverse Left samplen 2.5 spacing 1.25\n",
-                     share(keyed_plot_ends + 10), top);
+                     share(plot_right_edge + 10), top);
 }
 
 const char* policy_colour(std::size_t index) {
@@ -104,6 +110,8 @@ const char* policy_colour(std::size_t index) {
 }
 
 const char* policy_dashes(std::size_t index) {
+  // "1" is a solid line, and the others are lengths of dashes and gaps. Three policies in a row share a
+  // pattern.
   constexpr std::array dashes{"1", "(8,5)", "(3,4)", "(10,4,2,4)"};
   return dashes[index / 3 % dashes.size()];
 }

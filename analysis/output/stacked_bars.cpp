@@ -6,6 +6,7 @@
 #include <fmt/ranges.h>
 
 #include "analysis/output/words.hpp"
+#include "sim/base/lists.hpp"
 
 namespace elsim::output {
 namespace {
@@ -91,6 +92,35 @@ Plot to_plot(const StackedBars& chart) {
       "width 2\n",
       height);
   return {chart.name, script + labels + series_of(chart), data_of(chart)};
+}
+
+std::vector<Plot> stop_plots(const std::array<std::string, 2>& names,
+                             const std::array<std::string, 2>& titles, std::vector<Phase> phases,
+                             const std::vector<StopCost>& stops) {
+  const std::vector<Phase> moving(moving_phases.begin(), moving_phases.end());
+  const auto total = [](const StopCost& stop, const std::vector<Phase>& some) {
+    return sum_of(some, [&](Phase phase) {
+      return Seconds{stop.seconds ? (*stop.seconds)[static_cast<std::size_t>(phase)] : 0};
+    });
+  };
+  std::vector<Plot> plots;
+  for (const bool only_moving : {false, true}) {
+    StackedBars chart{names[plots.size()], titles[plots.size()], "", only_moving ? moving : phases};
+    Seconds longest;
+    for (const StopCost& stop : stops) longest = std::max(longest, total(stop, chart.phases));
+    const TimeUnit unit = unit_for(longest);
+    chart.axis = fmt::format("time ({})", unit.name);
+    for (const StopCost& stop : stops) {
+      Bar& bar = chart.bars.emplace_back(Bar{stop.label});
+      if (!stop.seconds) continue;
+      for (const Phase phase : chart.phases) bar.values.push_back(total(stop, {phase}) / unit.size);
+      const std::string move = to_text(total(stop, moving));
+      bar.note = only_moving ? fmt::format("{}: {}", move, stop.moved)
+                             : fmt::format("{} ({}: {})", to_text(total(stop, phases)), move, stop.moved);
+    }
+    plots.push_back(to_plot(chart));
+  }
+  return plots;
 }
 
 }  // namespace elsim::output

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <array>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -24,5 +26,18 @@ struct StackedBars {
 };
 
 Plot to_plot(const StackedBars& chart);
+
+/// The time that one stop took under one policy.
+struct StopCost {
+  std::string label;
+  std::optional<std::array<double, phase_count>> seconds;  // nothing for a heading
+  std::string moved;                                       // such as "12 GB from replica"
+};
+/// Returns two charts of the stops: one with all of the `phases`, and one with only the saving, moving and
+/// loading of the state, which fixed times would otherwise dwarf. `names` and `titles` have an entry for
+/// each.
+std::vector<Plot> stop_plots(const std::array<std::string, 2>& names,
+                             const std::array<std::string, 2>& titles, std::vector<Phase> phases,
+                             const std::vector<StopCost>& stops);
 
 }  // namespace elsim::output

@@ -44,12 +44,20 @@ std::string count_text(double count) {
 
 std::string describe(const faults::ClusterChanges& changes) {
   std::vector<std::string> clauses;
-  if (!changes.failed.empty()) clauses.push_back(nodes_that(changes.failed, "fail", "fails"));
-  if (!changes.joined.empty() && changes.joined != changes.failed)
-    clauses.push_back(nodes_that(changes.joined, "return", "returns"));
-  if (!changes.crashed.empty()) clauses.push_back(nodes_that(changes.crashed, "crash", "crashes"));
-  if (!changes.warned.empty()) clauses.push_back(nodes_that(changes.warned, "get notice", "gets notice"));
-  if (!changes.slowed.empty()) clauses.push_back(nodes_that(changes.slowed, "change pace", "changes pace"));
+  const auto add = [&](const std::vector<int>& nodes, const char* verb, const char* of_one) {
+    if (!nodes.empty()) clauses.push_back(nodes_that(nodes, verb, of_one));
+  };
+  if (changes.failed != changes.flapped && changes.failed != changes.noticed)
+    add(changes.failed, "fail", "fails");
+  if (changes.joined != changes.failed) add(changes.joined, "return", "returns");
+  add(changes.crashed, "crash", "crashes");
+  add(changes.hung, "hang", "hangs");
+  add(changes.flapped, "lose their links", "loses its link");
+  add(changes.corrupted, "begin to corrupt", "begins to corrupt");
+  add(changes.noticed, "are found corrupt", "is found corrupt");
+  add(changes.warned, "get notice", "gets notice");
+  add(changes.slowed, "change speed", "changes speed");
+  if (changes.maintenance) clauses.push_back("maintenance for " + to_text(to_seconds(*changes.maintenance)));
   if (changes.resize) clauses.push_back("resize to " + counted(*changes.resize, "node"));
   return fmt::format("{}", fmt::join(clauses, "; "));
 }

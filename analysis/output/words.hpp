@@ -16,18 +16,31 @@ inline constexpr std::array<const char*, phase_count> phase_words{
     "useful",  "degraded", "redundancy", "checkpoint", "lost_work", "detect",
     "waiting", "regroup",  "restart",    "transfer",   "load"};
 inline constexpr std::array source_words{"peer", "replica", "checkpoint", "scratch"};
-inline constexpr std::array cause_words{"failure", "resize", "grow", "notice"};
+inline constexpr std::array cause_words{"failure", "resize", "grow", "notice", "evict", "maintenance"};
+inline constexpr std::array fault_words{"fail", "crash", "hang", "flap", "corrupt", "maintain"};
+inline constexpr std::array rung_words{"regroup", "respawn", "restart"};
+inline constexpr std::array tier_words{"gpu", "host", "disk", "storage"};
 inline constexpr std::array traffic_words{"tp", "cp", "ep", "dp", "pp", "redundancy", "offload"};
 
 inline const char* word(Phase phase) { return phase_words[static_cast<std::size_t>(phase)]; }
 inline const char* word(state::Source source) { return source_words[static_cast<std::size_t>(source)]; }
 inline const char* word(policy::Cause cause) { return cause_words[static_cast<std::size_t>(cause)]; }
+inline const char* word(faults::FaultClass fault) { return fault_words[static_cast<std::size_t>(fault)]; }
+inline const char* word(policy::Rung rung) { return rung_words[static_cast<std::size_t>(rung)]; }
+inline const char* word(state::Tier tier) { return tier_words[static_cast<std::size_t>(tier)]; }
+/// Returns the furthest tier that a recovery reads, or "none" if the job starts over.
+inline const char* tier_word(const state::RestorePoint& restore) {
+  return restore.source == state::Source::scratch ? "none" : word(restore.tier);
+}
 inline const char* word(Traffic traffic) { return traffic_words[static_cast<std::size_t>(traffic)]; }
 
 /// The phases that a reconfiguration can have, in the order in which they occur.
 inline constexpr std::array reconfiguration_phases{Phase::lost_work, Phase::checkpoint, Phase::detect,
                                                    Phase::waiting,   Phase::regroup,    Phase::restart,
                                                    Phase::transfer,  Phase::load};
+
+/// The phases in which state is written, moved or read.
+inline constexpr std::array moving_phases{Phase::checkpoint, Phase::transfer, Phase::load};
 
 /// Returns a count with its noun: "1 node", "3 nodes".
 std::string counted(double count, const std::string& noun);

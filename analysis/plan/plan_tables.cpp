@@ -28,6 +28,7 @@ std::string range_over_stages(const Layout& layout, const auto& figure) {
   return cell(falls ? most : least) + "-" + cell(falls ? least : most);
 }
 
+/// Returns the row of one layout, with its cells in the order of the header in `plan_tables`.
 output::TableRow rated_row(const Workload& workload, std::string name, const RatedLayout& rated) {
   const Layout& layout = rated.layout;
   return {std::move(name),
@@ -70,6 +71,7 @@ std::string plan_tables(const scenario::Scenario& scenario, const PlanReport& re
                       to_text(cluster.gpu.memory));
   if (report.stated && report.stated->shortage)
     text += fmt::format("\nThe stated layout does not fit: {}.\n", *report.stated->shortage);
+  // JSON is valid YAML, so parsing it and printing it again gives text to paste into a scenario.
   const output::Json first{{"layout", placed_layout_json(workload, report.layouts.front().layout)}};
   return text + "\nThe first, for a scenario:\n\n" +
          scenario::yaml_text(scenario::parse_yaml(first.dump(), "the layout"));

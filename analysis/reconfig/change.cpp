@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <ranges>
 
 #include "sim/base/lists.hpp"
 #include "sim/layout/nvlink_groups.hpp"
@@ -45,17 +46,21 @@ recovery::RecoveryRequest ChangePlanner::request_for(const NodeChange& change, c
   const int used = nodes_of(workload, from);
   const recovery::Configuration& before =
       plans_.configuration(from, plans_.racks_of(change.numbers_of(numbers_below(used))));
-  // Storage may hold step 0. The GPUs and their copies have reached step 1.
+  // Each tier holds an older version than the nearer ones, and the GPUs and their copies hold the newest.
   state::StateStore store(workload, before.live, before.copies);
-  if (before.checkpointing.periodic || !any_below(change.lost, used)) store.commit_checkpoint(0);
-  store.train_to(1, true);
+  state::Version version = 0;
+  for (const recovery::Configuration::CheckpointTier& tier : before.tiers | std::views::reverse) {
+    if (tier.periodic) store.commit_checkpoint(version, tier.tier, tier.shards);
+    ++version;
+  }
+  store.train_to(version, true);
   for (const int node : change.lost) {
     if (node < used) store.lose(node);
   }
   // GPUs train on after a snapshot, so all of them go back to it if any has to.
   if (before.replication.takes_snapshots() &&
       store.newest(before.replication).source == state::Source::replica)
-    store.train_to(2);
+    store.train_to(version + 1);
 
   recovery::Offer offer{.candidates = change.remaining(), .racks = plans_.racks_of(change.numbers)};
   if (to == from && std::ssize(offer.candidates) >= used) {
@@ -66,12 +71,16 @@ recovery::RecoveryRequest ChangePlanner::request_for(const NodeChange& change, c
     // Where racks matter, a rank would lose more by moving to another rack than its state costs to move.
     if (workload.cluster.racks.placement_matters()) offer.places = kept;
   }
-  return {&before, std::move(store), to, std::move(offer)};
+  const policy::RecoverySpec& recovery = policy().recovery;
+  offer.has_spare = recovery.standby && recovery::offers_empty_node(offer, store, used);
+  recovery::RecoveryRequest request{&before, std::move(store), to, std::move(offer)};
+  if (!recovery.ladder.empty()) request.rungs = {recovery.ladder.front().rung};
+  return request;
 }
 
 PricedChange ChangePlanner::price(const recovery::RecoveryRequest& request) {
   const recovery::RecoveryPlan plan = plan_recovery(plans_, request);
-  PricedChange priced{plan.places, plan.time(), plan.itemization->move, plan.itemization};
+  PricedChange priced{plan.places, plan.time(), plan.itemization->move, plan.itemization, plan.rung};
   if (!request.store.damage().gpus.empty()) priced.time[Phase::detect] = to_time(policy().recovery.detect);
   for (transfer::TransferPlan* transfers : {&priced.move.plan, &priced.move.staging.parking})
     *transfers = expanded(*transfers, plan.itemization->symmetry);
@@ -94,12 +103,12 @@ ChangeResult ChangePlanner::plan(const NodeChange& change, const std::optional<L
 
   const int used = nodes_of(plans_.workload(), from);
   if (result.to == from && !any_below(change.leaving, used) && !any_below(change.lost, used)) {
-    result.restore.source = state::Source::peer;
+    result.restore = {.source = state::Source::peer, .tier = state::Tier::gpu};
     result.priced = {numbers_below(used)};
     return result;
   }
   const recovery::RecoveryRequest request = request_for(change, from, result.to.value_or(from));
-  result.restore = request.store.newest(request.from->replication);
+  result.restore = restore_point(request);
   if (!result.to) return result;
   if (result.restore.source == state::Source::scratch) {
     result.reason = "the state is lost, and the policy writes no checkpoints";
@@ -116,7 +125,7 @@ ChangeAnalysis ChangePlanner::analyse(const NodeChange& change, const Layout& fr
   const Workload& workload = plans_.workload();
   const Cluster& cluster = workload.cluster;
   recovery::RecoveryRequest restart = request_for(change, from, to);
-  restart.store.commit_checkpoint(0);
+  if (!restart.store.checkpoint()) restart.store.commit_checkpoint(0);
   restart.through_storage = true;
   const recovery::Configuration& after =
       plans_.configuration(to, plans_.racks_of(change.numbers_of(priced.nodes)));

@@ -16,6 +16,7 @@ struct PricedChange {
   TimeByPhase time;        // the plan's phases, and the detection of a failure
   transfer::Move move;     // with separate transfers for each GPU
   std::shared_ptr<const recovery::Itemization> itemization;  // null if nothing changes
+  std::optional<policy::Rung> rung;  // the first of the ladder, which is taken to work
 
   Seconds total() const { return to_seconds(time.total()); }
   /// The time to save, move and load the state, which is the part that depends on the layouts.

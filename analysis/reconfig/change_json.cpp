@@ -7,8 +7,11 @@
 namespace elsim::reconfig {
 namespace {
 
-constexpr std::array link_words{"nic_out", "nic_in",     "intra_node_out", "intra_node_in", "pcie_out",
-                                "pcie_in", "uplink_out", "uplink_in",      "storage_read",  "storage_write"};
+constexpr std::array link_words{
+    "nic_out",       "nic_in",       "intra_node_out", "intra_node_in",     "pcie_out",
+    "pcie_in",       "uplink_out",   "uplink_in",      "storage_read",      "storage_write",
+    "storage_port",  "disk_read",    "disk_write",     "software_snapshot", "software_save",
+    "software_load", "software_move"};
 
 output::Json number_or_null(int number) { return number < 0 ? output::Json() : output::Json(number); }
 
@@ -106,6 +109,9 @@ std::string change_json(const scenario::Scenario& scenario, const ChangeReport& 
         "bytes_by_state", "bytes_by_source", "bytes_within_nodes", "bottleneck", "busiest_pair",
         "checkpoint_restart_s", "step_before_s", "step_after_s", "payback_steps", "staging"})
     body[key] = nullptr;
+  body["rung"] = result.priced && result.priced->rung ? output::Json(output::word(*result.priced->rung))
+                                                      : output::Json();
+  body["tier"] = output::tier_word(result.restore);
   body["transfers"] = output::Json::array();
   if (result.priced && report.analysis) add_costs(body, report.change, *result.priced, *report.analysis);
   return output::document_text(scenario, body);

@@ -44,14 +44,14 @@ output::HeatMap::Axis node_axis(const char* role, const NodeChange& change, int 
   return axis;
 }
 
-output::Bar bar_of(const std::string& policy, const ChangeResult& result) {
-  output::Bar bar{policy, std::vector<double>(change_phases.size()), "cannot be made"};
-  if (!result.priced) return bar;
-  for (std::size_t i = 0; i < change_phases.size(); ++i)
-    bar.values[i] = to_seconds(result.priced->time[change_phases[i]]).value;
-  bar.note = fmt::format("{}, {} from {}", to_text(result.priced->total()),
-                         to_text(result.priced->move.bytes), output::word(result.restore.source));
-  return bar;
+output::StopCost cost_of(const std::string& policy, const ChangeResult& result) {
+  output::StopCost cost{policy, std::array<double, phase_count>{}, "cannot be made"};
+  if (!result.priced) return cost;
+  std::ranges::transform(result.priced->time.all, cost.seconds->begin(),
+                         [](Time time) { return to_seconds(time).value; });
+  cost.moved =
+      fmt::format("{} from {}", to_text(result.priced->move.bytes), output::word(result.restore.source));
+  return cost;
 }
 
 }  // namespace
@@ -114,26 +114,21 @@ output::Plot transfers_plot(const scenario::Scenario& scenario, const ChangeRepo
   return output::to_plot(map);
 }
 
-output::Plot phases_plot(const scenario::Scenario& scenario, std::vector<ChangePlanner>& planners,
-                         const std::vector<NodeChange>& changes, const std::optional<Layout>& target) {
-  output::StackedBars chart{"change_phases", scenario.name + ": the phases of a change under each policy"};
-  chart.phases.assign(change_phases.begin(), change_phases.end());
-  Seconds longest;
+std::vector<output::Plot> phases_plots(const scenario::Scenario& scenario,
+                                       std::vector<ChangePlanner>& planners,
+                                       const std::vector<NodeChange>& changes,
+                                       const std::optional<Layout>& target) {
+  std::vector<output::StopCost> costs;
   for (const NodeChange& change : changes) {
-    chart.bars.push_back(
+    costs.push_back(
         {fmt::format("{} to {} nodes: {}", change.nodes, change.remaining().size(), describe(change))});
-    for (ChangePlanner& each : planners) {
-      const ChangeResult result = each.plan(change, target);
-      chart.bars.push_back(bar_of(each.policy().name, result));
-      if (result.priced) longest = std::max(longest, result.priced->total());
-    }
+    for (ChangePlanner& each : planners)
+      costs.push_back(cost_of(each.policy().name, each.plan(change, target)));
   }
-  const output::TimeUnit unit = output::unit_for(longest);
-  chart.axis = fmt::format("time ({})", unit.name);
-  for (output::Bar& bar : chart.bars) {
-    for (double& value : bar.values) value /= unit.size.value;
-  }
-  return output::to_plot(chart);
+  return output::stop_plots({"change_phases", "change_moves"},
+                            {scenario.name + ": the phases of a change under each policy",
+                             scenario.name + ": moving the state under each policy"},
+                            {change_phases.begin(), change_phases.end()}, costs);
 }
 
 }  // namespace elsim::reconfig

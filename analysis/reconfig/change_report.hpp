@@ -15,16 +15,17 @@
 
 namespace elsim::reconfig {
 
-inline constexpr std::array holder_words{"gpu", "host", "storage"};
+inline constexpr std::array holder_words{"gpu", "host", "storage", "disk"};
 inline constexpr std::array state_words{"weights", "master", "moments"};
 
-/// The phases that a change can have, in the order in which they occur.
-inline constexpr std::array change_phases{Phase::checkpoint, Phase::detect,   Phase::regroup,
-                                          Phase::restart,    Phase::transfer, Phase::load};
+/// The phases that a change can have, in the order of their keys. Waiting is that for a spare to get ready.
+inline constexpr std::array change_phases{Phase::checkpoint, Phase::detect, Phase::regroup, Phase::restart,
+                                          Phase::transfer,   Phase::load,   Phase::waiting};
 
 /// Returns the index in `holder_words` of the kind of memory that the place is.
 inline std::size_t holder_at(Place place) {
   if (place.is_storage()) return 2;
+  if (place.is_disk()) return 3;
   return place.is_gpu() ? 0 : 1;
 }
 
@@ -85,8 +86,10 @@ output::Plot cost_matrix_plot(const scenario::Scenario& scenario, const CostMatr
 /// Plots a heat map of the bytes that each node sends to each other node.
 output::Plot transfers_plot(const scenario::Scenario& scenario, const ChangeReport& report,
                             const transfer::Move& move);
-/// Plots the time of each change under each policy, divided by phase.
-output::Plot phases_plot(const scenario::Scenario& scenario, std::vector<ChangePlanner>& planners,
-                         const std::vector<NodeChange>& changes, const std::optional<Layout>& target);
+/// Plots the time of each change under each policy, divided by phase, and then the moving of its state alone.
+std::vector<output::Plot> phases_plots(const scenario::Scenario& scenario,
+                                       std::vector<ChangePlanner>& planners,
+                                       const std::vector<NodeChange>& changes,
+                                       const std::optional<Layout>& target);
 
 }  // namespace elsim::reconfig

@@ -21,7 +21,14 @@ std::string link_text(const transfer::Bottleneck& link) {
                              "the uplink out of rack {1}",
                              "the uplink into rack {1}",
                              "out of storage",
-                             "into storage"};
+                             "into storage",
+                             "the storage bandwidth of node {1}",
+                             "out of the disks of node {1}",
+                             "into the disks of node {1}",
+                             "the software's rate for snapshots on node {1}",
+                             "the software's rate for saves on node {1}",
+                             "the software's rate for loads on node {1}",
+                             "the software's rate for moves into node {1}"};
   return fmt::format(fmt::runtime(texts[static_cast<std::size_t>(link.kind)]), link.index, link.owner);
 }
 
@@ -36,9 +43,11 @@ std::string phases_text(const TimeByPhase& time) {
 }
 
 std::string volume_table(const Volumes& volumes, Bytes total) {
-  std::vector<output::TableRow> rows{{"into nodes", "from GPUs", "from hosts", "from storage", "all"}};
+  std::vector<output::TableRow> rows{
+      {"into nodes", "from GPUs", "from hosts", "from storage", "from disks", "all"}};
   const auto add_row = [&](const char* name, const auto& by_holder, Bytes all) {
-    rows.push_back({name, to_text(by_holder[0]), to_text(by_holder[1]), to_text(by_holder[2]), to_text(all)});
+    rows.push_back({name, to_text(by_holder[0]), to_text(by_holder[1]), to_text(by_holder[2]),
+                    to_text(by_holder[3]), to_text(all)});
   };
   for (std::size_t kind = 0; kind < state_words.size(); ++kind)
     add_row(state_words[kind], volumes.entering[kind], volumes.by_state[kind]);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <ranges>
 
 #include <fmt/format.h>
 
@@ -14,32 +15,19 @@ namespace {
 
 constexpr std::size_t most_rows = 72;
 
-/// The bars that show what one incident cost each policy, in seconds.
-struct Group {
-  std::string heading;
-  std::vector<output::Bar> bars;
-  Seconds longest;
-};
-
-/// Returns the groups by the time of their incident.
-std::map<double, Group> groups_of(const study::Comparison& comparison) {
-  std::map<double, Group> by_time;
+/// Returns the stops of all policies by the time of their incident. Each list begins with a heading.
+std::map<double, std::vector<output::StopCost>> stops_by_incident(const study::Comparison& comparison) {
+  std::map<double, std::vector<output::StopCost>> by_time;
   for (const study::PolicyRuns& policy : comparison.policies) {
     if (policy.run_log == nullptr) continue;
     for (const study::RunLog::Stop& stop : policy.run_log->stops) {
-      output::Bar bar{policy.name};
-      Seconds total;
-      for (const Phase phase : output::reconfiguration_phases) {
-        bar.values.push_back(stop.seconds_in(phase));
-        total += {bar.values.back()};
-      }
-      bar.note = to_text(total) +
-                 (stop.source.empty() ? ", unfinished"
-                                      : fmt::format(", {} from {}", to_text(Bytes{stop.bytes}), stop.source));
-      Group& group = by_time[stop.trigger.at_s];
-      group.heading = fmt::format("{}: {}", to_text(Seconds{stop.trigger.at_s}), stop.trigger.text);
-      group.longest = std::max(group.longest, total);
-      group.bars.push_back(bar);
+      std::vector<output::StopCost>& group = by_time[stop.trigger.at_s];
+      if (group.empty())
+        group.push_back({fmt::format("{}: {}", to_text(Seconds{stop.trigger.at_s}), stop.trigger.text)});
+      group.push_back({policy.name, stop.time_s,
+                       stop.source.empty()
+                           ? "unfinished"
+                           : fmt::format("{} from {}", to_text(Bytes{stop.bytes}), stop.source)});
     }
   }
   return by_time;
@@ -47,31 +35,23 @@ std::map<double, Group> groups_of(const study::Comparison& comparison) {
 
 }  // namespace
 
-output::Plot reconfiguration_plot(const study::ScenarioInfo& about, const study::Comparison& comparison) {
-  std::map<double, Group> groups = groups_of(comparison);
-  const std::size_t all = groups.size();
-  const std::size_t most_groups = std::max<std::size_t>(most_rows / (comparison.policies.size() + 1), 1);
-  while (groups.size() > most_groups) groups.erase(std::prev(groups.end()));
-
-  std::string title = about.name + ": the cost of each reconfiguration";
-  if (all == 0) title = about.name + ": the job was never reconfigured";
-  if (groups.size() < all) title += fmt::format(" (the first {} of {} incidents)", groups.size(), all);
-  Seconds longest;
-  for (const auto& [_, group] : groups) longest = std::max(longest, group.longest);
-  const output::TimeUnit unit = output::unit_for(longest);
-
-  output::StackedBars chart{"reconfigurations",
-                            title,
-                            fmt::format("time ({})", unit.name),
-                            {output::reconfiguration_phases.begin(), output::reconfiguration_phases.end()}};
-  for (const auto& [_, group] : groups) {
-    chart.bars.push_back({group.heading});
-    for (output::Bar bar : group.bars) {
-      for (double& value : bar.values) value /= unit.size.value;
-      chart.bars.push_back(bar);
-    }
-  }
-  return output::to_plot(chart);
+std::vector<output::Plot> reconfiguration_plots(const study::ScenarioInfo& about,
+                                                const study::Comparison& comparison) {
+  const std::map<double, std::vector<output::StopCost>> groups = stops_by_incident(comparison);
+  const std::size_t shown =
+      std::min(groups.size(), std::max<std::size_t>(most_rows / (comparison.policies.size() + 1), 1));
+  std::vector<output::StopCost> stops;
+  for (const auto& [_, group] : groups | std::views::take(shown))
+    stops.insert(stops.end(), group.begin(), group.end());
+  const auto title = [&](const char* what) {
+    if (groups.empty()) return about.name + ": the job was never reconfigured";
+    return fmt::format(
+        "{}: {} each reconfiguration{}", about.name, what,
+        shown < groups.size() ? fmt::format(" (the first {} of {} incidents)", shown, groups.size()) : "");
+  };
+  return output::stop_plots(
+      {"reconfigurations", "moves"}, {title("the cost of"), title("moving the state in")},
+      {output::reconfiguration_phases.begin(), output::reconfiguration_phases.end()}, stops);
 }
 
 output::Plot time_plot(const study::ScenarioInfo& about, const study::Comparison& comparison) {

@@ -20,6 +20,7 @@ void add_run_rows(std::string& text, const std::string& front, const study::Comp
   for (const study::PolicyRuns& policy : comparison.policies) {
     const std::string name = output::csv_cell(policy.name);
     for (int run = 0; run < comparison.runs; ++run) {
+      // A policy without runs is infeasible, which means that it cannot start.
       const study::RunRecord* record = policy.runs.empty() ? nullptr : policy.runs[run];
       text += fmt::format("{}{},{},{},{},{}", front, name, first + run, record == nullptr,
                           record != nullptr && !record->stalled.empty(), policy.start->lossy);

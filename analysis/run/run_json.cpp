@@ -26,6 +26,7 @@ void add_figures(output::Json& json, const study::PolicyRuns& policy) {
                       {"p95", value_or_null(policy.finish(0.95))}};
   json["cost_per_billion_tokens"] = output::or_null(policy.cost_per_billion_tokens());
   json["fallback_rate"] = output::or_null(policy.fallback_rate());
+  json.update(output::Json::parse(policy.start->derived));
   if (policy.run_log == nullptr) return;
   json["reconfigurations"] = output::Json::array();
   for (const study::RunLog::Stop& stop : policy.run_log->stops)

@@ -22,8 +22,8 @@ std::vector<output::Plot> plots_of_run(const study::ScenarioInfo& about,
       plots.push_back(differences_plot(about, comparison, *best, "goodput"));
     if (!about.timed) plots.push_back(finish_plot(about, comparison));
   }
-  plots.insert(plots.end(), {time_plot(about, comparison), progress_plot(about, comparison),
-                             reconfiguration_plot(about, comparison)});
+  plots.insert(plots.end(), {time_plot(about, comparison), progress_plot(about, comparison)});
+  std::ranges::copy(reconfiguration_plots(about, comparison), std::back_inserter(plots));
   return plots;
 }
 

@@ -60,7 +60,8 @@ output::Plot progress_plot(const study::ScenarioInfo& about, const study::Compar
 /// Plots each policy's time that was not useful, divided by phase.
 output::Plot time_plot(const study::ScenarioInfo& about, const study::Comparison& comparison);
 /// Plots each reconfiguration of the first run, divided by phase.
-output::Plot reconfiguration_plot(const study::ScenarioInfo& about, const study::Comparison& comparison);
+std::vector<output::Plot> reconfiguration_plots(const study::ScenarioInfo& about,
+                                                const study::Comparison& comparison);
 /// Plots each policy's difference from `base` in `column`, with its 95% interval.
 output::Plot differences_plot(const study::ScenarioInfo& about, const study::Comparison& comparison,
                               const study::PolicyRuns& base, study::Column column);

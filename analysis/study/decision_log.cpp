@@ -8,10 +8,11 @@ namespace elsim::study {
 namespace {
 
 // These words are in the order of the variants' alternatives.
-constexpr std::array event_words{
-    "started",       "fault_detected",   "spares_failed",    "nodes_ready",    "preemption_notice",
-    "speed_changed", "resize_requested", "recovery_started", "recovery_ended", "timer_fired"};
-constexpr std::array action_words{"recover", "suspend", "save_now", "set_timer"};
+constexpr std::array event_words{"started",          "fault_detected",    "spares_failed",
+                                 "nodes_ready",      "preemption_notice", "speed_changed",
+                                 "resize_requested", "recovery_started",  "recovery_ended",
+                                 "timer_fired",      "maintenance_ended", "nodes_prepared"};
+constexpr std::array action_words{"recover", "suspend", "save_now", "set_timer", "prepare"};
 static_assert(event_words.size() == std::variant_size_v<policy::Event>);
 static_assert(action_words.size() == std::variant_size_v<policy::Action>);
 
@@ -31,10 +32,13 @@ output::Json message_json(const char* kind, const char* word, const Variant& mes
   output::Json json{{kind, word}};
   const auto add_fields = [&](const auto& each) {
     if constexpr (requires { each.nodes; }) json["nodes"] = each.nodes;
+    if constexpr (requires { each.fault; }) json["fault"] = output::word(each.fault);
     if constexpr (requires { each.planned; }) json["planned"] = cost_json(each.planned);
     if constexpr (requires { each.actual; }) json["actual"] = cost_json(each.actual);
     if constexpr (requires { each.layout; }) json["layout"] = output::describe(each.layout);
     if constexpr (requires { each.limits; }) json["avoid"] = each.limits.avoid;
+    if constexpr (requires { each.scope; })
+      json["stops"] = each.scope == policy::Scope::job ? "job" : "group";
     if constexpr (requires { each.after; }) json["after_s"] = each.after.value;
   };
   std::visit(add_fields, message);

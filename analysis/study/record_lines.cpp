@@ -40,7 +40,7 @@ bool read_figures(RunRecord& record, const nlohmann::json& stored) {
 // A field that a journal lacks keeps its default.
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(PolicyStart, infeasible, layout, microbatches, step_s, lossy,
                                                 uses_memory, grows, warnings, reference_layout,
-                                                reference_step_s, global_batch, overload)
+                                                reference_step_s, global_batch, overload, derived)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Evidence, smallest_batch, lost_work_variance, layout_gain_s,
                                                 faster_keys)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(RunLog::Mark, at_s, text, planned)

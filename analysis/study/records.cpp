@@ -7,6 +7,7 @@
 
 #include "analysis/output/json.hpp"
 #include "analysis/output/words.hpp"
+#include "sim/job/stop_report.hpp"
 #include "sim/layout/nvlink_groups.hpp"
 #include "sim/planner/overload.hpp"
 #include "sim/scenario/limits.hpp"
@@ -36,13 +37,49 @@ Evidence evidence_of(recovery::PlanCache& plans, const job::Outcome& run) {
   return evidence;
 }
 
+output::Json stack_json(const policy::Stack& stack, policy::JobSize size) {
+  if (stack == policy::Stack{}) return nullptr;
+  return {{"scheduler", stack.scheduler.at(size).value},
+          {"process_start", stack.process_start.at(size).value},
+          {"communicators", stack.communicators.at(size).value},
+          {"warm_up", stack.warm_up.at(size).value},
+          {"snapshot", stack.snapshot.time.at(size).value},
+          {"save", stack.save.time.at(size).value},
+          {"load", stack.load.time.at(size).value},
+          {"move", stack.move.time.at(size).value}};
+}
+
+/// Returns the recovery times and the intervals of the tiers that hold in the layout, stated or derived.
+output::Json derived_json(recovery::PlanCache& plans, const Layout& layout) {
+  const policy::RecoverySpec& spec = plans.policy().recovery;
+  const policy::JobSize size = policy::job_size(plans.workload(), layout);
+  output::Json times{{"detect", spec.detect.value}};
+  for (const policy::Rung rung : policy::rungs) times[output::word(rung)] = spec.time(rung, size).value;
+  output::Json intervals = output::Json::object();
+  for (const auto& tier : plans.policy().checkpointing->options().node_tiers) {
+    const std::optional<Seconds> every = job::checkpoint_every(
+        plans, plans.configuration(layout, plans.racks_of(starting_nodes(plans.workload(), layout))),
+        tier.tier);
+    intervals[output::word(tier.tier)] = every ? output::Json(every->value) : output::Json();
+  }
+  return {{"recovery_s", times}, {"stack_s", stack_json(spec.stack, size)}, {"tier_every_s", intervals}};
+}
+
 /// Warns if the job's memory would not survive the failure of one node, though the policy counts on that.
 std::optional<std::string> exposure_warning(recovery::PlanCache& plans, const Layout& layout) {
   const planner::JobSpec& spec = plans.spec();
   using Kind = faults::ScriptedEvent::Kind;
   const auto harms = [](const auto& event) { return event.kind == Kind::fail || event.kind == Kind::crash; };
   const bool fails = !spec.faults.empty() || spec.trace || std::ranges::any_of(spec.events, harms);
-  if (!fails || !plans.policy().redundancy->traits().uses_peers) return std::nullopt;
+  const policy::PolicySpec& policy = plans.policy();
+  if (!fails || !policy.redundancy->traits().uses_peers ||
+      !policy.checkpointing->options().node_tiers.empty())
+    return std::nullopt;
+  const policy::Rung first =
+      policy.recovery.ladder.empty() ? policy::Rung::regroup : policy.recovery.ladder.front().rung;
+  if (first == policy::Rung::restart && policy.redundancy->traits().keeps_copies)
+    return "every recovery is a restart, which no copy in memory survives; put regroup or respawn on the "
+           "ladder";
   if (nodes_of(spec.workload, layout) == 1)
     return "the job runs on one node, so nothing of it survives that node's failure in memory";
   const recovery::Configuration& start = plans.configuration(layout, {});
@@ -76,7 +113,8 @@ PolicyStart policy_start_of(recovery::PlanCache& plans) {
   start.microbatches = layout->microbatches();
   start.step_s = scenario::checked_step(plans.layouts().step_time(*layout)).value;
   start.lossy = replication.lossy();
-  start.uses_memory = replication.uses_peers;
+  start.uses_memory = plans.policy().recovers_from_nodes();
+  start.derived = derived_json(plans, *layout).dump();
   start.grows = std::ranges::any_of(step_cache.spec().events, [&](const faults::ScriptedEvent& event) {
     return event.size > placement.fabric().nodes();
   });

@@ -20,13 +20,14 @@ struct PolicyStart {
   int microbatches = 0;
   double step_s = 0;  // includes the redundant sends
   bool lossy = false;
-  bool uses_memory = false;  // a recovery tries live memory before storage
+  bool uses_memory = false;  // a recovery tries the job's own nodes before storage
   bool grows = false;        // a resize takes the job beyond the nodes that it starts on
   std::vector<std::string> warnings;
   std::string reference_layout;  // in words; empty if no layout fits
   double reference_step_s = 0;
   int global_batch = 0;
-  std::string overload;  // how the redundant sends overload the links, if they do
+  std::string overload;        // how the redundant sends overload the links, if they do
+  std::string derived = "{}";  // the times and intervals that hold in the first layout, as JSON
 };
 
 /// What a verdict needs to know of a run, besides its figures. `Outcome` explains each field.

@@ -25,11 +25,16 @@ struct EventRow {
 
 void add_incident(std::vector<EventRow>& rows, const job::Incident& incident) {
   const auto& [at, changes] = incident;
-  if (!changes.failed.empty()) rows.push_back({at, "fail", {}, changes.failed});
-  if (!changes.joined.empty()) rows.push_back({at, "join", {}, changes.joined});
-  if (!changes.crashed.empty()) rows.push_back({at, "crash", {}, changes.crashed});
-  if (!changes.warned.empty()) rows.push_back({at, "notice", {}, changes.warned});
-  if (!changes.slowed.empty()) rows.push_back({at, "pace", {}, changes.slowed});
+  for (const auto& [event, nodes] :
+       {std::pair("flap", &changes.flapped), std::pair("corrupt", &changes.corrupted),
+        std::pair("noticed", &changes.noticed), std::pair("fail", &changes.failed),
+        std::pair("join", &changes.joined), std::pair("crash", &changes.crashed),
+        std::pair("hang", &changes.hung), std::pair("notice", &changes.warned),
+        std::pair("pace", &changes.slowed)}) {
+    if (!nodes->empty()) rows.push_back({at, event, {}, *nodes});
+  }
+  if (changes.maintenance)
+    rows.push_back({at, "maintain", {}, {}, "for " + to_text(to_seconds(*changes.maintenance))});
   if (changes.resize)
     rows.push_back({at, "resize", {}, {}, "to " + output::counted(*changes.resize, "node")});
 }
@@ -81,11 +86,19 @@ output::Json reconfiguration_json(const Workload& workload, const job::Reconfigu
       change.mean_lost_work ? output::Json(change.mean_lost_work->value) : output::Json();
   for (const Phase phase : output::reconfiguration_phases)
     json["time_s"][output::word(phase)] = to_seconds(change.time[phase]).value;
+  json["fault"] = change.fault ? output::Json(output::word(*change.fault)) : output::Json();
+  json["rung"] = change.result ? output::Json(output::word(change.result->rung)) : output::Json();
+  json["tier"] = change.result ? output::Json(output::tier_word(*change.result)) : output::Json();
   return json;
 }
 
 bool explains(const faults::ClusterChanges& changes, policy::Cause cause) {
-  if (cause == policy::Cause::failure) return !changes.failed.empty() || !changes.crashed.empty();
+  if (cause == policy::Cause::failure)
+    return !changes.failed.empty() || !changes.crashed.empty() || !changes.hung.empty() ||
+           !changes.noticed.empty();
+  if (cause == policy::Cause::maintenance) return changes.maintenance.has_value();
+  if (cause == policy::Cause::evict)
+    return !changes.slowed.empty() || explains(changes, policy::Cause::failure);
   if (cause == policy::Cause::resize) return changes.resize.has_value();
   if (cause == policy::Cause::grow) return !changes.joined.empty();
   return !changes.warned.empty() || !changes.slowed.empty();
@@ -111,7 +124,15 @@ std::string explanation_of(const job::Reconfiguration& change, const Model& mode
   if (change.stopped_at > result.version)
     text += " (" + output::counted(static_cast<double>(change.stopped_at - result.version), "step") + ")";
 
-  constexpr std::array places{"live GPUs", "copies in host memory", "the checkpoint"};
+  if (change.fault == faults::FaultClass::corrupt)
+    text += ", since every step after the corruption was wrong";
+  if (!result.stops_job) {
+    return fmt::format("{}. The healthy replicas trained on, in {}{}.", text, output::describe(result.to),
+                       result.bytes > Bytes{}
+                           ? fmt::format(", once new ones had fetched {} beside them", to_text(result.bytes))
+                           : "");
+  }
+  constexpr std::array places{"live GPUs", "host memory", "the nodes' disks", "the checkpoint"};
   const bool passed_on =
       result.source == state::Source::checkpoint && result.bytes > result.storage_bytes * 1.001;
   const std::string moved =
@@ -120,11 +141,12 @@ std::string explanation_of(const job::Reconfiguration& change, const Model& mode
                 : to_text(result.bytes) + " moved";
   text += result.source == state::Source::scratch
               ? ". The job started over, as there was no checkpoint yet"
-              : fmt::format(". The state came from {} ({})",
-                            places.at(static_cast<std::size_t>(result.source)), moved);
+              : fmt::format(". The state came from {} ({})", places.at(static_cast<std::size_t>(result.tier)),
+                            moved);
   if (change.unprotected && !result.in_memory()) text += "; a copy was missing when training stopped";
   if (!uses_memory) text += "; this policy recovers from storage alone";
-  return fmt::format("{}. After {} it went on in {}.", text, to_text(to_seconds(result.at - change.at)),
+  return fmt::format("{}. After {}, with a {}, it went on in {}.", text,
+                     to_text(to_seconds(result.at - change.at)), output::word(result.rung),
                      output::describe(result, model));
 }
 
@@ -156,13 +178,17 @@ RunLog run_log_of(recovery::PlanCache& plans, const job::Outcome& run) {
   RunLog run_log{.start_s = to_seconds(run.start ? run.start->at : run.elapsed).value,
                  .events = event_lines(workload, run)};
   for (const auto& [at, changes] : run.incidents) {
-    const faults::ClusterChanges shown{
-        .failed = changes.failed, .resize = changes.resize, .crashed = changes.crashed};
+    const faults::ClusterChanges shown{.failed = changes.failed,
+                                       .resize = changes.resize,
+                                       .crashed = changes.crashed,
+                                       .hung = changes.hung,
+                                       .noticed = changes.noticed,
+                                       .maintenance = changes.maintenance};
     if (!shown.empty())
       run_log.marks.push_back(
           {to_seconds(at).value, output::describe(shown), !explains(shown, policy::Cause::failure)});
   }
-  const bool uses_memory = plans.policy().redundancy->traits().uses_peers;
+  const bool uses_memory = plans.policy().recovers_from_nodes();
   for (const job::Reconfiguration& change : run.reconfigurations)
     run_log.stops.push_back(stop_of(workload, run, change, uses_memory));
   std::ranges::transform(run.decisions, std::back_inserter(run_log.decisions), decision_line);

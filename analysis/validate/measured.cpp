@@ -128,7 +128,7 @@ double predict(const Measurement& measurement, const scenario::Constants& consta
   if (measurement.of == Of::step_time)
     return to_seconds(StepSimulator(placement, {}, Fidelity::jump).step().duration).value;
 
-  const std::vector<Memory> stages = memory_by_stage(placement, {}, false);
+  const std::vector<Memory> stages = memory_by_stage(placement, {});
   const Memory& memory = measurement.stage < 0 ? *std::ranges::max_element(stages, {}, &Memory::total)
                                                : stages[measurement.stage];
   if (measurement.of == Of::layer_state) return (memory.weights + memory.gradients + memory.optimizer).value;

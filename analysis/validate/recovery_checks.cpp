@@ -80,14 +80,49 @@ void check_daly(Checks& checks) {
                     faults::daly_interval(Seconds{60}, Seconds{mtbf}).value, best.second, 0.19});
 }
 
+/// Returns the goodput of the scenario's policy over all of its runs, which must be equally long.
+double mean_goodput(const scenario::Scenario& scenario) {
+  planner::StepCache step_cache(scenario.job, Fidelity::jump);
+  recovery::PlanCache plans(step_cache, scenario.policies.front());
+  return sum_of(numbers_below(scenario.runs), [&](int run) { return job::run_job(plans, run).goodput(); }) /
+         scenario.runs;
+}
+
+void reproduce_large_jobs(Checks& checks) {
+  checks.push_back({"whole runs, measured", "ByteRobust's goodput", 0.97,
+                    mean_goodput(check_scenario(embedded::byterobust))});
+  for (const std::string stack : {"plain", "tuned"}) {
+    checks.push_back({"whole runs, measured", "Llama 3's goodput (at least), " + stack, 0.9,
+                      mean_goodput(check_scenario(embedded::llama3, {"recovery.stack=" + stack}))});
+  }
+}
+
+/// Both experiments killed a random replica group at fixed intervals.
 void reproduce_torchft(Checks& checks) {
-  const scenario::Scenario scenario = check_scenario(embedded::torchft);
-  const job::Outcome run = first_run(scenario);
-  const auto steps = static_cast<double>(run.steps);
-  checks.push_back({"torchft, measured", "steps committed", 5145, steps});
-  checks.push_back({"torchft, measured", "groups in a step", 29.6,
-                    run.tokens / steps / scenario.job.workload.training.seq_len});
-  checks.push_back({"torchft, measured", "efficiency", 0.812, run.goodput()});
+  struct Published {
+    int every;   // seconds between failures
+    int length;  // seconds
+    double steps;
+    double groups;
+    double efficiency;
+  };
+  for (const auto& [every, length, steps, groups, efficiency] :
+       {Published{60, 68114, 5145, 29.6, 0.812}, Published{15, 13728, 268, 18.9, 0.134}}) {
+    faults::RandomStream victims(1);
+    std::vector<std::string> events;
+    for (int at = every; at < length; at += every)
+      events.push_back(fmt::format("{{at: {}s, crash: {}}}", at, victims() % 30));
+    const scenario::Scenario scenario = check_scenario(
+        embedded::torchft,
+        {fmt::format("events=[{}]", fmt::join(events, ",")), fmt::format("until={{time: {}s}}", length)});
+    const job::Outcome run = first_run(scenario);
+    const std::string group = fmt::format("torchft, measured, a failure every {} s", every);
+    const auto kept = static_cast<double>(run.steps);
+    checks.push_back({group, "steps committed", steps, kept});
+    checks.push_back({group, "groups in a step", groups,
+                      run.tokens / std::max(kept, 1.0) / scenario.job.workload.training.seq_len});
+    checks.push_back({group, "efficiency", efficiency, run.goodput()});
+  }
 }
 
 void reproduce_oobleck(Checks& checks) {
@@ -125,6 +160,7 @@ std::vector<RecoveryCheck> check_recoveries() {
   Checks checks;
   count_survivals(checks);
   check_daly(checks);
+  reproduce_large_jobs(checks);
   reproduce_torchft(checks);
   reproduce_oobleck(checks);
   return checks;

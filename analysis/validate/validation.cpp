@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 
 namespace elsim::validate {
 namespace {
@@ -33,6 +34,23 @@ Validation validate(const std::vector<Measurement>& measurements, bool fitted_on
     if (source == section.sources.end()) source = section.sources.insert(source, {measurement.source});
     add_error(*source, error, held_out);
     add_error(section.all, error, held_out);
+  }
+  return validation;
+}
+
+RecoveryValidation validate_recoveries() {
+  RecoveryValidation validation;
+  std::map<std::string, std::vector<double>> ratios;
+  for (const MeasuredRecovery& measured : measured_recoveries()) {
+    const Seconds predicted = validation.predictions.emplace_back(measured, predict(measured)).second;
+    for (const std::string& source : {measured.source, std::string("all")})
+      ratios[source].push_back(predicted / measured.time);
+  }
+  for (const auto& [source, own] : ratios) {
+    const auto [least, most] = std::ranges::minmax(own);
+    (source == "all" ? validation.all : validation.sources.emplace_back()) = {
+        source, static_cast<int>(own.size()), median_factor(own), std::max(most, 1 / least),
+        scenario::fitted_constants().at("held_out_factor." + source)};
   }
   return validation;
 }

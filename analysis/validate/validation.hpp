@@ -8,6 +8,7 @@
 
 #include "analysis/output/plot.hpp"
 #include "analysis/validate/measured.hpp"
+#include "analysis/validate/measured_recoveries.hpp"
 #include "analysis/validate/recovery_checks.hpp"
 
 namespace elsim::validate {
@@ -36,10 +37,27 @@ struct ValidationSection {
   ErrorSummary all;
 };
 
+/// How far the predictions of measured recoveries are off. Their errors span orders of magnitude, so they are
+/// given as factors.
+struct RecoveryValidation {
+  struct Summary {
+    std::string source;
+    int count = 0;
+    double median = 1;
+    double worst = 1;
+    double held_out = 1;  // the median when each source in turn is left out of the fit
+  };
+  std::vector<std::pair<MeasuredRecovery, Seconds>> predictions;
+  std::vector<Summary> sources;
+  Summary all;
+};
+RecoveryValidation validate_recoveries();
+
 struct Validation {
   ValidationSection step_time;
   ValidationSection memory;
   ValidationSection memory_formulas;
+  std::optional<RecoveryValidation> measured_recoveries;
   std::vector<RecoveryCheck> recovery;
   std::vector<std::string> notes;
 };
@@ -52,5 +70,6 @@ std::string validation_json(const Validation& validation);
 std::string validation_tables(const Validation& validation);
 /// Plots predicted against measured values, with a series for each source. The section must have predictions.
 output::Plot validation_plot(const std::string& name, const ValidationSection& section);
+output::Plot recoveries_plot(const RecoveryValidation& validation);
 
 }  // namespace elsim::validate

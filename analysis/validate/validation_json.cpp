@@ -32,6 +32,30 @@ output::Json section_json(const ValidationSection& section, const std::string& u
   return json;
 }
 
+output::Json recoveries_json(const RecoveryValidation& validation) {
+  const auto summary_json = [](const RecoveryValidation::Summary& summary) {
+    return output::Json{{"source", summary.source},
+                        {"count", summary.count},
+                        {"median_factor", summary.median},
+                        {"worst_factor", summary.worst},
+                        {"held_out_factor", summary.held_out}};
+  };
+  output::Json json = summary_json(validation.all);
+  json.erase("source");
+  for (const RecoveryValidation::Summary& source : validation.sources)
+    json["sources"].push_back(summary_json(source));
+  for (const auto& [measured, predicted] : validation.predictions) {
+    json["rows"].push_back({{"id", measured.id},
+                            {"source", measured.source},
+                            {"quantity", measured.quantity},
+                            {"stack", measured.stack},
+                            {"measured_s", measured.time.value},
+                            {"predicted_s", predicted.value},
+                            {"error", predicted / measured.time - 1}});
+  }
+  return json;
+}
+
 }  // namespace
 
 std::string validation_json(const Validation& validation) {
@@ -44,12 +68,15 @@ std::string validation_json(const Validation& validation) {
                         {"error", check.error()},
                         {"tolerance", output::or_null(check.tolerance)}});
   }
-  return output::json_text({{"version", scenario::format_version},
-                            {"step_time", section_json(validation.step_time, "_s")},
-                            {"memory", section_json(validation.memory, "_bytes")},
-                            {"memory_formulas", section_json(validation.memory_formulas, "_bytes")},
-                            {"recovery", recovery},
-                            {"notes", validation.notes}});
+  return output::json_text(
+      {{"version", scenario::format_version},
+       {"step_time", section_json(validation.step_time, "_s")},
+       {"memory", section_json(validation.memory, "_bytes")},
+       {"memory_formulas", section_json(validation.memory_formulas, "_bytes")},
+       {"measured_recoveries",
+        validation.measured_recoveries ? recoveries_json(*validation.measured_recoveries) : output::Json()},
+       {"recovery", recovery},
+       {"notes", validation.notes}});
 }
 
 }  // namespace elsim::validate

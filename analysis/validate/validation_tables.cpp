@@ -25,6 +25,19 @@ std::string section_table(const std::string& title, const ValidationSection& sec
   return output::format_table(rows) + "\n";
 }
 
+std::string factors_table(const std::optional<RecoveryValidation>& validation) {
+  if (!validation) return "";
+  std::vector<output::TableRow> rows{
+      {"recoveries, measured", "figures", "median factor", "worst", "left out of the fit"}};
+  std::vector<RecoveryValidation::Summary> summaries = validation->sources;
+  summaries.push_back(validation->all);
+  for (const auto& [source, count, median, worst, held_out] : summaries) {
+    rows.push_back({source, std::to_string(count), fmt::format("{:.2f}", median),
+                    fmt::format("{:.1f}", worst), fmt::format("{:.2f}", held_out)});
+  }
+  return output::format_table(rows) + "\n";
+}
+
 std::string recovery_table(const std::vector<RecoveryCheck>& checks) {
   std::vector<output::TableRow> rows{{"recovery", "expected", "elsim", "error", "allowed"}};
   for (std::string group; const RecoveryCheck& check : checks) {
@@ -42,7 +55,7 @@ std::string validation_tables(const Validation& validation) {
   std::string text = section_table("step time", validation.step_time) +
                      section_table("memory, measured", validation.memory) +
                      section_table("memory, formulas", validation.memory_formulas) +
-                     recovery_table(validation.recovery);
+                     factors_table(validation.measured_recoveries) + recovery_table(validation.recovery);
   text.pop_back();
   return text;
 }

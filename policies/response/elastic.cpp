@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "policies/response/eviction.hpp"
+
 namespace elsim::policies {
 namespace {
 
@@ -27,16 +29,21 @@ bool has_too_many(const JobView& job) { return std::ssize(job.nodes()) > job.wan
 
 class Elastic final : public policy::Policy {
  public:
-  Elastic(Reshaping reshaping, Growth growth) : reshaping_(std::move(reshaping)), growth_(growth) {}
+  Elastic(Reshaping reshaping, Growth growth, Eviction eviction)
+      : reshaping_(std::move(reshaping)), growth_(growth), eviction_(std::move(eviction)) {}
 
   policy::Actions react(const policy::Events& events, const JobView& job) override {
     for (const policy::Event& event : events) note(event, job);
     const bool heeds_notice =
         job.spec().redundancy->traits().uses_peers || job.spec().checkpointing->options().on_notice;
     limits_.avoid = heeds_notice ? job.warned_nodes() : std::vector<int>();
-    if (job.progress().state != JobState::training) return when_stopped(job);
-    policy::Actions actions = when_training(job);
-    if (wants_to_save(events, job)) actions.emplace_back(policy::SaveNow{});
+    const policy::Actions timers = eviction_.note(events, job);
+    evicts_ = false;
+    for (const Eviction::Unwanted& unwanted : eviction_.unwanted(job)) avoid_if_it_pays(unwanted, job);
+    const bool is_training = job.progress().state == JobState::training;
+    policy::Actions actions = is_training ? when_training(job) : when_stopped(job);
+    actions.insert(actions.end(), timers.begin(), timers.end());
+    if (is_training && wants_to_save(events, job)) actions.emplace_back(policy::SaveNow{});
     return actions;
   }
 
@@ -64,6 +71,28 @@ class Elastic final : public policy::Policy {
     } else if (std::holds_alternative<policy::RecoveryEnded>(event) && !resizing_) {
       cap_growth(job);
     }
+  }
+
+  /// Adds the node to those that the job avoids, if a spare can take its place or a smaller layout does
+  /// better.
+  void avoid_if_it_pays(const Eviction::Unwanted& unwanted, const JobView& job) {
+    if (std::ranges::binary_search(limits_.avoid, unwanted.node)) return;
+    const policy::NodeLimits before = limits_;
+    const std::optional<Layout> with = layout_with(job.available(limits_), job);
+    limits_.avoid.insert(std::ranges::upper_bound(limits_.avoid, unwanted.node), unwanted.node);
+    const std::optional<Layout> without = layout_with(job.available(limits_), job);
+    const bool moves =
+        job.progress().state == JobState::training && std::ranges::count(job.nodes(), unwanted.node) > 0;
+    const auto throughput = [&](const Layout& layout) {
+      return layout.batch() / job.step_time(layout).value;
+    };
+    const bool is_replaced = job.available(limits_) == job.available(before);
+    const bool pays = without && (is_replaced || !with ||
+                                  (moves ? Situation(job, *without, job.available(limits_), limits_, false)
+                                               .pays(*without, unwanted.worth)
+                                         : throughput(*without) > throughput(*with) * unwanted.worth));
+    if (!pays) limits_ = before;
+    evicts_ |= pays && moves;
   }
 
   /// Under `grow: never`, the job keeps its present size until the next resize.
@@ -99,7 +128,7 @@ class Elastic final : public policy::Policy {
     };
     const bool grows = growth_ != Growth::refused;
     const bool warned = !limits_.avoid.empty() && any_doomed(job.nodes(), job);
-    if (!warned && !resizing_ &&
+    if (!warned && !resizing_ && !evicts_ &&
         !(grows && available > std::max<std::ptrdiff_t>(before, std::ssize(job.nodes()))))
       return grows && job.can_return_to_racks(limits_) ? move_to(job.layout(), policy::Cause::grow)
                                                        : policy::Actions{};
@@ -107,6 +136,7 @@ class Elastic final : public policy::Policy {
     const std::optional<Layout> layout = choose(job);
     if (layout && warned)
       return move_to(*layout, has_too_many(job) ? policy::Cause::resize : policy::Cause::notice);
+    if (layout && evicts_ && !resizing_) return move_to(*layout, policy::Cause::evict);
     if (layout && *layout != job.layout() && (resizing_ || pays(*layout, before, job)))
       return move_to(*layout, resizing_ ? policy::Cause::resize : policy::Cause::grow);
     if (!layout && suspends(job)) return {policy::Suspend{}};
@@ -154,13 +184,17 @@ class Elastic final : public policy::Policy {
   bool suspends(const JobView& job) const { return has_too_many(job) && !home_; }
 
   Situation situation(const JobView& job, const Layout& home, int nodes) const {
-    const bool may_stay =
-        job.progress().state == JobState::training && !resizing_ && !any_doomed(job.nodes(), job);
+    const bool may_stay = job.progress().state == JobState::training && !resizing_ &&
+                          !any_doomed(job.nodes(), job) &&
+                          (limits_.avoid.empty() ||
+                           std::ranges::find_first_of(job.nodes(), limits_.avoid) == job.nodes().end());
     return {job, home, nodes, limits_, may_stay};
   }
 
   Reshaping reshaping_;
   Growth growth_;
+  Eviction eviction_;
+  bool evicts_ = false;  // the job is training on a node that it has decided to leave
   policy::NodeLimits limits_;
   std::optional<Layout> home_;  // the layout for the nodes that the job wants; nothing if none fits them
   bool resizing_ = false;       // a resize has been requested, and not yet acted on
@@ -183,13 +217,14 @@ scenario::Response elastic(const std::string& word, int rank, const std::string&
                                  " hands a stage to the holder of its copy, and this redundancy keeps none; "
                                  "use compute, vanilla, double or group");
     }
-    return [reshaping, growth = options["grow"].choice(growth_words())] {
-      return std::make_unique<Elastic>(reshaping, growth);
-    };
+    return
+        [reshaping, growth = options["grow"].choice(growth_words()), eviction = Eviction(options["evict"])] {
+          return std::make_unique<Elastic>(reshaping, growth, eviction);
+        };
   };
   const scenario::Key grow{"grow", scenario::words(growth_words()), "always",
                            "What the job does [when nodes return](#grow)."};
-  return {word, rank, meaning, make, {grow}, reshaping.changes_batch};
+  return {word, rank, meaning, make, {grow, Eviction::key()}, reshaping.changes_batch};
 }
 
 }  // namespace elsim::policies

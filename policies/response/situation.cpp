@@ -15,6 +15,7 @@ Layout Situation::damaged() const {
     if (std::ranges::binary_search(was_vacant, place) || !is_usable(job_.nodes()[next++]))
       layout.vacant.push_back(place);
   }
+  // Spares fill the lowest vacant places.
   const std::ptrdiff_t spares = nodes_ - (places - std::ssize(layout.vacant));
   layout.vacant.erase(
       layout.vacant.begin(),
@@ -28,23 +29,25 @@ std::optional<Layout> Situation::most_promising() const {
   // A move can be estimated only once the job has started, and onto nodes that are up.
   if (!best || job_.progress().state == policy::JobState::starting || nodes_ > job_.available(limits_))
     return best;
-  const auto upper_bound = [&](const Layout& layout) {
-    return steps_after(job_.spec().recovery.shortest(), layout, job_.step_time(layout));
+  // No move is faster than the shortest recovery.
+  const auto most_steps_possible = [&](const Layout& layout) {
+    return steps_after(job_.spec().recovery.shortest(policy::job_size(workload(), layout)), layout,
+                       job_.step_time(layout));
   };
   double most = steps_ahead(*best);
   // A slower layout can gain at most what the move to the fastest one costs.
   constexpr double negligible = 0.001;
-  if (upper_bound(*best) <= most * (1 + negligible)) return best;
+  if (most_steps_possible(*best) <= most * (1 + negligible)) return best;
   for (const Layout& layout : job_.nearby(nodes_)) {
-    if (is_futile(layout) || upper_bound(layout) <= most) continue;
+    if (is_futile(layout) || most_steps_possible(layout) <= most) continue;
     if (const double steps = steps_ahead(layout); steps > most)
       std::tie(best, most) = std::pair(layout, steps);
   }
   return best;
 }
 
-bool Situation::pays(const Layout& layout) const {
-  const double staying = steps_after({}, job_.layout(), job_.present_step());
+bool Situation::pays(const Layout& layout, double speed) const {
+  const double staying = steps_after({}, job_.layout(), job_.present_step()) * speed;
   return steps_ahead(layout) > staying;
 }
 
@@ -66,6 +69,8 @@ double Situation::steps_after(Seconds stop, const Layout& layout, Seconds step,
   }
   const double rate = changes_per_second();
   const double rest = std::max(*time_left_ - stop, Seconds{}).value;
+  // This is the chance that no change comes during the stop, times the expected time from then until the next
+  // change or the end of the run.
   const double time = rate > 0 ? std::exp(-rate * stop.value) * -std::expm1(-rate * rest) / rate : rest;
   return time / step.value * layout.batch() / workload().training.global_batch;
 }

@@ -29,8 +29,9 @@ class Situation {
   /// Returns the fastest layout, or a slower one that gets more steps done before the next change because
   /// less state has to move.
   std::optional<Layout> most_promising() const;
-  /// Whether moving to the layout gets more steps done before the next change than staying does.
-  bool pays(const Layout& layout) const;
+  /// Whether moving to the layout gets more steps done before the next change than staying does, if a job
+  /// that stays keeps that share of its speed.
+  bool pays(const Layout& layout, double speed = 1) const;
 
  private:
   double steps_ahead(const Layout& layout) const;

@@ -44,6 +44,14 @@ struct Host {
 struct Storage {
   Bandwidth write;
   Bandwidth read;
+  Bandwidth per_node;  // The most that one node gets in each direction; 0 means that only its NICs limit it.
+};
+
+/// The local disks of one node.
+struct Disk {
+  Bytes size;
+  Bandwidth write;
+  Bandwidth read;
 };
 
 /// A node's speed as a fraction of its nominal speed.
@@ -78,6 +86,7 @@ struct Cluster {
   int nics = 1;
   Racks racks;
   Host host;
+  Disk disk;
   Storage storage;
   double price_per_gpu_hour = 0;
   Billing billing = Billing::reserved;

@@ -1,6 +1,7 @@
 #include "sim/cluster/fabric.hpp"
 
 #include <algorithm>
+#include <array>
 #include <map>
 #include <numeric>
 #include <optional>
@@ -9,6 +10,14 @@
 #include "sim/base/lists.hpp"
 
 namespace elsim::inline cluster {
+
+namespace {
+
+// A link's id holds its kind and its direction below this factor. The kinds of limit come after the others.
+constexpr LinkId link_kinds = 32;
+constexpr LinkId first_limit = 5;
+
+}  // namespace
 
 Fabric::Fabric(Cluster cluster, std::vector<int> racks)
     : cluster_(std::move(cluster)), racks_(std::move(racks)) {}
@@ -30,8 +39,15 @@ Bandwidth Fabric::bandwidth(Link link, Way way, std::int64_t index) const {
   return way == Way::in ? cluster_.storage.write : cluster_.storage.read;
 }
 
+Bandwidth Fabric::bandwidth(Limit limit) const {
+  const int gpus = cluster_.gpus_per_node;
+  return std::array{cluster_.storage.per_node, cluster_.disk.read,         cluster_.disk.write,
+                    software_.snapshot.rate,   software_.save.rate * gpus, software_.load.rate * gpus,
+                    software_.move.rate}[static_cast<std::size_t>(limit)];
+}
+
 void Fabric::cross(Route& route, Link link, Way way, std::int64_t index, int streams) const {
-  const LinkId id = index * 16 + static_cast<LinkId>(link) * 2 + static_cast<LinkId>(way);
+  const LinkId id = index * link_kinds + static_cast<LinkId>(link) * 2 + static_cast<LinkId>(way);
   route.cross(id, {bandwidth(link, way, index), streams});
 }
 
@@ -67,8 +83,7 @@ void Fabric::add(Route& route, Place from, Place to) const {
     cross_gpu_link(route, Link::nvlink, Way::in, to, streams);
     route.latency = std::max(route.latency, cluster_.intra_node.latency);
   } else if (from.node != to.node) {
-    const auto is_host = [](Place place) { return !place.is_gpu() && !place.is_storage(); };
-    if (is_host(from) || is_host(to)) streams = cluster_.nics;
+    if (from.is_host() || from.is_disk() || to.is_host() || to.is_disk()) streams = cluster_.nics;
     cross_network(route, Way::out, from, to, streams);
     cross_network(route, Way::in, to, from, streams);
     route.latency = std::max(route.latency, cluster_.inter_node.latency);
@@ -76,6 +91,13 @@ void Fabric::add(Route& route, Place from, Place to) const {
   if (!gpu_to_gpu && from.is_gpu()) cross_gpu_link(route, Link::pcie, Way::out, from, streams);
   if (!gpu_to_gpu && to.is_gpu()) cross_gpu_link(route, Link::pcie, Way::in, to, streams);
   route.streams += streams;
+  if (gpu_to_gpu && software_.move.rate == Bandwidth{}) return;
+  for_each_limit(from, to, [&](Limit limit, Place place) {
+    const bool per_gpu = limit == Limit::snapshot;
+    const LinkId index = per_gpu ? LinkId{place.node} * cluster_.gpus_per_node + place.gpu : place.node;
+    route.cross(index * link_kinds + (first_limit + static_cast<LinkId>(limit)) * 2 + (place == to ? 1 : 0),
+                {bandwidth(limit), per_gpu ? streams : streams * width_});
+  });
 }
 
 void Fabric::add_to_host(Route& route, Place gpu, int streams) const {
@@ -102,8 +124,8 @@ Route Fabric::slow_links() const {
 void Fabric::slow_down(Route& route) const {
   if (slow_.empty()) return;
   for (auto& [link, use] : route.links) {
-    if (static_cast<Link>(link % 16 / 2) == Link::nic)
-      use.bandwidth = bandwidth(Link::nic, Way::in, link / 16);
+    if (static_cast<Link>(link % link_kinds / 2) == Link::nic)
+      use.bandwidth = bandwidth(Link::nic, Way::in, link / link_kinds);
   }
 }
 

@@ -6,16 +6,20 @@
 
 #include "sim/cluster/cluster.hpp"
 #include "sim/cluster/route.hpp"
+#include "sim/cluster/software.hpp"
 
 namespace elsim::inline cluster {
 
-/// A location of data: a GPU, a node's host memory, or storage.
+/// A location of data: a GPU, a node's host memory, a node's disk, or shared storage.
 struct Place {
   int node = -1;
-  int gpu = -1;  // Index within the node; -1 for host memory or storage.
+  int gpu = -1;  // Index within the node; -1 for host memory or storage, and -2 for the disk.
 
   static Place host(int node) { return {node, -1}; }
+  static Place disk(int node) { return {node, -2}; }
   static Place storage() { return {}; }
+  bool is_host() const { return node >= 0 && gpu == -1; }
+  bool is_disk() const { return gpu == -2; }
   bool is_gpu() const { return gpu >= 0; }
   bool is_storage() const { return node < 0; }
 
@@ -45,6 +49,31 @@ class Fabric {
   /// times on the NICs, uplinks and storage links that those GPUs share. See `TpSymmetry`.
   void set_width(int width) { width_ = width; }
   int width() const { return width_; }
+
+  /// Makes the routes respect the software's top rates, each of which acts as one more link.
+  void set_software(const Software& software) { software_ = software; }
+  const Software& software() const { return software_; }
+  /// The limits that a transfer can meet besides the network, NVLink and PCIe. Each belongs to one node.
+  enum class Limit : std::uint8_t { storage_port, disk_read, disk_write, snapshot, save, load, move };
+  /// Returns the bandwidth of that limit, or 0 if there is none.
+  Bandwidth bandwidth(Limit limit) const;
+  /// Calls `visit(limit, place)` for each limit that a transfer between the two places meets.
+  template <class Visit>
+  void for_each_limit(Place from, Place to, Visit visit) const {
+    const auto meet = [&](bool applies, Limit limit, Place place) {
+      if (applies && bandwidth(limit) > Bandwidth{}) visit(limit, place);
+    };
+    const bool reads = from.is_storage() || from.is_disk();
+    const bool writes = to.is_storage() || to.is_disk();
+    meet(from.is_storage() || to.is_storage(), Limit::storage_port, from.is_storage() ? to : from);
+    meet(from.is_disk(), Limit::disk_read, from);
+    meet(to.is_disk(), Limit::disk_write, to);
+    meet(writes, Limit::save, from);
+    meet(reads, Limit::load, to);
+    meet(!reads && !writes && from.node != to.node, Limit::move, to);
+    meet(!reads && !writes && from.node == to.node && from.is_gpu() != to.is_gpu(), Limit::snapshot,
+         from.is_gpu() ? from : to);
+  }
 
   void set_slow(SlowNodes slow) { slow_ = std::move(slow); }
   bool has_slow() const { return !slow_.empty(); }
@@ -85,6 +114,7 @@ class Fabric {
   Cluster cluster_;
   std::vector<int> racks_;
   int width_ = 1;
+  Software software_;
   SlowNodes slow_;
 };
 

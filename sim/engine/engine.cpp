@@ -38,6 +38,13 @@ Bytes Engine::cancel(int tag) {
   return network_.cancel(tag);
 }
 
+std::map<int, Engine::Waiting> Engine::cancel_timers() {
+  std::map<int, Waiting> all;
+  for (; !timers_.empty(); timers_.pop())
+    all[timers_.top().tag] = {timers_.top().at - now_, timers_.top().bytes};
+  return all;
+}
+
 /// Advances the flows to the current time, because their rates are about to change.
 void Engine::prepare_change() {
   if (flow_ends_ && now_ > network_now_) network_.advance(now_ - network_now_, ended_);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <queue>
 #include <span>
@@ -25,6 +26,13 @@ class Engine {
   /// Stops a flow whose latency has passed, and returns the bytes that each stream had left. A flow that ends
   /// at this very instant has nothing left, and `next` will not report it.
   Bytes cancel(int tag);
+  /// A timer that is still running, or a flow whose latency has not passed.
+  struct Waiting {
+    Seconds left;
+    Bytes bytes;
+  };
+  /// Stops all of those, and returns them by their tags.
+  std::map<int, Waiting> cancel_timers();
   /// Advances the clock until a timer or flow ends, and returns its tag. Returns nothing once all have ended.
   std::optional<int> next();
 

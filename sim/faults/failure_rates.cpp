@@ -16,17 +16,21 @@ double chance_of_hit(int size, int nodes, int all) {
 
 }  // namespace
 
-std::optional<FailureRates> failure_rates(const FaultSpec& spec, const Cluster& cluster) {
+std::optional<FailureRates> failure_rates(const FaultSpec& spec, const Cluster& cluster,
+                                          Seconds link_timeout) {
   // `interruptions` and `losses` are rates per node and second.
   double interruptions = 0;
   double losses = 0;
   Seconds repairs;
   for (const Fault& fault : spec.faults) {
     if (fault.slows()) continue;
-    interruptions += fault.clocks(cluster) / fault.mean_gap(cluster).value / cluster.all_nodes();
+    const double factor =
+        (fault.is_nodes_own() ? spec.lemons.mean_factor() : 1) *
+        (fault.kind == Fault::Kind::flap ? fault.duration.chance_of_reaching(link_timeout) : 1);
+    interruptions += factor * fault.clocks(cluster) / fault.mean_gap(cluster).value / cluster.all_nodes();
     if (!fault.takes_down()) continue;
-    losses += 1 / fault.node_mtbf.value;
-    repairs += fault.duration.mean / fault.node_mtbf.value;
+    losses += factor / fault.node_mtbf.value;
+    repairs += fault.duration.mean * factor / fault.node_mtbf.value;
   }
   if (const std::optional<FailureRates> rates = spec.trace ? spec.trace->rates : std::nullopt) {
     interruptions += 1 / rates->node_mtbf.value;

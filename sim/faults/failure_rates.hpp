@@ -18,8 +18,9 @@ struct FailureRates {
 };
 
 /// Combines the rates of the spec's random faults and of its trace. Returns nothing if only scripted events
-/// can stop the job.
-std::optional<FailureRates> failure_rates(const FaultSpec& spec, const Cluster& cluster);
+/// can stop the job. Only the flaps that last for `link_timeout` count.
+std::optional<FailureRates> failure_rates(const FaultSpec& spec, const Cluster& cluster,
+                                          Seconds link_timeout);
 
 /// Returns the rates of a trace when it is replayed on a cluster of `nodes` nodes, or nothing if the trace
 /// has no failure.

@@ -18,8 +18,8 @@ namespace elsim::faults {
 class FaultInjector {
  public:
   /// The spec and the cluster must outlive the injector. With a trace, some nodes may be down from the start;
-  /// they are not counted as failures.
-  FaultInjector(const FaultSpec& spec, const Cluster& cluster, int run);
+  /// they are not counted as failures. A flap that lasts for `link_timeout` is a failure.
+  FaultInjector(const FaultSpec& spec, const Cluster& cluster, int run, Time link_timeout = never);
 
   Time next_time() const { return queue_.empty() ? never : queue_.top().at; }
   /// Applies all events that are due at `next_time`, and returns what changed. The result may be empty, for
@@ -35,6 +35,11 @@ class FaultInjector {
   int nodes_warned() const { return states_.nodes_warned(); }
   /// Returns the nodes that run below full speed, whether they are up or down.
   const std::map<int, NodeSpeed>& slow_nodes() const { return states_.slow_nodes(); }
+  /// Returns the nodes whose link is down for less than the timeout.
+  const std::multiset<int>& flapping() const { return states_.flapping(); }
+  /// Returns a number from 0 to 1 that decides whether an attempt to recover from the fault at that time
+  /// works. It is the same for every policy that makes an attempt of that name.
+  double luck(Time fault, int attempt) const;
   /// Returns the largest number of nodes that can ever be up again, or nothing while scripted joins or
   /// resizes are still to come.
   std::optional<int> most_nodes_ever() const;
@@ -66,7 +71,16 @@ class FaultInjector {
     int node = 0;
     NodeSpeed speed;
   };
-  using Due = std::variant<Scripted, Drawn, Replayed, Preemption, Repair, SlowdownEnd>;
+  struct FlapEnd {
+    int node = 0;
+  };
+  struct CorruptionNoticed {
+    int node = 0;
+    Time repair{};
+  };
+  struct MaintenanceDue {};
+  using Due = std::variant<Scripted, Drawn, Replayed, Preemption, Repair, SlowdownEnd, FlapEnd,
+                           CorruptionNoticed, MaintenanceDue>;
 
   struct Entry {
     Time at{};
@@ -86,6 +100,14 @@ class FaultInjector {
   void apply(const Repair& repair) { states_.repair(repair.node, now_); }
   void apply(const SlowdownEnd& end) { states_.end_slowdown(end.node, end.speed); }
 
+  void apply(const FlapEnd& end) { states_.end_flap(end.node); }
+  void apply(const CorruptionNoticed& noticed);
+  void apply(MaintenanceDue due);
+
+  /// Shortens a gap between faults if its clock is that of a lemon.
+  Time gap_on(const Fault& fault, int clock, Time gap) const;
+  void begin_flap(int node, Time duration);
+  void begin_corruption(int node, Time unnoticed, Time repair);
   RandomStream stream_of(const Fault& fault, int clock, std::int64_t count) const;
   void replay_next(int node);
   void take_down(int node, Time notice, Time repair);
@@ -94,6 +116,8 @@ class FaultInjector {
   const FaultSpec* spec_;
   const Cluster* cluster_;
   RandomStream stream_;
+  Time link_timeout_;
+  std::vector<bool> lemons_;  // By node; empty if there are none.
   NodeStates states_;
   std::optional<Replay> replay_;
   std::priority_queue<Entry> queue_;
@@ -101,6 +125,7 @@ class FaultInjector {
   Time now_{};
   int joins_and_resizes_left_ = 0;  // Number of scripted joins and resizes still to come.
   std::optional<int> resize_;
+  std::optional<Time> maintenance_;
 };
 
 }  // namespace elsim::faults

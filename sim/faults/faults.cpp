@@ -39,6 +39,19 @@ Time Duration::draw(RandomStream& stream) const {
   return to_time(median * boost::random::lognormal_distribution<>(0, sigma)(stream));
 }
 
+double Duration::chance_of_reaching(Seconds time) const {
+  if (distribution == Distribution::exponential) return std::exp(-(time / mean));
+  if (distribution == Distribution::fixed || mean == median) return mean >= time ? 1 : 0;
+  return std::erfc(std::log(time / median) / std::sqrt(4 * std::log(mean / median))) / 2;
+}
+
+std::vector<bool> Lemons::draw(int nodes, RandomStream stream) const {
+  std::vector<bool> lemons(nodes);
+  const int count = static_cast<int>(share * nodes + boost::random::uniform_01<>()(stream));
+  for (const int node : draw_distinct(std::min(count, nodes), nodes, stream)) lemons[node] = true;
+  return lemons;
+}
+
 int Fault::clocks(const Cluster& cluster) const {
   if (kind == Kind::burst) return 1;
   return kind == Kind::rack ? (cluster.all_nodes() - 1) / cluster.racks.nodes + 1 : cluster.all_nodes();

@@ -55,6 +55,31 @@ void NodeStates::crash(int node) {
   if (is_up(node)) changes_.crashed.push_back(node);
 }
 
+void NodeStates::hang(int node) {
+  if (is_up(node)) changes_.hung.push_back(node);
+}
+
+void NodeStates::begin_flap(int node, bool times_out, Time until) {
+  if (is_up(node)) changes_.flapped.push_back(node);
+  if (times_out) {
+    fail(node, until);
+  } else {
+    flapping_.insert(node);
+  }
+}
+
+bool NodeStates::corrupt(int node) {
+  if (!is_up(node) || std::exchange(nodes_[node].corrupt, true)) return false;
+  changes_.corrupted.push_back(node);
+  return true;
+}
+
+void NodeStates::notice_corruption(int node, Time until) {
+  nodes_[node].corrupt = false;
+  changes_.noticed.push_back(node);
+  fail(node, until);
+}
+
 int NodeStates::warn(int node) {
   set_notices(node, nodes_[node].notices + 1);
   return nodes_[node].withdrawals;
@@ -85,7 +110,8 @@ void NodeStates::update_speed(int node) {
 }
 
 ClusterChanges NodeStates::take_changes() {
-  for (std::vector<int>* nodes : {&changes_.crashed, &changes_.warned, &changes_.slowed}) {
+  for (std::vector<int>* nodes :
+       {&changes_.crashed, &changes_.warned, &changes_.slowed, &changes_.hung, &changes_.flapped}) {
     std::ranges::sort(*nodes);
     nodes->erase(std::ranges::unique(*nodes).begin(), nodes->end());
   }

@@ -25,6 +25,9 @@ class NodeStates {
   int nodes_left() const { return static_cast<int>(nodes_.size()) - gone_; }
   const std::map<int, NodeSpeed>& slow_nodes() const { return slow_; }
 
+  /// The nodes whose link is down for a moment, once for each flap.
+  const std::multiset<int>& flapping() const { return flapping_; }
+
   /// Marks a node as down at the start of the run, without counting a failure.
   void start_down(int node, Time until);
   /// Takes the node down until `until`. Overlapping outages merge into one, which ends at the latest of their
@@ -35,6 +38,14 @@ class NodeStates {
   /// Brings the node up even if its outage has not ended, and withdraws its preemption notices.
   void join(int node);
   void crash(int node);
+  void hang(int node);
+  /// Takes the node's link down. A flap that `times_out` fails the node, and any other needs an `end_flap`.
+  void begin_flap(int node, bool times_out, Time until);
+  void end_flap(int node) { flapping_.extract(node); }
+  /// Makes the node compute wrong results. Returns false if it is down or does so already.
+  bool corrupt(int node);
+  /// Ends the node's corruption, and takes it down for repair.
+  void notice_corruption(int node, Time until);
 
   /// Gives the node a preemption notice, and returns a ticket that identifies the notice to `preempt`.
   int warn(int node);
@@ -55,6 +66,7 @@ class NodeStates {
     int notices = 0;
     int withdrawals = 0;
     bool up = true;
+    bool corrupt = false;
   };
   struct Slowdowns {
     std::multiset<double> compute{1};
@@ -72,6 +84,7 @@ class NodeStates {
   int gone_ = 0;
   std::map<int, Slowdowns> slowdowns_;
   std::map<int, NodeSpeed> slow_;
+  std::multiset<int> flapping_;
   ClusterChanges changes_;
 };
 

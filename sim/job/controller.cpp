@@ -1,12 +1,14 @@
 #include "sim/job/controller.hpp"
 
 #include "sim/base/invariant.hpp"
+#include "sim/base/lists.hpp"
 
 namespace elsim::job {
 
 Controller::Controller(RunContext& context)
     : run_(&context),
-      rates_(faults::failure_rates(context.spec, context.spec.workload.cluster)),
+      rates_(faults::failure_rates(context.spec, context.spec.workload.cluster,
+                                   context.plans.policy().recovery.link_timeout)),
       policy_(context.plans.policy().make()) {}
 
 void Controller::consult(const JobStatus& status) {
@@ -24,7 +26,9 @@ void Controller::consult(const JobStatus& status) {
   recover_.reset();
   suspends_ = false;
   for (policy::Action& action : actions) {
-    if (const auto* timer = std::get_if<policy::SetTimer>(&action)) timeline.set_timer(timer->after);
+    if (const auto* timer = std::get_if<policy::SetTimer>(&action))
+      timeline.post_after(to_time(timer->after), policy::TimerFired{});
+    if (const auto* nodes = std::get_if<policy::Prepare>(&action)) prepare(*nodes);
     if (auto* recover = std::get_if<policy::Recover>(&action)) recover_ = std::move(*recover);
     suspends_ |= std::holds_alternative<policy::Suspend>(action);
     saves_ |= std::holds_alternative<policy::SaveNow>(action);
@@ -47,7 +51,34 @@ void Controller::wait() {
   }
 }
 
-Controller::Planned Controller::plan(const policy::Recover& recover) const {
+/// Each attempt at a rung has its own luck, which depends on the fault and on nothing that the policy did.
+std::vector<policy::Rung> Controller::rungs_to_try(bool after_fault) const {
+  const std::vector<policy::LadderStep>& ladder = spec().recovery.ladder;
+  std::vector<policy::Rung> tried;
+  for (const auto& [rung, chance] : ladder) {
+    if (rung < status_.lowest_rung) continue;
+    const auto attempt = std::ranges::count(tried, rung) * std::ssize(policy::rungs) + static_cast<int>(rung);
+    tried.push_back(rung);
+    if (!after_fault || chance == 1 ||
+        run_->injector.luck(run_->timeline.last_fault_at(), static_cast<int>(attempt)) < chance)
+      break;
+  }
+  if (tried.empty() && !ladder.empty()) tried.push_back(status_.lowest_rung);
+  return tried;
+}
+
+/// The nodes climb the ladder as one replica of the present layout would.
+void Controller::prepare(const policy::Prepare& prepare) {
+  std::vector<policy::Rung> rungs = rungs_to_try(true);
+  if (rungs.empty()) rungs = {policy::Rung::regroup};
+  const int gpus = layout().gpus() / configuration().placement().pipelines();
+  const std::vector<recovery::TimedPhase> phases =
+      recovery::climb(spec().recovery, rungs, {workload().cluster.nodes_for(gpus), gpus}, prepare.are_spares);
+  run_->timeline.post_after(sum_of(phases, &recovery::TimedPhase::duration),
+                            policy::NodesPrepared{prepare.nodes});
+}
+
+Controller::Planned Controller::plan(const policy::Recover& recover, bool after_fault) const {
   const recovery::Configuration& from = configuration();
   // While the job trains, it would stop at the end of a step, with all of its state intact and none saved.
   state::StateStore store =
@@ -56,8 +87,11 @@ Controller::Planned Controller::plan(const policy::Recover& recover) const {
   const state::Version reached = std::max(status_.progress.step, store.on_gpus().value_or(0));
 
   Allocation::Draft draft = run_->allocation.draft(recover.layout, recover.limits);
-  recovery::RecoveryPlan plan = run_->plans.plan({&from, std::move(store), recover.layout, draft.offer},
-                                                 run_->allocation.slow_places().empty());
+  draft.offer.has_spare =
+      spec().recovery.standby && recovery::offers_empty_node(draft.offer, store, from.nodes());
+  recovery::RecoveryPlan plan = run_->plans.plan(
+      {&from, std::move(store), recover.layout, draft.offer, rungs_to_try(after_fault), recover.scope},
+      run_->allocation.slow_places().empty());
   const policy::RecoveryCost cost{plan.time(), reached - plan.restore.version};
   return {std::move(draft), std::move(plan), cost};
 }
@@ -87,6 +121,12 @@ const recovery::Configuration& Controller::configuration() const {
 
 Seconds Controller::step_in(const recovery::Configuration& configuration) const {
   return layouts().send_cycle(*configuration.steps).per_step();
+}
+
+Seconds Controller::slowed_step() const {
+  StepSimulator& steps = *configuration().bare_steps;
+  return present_step() +
+         to_seconds(steps.step({}, {}, {run_->allocation.slow_places()}).duration - steps.step().duration);
 }
 
 void Controller::check(const policy::Recover& recover) const {

@@ -10,7 +10,8 @@ namespace elsim::job {
 struct JobStatus {
   policy::Progress progress;
   const recovery::Configuration* configuration = nullptr;  // null before the job has started
-  const state::StateStore* store = nullptr;  // null while it trains, when all state is on its GPUs
+  const state::StateStore* store = nullptr;          // null while it trains, when all state is on its GPUs
+  policy::Rung lowest_rung = policy::Rung::regroup;  // the processes are too far gone for any quicker one
 };
 
 /// Stands between a job and its policy. It passes on the events, answers the policy's questions, keeps the
@@ -37,8 +38,9 @@ class Controller final : private policy::JobView {
     recovery::RecoveryPlan plan;
     policy::RecoveryCost cost;
   };
-  /// Picks the nodes for a recovery and plans it, from the status of the last `consult`.
-  Planned plan(const policy::Recover& recover) const;
+  /// Picks the nodes for a recovery and plans it, from the status of the last `consult`. If it follows a
+  /// fault, rungs of the ladder may not work; otherwise the first one does.
+  Planned plan(const policy::Recover& recover, bool after_fault = false) const;
 
  private:
   const Workload& workload() const override { return run_->spec.workload; }
@@ -48,6 +50,8 @@ class Controller final : private policy::JobView {
   const std::vector<int>& nodes() const override { return run_->allocation.nodes(); }
   int wanted_nodes() const override { return run_->allocation.wanted(); }
   Seconds present_step() const override { return step_in(configuration()); }
+  Seconds slowed_step() const override;
+  const SlowNodes& slow_nodes() const override { return run_->injector.slow_nodes(); }
   bool is_up(int node) const override { return run_->injector.is_up(node); }
   int available(const policy::NodeLimits& limits) const override {
     return run_->allocation.available(limits);
@@ -71,6 +75,8 @@ class Controller final : private policy::JobView {
   const recovery::Configuration& configuration() const;
   Seconds step_in(const recovery::Configuration& configuration) const;
   void check(const policy::Recover& recover) const;
+  std::vector<policy::Rung> rungs_to_try(bool after_fault) const;
+  void prepare(const policy::Prepare& prepare);
 
   RunContext* run_;
   std::optional<faults::FailureRates> rates_;

@@ -4,7 +4,9 @@
 
 #include "sim/base/invariant.hpp"
 #include "sim/job/controller.hpp"
+#include "sim/job/stop_report.hpp"
 #include "sim/job/time_accounting.hpp"
+#include "sim/job/trainer.hpp"
 #include "sim/layout/nvlink_groups.hpp"
 
 namespace elsim::job {
@@ -27,9 +29,15 @@ class Job {
         accounting_(*configuration_, reference_step_) {}
 
   void run() {
-    outcome_.checkpoint_every = checkpoint_every();
+    outcome_.checkpoint_every = checkpoint_every(run_.plans, *configuration_, state::Tier::storage);
     while (const std::optional<policy::Cause> cause = train()) {
       if (!reconfigure(*cause)) break;
+    }
+    // Wrong steps are worth nothing, though a run with a time limit may end before anyone has noticed them.
+    const std::vector<state::Version> clean = timeline_.corruptions().clean_versions();
+    if (spec_.until.time && !clean.empty()) {
+      surviving_state().discard_after(std::ranges::min(clean));
+      go_back_to(accounting_.store().newest(configuration_->replication).version);
     }
     outcome_.steps = accounting_.live().version;
     outcome_.tokens = (static_cast<double>(outcome_.steps) * spec_.workload.training.global_batch -
@@ -47,37 +55,71 @@ class Job {
     next_start_.now = began;
     next_start_.live = accounting_.live();
     next_start_.slow = allocation_.slow_places();
-    next_start_.saved = accounting_.store().checkpoint().value_or(0);
-    next_start_.unsaved = accounting_.trained_since(next_start_.saved);
+    for (const recovery::Configuration::CheckpointTier& tier : configuration_->tiers) {
+      const state::Version saved = accounting_.store().checkpoint(tier.tier).value_or(0);
+      const bool is_missing = tier.shards && accounting_.live().version > 0 &&
+                              !accounting_.store().is_in_place(tier.tier, tier.shards);
+      next_start_.saved[recovery::channel_of(tier.tier)] = {saved, accounting_.trained_since(saved),
+                                                            is_missing};
+    }
     Trainer trainer(*configuration_, reference_step_, run_.plans.step_cache().fidelity(),
                     std::move(next_start_));
     const std::optional<policy::Cause> cause = drive(trainer, last_version());
     period_ = trainer.stop(timeline_.now());
-    note_conditions(timeline_.now() - began - period_.blocked);
-    accounting_.enter(period_, timeline_.now() - began, *configuration_);
-    outcome_.checkpoints += period_.checkpoints;
+    note_conditions(run_, period_, accounting_.live(), timeline_.now() - began);
+    enter_commits(trainer);
+    accounting_.enter(period_, timeline_.now() - began);
     credit(period_.regained);
     return cause;
   }
 
+  void enter_commits(Trainer& trainer) {
+    const ChannelCommits commits = trainer.take_commits();
+    outcome_.checkpoints += commits[checkpoint_channel].count;
+    accounting_.enter(commits, trainer.version(), *configuration_, timeline_.corruptions().clean_versions());
+  }
+
   /// Runs the trainer from event to event. A fault stops it at once, and the policy at the end of a step.
   std::optional<policy::Cause> drive(Trainer& trainer, state::Version last) {
+    joining_.reset();
     while (!timeline_.over() && !timeline_.interrupted()) {
+      const auto is_in_job = [&](int node) { return allocation_.place_of(node) >= 0; };
+      // The store has to see the last checkpoints before a corruption, which later ones would hide.
+      if (timeline_.corruptions().train_from(trainer.version(), is_in_job)) enter_commits(trainer);
       controller_.consult({progress(policy::JobState::training, trainer.version()), configuration_});
       if (controller_.take_save()) trainer.checkpoint_early(timeline_.now());
-      const std::optional<policy::Cause> planned = controller_.planned_stop();
-      if (!planned) trainer.run(timeline_.next_time(), last);
-      const bool ready =
-          planned && (trainer.is_between_steps(timeline_.now()) || trainer.finish(timeline_.next_time()));
-      const bool finished = trainer.version() == last;
-      if (ready || finished) {
-        timeline_.train_to(trainer.now());
-        return finished || timeline_.over() ? std::nullopt : planned;
+      const std::optional<policy::Cause> planned = planned_stop(trainer);
+      const Time before = timeline_.now();
+      const bool is_flapping = timeline_.is_flapping();
+      if (!is_flapping) {
+        if (!planned) trainer.run(timeline_.next_time(), last);
+        const bool ready = planned ? trainer.is_between_steps(before) || trainer.finish(timeline_.next_time())
+                                   : trainer.has_fetched();
+        const bool finished = trainer.version() == last;
+        if (ready || finished) {
+          timeline_.train_to(trainer.now());
+          if (finished || timeline_.over()) return std::nullopt;
+          return planned ? planned : controller_.planned_stop();
+        }
       }
       timeline_.train_to_next(trainer.version());
+      if (is_flapping) trainer.pause(before, timeline_.now());
       trainer.set_slow(allocation_.slow_places(), timeline_.now());
     }
     return timeline_.over() ? std::nullopt : std::optional(policy::Cause::failure);
+  }
+
+  /// Returns why training should stop at the end of the step, if it should. Nodes that join without a stop
+  /// first fetch their state, which this starts or cancels as the policy asks.
+  std::optional<policy::Cause> planned_stop(Trainer& trainer) {
+    const std::optional<policy::Recover>& recover = controller_.recover();
+    const bool joins = recover && recover->scope == policy::Scope::group && !timeline_.maintenance();
+    if (joins && joining_ == recover->layout) return std::nullopt;
+    const InFlight fetch = joins ? controller_.plan(*recover).plan.fetch.value_or(InFlight{}) : InFlight{};
+    if (joining_ || !fetch.idle()) trainer.start_fetch(fetch, timeline_.now());
+    joining_ = fetch.idle() ? std::nullopt : std::optional(recover.value().layout);
+    if (timeline_.maintenance()) return policy::Cause::maintenance;
+    return joining_ ? std::nullopt : controller_.planned_stop();
   }
 
   /// Handles one stop, and returns whether training can resume.
@@ -85,22 +127,40 @@ class Job {
     timeline_.begin_reconfiguration(cause, accounting_.live().version);
     Reconfiguration& stop = outcome_.reconfigurations.back();
     stop.unprotected = period_.ends_unprotected;
+    lowest_rung_ = policy::Rung::regroup;
+    if (cause == policy::Cause::maintenance) wait_for_maintenance();
     bool done = false;
     while (!done && !timeline_.over()) done = (!timeline_.interrupted() || detect()) && attempt();
     // What a fault destroyed is lost even if the run ends before training resumes.
     if (!done && timeline_.interrupted())
-      accounting_.go_back_to(surviving_state().newest(configuration_->replication).version);
+      go_back_to(surviving_state().newest(configuration_->replication).version);
+    stop.fault = cause == policy::Cause::maintenance ? faults::FaultClass::maintain : timeline_.first_fault();
     if (done)
       timeline_.post(policy::RecoveryEnded{{stop.time, stop.stopped_at - accounting_.live().version}});
     stop.time[Phase::lost_work] = accounting_.lost_work() - lost_work_at_resume_;
     if (timeline_.interrupted()) ++outcome_.interruptions;
-    if (done && cause != policy::Cause::failure) ++outcome_.resizes;
+    if (done && cause != policy::Cause::failure && cause != policy::Cause::maintenance) ++outcome_.resizes;
     return done;
   }
 
   bool detect() {
-    return timeline_.pass(Phase::detect, to_time(run_.plans.policy().recovery.detect)) &&
+    return timeline_.pass(Phase::detect, std::max(timeline_.detected_at() - timeline_.now(), Time{})) &&
            timeline_.end_instant();
+  }
+
+  /// Saves the state, ends the job's processes and waits. If a fault interrupts the save, the job first
+  /// recovers.
+  void wait_for_maintenance() {
+    const recovery::RecoveryPlan::Save to_storage{state::Tier::storage,
+                                                  configuration_->save_time(configuration_->tiers.back())};
+    if (accounting_.store().can_save() && !save(to_storage)) return;
+    const Time end = timeline_.now() + std::exchange(timeline_.maintenance(), std::nullopt).value_or(Time{});
+    accounting_.store().destroy(state::Tier::host);
+    lowest_rung_ = policy::Rung::restart;
+    timeline_.watch({});
+    while (!timeline_.pass(Phase::waiting, end - timeline_.now()) && !timeline_.over()) {
+    }
+    timeline_.post(policy::MaintenanceEnded{});
   }
 
   /// Waits until the policy asks for a recovery, and carries that out. Returns false if a fault interrupts
@@ -108,15 +168,16 @@ class Job {
   bool attempt() {
     while (!timeline_.over()) {
       state::StateStore& store = surviving_state();
-      controller_.consult(
-          {progress(policy::JobState::stopped, accounting_.live().version), configuration_, &store});
+      controller_.consult({progress(policy::JobState::stopped, accounting_.live().version), configuration_,
+                           &store, lowest_rung_});
       if (const std::optional<policy::Recover>& recover = controller_.recover()) {
-        Controller::Planned planned = controller_.plan(*recover);
+        Controller::Planned planned = controller_.plan(*recover, timeline_.interrupted());
         if (planned.plan.save && !save(*planned.plan.save)) return false;
         // If anything has happened during the save, the policy decides again.
         if (!timeline_.has_events() && !timeline_.over()) return carry_out(std::move(planned));
       } else if (controller_.suspends() && store.can_save() && !timeline_.interrupted()) {
-        if (!save(configuration_->save_time())) return false;
+        if (!save({state::Tier::storage, configuration_->save_time(configuration_->tiers.back())}))
+          return false;
       } else {
         if (controller_.suspends()) release_nodes();
         controller_.wait();
@@ -134,18 +195,30 @@ class Job {
     for (const int node : losses.crashed) {
       if (const int place = allocation_.place_of(node); place >= 0) accounting_.store().crash(place);
     }
+    if (losses.last_clean) {
+      accounting_.store().discard_after(*losses.last_clean);
+      period_.coverage.reset();  // the gradients of the interrupted step are wrong too
+    }
     return accounting_.store();
   }
 
-  bool save(Time duration) {
-    if (!timeline_.pass(Phase::checkpoint, duration)) return false;
-    accounting_.store().commit_checkpoint(accounting_.live().version);
-    ++outcome_.checkpoints;
+  void go_back_to(state::Version version) {
+    accounting_.go_back_to(version);
+    timeline_.corruptions().go_back_to(version);
+  }
+
+  bool save(recovery::RecoveryPlan::Save save) {
+    if (!timeline_.pass(Phase::checkpoint, save.duration)) return false;
+    const recovery::Configuration::CheckpointTier& tier = *configuration_->find(save.tier);
+    accounting_.store().commit_checkpoint(accounting_.live().version, tier.tier, tier.shards, tier.keep);
+    accounting_.store().forget_superseded(timeline_.corruptions().clean_versions());
+    if (save.tier == state::Tier::storage) ++outcome_.checkpoints;
     return true;
   }
 
   void release_nodes() {
     for (int place = 0; place < std::ssize(allocation_.nodes()); ++place) accounting_.store().lose(place);
+    lowest_rung_ = policy::Rung::restart;
     timeline_.watch({});
   }
 
@@ -156,18 +229,20 @@ class Job {
     timeline_.watch(nodes, planned.draft.nodes_at(plan.senders));
     for (const recovery::TimedPhase& phase : plan.phases) {
       if (timeline_.pass(phase.phase, phase.duration)) continue;
-      if (phase.frees_gpus && !timeline_.over()) accounting_.store().destroy(state::Tier::gpu);
+      if (phase.destroyed && !timeline_.over()) accounting_.store().destroy(*phase.destroyed);
+      if (timeline_.over()) accounting_.store().discard_after(plan.restore.version);
+      lowest_rung_ = phase.reached;
       return false;
     }
-    note_luck(plan.restore);
+    note_luck(run_, *configuration_, plan.restore);
     next_start_ = start_after(plan);
-    accounting_.go_back_to(plan.restore.version);
+    go_back_to(plan.restore.version);
     accounting_.store() = std::move(plan.after);
     if (const recovery::Configuration* left = std::exchange(configuration_, plan.to); left != plan.to) {
       left->steps->release_graph();
       left->bare_steps->release_graph();
     }
-    record(plan, nodes);
+    record_result(run_, plan, nodes, next_start_.start.microbatch);
     allocation_.move_to(plan.to->layout(), std::move(nodes));
     timeline_.take_losses();  // none of these nodes is in the job now
     return true;
@@ -203,49 +278,6 @@ class Job {
     return live.version + static_cast<state::Version>(std::min(std::ceil(left / batch), 1e18));
   }
 
-  Seconds send_period() const {
-    return to_seconds(run_.plans.layouts().send_cycle(*configuration_->steps).duration);
-  }
-
-  std::optional<Seconds> checkpoint_every() const {
-    const std::optional<policy::Interval>& interval = configuration_->interval();
-    if (!interval) return std::nullopt;
-    const Seconds step = run_.plans.layouts().send_cycle(*configuration_->steps).per_step();
-    return std::max(interval->time, step * static_cast<double>(interval->steps));
-  }
-
-  /// Notes whether the last period of training ran unprotected, at a reduced batch or in a faster layout. It
-  /// must be called before the period is entered in the accounts.
-  void note_conditions(Time trained) {
-    const Layout& layout = allocation_.layout();
-    outcome_.unprotected += period_.unprotected;
-    if (layout.batch() < spec_.workload.training.global_batch && trained > Time{}) {
-      outcome_.reduced_batch += trained;
-      outcome_.smallest_batch = std::min(outcome_.smallest_batch.value_or(layout.batch()), layout.batch());
-    }
-    const Time gain = accounting_.live().overhead.degraded - period_.live.overhead.degraded;
-    if (gain <= Time{} || layout == run_.first_layout ||
-        nodes_of(spec_.workload, layout) > nodes_of(spec_.workload, run_.first_layout))
-      return;
-    outcome_.layout_gain += gain;
-    if (!outcome_.faster_layout) outcome_.faster_layout = layout;
-  }
-
-  /// A scripted failure could as well have come at any time between two of the versions that it goes back to.
-  /// This notes how much the lost work would vary with that time.
-  void note_luck(const state::RestorePoint& restore) {
-    if (spec_.is_random() || !timeline_.interrupted()) return;
-    Seconds window = send_period();
-    if (!restore.in_memory()) {
-      const std::optional<Seconds> every = checkpoint_every();
-      if (!every) return;
-      const policy::CheckpointCost& cost = configuration_->checkpoint_cost();
-      window = std::max(*every, cost.write - cost.stall);
-      outcome_.reconfigurations.back().mean_lost_work = window / 2 + cost.write - cost.stall;
-    }
-    outcome_.lost_work_variance += window.value * window.value / 12;  // the variance of a uniform draw
-  }
-
   /// Takes the work that an interrupted step has kept off the lost work of the stops that interrupted it.
   void credit(Time regained) {
     lost_work_at_resume_ -= regained;
@@ -255,21 +287,6 @@ class Job {
       stop->time[Phase::lost_work] -= part;
       regained -= part;
     }
-  }
-
-  void record(const recovery::RecoveryPlan& plan, const std::vector<int>& nodes) {
-    if (timeline_.interrupted()) ++outcome_.recoveries[static_cast<std::size_t>(plan.restore.source)];
-    if (plan.restore.resets_optimizer) ++outcome_.optimizer_resets;
-    outcome_.transfer_bytes += plan.bytes;
-    if (!timeline_.records_events()) return;
-    Reconfiguration::Result result{plan.restore, timeline_.now(), plan.to->layout()};
-    if (nodes.size() <= Reconfiguration::most_listed) result.nodes = nodes;
-    std::ranges::copy_if(nodes, std::back_inserter(result.added),
-                         [&](int node) { return allocation_.place_of(node) < 0; });
-    result.microbatch = next_start_.start.microbatch;
-    result.bytes = plan.bytes;
-    result.storage_bytes = plan.storage_bytes;
-    outcome_.reconfigurations.back().result = std::move(result);
   }
 
   RunContext& run_;
@@ -284,6 +301,8 @@ class Job {
   TrainingStart next_start_;  // how the next period of training begins
   TrainingPeriod period_;     // the last period of training
   Time lost_work_at_resume_{};
+  std::optional<Layout> joining_;                     // the layout for which nodes are fetching their state
+  policy::Rung lowest_rung_ = policy::Rung::regroup;  // the quickest that can still be tried in this stop
 };
 
 /// Places a job whose first nodes are not all up, as soon as its policy has a layout for the nodes that are.

@@ -18,8 +18,9 @@ struct Reconfiguration {
   policy::Cause cause = policy::Cause::failure;
   Layout from;
   state::Version stopped_at = 0;
-  TimeByPhase time;          // `lost_work` is the training that the stop threw away
-  bool unprotected = false;  // training stopped while a copy that the policy wants was missing
+  std::optional<faults::FaultClass> fault;  // the first fault of the stop, if there was one
+  TimeByPhase time;                         // `lost_work` is the training that the stop threw away
+  bool unprotected = false;                 // training stopped while a copy that the policy wants was missing
   /// The work lost on average over where the failure may fall between two checkpoints. It is set only for a
   /// failure that is not random and that goes back to a periodic checkpoint.
   std::optional<Seconds> mean_lost_work;
@@ -30,7 +31,9 @@ struct Reconfiguration {
     Layout to;
     std::vector<int> nodes;  // in rank order; empty for a job of more than `most_listed` nodes
     std::vector<int> added;  // the nodes that were not in the job before
-    int microbatch = 0;      // the micro-batch at which the interrupted step continues
+    policy::Rung rung = policy::Rung::regroup;  // the one that worked
+    bool stops_job = true;                      // false if the healthy replicas trained on
+    int microbatch = 0;                         // the micro-batch at which the interrupted step continues
     Bytes bytes;
     Bytes storage_bytes;  // the part of `bytes` that was read from storage
   };

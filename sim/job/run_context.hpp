@@ -10,9 +10,9 @@ struct RunContext {
       : plans(cache),
         spec(cache.spec()),
         first_layout(layout),
-        injector(spec, spec.workload.cluster, run),
+        injector(spec, spec.workload.cluster, run, to_time(cache.policy().recovery.link_timeout)),
         allocation(plans, injector, layout),
-        timeline(spec, injector, allocation, outcome, record_events) {}
+        timeline(spec, cache.policy().recovery, injector, allocation, outcome, record_events) {}
 
   recovery::PlanCache& plans;
   const planner::JobSpec& spec;

@@ -3,7 +3,8 @@
 #include <map>
 
 #include "sim/job/outcome.hpp"
-#include "sim/job/trainer.hpp"
+#include "sim/job/training_period.hpp"
+#include "sim/recovery/configuration.hpp"
 
 namespace elsim::job {
 
@@ -15,8 +16,12 @@ class TimeAccounting {
   state::StateStore& store() { return store_; }
   const Mark& live() const { return live_; }
 
-  /// Enters a period of training that took `elapsed`.
-  void enter(const TrainingPeriod& period, Time elapsed, const recovery::Configuration& configuration);
+  /// Enters a period of training that took `elapsed`. Its commits must have been entered.
+  void enter(const TrainingPeriod& period, Time elapsed);
+  /// Enters the snapshots and checkpoints that have committed up to the version `reached`. Of older
+  /// checkpoints, the store keeps only those that a rollback to one of the `clean` versions would use.
+  void enter(const ChannelCommits& commits, state::Version reached,
+             const recovery::Configuration& configuration, const std::vector<state::Version>& clean);
   /// Counts all steps after that version as lost.
   void go_back_to(state::Version version) { live_ = {version, overheads_.at(version)}; }
 

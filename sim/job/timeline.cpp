@@ -19,9 +19,11 @@ constexpr std::int64_t most_incidents = 3 * faults::most_failures;
 
 }  // namespace
 
-Timeline::Timeline(const planner::JobSpec& spec, faults::FaultInjector& injector, Allocation& allocation,
-                   Outcome& outcome, bool record_events)
+Timeline::Timeline(const planner::JobSpec& spec, const policy::RecoverySpec& recovery,
+                   faults::FaultInjector& injector, Allocation& allocation, Outcome& outcome,
+                   bool record_events)
     : cluster_(&spec.workload.cluster),
+      recovery_(&recovery),
       injector_(&injector),
       allocation_(&allocation),
       outcome_(&outcome),
@@ -32,7 +34,11 @@ Timeline::Timeline(const planner::JobSpec& spec, faults::FaultInjector& injector
 }
 
 Time Timeline::next_time() const {
-  return std::min({injector_->next_time(), timers_.empty() ? never : *timers_.begin(), horizon_});
+  return std::min({injector_->next_time(), timers_.empty() ? never : timers_.begin()->first, horizon_});
+}
+
+bool Timeline::is_flapping() const {
+  return std::ranges::any_of(injector_->flapping(), [&](int node) { return watched_[node] != 0; });
 }
 
 void Timeline::watch(const std::vector<int>& nodes, const std::vector<int>& more) {
@@ -52,7 +58,7 @@ void Timeline::count_held_nodes() {
 
 void Timeline::resume(const std::vector<int>& nodes) {
   watch(nodes);
-  interrupted_ = false;
+  first_fault_.reset();
 }
 
 void Timeline::train_to_next(state::Version reached) {
@@ -116,7 +122,7 @@ bool Timeline::apply_due() {
     if (!timed_) outcome_->stalled = "it had not finished after ten years";
     return false;
   }
-  if (timers_.erase(now_) > 0) post(policy::TimerFired{});
+  while (timers_.contains(now_)) post(std::move(timers_.extract(timers_.begin()).mapped()));
   if (injector_->next_time() > now_) return false;
   count_held_nodes();
   faults::ClusterChanges changes = injector_->pop();
@@ -124,6 +130,7 @@ bool Timeline::apply_due() {
   if (!changes.joined.empty()) post(policy::NodesReady{changes.joined});
   if (!changes.warned.empty()) post(policy::PreemptionNotice{changes.warned});
   if (!changes.slowed.empty()) post(policy::SpeedChanged{changes.slowed});
+  if (changes.maintenance) maintenance_ = std::max(maintenance_, changes.maintenance);
   if (changes.resize) {
     allocation_->resize(*changes.resize);
     post(policy::ResizeRequested{*changes.resize});
@@ -135,24 +142,53 @@ bool Timeline::apply_due() {
   return hit;
 }
 
-/// Notes the nodes that failed or crashed, and returns whether any of them is watched.
+/// Notes the state that faults have destroyed or spoilt, and returns whether that interrupts the job.
 bool Timeline::note_losses(const faults::ClusterChanges& changes) {
+  using enum faults::FaultClass;
   std::vector<int> hit;
   std::vector<int> others;
+  std::optional<faults::FaultClass> soonest;
+  const auto note = [&](int node, bool hits, faults::FaultClass fault) {
+    (hits ? hit : others).push_back(node);
+    if (hits && (!soonest || recovery_->detection(fault) < recovery_->detection(*soonest))) soonest = fault;
+  };
+  const auto has = [](const std::vector<int>& nodes, int node) {
+    return std::ranges::count(nodes, node) > 0;
+  };
+  for (const int node : changes.corrupted) corruptions_.begin(node);
+  for (const int node : changes.noticed) {
+    const std::optional<state::Version> clean = corruptions_.notice(node);
+    if (!clean) continue;
+    losses_.last_clean = std::min(*clean, losses_.last_clean.value_or(*clean));
+    // The job has to go back even if it has left that node.
+    if (watched_[node] == 0) note(node, true, corrupt);
+  }
   for (const int node : changes.failed) {
-    (std::exchange(watched_[node], 0) != 0 ? hit : others).push_back(node);
+    const faults::FaultClass fault = has(changes.flapped, node) ? flap : fail;
+    note(node, std::exchange(watched_[node], 0) != 0, has(changes.noticed, node) ? corrupt : fault);
     losses_.failed.push_back(node);
   }
-  for (const int node : changes.crashed) {
-    (watched_[node] != 0 ? hit : others).push_back(node);
-    losses_.crashed.push_back(node);
+  for (const auto& [nodes, fault] : {std::pair(&changes.crashed, crash), std::pair(&changes.hung, hang)}) {
+    for (const int node : *nodes) note(node, watched_[node] != 0, fault);
+    losses_.crashed.insert(losses_.crashed.end(), nodes->begin(), nodes->end());
   }
-  outcome_->failures += std::ssize(hit) + std::ssize(others);
+  outcome_->failures += std::ssize(changes.failed) + std::ssize(changes.crashed) + std::ssize(changes.hung);
   if (!others.empty()) post(policy::SparesFailed{std::move(others)});
-  if (hit.empty()) return false;
+  if (soonest) note_hit(*soonest, std::move(hit));
+  return soonest.has_value();
+}
+
+/// A further failure or crash starts the detection again, since the job has to find out which nodes are left.
+/// Any other fault cannot put off a detection that is under way.
+void Timeline::note_hit(faults::FaultClass fault, std::vector<int> nodes) {
+  const Time noticed = now_ + to_time(recovery_->detection(fault));
+  const bool restarts = fault == faults::FaultClass::fail || fault == faults::FaultClass::crash;
+  detected_at_ =
+      restarts || !interrupted() || detected_at_ <= now_ ? noticed : std::min(detected_at_, noticed);
+  last_fault_at_ = now_;
+  if (!first_fault_) first_fault_ = fault;
   // The job does not call its policy before the detection time has passed, so the event can be queued now.
-  post(policy::FaultDetected{std::move(hit)});
-  return interrupted_ = true;
+  post(policy::FaultDetected{std::move(nodes), fault});
 }
 
 void Timeline::give_up_if_stuck() {

@@ -1,10 +1,11 @@
 #pragma once
 
-#include <set>
+#include <map>
 #include <string>
 #include <vector>
 
 #include "sim/job/allocation.hpp"
+#include "sim/job/corruptions.hpp"
 #include "sim/job/outcome.hpp"
 
 namespace elsim::job {
@@ -14,8 +15,8 @@ namespace elsim::job {
 class Timeline {
  public:
   /// The arguments must outlive the timeline.
-  Timeline(const planner::JobSpec& spec, faults::FaultInjector& injector, Allocation& allocation,
-           Outcome& outcome, bool record_events);
+  Timeline(const planner::JobSpec& spec, const policy::RecoverySpec& recovery,
+           faults::FaultInjector& injector, Allocation& allocation, Outcome& outcome, bool record_events);
 
   /// Whether the outcome keeps every incident, reconfiguration and decision.
   bool records_events() const { return record_events_; }
@@ -28,11 +29,22 @@ class Timeline {
   void watch(const std::vector<int>& nodes, const std::vector<int>& more = {});
   /// Training resumes on these nodes.
   void resume(const std::vector<int>& nodes);
-  /// Whether a watched node has failed or crashed since training last resumed.
-  bool interrupted() const { return interrupted_; }
+  /// Whether a fault has hit the job since training last resumed.
+  bool interrupted() const { return first_fault_.has_value(); }
+  /// The class of the first such fault.
+  std::optional<faults::FaultClass> first_fault() const { return first_fault_; }
+  /// The time of the latest fault that hit the job, and the time by which the job notices it.
+  Time last_fault_at() const { return last_fault_at_; }
+  Time detected_at() const { return detected_at_; }
+  /// Whether the link of a watched node is down, so that training stands still.
+  bool is_flapping() const;
+  Corruptions& corruptions() { return corruptions_; }
+  /// The length of the maintenance that is due, if one is. The job resets it when the maintenance begins.
+  std::optional<Time>& maintenance() { return maintenance_; }
   struct Losses {
     std::vector<int> failed;
     std::vector<int> crashed;
+    std::optional<state::Version> last_clean;  // all later versions have turned out to be wrong
   };
   /// Returns the nodes that have lost state since the last call.
   Losses take_losses() { return std::exchange(losses_, {}); }
@@ -40,7 +52,10 @@ class Timeline {
   void post(policy::Event event) { events_.push_back(std::move(event)); }
   bool has_events() const { return !events_.empty(); }
   policy::Events take_events() { return std::exchange(events_, {}); }
-  void set_timer(Seconds after) { timers_.insert(now_ + std::max(to_time(after), Time{1})); }
+  /// Posts the event after that delay.
+  void post_after(Time delay, policy::Event event) {
+    timers_.emplace(now_ + std::max(delay, Time{1}), std::move(event));
+  }
 
   /// Advances to a step boundary that comes before the next event.
   void train_to(Time boundary) { advance_to(boundary); }
@@ -66,7 +81,10 @@ class Timeline {
   bool note_losses(const faults::ClusterChanges& changes);
   void give_up_if_stuck();
 
+  void note_hit(faults::FaultClass fault, std::vector<int> nodes);
+
   const Cluster* cluster_;
+  const policy::RecoverySpec* recovery_;
   faults::FaultInjector* injector_;
   Allocation* allocation_;
   Outcome* outcome_;
@@ -74,12 +92,16 @@ class Timeline {
   bool timed_;
   Time horizon_;
   Time now_{};
-  std::multiset<Time> timers_;
+  std::multimap<Time, policy::Event> timers_;
   policy::Events events_;
   std::vector<char> watched_;  // by node of the cluster
   int watched_count_ = 0;      // when the watch began
   Time counted_until_{};
-  bool interrupted_ = false;
+  std::optional<faults::FaultClass> first_fault_;
+  Time last_fault_at_{};
+  Time detected_at_{};
+  Corruptions corruptions_;
+  std::optional<Time> maintenance_;
   Losses losses_;
   // These tell a run without a time limit that it is getting nowhere.
   std::int64_t incidents_ = 0;

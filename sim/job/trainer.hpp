@@ -3,62 +3,10 @@
 #include <cstdint>
 #include <optional>
 
+#include "sim/job/training_period.hpp"
 #include "sim/recovery/configuration.hpp"
 
 namespace elsim::job {
-
-/// The time that steps took beyond the reference step, by cause.
-struct Overhead {
-  Time degraded{};
-  Time redundancy{};
-  Time checkpoint{};
-  // These two are nonzero only for steps with less than the global batch.
-  std::int64_t sequences_dropped = 0;
-  Time forgone{};  // the share of the reference step that the dropped sequences stand for
-
-  void add(const Overhead& other, std::int64_t times = 1) {
-    degraded += other.degraded * times;
-    redundancy += other.redundancy * times;
-    checkpoint += other.checkpoint * times;
-    sequences_dropped += other.sequences_dropped * times;
-    forgone += other.forgone * times;
-  }
-  friend bool operator==(const Overhead&, const Overhead&) = default;
-};
-
-/// A version, and the overhead of all steps up to it. Going back to the version takes the accounts back too.
-struct Mark {
-  state::Version version = 0;
-  Overhead overhead;
-};
-
-/// How a period of training begins.
-struct TrainingStart {
-  Time now{};
-  Mark live;
-  InFlight refill;
-  StepStart start;
-  Time spent{};  // the time already spent on the first step, before a fault interrupted it
-  SlowNodes slow;
-  state::Version saved = 0;  // the version of the last checkpoint
-  Time unsaved{};            // the time in the steps since that checkpoint
-};
-
-/// What a period of training has achieved.
-struct TrainingPeriod {
-  Mark live;
-  std::optional<Mark> copies;      // the last redundant copies that committed
-  std::optional<Mark> checkpoint;  // the last checkpoint that committed
-  std::int64_t checkpoints = 0;
-  Time blocked{};      // the time that training stood still for checkpoints
-  Time regained{};     // the work that the first step kept from an earlier period
-  Time unprotected{};  // the training while a copy was missing
-  bool ends_unprotected = false;
-  // These three describe the step that the stop interrupted, if it did.
-  std::shared_ptr<const Coverage> coverage;  // when each of its gradient sends arrives
-  Time moment{};                             // how far it had run in this period
-  Time spent{};                              // how long it had run in all periods
-};
 
 /// Trains in one configuration until it is stopped: steps, snapshots and checkpoints. Unless the fidelity is
 /// exact it jumps over steps that repeat, and over whole cycles of snapshots and of checkpoints.
@@ -73,13 +21,21 @@ class Trainer {
   /// Whether a stop at that moment would cut no step short.
   bool is_between_steps(Time moment) const { return moment == now() && start_ == StepStart{}; }
 
-  /// Completes all that ends by `until`, but no step after `last`.
+  /// Completes all that ends by `until`, but no step after `last`, and none after a fetch has ended.
   void run(Time until, state::Version last);
   /// Completes the step or checkpoint under way, if it ends by `until`.
   bool finish(Time until);
+  /// The nodes run at these speeds from that moment on, which may lie inside the step under way.
+  void set_slow(const SlowNodes& slow, Time from);
+  /// Nothing at all has progressed between the two moments.
+  void pause(Time from, Time to);
   // These two take effect at the first step boundary at or after `from`.
-  void set_slow(SlowNodes slow, Time from);
   void checkpoint_early(Time from);
+  /// Replaces the transfer to joining nodes. An idle one cancels it.
+  void start_fetch(InFlight fetch, Time from);
+  bool has_fetched() const { return !next_fetch_ && tracks_[join_channel].commits.count > 0; }
+  /// Returns what each channel has committed since the last call.
+  ChannelCommits take_commits();
   /// Ends the period at that time, which may lie inside a step or a checkpoint.
   TrainingPeriod stop(Time at);
 
@@ -89,15 +45,32 @@ class Trainer {
     Time now{};
     Mark live;
     Time blocked{};
-    std::int64_t checkpoints = 0;
+    std::array<std::int64_t, channels.size()> starts{};  // the transfers that each channel has begun
+  };
+  /// The training since a channel's last transfer began.
+  struct Age {
+    std::int64_t steps = 0;
+    Time time{};
+    friend bool operator==(const Age&, const Age&) = default;
   };
   /// The trainer's state when a snapshot or a checkpoint starts. If two markers differ only in their totals,
-  /// training between them is a cycle that will repeat.
+  /// and in the ages of channels that stayed idle, training between them is a cycle that will repeat.
   struct CycleMarker {
     Totals totals;
-    InFlight copies;
-    std::int64_t steps_since_snapshot = 0;
+    Backlog backlog;
+    std::array<Age, channels.size()> ages;
     Overhead stalled;
+  };
+  /// What the trainer knows about one channel.
+  struct Track {
+    std::optional<Age> interval;  // a transfer is due at this age; nothing if none is ever due
+    state::Version version = 0;   // the version that its last transfer holds
+    Time began{};                 // when that transfer began, on the training clock
+    Mark in_flight;
+    Commits commits;
+    bool is_missing = false;  // a copy that the policy wants is missing until the next commit
+    std::optional<CycleMarker> marker;
+    std::int64_t marker_lifetime = 1;
   };
   struct Limit {
     Time until{};
@@ -107,47 +80,42 @@ class Trainer {
   /// The clock, less the time that this period stood still for checkpoints.
   Time training_clock() const { return now() - totals_.blocked; }
   void apply_pending();
-  bool has_pending() const { return next_slow_ || early_checkpoint_; }
+  bool has_pending() const { return !speeds_.changes.empty() || early_checkpoint_ || next_fetch_; }
   std::optional<Channel> prepare(const std::optional<Limit>& jump_limit);
   bool advance(std::optional<Channel> awaited, Limit limit);
   StepResult simulate(const Backlog& backlog, std::optional<Channel> awaited) const;
+  void account_steps(Time duration, Time with_join, Time with_copies, std::int64_t count);
   void commit(const StepResult& step_result, Time up_to);
+  void start(Channel channel, const InFlight& transfer, const std::optional<Limit>& jump_limit);
 
-  void start_snapshot(const std::optional<Limit>& jump_limit);
-  void start_checkpoint(const std::optional<Limit>& jump_limit);
+  // These are defined in cycles.cpp.
+  Age age_of(Channel channel) const;
+  /// Returns how many periods of that length pass before the channel's next transfer is due.
+  std::int64_t periods_until_due(Channel channel, Age period) const;
+  void find_cycle(Channel channel, const std::optional<Limit>& jump_limit);
   CycleMarker cycle_marker() const;
   bool jump(const CycleMarker& earlier, Limit limit);
-
-  std::int64_t steps_to_snapshot() const;
-  std::int64_t periods_to_checkpoint(Time period, std::int64_t steps) const;
 
   const recovery::Configuration* configuration_;
   Time reference_step_;
   bool jumps_;
   Overhead shortfall_;  // what each step loses by a reduced batch
-  SlowNodes slow_;
+  Speeds speeds_;       // during the step under way
+  SlowNodes latest_slow_;
   Time bare_step_;  // the time of a step without redundancy or checkpoints
-  std::optional<SlowNodes> next_slow_;
   bool early_checkpoint_ = false;
+  std::optional<InFlight> next_fetch_;
   Time pending_from_{};
 
   Totals totals_;
   Backlog backlog_;
-  std::array<Mark, channels.size()> in_flight_;
-  std::array<std::optional<Mark>, channels.size()> committed_;
-  Overhead stalled_;  // the wait for the send buffer, which is charged to the next step
+  std::array<Track, channels.size()> tracks_;
+  Overhead stalled_;  // the waits for the send buffer and for links, which are charged to the next step
   StepStart start_;
   Time spent_;
   Time regained_{};
-  state::Version last_snapshot_;
-  state::Version version_at_checkpoint_;  // the version that the last checkpoint holds
-  Time time_at_checkpoint_;               // when that checkpoint began, on the training clock
   Time began_;
-  std::optional<Time> protected_at_;  // when all copies were in place, on the training clock
-
-  std::optional<CycleMarker> snapshot_marker_;
-  std::optional<CycleMarker> checkpoint_marker_;
-  std::int64_t marker_lifetime_ = 1;
+  Time protected_at_;  // when the last missing copy arrived, on the training clock
 };
 
 }  // namespace elsim::job

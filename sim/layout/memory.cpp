@@ -94,7 +94,24 @@ std::vector<Bytes> gradient_buffers(const Placement& placement, const Replicatio
   return totals;
 }
 
-/// Returns the host memory that copies and snapshots take on each node.
+/// Returns the memory use of one GPU of the stage without redundancy.
+Memory unprotected_memory(const Workload& workload, const Layout& layout, int stage, const PassShape& shape) {
+  const Model& model = *workload.model;
+  return gpu_memory(workload, held_shares(model, layout, stage), largest_unit(model, layout, stage, true).run,
+                    largest_unit(model, layout, stage, false).moments,
+                    peak_activations(model, layout, stage, shape));
+}
+
+/// Adds the state of an absent worker (the guest) to the runner that stores it. A dp peer already has any
+/// state that is not sharded.
+void add_guest_state(Memory& runner, const Memory& guest, const Sharding& cuts, bool is_peer) {
+  if (!is_peer || cuts.weights > 1) runner.weights += guest.weights;
+  if (!is_peer || cuts.gradients > 1) runner.gradients += guest.gradients;
+  if (!is_peer || cuts.moments > 1) runner.optimizer += guest.optimizer;
+}
+
+}  // namespace
+
 std::vector<Bytes> hosted_copies(const Placement& placement, const ReplicationPlan& replication) {
   const Workload& workload = placement.workload();
   std::vector<Bytes> hosts(placement.fabric().nodes());
@@ -117,7 +134,7 @@ std::vector<Bytes> hosted_copies(const Placement& placement, const ReplicationPl
                              .largest(*copy, placement.layout().microbatches());
     }
     for (const Place host : hosts_for(worker, copy != nullptr ? copy->holders : worker.gpus))
-      hosts[host.node] += versions_held * entry->second;
+      hosts[host.node] += entry->second;
   };
   for (const Copy& copy : replication.copies) add(placement.workers()[copy.worker], &copy);
   if (replication.takes_snapshots()) {
@@ -125,24 +142,6 @@ std::vector<Bytes> hosted_copies(const Placement& placement, const ReplicationPl
   }
   return hosts;
 }
-
-/// Returns the memory use of one GPU of the stage without redundancy.
-Memory unprotected_memory(const Workload& workload, const Layout& layout, int stage, const PassShape& shape) {
-  const Model& model = *workload.model;
-  return gpu_memory(workload, held_shares(model, layout, stage), largest_unit(model, layout, stage, true).run,
-                    largest_unit(model, layout, stage, false).moments,
-                    peak_activations(model, layout, stage, shape));
-}
-
-/// Adds the state of an absent worker (the guest) to the runner that stores it. A dp peer already has any
-/// state that is not sharded.
-void add_guest_state(Memory& runner, const Memory& guest, const Sharding& cuts, bool is_peer) {
-  if (!is_peer || cuts.weights > 1) runner.weights += guest.weights;
-  if (!is_peer || cuts.gradients > 1) runner.gradients += guest.gradients;
-  if (!is_peer || cuts.moments > 1) runner.optimizer += guest.optimizer;
-}
-
-}  // namespace
 
 Memory gpu_memory(const Workload& workload, const Shares& held, double gathered_layer, double fetched_layer,
                   const Footprint& activations) {
@@ -163,17 +162,20 @@ Memory gpu_memory(const Workload& workload, const Shares& held, double gathered_
 }
 
 std::vector<Memory> memory_by_rank(const Placement& placement, const ReplicationPlan& replication,
-                                   bool checkpoints_via_host) {
+                                   const CheckpointMemory& checkpoints) {
   const Workload& workload = placement.workload();
   const std::vector<Bytes> buffers = gradient_buffers(placement, replication);
   std::vector<Bytes> hosts = hosted_copies(placement, replication);
+  for (std::size_t node = 0; node < hosts.size(); ++node)
+    hosts[node] =
+        hosts[node] * versions_held + (checkpoints.tiers.empty() ? Bytes{} : checkpoints.tiers[node]);
   std::vector<Memory> ranks(std::min<std::size_t>(placement.layout().gpus(), buffers.size()));
   std::map<std::pair<int, int>, Memory> known;  // Keyed by stage and micro-batch size.
   for (const Worker& worker : placement.workers()) {
     const PassShape shape = placement.shape(worker, 0);
     const auto [entry, added] = known.try_emplace({worker.stage, shape.sequences});
     if (added) entry->second = unprotected_memory(workload, placement.layout(), worker.stage, shape);
-    const Bytes staged = checkpoints_via_host ? checkpoint_bytes(placement, worker.stage) : Bytes{};
+    const Bytes staged = checkpoints.via_host ? checkpoint_bytes(placement, worker.stage) : Bytes{};
     for (const Place gpu : worker.gpus) {
       hosts[gpu.node] += entry->second.host + staged;
       if (worker.absent()) continue;
@@ -200,8 +202,8 @@ std::vector<Memory> memory_by_rank(const Placement& placement, const Replication
 }
 
 std::vector<Memory> memory_by_stage(const Placement& placement, const ReplicationPlan& replication,
-                                    bool checkpoints_via_host) {
-  const std::vector<Memory> ranks = memory_by_rank(placement, replication, checkpoints_via_host);
+                                    const CheckpointMemory& checkpoints) {
+  const std::vector<Memory> ranks = memory_by_rank(placement, replication, checkpoints);
   std::vector<Memory> stages(placement.stages());
   for (const Worker& worker : placement.workers()) {
     if (worker.absent()) continue;

@@ -32,13 +32,21 @@ struct Memory {
 Memory gpu_memory(const Workload& workload, const Shares& held, double gathered_layer, double fetched_layer,
                   const Footprint& activations);
 
-/// Returns the memory use of every GPU, by rank. Ranks number the GPUs node by node. `checkpoints_via_host`
-/// says whether checkpoints are staged in host memory on their way to storage.
+/// Returns the bytes that one version of the copies and snapshots takes on each node.
+std::vector<Bytes> hosted_copies(const Placement& placement, const ReplicationPlan& replication);
+
+/// What checkpoints take of the hosts' memory.
+struct CheckpointMemory {
+  bool via_host = false;     // Whether checkpoints are staged there on their way to storage.
+  std::vector<Bytes> tiers;  // What the tiers take on each node; empty if there are none.
+};
+
+/// Returns the memory use of every GPU, by rank. Ranks number the GPUs node by node.
 std::vector<Memory> memory_by_rank(const Placement& placement, const ReplicationPlan& replication,
-                                   bool checkpoints_via_host);
+                                   const CheckpointMemory& checkpoints = {});
 /// Returns, for each stage, the memory use of its fullest GPU and of its fullest host.
 std::vector<Memory> memory_by_stage(const Placement& placement, const ReplicationPlan& replication,
-                                    bool checkpoints_via_host);
+                                    const CheckpointMemory& checkpoints = {});
 
 inline int rank_of(const Cluster& cluster, Place gpu) { return gpu.node * cluster.gpus_per_node + gpu.gpu; }
 

@@ -41,6 +41,10 @@ struct ReplicationPlan {
   std::vector<SendEvery> send_every;  // Each stage's gradient send intervals; the step uses `Copy::every`.
   bool runs_forward = false;          // Whether holders keep copies on GPUs and repeat their forward passes.
   bool yields = false;  // Whether snapshots are sent at low priority, in the network's idle time.
+  bool is_tier =
+      false;  // Whether the plan is that of a checkpoint tier, which takes snapshots even without copies.
+  bool on_disk = false;  // Whether the snapshots and the copies end up on disks, and not in host memory.
+  Software software;     // The costs of taking snapshots, and of sending whole copies.
 
   /// Returns offsets into `copies`: worker w's copies are those from `result[w]` up to `result[w + 1]`.
   std::vector<int> first_copies(std::size_t workers) const {
@@ -52,7 +56,7 @@ struct ReplicationPlan {
   /// Whether gradients are sent, which keeps the copies up to date at every step.
   bool sends_gradients() const { return !copies.empty() && payload == Payload::gradients; }
   /// Whether the copies are periodic snapshots, so that a recovery rolls all workers back to the last one.
-  bool takes_snapshots() const { return !copies.empty() && payload != Payload::gradients; }
+  bool takes_snapshots() const { return is_tier || (!copies.empty() && payload != Payload::gradients); }
   /// Whether the copies omit the optimizer state, so that a failure can lose it.
   bool lossy() const { return !copies.empty() && payload == Payload::weights; }
 

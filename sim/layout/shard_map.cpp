@@ -109,6 +109,9 @@ ShardMap replicated_shards(const Placement& placement, const ReplicationPlan& re
     for (const Worker& worker : placement.workers())
       add(snapshot_shards(placement, replication, worker, symmetry));
   }
+  for (Shard& shard : all) {
+    if (replication.on_disk) shard.place = Place::disk(shard.place.node);
+  }
   return all;
 }
 

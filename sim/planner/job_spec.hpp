@@ -14,8 +14,12 @@ struct JobSpec : faults::FaultSpec {
   ParallelOptions options;
   bool any_zero = false;  // the search for a layout may choose the ZeRO stage too
 
+  bool draws_rungs = false;  // some policy's restart ladder has a rung that works only by chance
+
   /// Whether the seed decides anything, so that runs may differ.
-  bool is_random() const { return !faults.empty() || (trace && !trace->fits(workload.cluster.all_nodes())); }
+  bool is_random() const {
+    return !faults.empty() || draws_rungs || (trace && !trace->fits(workload.cluster.all_nodes()));
+  }
 };
 
 }  // namespace elsim::planner

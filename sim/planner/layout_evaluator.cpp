@@ -20,8 +20,12 @@ LayoutEvaluator::Evaluation& LayoutEvaluator::evaluation(const Layout& layout) {
   if (const std::optional<Model::Refusal> error = layout_error(workload(), layout))
     return entry->second = {error->reason};
   const Placement placement(workload(), layout);
-  const std::vector<Memory> stages = memory_by_stage(placement, replicate(placement), checkpoints_via_host());
-  return entry->second = {memory_shortage(workload().cluster, stages), peak_of(stages)};
+  const std::vector<Memory> stages =
+      memory_by_stage(placement, replicate(placement),
+                      policy_ == nullptr ? CheckpointMemory{} : policy_->checkpoint_memory(placement));
+  std::optional<std::string> shortage = memory_shortage(workload().cluster, stages);
+  if (!shortage && policy_ != nullptr) shortage = policy_->disk_shortage(placement);
+  return entry->second = {std::move(shortage), peak_of(stages)};
 }
 
 Seconds LayoutEvaluator::step_time(const Layout& layout) {
@@ -44,7 +48,7 @@ const SendCycle& LayoutEvaluator::send_cycle(StepSimulator& simulator) {
 
 SearchSpace LayoutEvaluator::under_policy(SearchSpace space) const {
   space.replicate = [this](const Placement& placement) { return replicate(placement); };
-  space.checkpoints_via_host = checkpoints_via_host();
+  space.checkpoints_via_host = policy_ != nullptr && policy_->checkpointing->options().through_host();
   return space;
 }
 

@@ -50,9 +50,7 @@ class LayoutEvaluator {
   };
 
   Evaluation& evaluation(const Layout& layout);
-  bool checkpoints_via_host() const {
-    return policy_ != nullptr && policy_->checkpointing->options().through_host();
-  }
+
   SearchSpace under_policy(SearchSpace space) const;
   SearchSpace space_on(int nodes) const;
   Trial trial();

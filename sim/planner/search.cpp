@@ -288,8 +288,8 @@ Ranking shortage_of(SearchContext& context, DegreeSpace& degree_space) {
   const Layout& layout = nearest->second;
   const Placement placement(workload, layout);
   const ReplicationPlan replication = space.replicate ? space.replicate(placement) : ReplicationPlan{};
-  const std::optional<std::string> shortage =
-      memory_shortage(workload.cluster, memory_by_stage(placement, replication, space.checkpoints_via_host));
+  const std::optional<std::string> shortage = memory_shortage(
+      workload.cluster, memory_by_stage(placement, replication, {space.checkpoints_via_host}));
   if (!shortage) {
     return {.shortage = fmt::format("no layout of the given sizes suits {} GPUs and a batch of {}", gpus,
                                     workload.training.global_batch)};

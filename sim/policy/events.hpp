@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "sim/base/phases.hpp"
+#include "sim/faults/cluster_changes.hpp"
 #include "sim/layout/layout.hpp"
 
 namespace elsim::policy {
@@ -21,9 +22,10 @@ struct RecoveryCost {
 
 /// The run begins. The job trains at once if all of its nodes are up, and otherwise needs a `Recover`.
 struct Started {};
-/// Nodes that the job depends on have failed or crashed, and the job has stopped.
+/// Faults have hit these nodes, on which the job depends, and the job has stopped.
 struct FaultDetected {
   std::vector<int> nodes;
+  faults::FaultClass fault = faults::FaultClass::fail;  // the class of those that are noticed first
 };
 /// Nodes that the job does not depend on have failed or crashed.
 struct SparesFailed {
@@ -55,9 +57,16 @@ struct RecoveryEnded {
 };
 /// The delay of a `SetTimer` has passed.
 struct TimerFired {};
+/// The cluster's maintenance is over. The job saved its state and stopped for it, and needs a `Recover`.
+struct MaintenanceEnded {};
+/// The nodes of a `Prepare` are ready to join, unless they have failed since.
+struct NodesPrepared {
+  std::vector<int> nodes;
+};
 
 using Event = std::variant<Started, FaultDetected, SparesFailed, NodesReady, PreemptionNotice, SpeedChanged,
-                           ResizeRequested, RecoveryStarted, RecoveryEnded, TimerFired>;
+                           ResizeRequested, RecoveryStarted, RecoveryEnded, TimerFired, MaintenanceEnded,
+                           NodesPrepared>;
 using Events = std::vector<Event>;
 
 template <class Kind>
@@ -66,7 +75,16 @@ bool has(const Events& events) {
 }
 
 /// Why training stops.
-enum class Cause : std::uint8_t { failure, resize, grow, notice };
+enum class Cause : std::uint8_t { failure, resize, grow, notice, evict, maintenance };
+
+/// Which part of the job a recovery stops.
+enum class Scope : std::uint8_t {
+  job,
+  /// No process that trains is restarted. Damaged replicas drop out at once, and new ones, on nodes that have
+  /// been prepared, fetch their state beside the training and join at a step boundary. If the healthy GPUs
+  /// lack some state or would have to receive any, the whole job stops instead.
+  group
+};
 
 /// Which of the nodes that are up a recovery may take.
 struct NodeLimits {
@@ -80,6 +98,13 @@ struct Recover {
   Layout layout;
   Cause cause = Cause::grow;  // what results call the stop, unless a fault caused it
   NodeLimits limits;
+  Scope scope = Scope::job;
+};
+/// Has nodes outside the job climb the restart ladder while the job goes on, so that they can join it without
+/// a stop. `NodesPrepared` follows.
+struct Prepare {
+  std::vector<int> nodes;
+  bool are_spares = true;  // they are empty, and so may have to get ready as well
 };
 /// Stops training at the end of the step, saves the state if it is whole, and releases all nodes.
 struct Suspend {};
@@ -90,7 +115,7 @@ struct SetTimer {
   Seconds after;
 };
 
-using Action = std::variant<Recover, Suspend, SaveNow, SetTimer>;
+using Action = std::variant<Recover, Suspend, SaveNow, SetTimer, Prepare>;
 using Actions = std::vector<Action>;
 
 }  // namespace elsim::policy

@@ -46,6 +46,11 @@ class JobView {
   /// The mean time of a step in the present layout, redundant sends included. The job must have started.
   virtual Seconds present_step() const = 0;
 
+  /// The same with the slow nodes as they are now.
+  virtual Seconds slowed_step() const = 0;
+
+  /// The nodes of the cluster that run below full speed.
+  virtual const SlowNodes& slow_nodes() const = 0;
   virtual bool is_up(int node) const = 0;
   virtual int nodes_down() const = 0;
   /// How many nodes a `Recover` with these limits could use.
@@ -72,7 +77,8 @@ class JobView {
     RecoveryCost cost;
     Seconds step;  // the time of a step afterwards
   };
-  /// Plans the recovery as the job would carry it out now. The job must have started, and have the nodes.
+  /// Plans the recovery as the job would carry it out now, if the first rung that it tries works. The job
+  /// must have started, and have the nodes.
   virtual Estimate estimate(const Recover& recover) const = 0;
 };
 

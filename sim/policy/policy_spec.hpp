@@ -4,12 +4,15 @@
 
 #include <cstdint>
 #include <functional>
+#include <limits>
 #include <memory>
 #include <optional>
 #include <string>
 
+#include "sim/layout/memory.hpp"
 #include "sim/layout/placement.hpp"
 #include "sim/layout/replication_plan.hpp"
+#include "sim/policy/recovery_spec.hpp"
 #include "sim/transfer/transfer_plan.hpp"
 
 namespace elsim::policy {
@@ -36,10 +39,18 @@ enum class CheckpointMode : std::uint8_t {
   lazy       // the snapshot overlaps the next step's passes, and only the optimizer update waits for it
 };
 
-/// How checkpoints are written and read.
-struct CheckpointOptions {
+/// One tier that checkpoints are written to.
+struct TierOptions {
+  state::Tier tier = state::Tier::storage;
   bool periodic = true;
   CheckpointMode mode = CheckpointMode::blocking;
+  std::int64_t keep = std::numeric_limits<std::int64_t>::max();  // the number of versions that it retains
+  int copies = 0;  // in host memory or on disks, the number of other nodes that also keep each node's part
+};
+
+/// How checkpoints are written and read. The fields of the base class are those of shared storage.
+struct CheckpointOptions : TierOptions {
+  std::vector<TierOptions> node_tiers;  // host memory and disks, nearest first
   transfer::Load load = transfer::Load::once;
   std::optional<Seconds> write_time;  // replaces the simulated time of a write
   std::optional<Seconds> read_time;   // replaces the simulated time of a load
@@ -67,20 +78,10 @@ struct Interval {
 class Checkpointing {
  public:
   virtual ~Checkpointing() = default;
-  virtual CheckpointOptions options() const = 0;
+  virtual const CheckpointOptions& options() const = 0;
   /// `mtbf` is that of the whole job, if failures are random. Calling `cost` runs a simulation.
-  virtual Interval interval(std::optional<Seconds> mtbf,
+  virtual Interval interval(state::Tier tier, std::optional<Seconds> mtbf,
                             const std::function<CheckpointCost()>& cost) const = 0;
-};
-
-struct RecoveryTimes {
-  Seconds detect;
-  Seconds regroup;  // to rebuild the communicators, when the job's nodes hold all state
-  Seconds restart;  // to start the job again, when they do not
-
-  /// No recovery takes less time than this.
-  Seconds shortest() const { return std::min(regroup, restart); }
-  friend bool operator==(const RecoveryTimes&, const RecoveryTimes&) = default;
 };
 
 class Policy;
@@ -92,11 +93,26 @@ struct PolicySpec {
   std::shared_ptr<const Redundancy> redundancy;
   std::shared_ptr<const Checkpointing> checkpointing;
   PolicyFactory make;
-  RecoveryTimes recovery;
+  RecoverySpec recovery;
+  bool changes_batch = false;  // its response may train at less than the global batch
 
   /// Returns the redundancy's copies, without those whose source or holder is a vacant node. `racks` gives
   /// the rack that each node really stands in, if that is not the placement's.
   ReplicationPlan replicate(const Placement& placement, std::vector<int> racks = {}) const;
+  /// Whether a recovery tries the job's own nodes before shared storage.
+  bool recovers_from_nodes() const {
+    return redundancy->traits().uses_peers || !checkpointing->options().node_tiers.empty();
+  }
+  /// Returns where a tier in host memory or on disks keeps each worker's state.
+  ReplicationPlan place_tier(const Placement& placement, const TierOptions& tier) const;
+  CheckpointMemory checkpoint_memory(const Placement& placement) const;
+  /// Says by how much the versions on the disks exceed their size, if they do.
+  std::optional<std::string> disk_shortage(const Placement& placement) const;
 };
+
+inline JobSize job_size(const Workload& workload, const Layout& layout) {
+  const int nodes = nodes_of(workload, layout);
+  return {nodes, std::min(layout.gpus(), nodes * workload.cluster.gpus_per_node)};
+}
 
 }  // namespace elsim::policy

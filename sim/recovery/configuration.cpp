@@ -10,32 +10,10 @@
 namespace elsim::recovery {
 namespace {
 
-Time stall_of(StepSimulator& steps, const InFlight& checkpoint) {
-  Backlog backlog;
-  backlog[checkpoint_channel] = checkpoint;
-  return steps.wait(backlog, checkpoint_channel).duration;
-}
-
-InFlight begin_checkpoint(StepSimulator& steps, policy::CheckpointMode mode, std::optional<Seconds> stated) {
-  const bool stalls = mode != policy::CheckpointMode::lazy;
-  Background transfer;
-  if (!stated) {
-    transfer = checkpoint_transfer(steps.placement(), mode != policy::CheckpointMode::blocking);
-  } else if (mode == policy::CheckpointMode::async) {
-    // A stated time runs from the start to the commit, and the snapshot is its first part.
-    const Time snapshot = std::min(stall_of(steps, begin_checkpoint(steps, mode, {})), to_time(*stated));
-    transfer = timed_transfer({snapshot, to_time(*stated) - snapshot});
-  } else {
-    transfer = timed_transfer({to_time(*stated)});
-  }
-  transfer.stalls = stalls;
-  return steps.begin(transfer);
-}
-
 /// Pipelines that the step simulator folds into one are interchangeable, if they share no node and keep their
 /// copies to themselves. Each of their nodes is equivalent to the same node of the first such pipeline.
-std::vector<int> equivalent_nodes(StepSimulator& steps, const ReplicationPlan& replication,
-                                  Fidelity fidelity) {
+std::vector<int> equivalent_nodes(const Configuration& configuration, Fidelity fidelity) {
+  StepSimulator& steps = *configuration.steps;
   const Placement& placement = steps.placement();
   const Cluster& cluster = placement.workload().cluster;
   std::vector<int> first = numbers_below(placement.fabric().nodes());
@@ -52,11 +30,16 @@ std::vector<int> equivalent_nodes(StepSimulator& steps, const ReplicationPlan& r
     return std::ranges::all_of(copy.holders,
                                [&](Place gpu) { return pipeline_on(gpu) == workers[copy.worker].pipeline; });
   };
+  const auto tier_stays = [&](const Configuration::CheckpointTier& tier) {
+    return std::ranges::all_of(tier.plan.copies, stays);
+  };
   // Without traffic between stages, the folding does not show which racks a pipeline stands in.
   const bool racks_unseen =
       placement.stages() == 1 && (cluster.racks.nvlink || cluster.racks.oversubscription > 1);
   if (fidelity == Fidelity::exact || racks_unseen || !placement.layout().vacant.empty() ||
-      !std::ranges::all_of(workers, keeps_apart) || !std::ranges::all_of(replication.copies, stays)) {
+      !std::ranges::all_of(workers, keeps_apart) ||
+      !std::ranges::all_of(configuration.replication.copies, stays) ||
+      !std::ranges::all_of(configuration.tiers, tier_stays)) {
     return first;
   }
   const Folding folding = steps.stage().folding;
@@ -76,6 +59,7 @@ Configuration::Configuration(planner::StepCache& step_cache, const policy::Polic
                              const Placement& placement, const std::vector<int>& racks)
     : replication(policy.replicate(placement, racks)),
       checkpointing(policy.checkpointing->options()),
+      software(policy.recovery.stack.software(policy::job_size(placement.workload(), placement.layout()))),
       steps(&step_cache.simulator(placement, replication)),
       bare_steps(&step_cache.simulator(placement, {})),
       live(state::share_live(placement)),
@@ -85,13 +69,51 @@ Configuration::Configuration(planner::StepCache& step_cache, const policy::Polic
                     (replication.copies.empty() || !placement.layout().vacant.empty())),
       schedule_(policy.checkpointing.get()),
       fidelity_(step_cache.fidelity()) {
-  if (const std::optional<faults::FailureRates> failures =
-          faults::failure_rates(step_cache.spec(), step_cache.spec().workload.cluster))
+  if (const std::optional<faults::FailureRates> failures = faults::failure_rates(
+          step_cache.spec(), step_cache.spec().workload.cluster, policy.recovery.link_timeout))
     mtbf_ = failures->node_mtbf / placement.fabric().nodes();
+  for (const policy::TierOptions& options : checkpointing.node_tiers) {
+    CheckpointTier& tier = tiers.emplace_back(CheckpointTier{options, policy.place_tier(placement, options)});
+    tier.shards = state::share_copies(placement, tier.plan);
+  }
+  tiers.push_back({static_cast<const policy::TierOptions&>(checkpointing)});
+}
+
+const Configuration::CheckpointTier* Configuration::find(state::Tier tier) const {
+  const auto found = std::ranges::find(tiers, tier, &CheckpointTier::tier);
+  return found == tiers.end() ? nullptr : &*found;
+}
+
+Time Configuration::stall_of(const InFlight& checkpoint) const {
+  Backlog backlog;
+  backlog[checkpoint_channel] = checkpoint;
+  return steps->wait(backlog, checkpoint_channel).duration;
+}
+
+/// `stated` replaces the simulated time of a write to shared storage.
+InFlight Configuration::begin_checkpoint(const CheckpointTier& tier, policy::CheckpointMode mode,
+                                         std::optional<Seconds> stated) const {
+  using enum policy::CheckpointMode;
+  Background transfer;
+  if (tier.shards) {
+    transfer = copy_transfer(placement(), tier.plan, all_copies(placement(), tier.plan));
+    if (mode == blocking) transfer.end_snapshot();
+  } else if (!stated) {
+    transfer = checkpoint_transfer(placement(), mode != blocking, software);
+  } else if (mode == async) {
+    // A stated time runs from the start to the commit, and the snapshot is its first part.
+    const Time snapshot = std::min(stall_of(begin_checkpoint(tier, mode, {})), to_time(*stated));
+    transfer = timed_transfer({snapshot, to_time(*stated) - snapshot});
+  } else {
+    transfer = timed_transfer({to_time(*stated)});
+  }
+  transfer.stalls = mode != lazy;
+  if (transfer.stalls) transfer.snapshot_phases = std::max(transfer.snapshot_phases, 1);
+  return steps->begin(transfer);
 }
 
 int Configuration::first_equivalent(int node) const {
-  if (first_equivalent_.empty()) first_equivalent_ = equivalent_nodes(*steps, replication, fidelity_);
+  if (first_equivalent_.empty()) first_equivalent_ = equivalent_nodes(*this, fidelity_);
   return first_equivalent_[node];
 }
 
@@ -101,21 +123,21 @@ const InFlight& Configuration::all_sends() const {
   return *all_sends_;
 }
 
-const InFlight& Configuration::checkpoint() const {
-  if (!checkpoint_) checkpoint_ = begin_checkpoint(*steps, checkpointing.mode, checkpointing.write_time);
-  return *checkpoint_;
+const InFlight& Configuration::checkpoint(const CheckpointTier& tier) const {
+  if (!tier.transfer) tier.transfer = begin_checkpoint(tier, tier.mode, checkpointing.write_time);
+  return *tier.transfer;
 }
 
-const policy::CheckpointCost& Configuration::checkpoint_cost() const {
-  if (checkpoint_cost_) return *checkpoint_cost_;
-  const Overlap overlap = overlap_with_steps(*steps, checkpoint());
-  return checkpoint_cost_.emplace(policy::CheckpointCost{
-      to_seconds(overlap.duration), to_seconds(overlap.delay), to_seconds(overlap.stall)});
+const policy::CheckpointCost& Configuration::checkpoint_cost(const CheckpointTier& tier) const {
+  if (tier.cost) return *tier.cost;
+  const Overlap overlap = overlap_with_steps(*steps, checkpoint(tier), channel_of(tier.tier));
+  return tier.cost.emplace(policy::CheckpointCost{to_seconds(overlap.duration), to_seconds(overlap.delay),
+                                                  to_seconds(overlap.stall)});
 }
 
-const std::optional<policy::Interval>& Configuration::interval() const {
-  if (interval_ || !checkpointing.periodic) return interval_;
-  return interval_ = schedule_->interval(mtbf_, [&] { return checkpoint_cost(); });
+const std::optional<policy::Interval>& Configuration::interval(const CheckpointTier& tier) const {
+  if (tier.interval || !tier.periodic) return tier.interval;
+  return tier.interval = schedule_->interval(tier.tier, mtbf_, [&] { return checkpoint_cost(tier); });
 }
 
 InFlight Configuration::refill(std::optional<ShardMap> lacking) const {
@@ -150,9 +172,8 @@ InFlight Configuration::refill(std::optional<ShardMap> lacking) const {
   return steps->begin(copy_transfer(placement(), replication, order));
 }
 
-Time Configuration::save_time() const {
-  return stall_of(*steps,
-                  begin_checkpoint(*steps, policy::CheckpointMode::blocking, checkpointing.write_time));
+Time Configuration::save_time(const CheckpointTier& tier) const {
+  return stall_of(begin_checkpoint(tier, policy::CheckpointMode::blocking, checkpointing.write_time));
 }
 
 }  // namespace elsim::recovery

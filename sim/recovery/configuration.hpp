@@ -6,6 +6,12 @@
 
 namespace elsim::recovery {
 
+/// The channel that carries a tier's checkpoints.
+inline Channel channel_of(state::Tier tier) {
+  static_assert(static_cast<int>(state::Tier::storage) == checkpoint_channel);
+  return static_cast<Channel>(tier);
+}
+
 /// One placement under one policy: all that a job needs to train in it.
 struct Configuration {
   /// `racks` has the meaning that it has for `PolicySpec::replicate`.
@@ -17,22 +23,34 @@ struct Configuration {
   int nodes() const { return placement().fabric().nodes(); }
   /// Returns the transfer that restores the copies which `StateStore::missing` lists. It is idle if none is.
   InFlight refill(std::optional<ShardMap> lacking) const;
+  /// One of the tiers that the policy writes checkpoints to.
+  struct CheckpointTier : policy::TierOptions {
+    ReplicationPlan plan;  // these two are empty for shared storage
+    state::SharedShardMap shards;
+    mutable std::optional<InFlight> transfer;
+    mutable std::optional<policy::CheckpointCost> cost;
+    mutable std::optional<policy::Interval> interval;
+  };
+  /// Returns null if the policy does not use the tier. It always uses shared storage.
+  const CheckpointTier* find(state::Tier tier) const;
   /// How long the GPUs stand still for a blocking checkpoint.
-  Time save_time() const;
+  Time save_time(const CheckpointTier& tier) const;
 
   // These are worked out when first asked for, since most configurations are only weighed and never run.
   /// The transfer of all redundant copies, at its start.
   const InFlight& all_sends() const;
   /// The transfer of one checkpoint, at its start.
-  const InFlight& checkpoint() const;
-  const policy::CheckpointCost& checkpoint_cost() const;
+  const InFlight& checkpoint(const CheckpointTier& tier) const;
+  const policy::CheckpointCost& checkpoint_cost(const CheckpointTier& tier) const;
   /// The training between periodic checkpoints, if there are any.
-  const std::optional<policy::Interval>& interval() const;
+  const std::optional<policy::Interval>& interval(const CheckpointTier& tier) const;
   /// Returns the lowest node whose loss costs the same as that of the given node.
   int first_equivalent(int node) const;
 
   ReplicationPlan replication;
-  policy::CheckpointOptions checkpointing;
+  const policy::CheckpointOptions& checkpointing;
+  std::vector<CheckpointTier> tiers;  // nearest first, so that shared storage is the last
+  Software software;
   StepSimulator* steps;
   StepSimulator* bare_steps;  // the same placement without redundancy
   state::SharedShardMap live;
@@ -40,13 +58,14 @@ struct Configuration {
   bool lacks_holders = false;  // the policy keeps copies, but nodes that would hold some are missing
 
  private:
+  InFlight begin_checkpoint(const CheckpointTier& tier, policy::CheckpointMode mode,
+                            std::optional<Seconds> stated) const;
+  Time stall_of(const InFlight& checkpoint) const;
   const policy::Checkpointing* schedule_;
   Fidelity fidelity_;
   std::optional<Seconds> mtbf_;
   mutable std::optional<InFlight> all_sends_;
-  mutable std::optional<InFlight> checkpoint_;
-  mutable std::optional<policy::CheckpointCost> checkpoint_cost_;
-  mutable std::optional<policy::Interval> interval_;
+
   mutable std::vector<int> first_equivalent_;
 };
 

@@ -24,8 +24,7 @@ RecoveryPlan PlanCache::plan(RecoveryRequest request, bool equal_speeds) {
   std::vector<state::Version> ranks(versions.size());
   std::iota(ranks.begin(), ranks.end(), 0);
   request.store = request.store.relabelled(versions, ranks);
-  if (!request.from->replication.uses_peers && !request.saves_first())
-    request.store.destroy(state::Tier::gpu);
+  if (!request.reads_gpus() && !request.store.can_save()) request.store.destroy(state::Tier::gpu);
   const bool symmetric = equal_speeds && request.offer.in_place() && request.offer.racks.empty();
   const std::optional<int> damaged = symmetric ? request.store.only_damaged() : std::nullopt;
   if (damaged) request.store = request.store.with_damage_on(request.from->first_equivalent(*damaged));

@@ -47,22 +47,61 @@ Fabric fabric_of(const RecoveryRequest& request, const Configuration& to, const 
   return {cluster, std::move(racks)};
 }
 
-/// The processes live on if the job's nodes hold the state. Otherwise the job restarts and loads it.
-std::vector<TimedPhase> phases_of(const policy::PolicySpec& policy, const state::RestorePoint& restore,
-                                  const transfer::Move& move) {
-  if (restore.in_memory()) {
-    return {{Phase::regroup, to_time(policy.recovery.regroup)},
-            {Phase::transfer, to_time(move.time), move.staging.frees_early}};
+/// Leaves in the plan's store only what the recovery may read. If that would lose steps although all GPUs are
+/// intact, the plan first saves them, to the nearest tier that outlasts the recovery.
+void keep_readable(RecoveryPlan& plan, const RecoveryRequest& request) {
+  if (request.reads_gpus()) return;
+  const Configuration& from = *request.from;
+  state::Tier lost = state::Tier::gpu;
+  if (!request.rungs.empty()) lost = policy::destroyed_by(request.rungs.back()).value_or(lost);
+  if (request.through_storage) lost = state::Tier::disk;
+  state::StateStore& store = plan.after;
+  const std::optional<state::Version> intact = store.can_save() ? store.on_gpus() : std::nullopt;
+  store.destroy(lost);
+  if (!intact || store.newest(from.replication).version == intact) return;
+  const auto& tier = *std::ranges::upper_bound(from.tiers, lost, {}, &policy::TierOptions::tier);
+  plan.save = {tier.tier, from.save_time(tier)};
+  store.commit_checkpoint(*intact, tier.tier, tier.shards, tier.keep);
+}
+
+/// Without a ladder, the processes live on if GPUs or hosts hold the state, and the job restarts otherwise.
+void add_phases(RecoveryPlan& plan, const policy::PolicySpec& policy, const RecoveryRequest& request,
+                const transfer::Move& move) {
+  const bool loads = plan.restore.tier >= state::Tier::disk;
+  const std::vector usual{loads ? policy::Rung::restart : policy::Rung::regroup};
+  const std::vector<policy::Rung>& rungs = request.rungs.empty() ? usual : request.rungs;
+  plan.rung = rungs.back();
+  plan.phases =
+      climb(policy.recovery, rungs, policy::job_size(plan.to->placement().workload(), plan.to->layout()),
+            request.offer.has_spare);
+  const bool reads_storage = plan.restore.source == state::Source::checkpoint;
+  const Seconds time = reads_storage ? plan.to->checkpointing.read_time.value_or(move.time) : move.time;
+  TimedPhase last{loads ? Phase::load : Phase::transfer, to_time(time), plan.phases.back().destroyed,
+                  plan.rung};
+  if (!last.destroyed && (loads || move.staging.frees_early)) last.destroyed = state::Tier::gpu;
+  plan.phases.push_back(last);
+  for (TimedPhase& phase : plan.phases) {
+    if (request.rungs.empty() && phase.destroyed) phase.destroyed = state::Tier::gpu;
   }
-  const std::optional<Seconds> stated = policy.checkpointing->options().read_time;
-  const Seconds load = restore.source == state::Source::checkpoint ? stated.value_or(move.time) : move.time;
-  return {{Phase::restart, to_time(policy.recovery.restart), true}, {Phase::load, to_time(load), true}};
+}
+
+/// Whether the job's healthy nodes can train on through the move. Only new nodes may receive anything, and
+/// only if the job has not stopped for a fault.
+bool spares_healthy_nodes(const RecoveryRequest& request, const RecoveryPlan& plan,
+                          const transfer::Move& move) {
+  const auto is_new = [&](const transfer::Transfer& transfer) {
+    return transfer.to.node >= request.from->nodes();
+  };
+  const std::vector<transfer::Transfer>& transfers = move.plan.transfers;
+  return plan.restore.source == state::Source::peer &&
+         (transfers.empty() ||
+          (request.store.damage().gpus.empty() && std::ranges::all_of(transfers, is_new)));
 }
 
 /// Brings the plan's store to the moment that training resumes, and plans the copies that are missing then.
 void resume(RecoveryPlan& plan) {
   const Configuration& to = *plan.to;
-  if (!plan.restore.in_memory()) plan.after.destroy(state::Tier::gpu);
+  if (plan.restore.tier >= state::Tier::disk) plan.after.destroy(state::Tier::gpu);
   if (plan.places.empty()) {
     plan.after.resume(plan.restore.version, to.live);
   } else {
@@ -75,11 +114,37 @@ void resume(RecoveryPlan& plan) {
 
 }  // namespace
 
+bool offers_empty_node(const Offer& offer, const state::StateStore& store, int nodes) {
+  const std::vector<int>& lost = store.failed_nodes();
+  if (offer.in_place()) return !lost.empty();
+  return std::ranges::any_of(
+      offer.candidates, [&](int node) { return node >= nodes || std::ranges::binary_search(lost, node); });
+}
+
+std::vector<TimedPhase> climb(const policy::RecoverySpec& spec, const std::vector<policy::Rung>& rungs,
+                              policy::JobSize size, bool has_spare) {
+  std::vector<TimedPhase> phases;
+  Time unready = has_spare && spec.standby ? to_time(spec.time(*spec.standby, size)) : Time{};
+  for (const policy::Rung rung : rungs) {
+    phases.push_back({rung == policy::Rung::regroup ? Phase::regroup : Phase::restart,
+                      to_time(spec.time(rung, size)), policy::destroyed_by(rung), rung});
+    unready -= std::min(unready, phases.back().duration);
+  }
+  if (unready > Time{}) phases.push_back({Phase::waiting, unready, phases.back().destroyed, rungs.back()});
+  return phases;
+}
+
 TimeByPhase RecoveryPlan::time() const {
   TimeByPhase time;
-  time[Phase::checkpoint] = save.value_or(Time{});
+  if (save) time[Phase::checkpoint] = save->duration;
   for (const TimedPhase& each : phases) time[each.phase] += each.duration;
   return time;
+}
+
+state::RestorePoint restore_point(const RecoveryRequest& request) {
+  RecoveryPlan plan{.after = request.store};
+  keep_readable(plan, request);
+  return plan.after.newest(request.from->replication);
 }
 
 RecoveryPlan plan_recovery(PlanCache& plans, const RecoveryRequest& request) {
@@ -87,12 +152,8 @@ RecoveryPlan plan_recovery(PlanCache& plans, const RecoveryRequest& request) {
   const Configuration& from = *request.from;
   RecoveryPlan plan{.after = request.store};
   state::StateStore& store = plan.after;
-  if (request.saves_first()) {
-    plan.save = from.save_time();
-    store.commit_checkpoint(store.on_gpus().value_or(0));
-  }
-  if (request.through_storage) store.destroy(state::Tier::disk);
-  if (request.offer.in_place()) plan.damage = store.damage();
+  keep_readable(plan, request);
+  if (request.offer.in_place() && store.on_gpus()) plan.damage = store.damage();
   const state::RestorePoint& restore = plan.restore = store.newest(from.replication);
 
   // If the surviving GPUs keep their state and their places, only the lost shards need a plan.
@@ -112,12 +173,26 @@ RecoveryPlan plan_recovery(PlanCache& plans, const RecoveryRequest& request) {
   if (!only_gaps && !plan.places.empty()) needed = state::on_nodes(std::move(needed), plan.places);
 
   Fabric fabric = fabric_of(request, *plan.to, plan.places);
+  fabric.set_software(plan.to->software);
   fabric.set_width(symmetry.width);
   transfer::Move move = transfer::plan_move(workload, fabric, held, needed, plans.step_cache().fidelity(),
                                             from.checkpointing.load);
   ensure(move.plan.is_complete || restore.resets_optimizer || restore.source == state::Source::scratch,
          "every restored shard has a live holder");
-  plan.phases = phases_of(plans.policy(), restore, move);
+  if (request.scope == policy::Scope::job) {
+    add_phases(plan, plans.policy(), request, move);
+  } else if (spares_healthy_nodes(request, plan, move)) {
+    Fabric each_gpu = fabric;
+    each_gpu.set_width(1);
+    plan.rung = request.rungs.empty() ? policy::Rung::regroup : request.rungs.back();
+    plan.fetch = move.plan.transfers.empty()
+                     ? InFlight{}
+                     : from.steps->begin(transfer::in_background(each_gpu, expanded(move.plan, symmetry)));
+  } else {
+    RecoveryRequest whole = request;
+    whole.scope = policy::Scope::job;
+    return plan_recovery(plans, whole);
+  }
   if (!plan.places.empty()) plan.senders = move.senders;
   plan.bytes = move.bytes;
   plan.storage_bytes = move.storage_bytes;

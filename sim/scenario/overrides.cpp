@@ -77,7 +77,7 @@ void apply(const Override& change, Node& scenario) {
     const Node* listed = scenario.find("policies");
     scenario.set("policies", expand_policies(listed != nullptr ? *listed : Node{.origin = change.origin}));
   }
-  for (const std::string section : {"model", "cluster"}) {
+  for (const std::string section : {"model", "cluster", "failures"}) {
     if (path.starts_with(section + ".")) expand_shorthand(scenario, section, "like");
   }
   Node* training = scenario.find("training");

@@ -12,7 +12,10 @@ const Node& presets(Presets file) {
                                 parse_yaml(embedded::gpus, "presets/gpus.yaml"),
                                 parse_yaml(embedded::clusters, "presets/clusters.yaml"),
                                 parse_yaml(embedded::policies, "presets/policies.yaml"),
-                                parse_yaml(embedded::constants, "presets/constants.yaml")};
+                                parse_yaml(embedded::fault_mixes, "presets/fault_mixes.yaml"),
+                                parse_yaml(embedded::stacks, "presets/stacks.yaml"),
+                                parse_yaml(embedded::constants, "presets/constants.yaml"),
+                                parse_yaml(embedded::recovery_constants, "presets/recovery_constants.yaml")};
   return files[static_cast<std::size_t>(file)];
 }
 
@@ -36,8 +39,9 @@ Value with_preset(Presets file, const Value& section) {
 const Constants& fitted_constants() {
   static const Constants constants = [] {
     Constants all;
-    for (const Node& entry : presets(Presets::constants).children)
-      all[entry.key] = parse_number(entry.text).value_or(0);
+    for (const Presets file : {Presets::constants, Presets::recovery_constants}) {
+      for (const Node& entry : presets(file).children) all[entry.key] = parse_number(entry.text).value_or(0);
+    }
     return all;
   }();
   return constants;

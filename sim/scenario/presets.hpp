@@ -9,7 +9,16 @@
 namespace elsim::scenario {
 
 /// The files in presets/, which are built into the program.
-enum class Presets : std::uint8_t { models, gpus, clusters, policies, constants };
+enum class Presets : std::uint8_t {
+  models,
+  gpus,
+  clusters,
+  policies,
+  fault_mixes,
+  stacks,
+  constants,
+  recovery_constants
+};
 
 const Node& presets(Presets file);
 /// Returns the format of a key that names one of those presets.

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cmath>
 
 #include <fmt/format.h>
 
@@ -55,6 +56,20 @@ Node usual_network(const Node& preset, const Value& given, int gpus_per_node) {
   return network;
 }
 
+/// Typical storage serves one node at its full rate, and grows more slowly than the cluster. Like the default
+/// storage, it reads twice as fast as it writes.
+Storage read_storage(Value section, int nodes, const Constants& constants) {
+  if (section.node().is_scalar()) {
+    section.unrecorded().word({"typical"});
+    const double per_node = constants.at("storage.per_node_gb");
+    const double write = per_node * std::pow(nodes, constants.at("storage.exponent"));
+    section = section.replaced({}).otherwise(fmt::format(
+        "{{write: {:.4g}GB/s, read: {:.4g}GB/s, per_node: {:.4g}GB/s}}", write, 2 * write, per_node));
+  }
+  return {section["write"].bandwidth(), section["read"].bandwidth(),
+          section["per_node"] ? section["per_node"].bandwidth() : Bandwidth{}};
+}
+
 Racks read_racks(const Value& section, int all_nodes) {
   if (!section) return {.nodes = all_nodes};
 
@@ -95,8 +110,15 @@ Key cluster_key() {
       {"memory", Format::size, usual, "The host memory of a node."},
       {"memory_bandwidth", Format::bandwidth, usual, "The bandwidth of that memory."},
       {"pcie", Format::bandwidth, usual, "The bandwidth between one GPU and its host, in each direction."}};
-  const Format storage{{"write", Format::bandwidth, "10GB/s", "The write bandwidth for all nodes together."},
-                       {"read", Format::bandwidth, "20GB/s", "The read bandwidth for all nodes together."}};
+  constexpr Affects same = Affects::inherited;
+  const Format disk{
+      {"size", Format::size, "15TB", "The space on a node's local disks.", same, true},
+      {"write", Format::bandwidth, "10GB/s", "The bandwidth with which a node writes to them.", same, true},
+      {"read", Format::bandwidth, "20GB/s", "The bandwidth with which it reads from them.", same, true}};
+  const Format storage{
+      {"write", Format::bandwidth, "10GB/s", "The write bandwidth for all nodes together."},
+      {"read", Format::bandwidth, "20GB/s", "The read bandwidth for all nodes together."},
+      {"per_node", Format::bandwidth, derived("its NICs'"), "The most that one node can write or read."}};
   const Format cluster{
       {"like", preset_names(Presets::clusters), unset, "The preset that the other keys change."},
       {"gpu", either(preset_names(Presets::gpus), gpu), "h100-80gb",
@@ -109,7 +131,10 @@ Key cluster_key() {
       {"inter_node", network, unset, "The links of one node to the network."},
       {"racks", racks, derived("one rack"), "How the nodes are grouped in racks."},
       {"host", host, unset, "The host of a node."},
-      {"storage", storage, unset, "The shared storage that holds checkpoints."},
+      {"disk", disk, unset, "The local disks of a node, which only a checkpoint tier uses."},
+      {"storage", either(words(Keys{"typical"}), storage), unset,
+       "The shared storage that holds checkpoints, as a map or as [`typical`](recovery.md#storage), which "
+       "grows with the cluster."},
       {"price_per_gpu_hour", Format::number, "0", "The price that is charged for every GPU, spares included.",
        Affects::runs},
       {"billing", words(billing_words), "reserved",
@@ -154,8 +179,9 @@ Cluster read_cluster(const Value& given, Calibration& calibration) {
 
   const Value host = with_gpu_defaults(section, usual, "host");
   cluster.host = {host["memory"].bytes(), host["memory_bandwidth"].bandwidth(), host["pcie"].bandwidth()};
-  const Value storage = section["storage"];
-  cluster.storage = {storage["write"].bandwidth(), storage["read"].bandwidth()};
+  const Value disk = section["disk"];
+  cluster.disk = {disk["size"].bytes(), disk["write"].bandwidth(), disk["read"].bandwidth()};
+  cluster.storage = read_storage(section["storage"], cluster.nodes, calibration.constants);
   cluster.price_per_gpu_hour = section["price_per_gpu_hour"].number(0, 1e9);
   cluster.billing = section["billing"].choice(billing_words);
   cluster.headroom = section["headroom"].share();

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "sim/scenario/presets.hpp"
 #include "sim/scenario/sections.hpp"
 #include "sim/scenario/trace/read_trace_spec.hpp"
 
@@ -42,7 +43,16 @@ const std::vector<FaultSection> fault_sections{
     {"slow_links",
      faults::Fault::Kind::slow_link,
      {"node_mtbf", "weibull_shape", "speed", "for"},
-     "A node's NICs slow down for a while."}};
+     "A node's NICs slow down for a while."},
+    {"hangs", faults::Fault::Kind::hang, {"node_mtbf", "weibull_shape"}, "A node's processes hang."},
+    {"flaps",
+     faults::Fault::Kind::flap,
+     {"node_mtbf", "weibull_shape", "for"},
+     "A node's link goes down for a while."},
+    {"corruptions",
+     faults::Fault::Kind::corruption,
+     {"node_mtbf", "weibull_shape", "repair", "unnoticed"},
+     "A node computes wrong results, and goes to repair once that is noticed."}};
 
 /// Returns the declarations of those keys of a fault's section.
 Format fault_keys(const Keys& names) {
@@ -65,7 +75,8 @@ Format fault_keys(const Keys& names) {
       {"notice", Format::time, derived("`2min`, or `0s` for `bursts`"),
        "How long before it fails a node is warned."},
       {"speed", Format::number, required, "The share of full speed that a slow node keeps."},
-      {"for", duration, required, "How long it stays slow."}};
+      {"for", duration, required, "How long the slowdown or the flap lasts."},
+      {"unnoticed", duration, required, "How long a corruption goes unnoticed."}};
   std::erase_if(all.keys, [&](const Key& key) { return std::ranges::count(names, key.name) == 0; });
   return all;
 }
@@ -101,9 +112,12 @@ void cap_bursts(faults::Fault& fault, int nodes, std::vector<std::string>& notes
 
 void check_count(const Value& node_mtbf, const faults::Fault& fault, const planner::JobSpec& spec) {
   const Seconds pause = fault.kind == faults::Fault::Kind::burst ? Seconds{} : fault.duration.mean;
-  // A run without a time limit is given up after too many failures, but slowdowns do not count as failures.
-  const Time length = spec.until.time.value_or(fault.slows() ? std::chrono::hours(24) : Time{});
-  const double expected = to_seconds(length) / (fault.node_mtbf + pause) * spec.workload.cluster.all_nodes();
+  // A run without a time limit is given up after too many failures, but slowdowns and flaps do not count as
+  // failures.
+  const bool is_failure = !fault.slows() && fault.kind != faults::Fault::Kind::flap;
+  const Time length = spec.until.time.value_or(is_failure ? Time{} : std::chrono::hours(24));
+  const Seconds mtbf = fault.node_mtbf / (fault.is_nodes_own() ? spec.lemons.mean_factor() : 1);
+  const double expected = to_seconds(length) / (mtbf + pause) * spec.workload.cluster.all_nodes();
   if (expected > faults::most_failures) {
     node_mtbf.fail(
         "gives about {:.2g} failures in one run, and the most is {}; raise it or shorten until.time",
@@ -128,14 +142,25 @@ faults::Fault read_fault(const Value& section, faults::Fault::Kind kind, const V
   if (kind == faults::Fault::Kind::preemption || kind == faults::Fault::Kind::burst)
     fault.notice =
         to_time(section["notice"].otherwise(kind == faults::Fault::Kind::burst ? "0s" : usual_notice).time());
-  if (fault.slows()) {
-    fault.speed = read_speed(section["speed"]);
+  if (fault.slows()) fault.speed = read_speed(section["speed"]);
+  if (fault.slows() || kind == faults::Fault::Kind::flap)
     fault.duration = read_duration(section["for"], Zero::refused);
-  }
+  if (kind == faults::Fault::Kind::corruption)
+    fault.unnoticed = read_duration(section["unnoticed"], Zero::allowed);
   if (kind == faults::Fault::Kind::rack && fault.clocks(cluster) == 1)
     section.fail("the cluster is one rack, so this would fail every node at once; give cluster.racks.nodes");
   check_count(section["node_mtbf"], fault, spec);
   return fault;
+}
+
+faults::Maintenance read_maintenance(const Value& section, const faults::Until& until) {
+  const faults::Maintenance plan{to_time(section["every"].time(Zero::refused)),
+                                 to_time(section["for"].time())};
+  if (plan.length >= plan.every)
+    section["for"].fail("must be shorter than `every`, or the job would never train");
+  if (until.time.value_or(std::chrono::hours(24)) / plan.every > faults::most_failures)
+    section["every"].fail("gives more than {} stops in one run, which is the most", faults::most_failures);
+  return plan;
 }
 
 }  // namespace
@@ -145,16 +170,42 @@ double read_speed(const Value& value) { return value.number(0.001, 1); }
 Key failures_key() {
   Format format = fault_keys({"node_mtbf", "weibull_shape", "repair"});
   format.keys.front().fallback = unset;  // the other sections may be all that a scenario has
+  const Format mixes = preset_names(Presets::fault_mixes);
+  format.keys.insert(
+      format.keys.begin(),
+      {"like", mixes, unset, "A [published mix](#published-mixes) that the other keys change."});
   for (const FaultSection& part : fault_sections)
     format.keys.push_back({part.key, fault_keys(part.keys), unset, part.meaning});
+  format.keys.push_back(
+      {"lemons",
+       {{"share", Format::number, required, "The share of the nodes that are lemons, such as `1%`."},
+        {"factor", Format::number, required,
+         "How many times as often they fail, crash, hang, flap and corrupt."}},
+       unset,
+       "Some nodes have more faults than the stated rates, and no repair cures that."});
+  format.keys.push_back(
+      {"maintenance",
+       {{"every", Format::time, required, "The time from the start of one maintenance to that of the next."},
+        {"for", Format::time, required, "How long the job has to stand still."}},
+       unset,
+       "The whole cluster stops for planned maintenance."});
   std::ranges::copy(trace_keys().keys, std::back_inserter(format.keys));
-  return {"failures", format, unset,
+  return {"failures", either(mixes, format), unset,
           "[Random failures](failures.md#rates), or a [log](failures.md#traces) of real ones.",
           Affects::runs};
 }
 
-void read_failures(const Value& section, planner::JobSpec& spec, std::vector<std::string>& notes) {
-  if (!section) return;
+void read_failures(const Value& given, planner::JobSpec& spec, std::vector<std::string>& notes) {
+  if (!given) return;
+  const Value section = with_preset(Presets::fault_mixes, given);
+  const Node* stated = given.node().find("corruptions");
+  if (section["corruptions"] && section["corruptions"]["unnoticed"] &&
+      (stated == nullptr || stated->find("unnoticed") == nullptr))
+    notes.emplace_back(
+        "no source says how long a corruption goes unnoticed; failures.corruptions.unnoticed is assumed");
+  const Value lemons = section["lemons"];
+  if (lemons) spec.lemons = {lemons["share"].share(), lemons["factor"].number(1, 1e6)};
+  if (section["maintenance"]) spec.maintenance = read_maintenance(section["maintenance"], spec.until);
   const bool traced = static_cast<bool>(section["trace"]);
   for (const std::string& key : trace_keys().names()) {
     if (section[key] && !traced)
@@ -166,8 +217,11 @@ void read_failures(const Value& section, planner::JobSpec& spec, std::vector<std
     if (section[part.key]) spec.faults.push_back(read_fault(section[part.key], part.kind, repair, spec));
   }
   for (faults::Fault& fault : spec.faults) cap_bursts(fault, spec.workload.cluster.all_nodes(), notes);
-  if (section["node_mtbf"] || section["weibull_shape"] || (spec.faults.empty() && !traced))
+  if (section["node_mtbf"] || section["weibull_shape"] ||
+      (spec.faults.empty() && !traced && !spec.maintenance))
     spec.faults.push_back(read_fault(section, faults::Fault::Kind::node, repair, spec));
+  if (lemons && std::ranges::none_of(spec.faults, &faults::Fault::is_nodes_own))
+    lemons.fail("needs a rate to multiply; give node_mtbf, software, hangs, flaps or corruptions");
   if (traced) spec.trace = read_trace_spec(section, spec, notes);
 }
 

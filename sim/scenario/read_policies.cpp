@@ -7,6 +7,7 @@
 
 #include "sim/base/input_error.hpp"
 #include "sim/scenario/presets.hpp"
+#include "sim/scenario/read_recovery.hpp"
 
 namespace elsim::scenario {
 namespace {
@@ -28,9 +29,9 @@ Format keys_of_parts(Key chooser) {
   return map;
 }
 
-/// Makes the part that `chooser` names, and refuses the options that only other parts take.
+/// Returns the part that `chooser` names, and refuses the options that only other parts take.
 template <class Kind>
-auto read_part(const Value& section, const std::string& chooser, const policy::PolicySpec& spec) {
+const Kind& choose_part(const Value& section, const std::string& chooser) {
   const std::vector<Kind>& parts = Registration<Kind>::all();
   Keys names(parts.size());
   std::ranges::transform(parts, names.begin(), &Kind::word);
@@ -44,23 +45,22 @@ auto read_part(const Value& section, const std::string& chooser, const policy::P
       section[entry.key].fail(chooser + " " + chosen.word + " has no such option; it goes with " +
                               list_of(takers));
   }
-  return chosen.make(section, spec);
-}
-
-policy::RecoveryTimes read_recovery(const Value& section) {
-  return {section["detect"].time(), section["regroup"].time(), section["restart"].time()};
+  return chosen;
 }
 
 policy::PolicySpec read_policy(const Value& item, const Node& recovery) {
   Node base = preset(Presets::policies, item["like"].unrecorded());
-  base.set("recovery", recovery);
+  const Node* own = base.find("recovery");
+  base.set("recovery", own == nullptr ? recovery : overlay(recovery, *own));
   const Value full = item.replaced(overlay(base, item.node()));
   policy::PolicySpec spec{read_name(item["name"])};
-  spec.redundancy = read_part<RedundancyKind>(full["redundancy"], "kind", spec);
-  spec.checkpointing = read_part<CheckpointKind>(full["checkpoint"], "mode", spec);
-  spec.make = read_part<Response>(full, "on_failure", spec);
+  spec.redundancy = choose_part<RedundancyKind>(full["redundancy"], "kind").make(full["redundancy"], spec);
+  spec.checkpointing = choose_part<CheckpointKind>(full["checkpoint"], "mode").make(full["checkpoint"], spec);
+  const Response& response = choose_part<Response>(full, "on_failure");
+  spec.make = response.make(full, spec);
+  spec.changes_batch = response.changes_batch;
   for (const Modifier& modifier : Registration<Modifier>::all()) {
-    if (const Value value = full[modifier.key.name]) spec.make = modifier.wrap(value, std::move(spec.make));
+    if (const Value value = full[modifier.key.name]) spec.make = modifier.wrap(value, spec);
   }
   spec.recovery = read_recovery(full["recovery"]);
   return spec;
@@ -73,16 +73,6 @@ bool is_utf8(const std::string& text) {
 }
 
 }  // namespace
-
-Key recovery_key() {
-  return {"recovery",
-          {{"detect", Format::time, "30s", "The time until a failure is noticed."},
-           {"regroup", Format::time, "15s",
-            "The time to rebuild the communicators, if the job's nodes hold all state."},
-           {"restart", Format::time, "5min", "The time to start the job again, if they do not."}},
-          unset,
-          "The fixed times of a [recovery](model.md#the-job). A policy may override each of them."};
-}
 
 Key policies_key() {
   const Format names = preset_names(Presets::policies);
@@ -101,7 +91,7 @@ Key policies_key() {
       {"on_failure", Format::word, "replan", "What the job does when it lacks nodes and no spare is free."});
   policy.keys.insert(policy.keys.end(), responses.keys.begin(), responses.keys.end());
   for (const Modifier& modifier : Registration<Modifier>::all()) policy.keys.push_back(modifier.key);
-  policy.keys.push_back(recovery_key());
+  policy.keys.push_back(recovery_key(true));
   return {"policies", list(either(names, policy)), usual_policies, "The [policies](policies.md) to compare.",
           Affects::decisions};
 }

@@ -6,7 +6,6 @@
 
 namespace elsim::scenario {
 
-Key recovery_key();
 Key policies_key();
 
 /// Returns the list with its short forms expanded: the default list, a preset's name, `redundancy: double`.

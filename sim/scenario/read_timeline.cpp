@@ -100,7 +100,17 @@ const std::vector<EventKey> event_keys{
      faults::ScriptedEvent::Kind::join,
      {},
      "The nodes that come back. A join also withdraws a notice."},
-    {"resize", faults::ScriptedEvent::Kind::resize, {}, "How many nodes the job is to use from now on."}};
+    {"resize", faults::ScriptedEvent::Kind::resize, {}, "How many nodes the job is to use from now on."},
+    {"hang", faults::ScriptedEvent::Kind::hang, {}, "The nodes whose processes hang."},
+    {"flap", faults::ScriptedEvent::Kind::flap, {"for"}, "The nodes whose links go down for a while."},
+    {"corrupt",
+     faults::ScriptedEvent::Kind::corrupt,
+     {"unnoticed", "repair"},
+     "The nodes that compute wrong results from now on."},
+    {"maintain",
+     faults::ScriptedEvent::Kind::maintain,
+     {},
+     "How long the job has to stand still for maintenance."}};
 
 const EventKey& read_event_key(const Value& item) {
   Keys kinds;
@@ -124,13 +134,16 @@ faults::ScriptedEvent read_event(const Value& item, const Cluster& cluster) {
   faults::ScriptedEvent event{.at = to_time(item["at"].long_time()), .kind = what.kind};
   if (what.key == "resize") {
     event.size = read_size(item[what.key], cluster);
+  } else if (what.key == "maintain") {
+    event.duration = to_time(item[what.key].time());
   } else {
     event.nodes = (what.key == "fail_rack" ? read_racks_as_nodes : read_nodes)(item[what.key], cluster);
   }
   if (what.key == "preempt") event.notice = to_time(item["notice"].time());
   if (what.key.starts_with("slow")) event.speed = read_speed(item["speed"]);
   if (item["repair"]) event.duration = to_time(item["repair"].long_time());
-  if (item["for"]) event.duration = to_time(item["for"].long_time(Zero::refused));
+  if (what.key == "corrupt") event.notice = to_time(item["unnoticed"].long_time());
+  if (item["for"] || what.key == "flap") event.duration = to_time(item["for"].long_time(Zero::refused));
   return event;
 }
 
@@ -149,15 +162,18 @@ Key until_key() {
 
 Key events_key() {
   Format event{{"at", Format::time, required, "When the event happens."}};
-  for (const EventKey& entry : event_keys)
-    event.keys.push_back(
-        {entry.key, entry.key == "resize" ? Format::count : list(Format::count), unset, entry.meaning});
+  for (const EventKey& entry : event_keys) {
+    const Format format = entry.key == "resize" ? Format::count : list(Format::count);
+    event.keys.push_back({entry.key, entry.key == "maintain" ? Format::time : format, unset, entry.meaning});
+  }
   event.keys.insert(
       event.keys.end(),
       {{"repair", Format::time, derived("until a `join`"), "How long the nodes stay down."},
        {"notice", Format::time, usual_notice, "How long after `at` the preempted nodes go down."},
        {"speed", Format::number, unset, "The share of full speed that slow nodes keep."},
-       {"for", Format::time, derived("to the end"), "How long they stay slow."}});
+       {"for", Format::time, derived("to the end, unless it is a flap"),
+        "How long the slowdown or the flap lasts."},
+       {"unnoticed", Format::time, required, "How long the corruption goes unnoticed."}});
   return {"events", list(event), unset, "A list of [scripted events](failures.md#scripted-events).",
           Affects::runs};
 }

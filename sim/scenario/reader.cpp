@@ -22,6 +22,12 @@ constexpr Bytes most_bytes{1e18};
 constexpr Bandwidth slowest{1e3};
 constexpr Bandwidth fastest{1e21};
 
+/// Returns a negative number for a text that is no share.
+double parse_share(const std::string& text) {
+  const bool percent = text.ends_with('%');
+  return parse_number(text.substr(0, text.size() - (percent ? 1 : 0))).value_or(-1) / (percent ? 100 : 1);
+}
+
 void refuse_blank(const Value& value) {
   if (value || !value.node().blank) return;
   const std::string& key = value.node().key;
@@ -185,11 +191,14 @@ double Value::number(double least, double most) const {
   return *value;
 }
 
+double Value::chance() const {
+  const double chance = parse_share(text());
+  if (chance < 0 || chance > 1) reject("a chance of at most 100%, such as 80% or 0.8");
+  return chance;
+}
+
 double Value::share(Zero zero) const {
-  const std::string written = text();
-  const bool percent = written.ends_with('%');
-  const double share =
-      parse_number(written.substr(0, written.size() - (percent ? 1 : 0))).value_or(-1) / (percent ? 100 : 1);
+  const double share = parse_share(text());
   if (share < (zero == Zero::allowed ? 0 : 1e-6) || share >= 1)
     reject("a share below 100%, such as 3.5% or 0.035");
   return share;

@@ -81,6 +81,8 @@ class Value {
   double number(double least, double most) const;
   /// Reads a share below 1, written as "3.5%" or "0.035".
   double share(Zero zero = Zero::allowed) const;
+  /// Reads a probability, which is a share that may be 100%.
+  double chance() const;
   /// Reads a time of at most ten years.
   Seconds time(Zero zero = Zero::allowed) const;
   /// Reads a time that may outlast any run, such as an MTBF or a repair.

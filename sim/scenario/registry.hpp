@@ -36,7 +36,8 @@ using Response = Part<policy::PolicyFactory>;
 struct Modifier {
   Key key;
   int rank = 100;  // a lower rank is wrapped first, and so gets events later
-  std::function<policy::PolicyFactory(const Value& value, policy::PolicyFactory inner)> wrap;
+  /// Returns the factory that takes the place of `spec.make`.
+  std::function<policy::PolicyFactory(const Value& value, const policy::PolicySpec& spec)> wrap;
 };
 
 template <class Entry>

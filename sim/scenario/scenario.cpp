@@ -8,6 +8,7 @@
 #include "sim/scenario/limits.hpp"
 #include "sim/scenario/read_failures.hpp"
 #include "sim/scenario/read_policies.hpp"
+#include "sim/scenario/read_recovery.hpp"
 #include "sim/scenario/sections.hpp"
 #include "sim/step/measured_step.hpp"
 
@@ -30,8 +31,6 @@ void match_step_time(const Value& measured, planner::JobSpec& spec) {
 
 const Key& scenario_key() {
   static const Key root = [] {
-    Key recovery = recovery_key();
-    recovery.affects = Affects::nothing;  // each policy reads these values again as its own
     return Key{"",
                {{"version", Format::count, "1", "The version of the scenario format."},
                 {"name", Format::text, derived("the file's name"),
@@ -43,7 +42,7 @@ const Key& scenario_key() {
                 until_key(),
                 failures_key(),
                 events_key(),
-                recovery,
+                recovery_key(false),
                 {"runs", Format::count, "1", "How many failure histories to simulate.", Affects::nothing},
                 {"seed", Format::count, "1", "The seed from which those histories are drawn.", Affects::runs},
                 policies_key(),
@@ -89,6 +88,8 @@ Scenario read_scenario(Node document, const std::filesystem::path& file,
   scenario.runs = root["runs"].count(most_runs);
   scenario.job.seed = root["seed"].integer(0, largest_seed);
   scenario.policies = read_policies(root);
+  for (const policy::PolicySpec& policy : scenario.policies)
+    scenario.job.draws_rungs |= !policy.recovery.ladder.empty() && policy.recovery.ladder.front().chance < 1;
   return scenario;
 }
 

@@ -33,6 +33,7 @@ struct Snapshot {
   Version version = 0;
   Tier tier = Tier::gpu;
   Damage damage;
+  std::int64_t age = 0;  // the number of checkpoints that its tier has committed since
   /// The present number of each node in `shards`, or -1 if it has left the job. Null if no number has
   /// changed.
   std::shared_ptr<const std::vector<int>> nodes;

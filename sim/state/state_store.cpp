@@ -1,5 +1,7 @@
 #include "sim/state/state_store.hpp"
 
+#include <ranges>
+
 #include "sim/base/lists.hpp"
 #include "sim/state/cells.hpp"
 
@@ -81,13 +83,28 @@ void StateStore::commit_copies(Version version, SharedShardMap copies) {
   older_.clear();
 }
 
-void StateStore::commit_checkpoint(Version version, Tier tier, SharedShardMap shards, int keep) {
-  if (std::ranges::count(checkpoints_, tier, &Snapshot::tier) >= keep)
-    checkpoints_.erase(std::ranges::find(checkpoints_, tier, &Snapshot::tier));
+void StateStore::commit_checkpoint(Version version, Tier tier, SharedShardMap shards, std::int64_t keep,
+                                   std::int64_t count) {
+  for (Snapshot& older : checkpoints_) older.age += older.tier == tier ? count : 0;
+  std::erase_if(checkpoints_, [&](const Snapshot& older) { return older.tier == tier && older.age >= keep; });
   checkpoints_.push_back({std::move(shards), version, tier});
 }
 
+void StateStore::forget_superseded(const std::vector<Version>& bounds) {
+  // Stores that differ only in the order in which their tiers committed should compare equal.
+  std::ranges::stable_sort(checkpoints_, {}, &Snapshot::tier);
+  for (std::size_t next = 1; next < checkpoints_.size(); ++next) {
+    const Snapshot& older = checkpoints_[next - 1];
+    const auto separates = [&](Version bound) {
+      return older.version <= bound && bound < checkpoints_[next].version;
+    };
+    if (older.tier == checkpoints_[next].tier && std::ranges::none_of(bounds, separates))
+      checkpoints_.erase(checkpoints_.begin() + static_cast<std::ptrdiff_t>(--next));
+  }
+}
+
 void StateStore::lose(int node) {
+  insert_sorted(failed_, node);
   crash(node);
   for_each_snapshot(*this, [&](Snapshot& snapshot) {
     if (snapshot.shards) insert_sorted(snapshot.damage.hosts, node);
@@ -106,11 +123,19 @@ void StateStore::destroy(Tier furthest) {
 
 void StateStore::discard_after(Version version) {
   drop_if([&](const Snapshot& snapshot) { return snapshot.version > version; });
+  // The discarded checkpoints no longer count against the `keep` of their tier.
+  std::array<std::optional<std::int64_t>, static_cast<std::size_t>(Tier::storage) + 1> youngest;
+  for (Snapshot& snapshot : checkpoints_ | std::views::reverse) {
+    std::optional<std::int64_t>& age = youngest[static_cast<std::size_t>(snapshot.tier)];
+    age = age.value_or(snapshot.age);
+    snapshot.age -= *age;
+  }
 }
 
 void StateStore::resume(Version version, SharedShardMap live) {
   discard_after(version);
   live_ = {std::move(live), version};
+  failed_.clear();
 }
 
 void StateStore::resume(Version version, SharedShardMap live, const SharedShardMap& copies,
@@ -174,10 +199,19 @@ std::optional<ShardMap> StateStore::missing(const SharedShardMap& copies) const 
   return copies_.absent();
 }
 
-std::optional<Version> StateStore::checkpoint() const {
-  const auto last =
-      std::ranges::find(checkpoints_.rbegin(), checkpoints_.rend(), Tier::storage, &Snapshot::tier);
-  return last == checkpoints_.rend() ? std::nullopt : std::optional(last->version);
+const Snapshot* StateStore::newest_in(Tier tier) const {
+  const auto last = std::ranges::find(checkpoints_.rbegin(), checkpoints_.rend(), tier, &Snapshot::tier);
+  return last == checkpoints_.rend() ? nullptr : &*last;
+}
+
+std::optional<Version> StateStore::checkpoint(Tier tier) const {
+  const Snapshot* last = newest_in(tier);
+  return last == nullptr ? std::nullopt : std::optional(last->version);
+}
+
+bool StateStore::is_in_place(Tier tier, const SharedShardMap& shards) const {
+  const Snapshot* last = newest_in(tier);
+  return last != nullptr && last->shards == shards && !last->nodes && last->damage.hosts.empty();
 }
 
 std::vector<Version> StateStore::versions() const {
@@ -197,11 +231,15 @@ StateStore StateStore::relabelled(const std::vector<Version>& from, const std::v
 }
 
 std::optional<int> StateStore::only_damaged() const {
-  bool uniform = live_.damage.gpus.size() == 1;
+  const Damage* damage = nullptr;
+  bool uniform = true;
   for_each_snapshot(*this, [&](const Snapshot& snapshot) {
-    uniform &= !snapshot.shards || (!snapshot.arrived && !snapshot.nodes && snapshot.damage == live_.damage);
+    if (!snapshot.shards) return;
+    if (damage == nullptr) damage = &snapshot.damage;
+    uniform &= !snapshot.arrived && !snapshot.nodes && snapshot.damage == *damage;
   });
-  return uniform ? std::optional(live_.damage.gpus.front()) : std::nullopt;
+  return uniform && damage != nullptr && damage->gpus.size() == 1 ? std::optional(damage->gpus.front())
+                                                                  : std::nullopt;
 }
 
 StateStore StateStore::with_damage_on(int node) const {

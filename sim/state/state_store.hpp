@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <tuple>
 
 #include "sim/state/snapshot.hpp"
 
@@ -40,9 +41,13 @@ class StateStore {
   /// A version of the redundant copies has arrived everywhere, and replaces all earlier ones.
   void commit_copies(Version version, SharedShardMap copies);
   /// Enters a complete checkpoint, and retains the newest `keep` of its tier. `shards` says where a
-  /// checkpoint in host memory or on disks lies.
+  /// checkpoint in host memory or on disks lies. It stands for `count` checkpoints, of which the earlier ones
+  /// are of no interest.
   void commit_checkpoint(Version version, Tier tier = Tier::storage, SharedShardMap shards = {},
-                         int keep = 1);
+                         std::int64_t keep = 1, std::int64_t count = 1);
+  /// Forgets the checkpoints that no recovery will choose: all but each tier's newest, and its newest up to
+  /// each of these versions.
+  void forget_superseded(const std::vector<Version>& bounds);
 
   /// The node has lost all that it held, in every tier.
   void lose(int node);
@@ -70,8 +75,10 @@ class StateStore {
   /// Returns the shards of `copies` that are not in place at the GPUs' version, or nothing if all are
   /// missing.
   std::optional<ShardMap> missing(const SharedShardMap& copies) const;
-  /// The newest version in shared storage.
-  std::optional<Version> checkpoint() const;
+  /// The version of the tier's newest checkpoint.
+  std::optional<Version> checkpoint(Tier tier = Tier::storage) const;
+  /// Whether the tier's newest checkpoint is undamaged, and lies where `shards` says.
+  bool is_in_place(Tier tier, const SharedShardMap& shards) const;
   /// The version on the GPUs, unless the processes have ended.
   std::optional<Version> on_gpus() const {
     return live_.shards ? std::optional(live_.version) : std::nullopt;
@@ -79,6 +86,8 @@ class StateStore {
   /// Whether the GPUs hold all of a version that is newer than any in shared storage.
   bool can_save() const { return live_.damage.gpus.empty() && on_gpus() > checkpoint().value_or(0); }
   const Damage& damage() const { return live_.damage; }
+  /// The nodes that have lost all that they held since training last resumed, in ascending order.
+  const std::vector<int>& failed_nodes() const { return failed_; }
   /// Returns 0 and every version of which some shard is still held, in ascending order.
   std::vector<Version> versions() const;
 
@@ -95,14 +104,21 @@ class StateStore {
   /// Returns the store as it would be if the damage had hit that node instead.
   StateStore with_damage_on(int node) const;
 
-  friend auto operator<=>(const StateStore&, const StateStore&) = default;
+  /// The failed nodes are left out, since the snapshots show all that their loss means for a recovery.
+  friend auto operator<=>(const StateStore& a, const StateStore& b) { return a.contents() <=> b.contents(); }
+  friend bool operator==(const StateStore& a, const StateStore& b) { return a.contents() == b.contents(); }
 
  private:
+  std::tuple<const Snapshot&, const Snapshot&, const std::vector<Snapshot>&, const std::vector<Snapshot>&>
+  contents() const {
+    return {live_, copies_, older_, checkpoints_};
+  }
   /// Calls `visit` on every snapshot of a store, const or not.
   template <class Store, class Visit>
   static void for_each_snapshot(Store& store, Visit visit);
   template <class Condition>
   void drop_if(Condition condition);
+  const Snapshot* newest_in(Tier tier) const;
   void inherit(const SharedShardMap& copies, Version version);
   ShardMap copies_at(Version version, Tier furthest, const ShardMap* needed = nullptr) const;
   ShardMap at_stake(Version version, const ReplicationPlan& replication) const;
@@ -112,7 +128,8 @@ class StateStore {
   Snapshot live_;
   Snapshot copies_;                    // the redundant copies of the present placement
   std::vector<Snapshot> older_;        // those of earlier placements, kept until the present ones commit
-  std::vector<Snapshot> checkpoints_;  // of all tiers, oldest first
+  std::vector<Snapshot> checkpoints_;  // each tier's are in the order in which they committed
+  std::vector<int> failed_;
 };
 
 }  // namespace elsim::state

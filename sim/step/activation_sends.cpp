@@ -1,3 +1,5 @@
+// Adds the sends between neighbouring pipeline stages to the task graph of a step.
+
 #include "sim/step/stage_tasks.hpp"
 
 namespace elsim::inline step {
@@ -17,9 +19,12 @@ class Sender {
         worker_class_(worker_class),
         arrivals_(arrivals) {}
 
+  /// Sends the result of the pass to each worker that runs some of its sequences through the next chunk or,
+  /// after a backward pass, through the previous chunk.
   void send_output_of(Pass pass) {
     const Worker& from = worker_class_.lead();
     const bool forward = pass.kind == Pass::Kind::forward;
+    // This is the number of the receiving chunk, in the order in which a forward pass visits the chunks.
     const int position = pass.chunk * at_.length + at_.index + (forward ? 1 : -1);
     if (pass.kind == Pass::Kind::weights || position < 0 || position == at_.length * chunks_) return;
     const int stage = at_.first + position % at_.length;
@@ -45,23 +50,29 @@ class Sender {
     return placement_.workload().model->activation(shape_, block) * sequences / shape_.sequences;
   }
 
+  /// Adds one send, which follows `pass` and the previous send, and precedes the pass `next` of `to`.
   void send(Pass pass, const Worker& to, Pass next, Bytes bytes) {
     const WorkerClass& receiver = stages_[to.stage].worker_class_of(to, pass.microbatch);
-    const auto [way, added] = ways_.try_emplace(&receiver);
-    auto& [route, arrivals] = way->second;
+    const auto [entry, added] = receivers_.try_emplace(&receiver);
+    auto& [route, arrivals] = entry->second;
     if (added) {
       route = route_to(to, receiver);
       arrivals = &arrivals_.try_emplace(&receiver, placement_.layout()).first->second;
     }
+    // The route has the streams of all workers in the class, but `bytes` is what one worker sends.
     const double streams = graph_.routes[route].streams / static_cast<double>(worker_class_.workers.size());
-    sent_ = graph_.send(Traffic::pp, route, bytes / streams, {worker_class_.passes.at(pass).end, sent_});
-    graph_.order(sent_, receiver.passes.at(next).start);
+    last_send_ =
+        graph_.send(Traffic::pp, route, bytes / streams, {worker_class_.passes.at(pass).end, last_send_});
+    graph_.order(last_send_, receiver.passes.at(next).start);
     if (chunks_ > 1) return;
+    // If a pass has several senders, their messages arrive one after another.
     Span& arrival = arrivals->at(next);
-    graph_.order(std::exchange(arrival.end, sent_), sent_);
-    if (arrival.start == no_task) arrival.start = sent_;
+    graph_.order(std::exchange(arrival.end, last_send_), last_send_);
+    if (arrival.start == no_task) arrival.start = last_send_;
   }
 
+  /// Returns the route on which the lead worker sends to `to`, and each other worker of the class sends to
+  /// the corresponding worker of its own pipeline.
   int route_to(const Worker& to, const WorkerClass& receiver) {
     const auto connect = [&](Route& all, const Worker& worker) {
       const int lane = to.first_lane + worker.first_lane - worker_class_.lead().first_lane;
@@ -78,9 +89,11 @@ class Sender {
   Arrivals& arrivals_;
   Position at_ = placement_.layout().position(worker_class_.lead().stage);
   int chunks_ = placement_.layout().options.chunks;
+  /// The shape that `size_of` used last. It is kept until the number of sequences changes.
   PassShape shape_{.sequences = 0};
-  std::map<const WorkerClass*, std::pair<int, ByPass<Span>*>> ways_;
-  TaskId sent_ = no_task;
+  /// For each receiver, the index of the route to it and its entry in `arrivals_`.
+  std::map<const WorkerClass*, std::pair<int, ByPass<Span>*>> receivers_;
+  TaskId last_send_ = no_task;
 };
 
 /// Makes a worker receive one message at a time, in the order in which it uses them. An interleaved stage

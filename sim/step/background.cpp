@@ -1,37 +1,12 @@
 #include "sim/step/background.hpp"
 
 #include <cmath>
-#include <map>
 #include <utility>
 
 #include "sim/layout/shard_map.hpp"
 
 namespace elsim::inline step {
 namespace {
-
-/// Collects the legs of one phase.
-class Legs {
- public:
-  /// Adds the route's streams. Streams with the same `kind` and the same number of bytes are merged into one
-  /// leg.
-  void add(std::pair<int, int> kind, const Route& route, Bytes total) {
-    constexpr double most = 1e18;  // This cap keeps absurd sizes from overflowing the integer.
-    const std::int64_t amount = std::llround(std::min(total.value / route.streams, most));
-    if (amount > 0) routes_[{kind, amount}] += route;
-  }
-  std::vector<Leg> list(bool yields = false) && {
-    std::vector<Leg> legs;
-    for (auto& [key, route] : routes_) {
-      route.merge();
-      route.yields = yields;
-      legs.push_back({std::move(route), key.second});
-    }
-    return legs;
-  }
-
- private:
-  std::map<std::pair<std::pair<int, int>, std::int64_t>, Route> routes_;
-};
 
 /// Sums the bytes that each host sends to each destination, so that they travel as one flow over all its
 /// NICs.
@@ -57,6 +32,27 @@ class HostVolumes {
 
 }  // namespace
 
+void Legs::add(std::pair<int, int> kind, const Route& route, Bytes total) {
+  constexpr double most = 1e18;  // This cap keeps absurd sizes from overflowing the integer.
+  const std::int64_t amount = std::llround(std::min(total.value / route.streams, most));
+  if (amount > 0) routes_[{kind, amount}] += route;
+}
+
+std::vector<Leg> Legs::list(bool yields) && {
+  std::vector<Leg> legs;
+  for (auto& [key, route] : routes_) {
+    route.merge();
+    route.yields = yields;
+    legs.push_back({std::move(route), key.second});
+  }
+  return legs;
+}
+
+void Background::add_phase(Seconds fixed, std::vector<Leg> legs) {
+  if (fixed > Seconds{} && !legs.empty()) phases.push_back({Leg{{}, to_time(fixed).count()}});
+  phases.push_back(std::move(legs));
+}
+
 InFlight in_phase(const Background& transfer, int number, int phase) {
   if (phase == std::ssize(transfer.phases)) return {};
   InFlight flight{number, phase};
@@ -71,7 +67,10 @@ CopyOrder all_copies(const Placement& placement, const ReplicationPlan& replicat
 Background copy_transfer(const Placement& placement, const ReplicationPlan& replication,
                          const CopyOrder& order) {
   const Workload& workload = placement.workload();
-  const Fabric& fabric = placement.fabric();
+  const Software& software = replication.software;
+  Fabric fabric = placement.fabric();
+  fabric.set_software(software);
+  const auto destination = [&](Place host) { return replication.on_disk ? Place::disk(host.node) : host; };
   std::vector<Bytes> sizes(placement.stages());  // Cached per stage, since its workers have equal sizes.
   const auto size = [&](const Worker& worker, auto shards) {
     Bytes& known = sizes[worker.stage];
@@ -90,34 +89,52 @@ Background copy_transfer(const Placement& placement, const ReplicationPlan& repl
     }
     const std::vector<Place> hosts = hosts_for(worker, copy.holders);
     for (std::size_t rank = 0; rank < hosts.size(); ++rank)
-      volumes.add(worker.gpus[rank].node, hosts[rank], {worker.stage, copy.buffer},
+      volumes.add(worker.gpus[rank].node, destination(hosts[rank]), {worker.stage, copy.buffer},
                   bytes / static_cast<double>(hosts.size()));
   }
-  if (replication.runs_forward) return {{std::move(direct).list()}, true};
+  Background transfer;
+  if (replication.runs_forward) {
+    transfer.add_phase(software.move.fixed, std::move(direct).list());
+    transfer.end_snapshot();
+    return transfer;
+  }
 
   std::ranges::fill(sizes, Bytes{});
   Legs snapshots;
   for (const int index : order.snapshots) {
     const Worker& worker = placement.workers()[index];
-    snapshots.add({worker.stage, 0}, fabric.between(worker.gpus, hosts_for(worker, worker.gpus)),
-                  size(worker, [&] { return snapshot_shards(placement, replication, worker); }));
+    const Bytes bytes = size(worker, [&] { return snapshot_shards(placement, replication, worker); });
+    snapshots.add({worker.stage, 0}, fabric.between(worker.gpus, hosts_for(worker, worker.gpus)), bytes);
+    if (!replication.on_disk) continue;
+    for (const Place gpu : worker.gpus)
+      volumes.add(gpu.node, Place::disk(gpu.node), {worker.stage, 0},
+                  bytes / static_cast<double>(worker.gpus.size()));
   }
-  return {{std::move(snapshots).list(), volumes.legs(fabric, replication.yields)}, true};
+  transfer.add_phase(software.snapshot.fixed, std::move(snapshots).list());
+  transfer.end_snapshot();
+  // The same flows repeat for each snapshot, so the fixed cost of setting up a move is not paid.
+  transfer.add_phase({}, volumes.legs(fabric, replication.yields));
+  return transfer;
 }
 
-Background checkpoint_transfer(const Placement& placement, bool through_host) {
+Background checkpoint_transfer(const Placement& placement, bool through_host, const Software& software) {
+  Fabric fabric = placement.fabric();
+  fabric.set_software(software);
   Legs from_gpus;
   HostVolumes volumes;
   for (const Worker& worker : placement.workers()) {
     const Bytes each = checkpoint_bytes(placement, worker.stage);
     const std::vector<Place> to =
         through_host ? hosts_for(worker, worker.gpus) : std::vector(worker.gpus.size(), Place::storage());
-    from_gpus.add({worker.stage, 0}, placement.fabric().between(worker.gpus, to),
+    from_gpus.add({worker.stage, 0}, fabric.between(worker.gpus, to),
                   each * static_cast<double>(worker.gpus.size()));
     for (const Place gpu : worker.gpus) volumes.add(gpu.node, Place::storage(), {worker.stage, 0}, each);
   }
-  if (!through_host) return {{std::move(from_gpus).list()}, true};
-  return {{std::move(from_gpus).list(), volumes.legs(placement.fabric())}, true};
+  Background transfer;
+  transfer.add_phase((through_host ? software.snapshot : software.save).fixed, std::move(from_gpus).list());
+  transfer.end_snapshot();
+  if (through_host) transfer.add_phase(software.save.fixed, volumes.legs(fabric));
+  return transfer;
 }
 
 Background timed_transfer(std::initializer_list<Time> phases) {

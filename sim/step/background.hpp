@@ -4,6 +4,7 @@
 
 #include <array>
 #include <cstdint>
+#include <map>
 #include <vector>
 
 #include "sim/base/time.hpp"
@@ -28,16 +29,21 @@ struct Leg {
 /// previous phase have ended. The transferred version commits when the last phase ends.
 struct Background {
   std::vector<std::vector<Leg>> phases;
-  bool snapshots = false;  // Whether the first phase reads GPU state, so that the next update must wait.
+  int snapshot_phases = 0;  // The first phases read GPU state, so the next update must wait for this many.
+  bool stalls = false;  // Whether training stops during those phases. A wait for the transfer ends with them.
 
-  /// Whether training stops during the first phase. A wait for such a transfer ends with that phase.
-  bool stalls = false;
+  /// Appends a phase of legs. If the software has a fixed cost for it, a phase that only waits comes first.
+  void add_phase(Seconds fixed, std::vector<Leg> legs);
+  /// Marks the phases so far as those that read GPU state.
+  void end_snapshot() { snapshot_phases = static_cast<int>(phases.size()); }
   friend bool operator==(const Background&, const Background&) = default;
 };
 
-/// The slots for background transfers. Each channel carries one transfer at a time.
-enum Channel : std::uint8_t { copy_channel, checkpoint_channel };
-inline constexpr std::array channels{copy_channel, checkpoint_channel};
+/// The slots for background transfers. Each channel carries one transfer at a time: redundant copies, a
+/// checkpoint to host memory, to disks or to shared storage, or the state that joining nodes fetch.
+enum Channel : std::uint8_t { copy_channel, host_channel, disk_channel, checkpoint_channel, join_channel };
+inline constexpr std::array channels{copy_channel, host_channel, disk_channel, checkpoint_channel,
+                                     join_channel};
 
 /// The progress of a channel's transfer. `transfer` is the transfer's number, or -1 if the channel is idle.
 struct InFlight {
@@ -69,7 +75,20 @@ Background copy_transfer(const Placement& placement, const ReplicationPlan& repl
 
 /// Returns the transfer that writes a checkpoint, either from the GPUs straight to storage or through a
 /// snapshot in host memory.
-Background checkpoint_transfer(const Placement& placement, bool through_host);
+Background checkpoint_transfer(const Placement& placement, bool through_host, const Software& software);
+
+/// Collects the legs of one phase.
+class Legs {
+ public:
+  /// Adds the route's streams. Streams with the same `kind` and the same number of bytes are merged into one
+  /// leg.
+  void add(std::pair<int, int> kind, const Route& route, Bytes total);
+  std::vector<Leg> list(bool yields = false) &&;
+
+ private:
+  std::map<std::pair<std::pair<int, int>, std::int64_t>, Route> routes_;
+};
+
 /// Returns a transfer whose phases take the given times and use no links.
 Background timed_transfer(std::initializer_list<Time> phases);
 

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "sim/step/background.hpp"
@@ -9,9 +10,12 @@
 
 namespace elsim::inline step {
 
+/// The transfer of each channel, which is empty if the channel is idle.
+using Transfers = std::array<Background, channels.size()>;
+
 /// The background transfers that run concurrently with a task graph, and the options of the execution.
 struct StepEnvironment {
-  std::array<const Background*, channels.size()> transfers{};  // The transfers that `backlog` refers to.
+  const Transfers* transfers = nullptr;  // The transfers that `backlog` refers to.
   Backlog backlog;
   TaskId update = no_task;  // The task that must wait for snapshots in flight.
   /// If set, the execution continues until this channel is idle or, if its transfer stalls training, until
@@ -31,7 +35,17 @@ struct Execution {
   std::array<std::optional<Seconds>, channels.size()> commits;
 };
 
-/// Runs every task on the engine, concurrently with the background transfers.
-Execution execute(const TaskGraph& graph, const StepEnvironment& environment = {});
+/// From some time on, the same tasks and transfers run at other speeds. The graph and the transfers differ
+/// from the first ones only in their times and their links.
+struct Retiming {
+  Seconds at;
+  const TaskGraph* graph = nullptr;
+  const Transfers* transfers = nullptr;
+};
+
+/// Runs every task on the engine, concurrently with the background transfers. `retimings` is in order of
+/// time.
+Execution execute(const TaskGraph& graph, const StepEnvironment& environment = {},
+                  std::span<const Retiming> retimings = {});
 
 }  // namespace elsim::inline step

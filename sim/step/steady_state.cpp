@@ -14,9 +14,10 @@ struct Walk {
   Time committed = never;
 
   /// Runs steps until `most` are done or, if `most` is 0, until the transfer has ended.
-  void go(StepSimulator& simulator, std::int64_t most) {
+  void run_steps(StepSimulator& simulator, std::int64_t most) {
     while (now < longest_run && (most > 0 ? steps < most : !backlog[channel].idle())) {
       const StepResult step_result = simulator.step(backlog);
+      // Identical steps are taken together, up to the number asked for and the end of the longest run.
       const std::int64_t count = std::min({step_result.repeats, most > 0 ? most - steps : step_result.repeats,
                                            longest_run / step_result.duration + 1});
       if (const std::optional<Time> at = step_result.commits[channel]) committed = now + *at;
@@ -36,23 +37,24 @@ SendCycle send_cycle(StepSimulator& simulator) {
   Walk walk{copy_channel};
   walk.backlog[copy_channel] =
       simulator.begin(copy_transfer(placement, replication, all_copies(placement, replication)));
-  walk.go(simulator, replication.every_steps);
+  walk.run_steps(simulator, replication.every_steps);
+  // If the copies have not arrived when the next snapshot is due, training waits for them.
   const Time wait =
       walk.backlog[copy_channel].idle() ? Time{} : simulator.wait(walk.backlog, copy_channel).duration;
   return {walk.now + wait, walk.steps};
 }
 
-Overlap overlap_with_steps(StepSimulator& simulator, const InFlight& checkpoint) {
-  Walk walk{checkpoint_channel};
-  walk.backlog[checkpoint_channel] = checkpoint;
+Overlap overlap_with_steps(StepSimulator& simulator, const InFlight& checkpoint, Channel channel) {
+  Walk walk{channel};
+  walk.backlog[channel] = checkpoint;
   Time stall{};
   if (simulator.stalls(checkpoint)) {
-    const StepResult wait = simulator.wait(walk.backlog, checkpoint_channel);
-    if (wait.backlog[checkpoint_channel].idle()) return {wait.duration, wait.duration, wait.duration};
+    const StepResult wait = simulator.wait(walk.backlog, channel);
+    if (wait.backlog[channel].idle()) return {wait.duration, wait.duration, wait.duration};
     walk.backlog = wait.backlog;
     walk.now = stall = wait.duration;
   }
-  walk.go(simulator, 0);
+  walk.run_steps(simulator, 0);
   return {walk.committed, std::max(walk.now - simulator.step().duration * walk.steps, stall), stall};
 }
 

@@ -21,6 +21,6 @@ struct Overlap {
   Time delay{};     // Time that the checkpoint adds to the steps, including the stall.
   Time stall{};     // Time for which training is stopped.
 };
-Overlap overlap_with_steps(StepSimulator& simulator, const InFlight& checkpoint);
+Overlap overlap_with_steps(StepSimulator& simulator, const InFlight& checkpoint, Channel channel);
 
 }  // namespace elsim::inline step

@@ -17,14 +17,16 @@ StepTopology StepTopology::build(const Placement& placement, const ReplicationPl
   return {&placement, &replication, std::move(folding), std::move(links)};
 }
 
-StepNetwork::StepNetwork(const StepTopology& topology, const SlowNodes& slow, const Transfers& transfers,
-                         const StepStart& start)
-    : placement_(topology.placement), replication_(topology.replication), folding_(topology.folding) {
+StepNetwork::StepNetwork(const StepTopology& topology, const SlowNodes& slow, Transfers transfers,
+                         const StepStart& start, Folding coarsest)
+    : placement_(topology.placement),
+      replication_(topology.replication),
+      folding_(std::move(coarsest)),
+      transfers_(std::move(transfers)) {
   if (!slow.empty()) slowed_ = placement_->with_slow(slow);
   std::vector<Route*> homes;
   std::vector<Route> others;
   for (const Channel channel : channels) {
-    if (transfers[channel] != nullptr) transfers_[channel] = *transfers[channel];
     for (std::vector<Leg>& phase : transfers_[channel].phases) {
       for (Leg& leg : phase) {
         homes.push_back(&leg.route);
@@ -37,7 +39,7 @@ StepNetwork::StepNetwork(const StepTopology& topology, const SlowNodes& slow, co
     others.push_back(placement_->fabric().between(copy.holders, placement_->workers()[copy.worker].gpus));
   }
   const Route slowed = placement().fabric().slow_links();
-  if (!others.empty() || !slow.empty())
+  if (!others.empty() || !slow.empty() || folding_ != topology.folding)
     folding_ =
         topology.links.same_traffic(same_faults(folding_, placement(), *replication_, start), others, slowed);
 

@@ -27,11 +27,9 @@ struct StepTopology {
 /// step on it grows with the number of pipeline classes, not with the number of pipelines.
 class StepNetwork {
  public:
-  using Transfers = std::array<const Background*, channels.size()>;
-
-  /// The topology must outlive this object.
-  StepNetwork(const StepTopology& topology, const SlowNodes& slow, const Transfers& transfers,
-              const StepStart& start);
+  /// The network's folding is `coarsest` or a finer one. The topology must outlive this object.
+  StepNetwork(const StepTopology& topology, const SlowNodes& slow, Transfers transfers,
+              const StepStart& start, Folding coarsest);
 
   const Wiring& wiring() const { return wiring_; }
   const Folding& folding() const { return folding_; }
@@ -39,7 +37,7 @@ class StepNetwork {
   StepGraph build(const StepStart& start) const;
   /// Returns the environment in which `step` runs with the given backlog.
   StepEnvironment environment(const StepGraph& step, const Backlog& backlog) const {
-    return {{&transfers_[copy_channel], &transfers_[checkpoint_channel]}, backlog, step.update};
+    return {&transfers_, backlog, step.update};
   }
 
  private:
@@ -50,7 +48,7 @@ class StepNetwork {
   const ReplicationPlan* replication_;
   Folding folding_;
   Wiring wiring_;
-  std::array<Background, channels.size()> transfers_;
+  Transfers transfers_;
 };
 
 }  // namespace elsim::inline step

@@ -1,6 +1,7 @@
 #include "sim/step/step_simulator.hpp"
 
 #include <algorithm>
+#include <deque>
 #include <limits>
 #include <utility>
 
@@ -8,20 +9,34 @@
 
 namespace elsim::inline step {
 
+namespace {
+
+std::shared_ptr<const Coverage> coverage_of(const StepGraph& step, const Execution& run) {
+  return step.on_classes.empty() ? nullptr : std::make_shared<Coverage>(step, run.ends);
+}
+
+/// Returns the slow nodes in each part of a step, with the time at which that part begins.
+std::vector<std::pair<Time, SlowNodes>> parts_of(const Speeds& speeds) {
+  std::vector<std::pair<Time, SlowNodes>> parts = speeds.changes;
+  parts.insert(parts.begin(), {Time{}, speeds.slow});
+  return parts;
+}
+
+}  // namespace
+
 StepSimulator::StepSimulator(Placement placement, ReplicationPlan replication, Fidelity fidelity)
     : placement_(std::move(placement)), replication_(std::move(replication)), fidelity_(fidelity) {}
 
 StepSimulator::Staged StepSimulator::stage(const Backlog& backlog, const StepStart& start,
                                            const SlowNodes& slow) {
-  StepNetwork::Transfers transfers{};
-  for (const Channel channel : channels) {
-    if (!backlog[channel].idle()) transfers[channel] = &transfers_[backlog[channel].transfer];
-  }
   const bool first = !topology_;
   if (!topology_) topology_ = StepTopology::build(placement_, replication_, fidelity_, graph_);
-  const std::tuple key(backlog[copy_channel].transfer, backlog[checkpoint_channel].transfer, start.refetch,
-                       slow);
-  const StepNetwork& network = networks_.try_emplace(key, *topology_, slow, transfers, start).first->second;
+  std::array<int, channels.size()> numbers{};
+  std::ranges::transform(backlog, numbers.begin(), &InFlight::transfer);
+  const std::tuple key(numbers, start.refetch, slow);
+  if (!networks_.contains(key))
+    networks_.try_emplace(key, *topology_, slow, transfers_of(backlog), start, topology_->folding);
+  const StepNetwork& network = networks_.at(key);
   const std::pair wanted(&network, start.microbatch);
   if (first && start == StepStart{} && slow.empty() && network.folding() == topology_->folding) {
     static_cast<Wiring&>(graph_.graph) = network.wiring();
@@ -30,6 +45,14 @@ StepSimulator::Staged StepSimulator::stage(const Backlog& backlog, const StepSta
   }
   staged_ = wanted;
   return {graph_, network.environment(graph_, backlog), network.folding()};
+}
+
+Transfers StepSimulator::transfers_of(const Backlog& backlog) const {
+  Transfers transfers;
+  for (const Channel channel : channels) {
+    if (!backlog[channel].idle()) transfers[channel] = transfers_[backlog[channel].transfer];
+  }
+  return transfers;
 }
 
 void StepSimulator::release_graph() {
@@ -43,22 +66,22 @@ InFlight StepSimulator::begin(const Background& transfer) {
   return in_phase(transfer, static_cast<int>(known), 0);
 }
 
-StepResult StepSimulator::step(const Backlog& backlog, const StepStart& start, const SlowNodes& slow) {
-  if (fidelity_ == Fidelity::jump && start == StepStart{}) {
-    if (std::optional<StepResult> steady = steady_step(backlog, slow)) return *std::move(steady);
+StepResult StepSimulator::step(const Backlog& backlog, const StepStart& start, const Speeds& speeds) {
+  if (fidelity_ == Fidelity::jump && start == StepStart{} && speeds.changes.empty()) {
+    if (std::optional<StepResult> steady = steady_step(backlog, speeds)) return *std::move(steady);
   }
-  return result_of({backlog, start, std::nullopt, slow});
+  return result_of({backlog, start, std::nullopt, speeds});
 }
 
-StepResult StepSimulator::wait(const Backlog& backlog, Channel channel, const SlowNodes& slow) {
-  return result_of({backlog, {}, channel, slow});
+StepResult StepSimulator::wait(const Backlog& backlog, Channel channel, const Speeds& speeds) {
+  return result_of({backlog, {}, channel, speeds});
 }
 
 /// As long as no background leg ends, a step does not depend on how much is left of each leg. All steps with
 /// the same running legs therefore share one cached result, in which those legs start from their full
 /// amounts. Returns nothing if a leg would end during this step.
-std::optional<StepResult> StepSimulator::steady_step(const Backlog& backlog, const SlowNodes& slow) {
-  StepKey key{backlog, {}, std::nullopt, slow};
+std::optional<StepResult> StepSimulator::steady_step(const Backlog& backlog, const Speeds& speeds) {
+  StepKey key{backlog, {}, std::nullopt, speeds};
   const Backlog& fresh = key.backlog;
   for (InFlight& flight : key.backlog) {
     for (std::size_t leg = 0; leg < flight.left.size(); ++leg) {
@@ -91,17 +114,44 @@ StepResult StepSimulator::result_of(const StepKey& key) {
 }
 
 Execution StepSimulator::execute_wait(const StepKey& key) const {
-  Fabric fabric = placement_.fabric();
-  fabric.set_slow(key.slow);
-  std::array<Background, channels.size()> transfers;
-  for (const Channel channel : channels) {
-    if (!key.backlog[channel].idle()) transfers[channel] = transfers_[key.backlog[channel].transfer];
-    for (std::vector<Leg>& phase : transfers[channel].phases) {
-      for (Leg& leg : phase) fabric.slow_down(leg.route);
+  const TaskGraph no_tasks;
+  std::deque<Transfers> slowed;
+  std::vector<Retiming> parts;
+  for (const auto& [at, slow] : parts_of(key.speeds)) {
+    Fabric fabric = placement_.fabric();
+    fabric.set_slow(slow);
+    for (Background& transfer : slowed.emplace_back(transfers_of(key.backlog))) {
+      for (Leg& leg : transfer.phases | std::views::join) fabric.slow_down(leg.route);
     }
+    parts.push_back({to_seconds(at), &no_tasks, &slowed.back()});
   }
-  const StepNetwork::Transfers slowed{&transfers[copy_channel], &transfers[checkpoint_channel]};
-  return execute({}, {slowed, key.backlog, no_task, key.awaited});
+  return execute(no_tasks, {&slowed.front(), key.backlog, no_task, key.awaited}, std::span(parts).subspan(1));
+}
+
+/// Each part of the step gets its own graph and network. They must have the same tasks, so the folding is
+/// refined until it suits all of them.
+Execution StepSimulator::execute_with_changes(const StepKey& key, std::shared_ptr<const Coverage>& coverage) {
+  const std::vector<std::pair<Time, SlowNodes>> speeds = parts_of(key.speeds);
+  Folding folding = stage(key.backlog, key.start, key.speeds.slow).folding;
+  std::vector<std::unique_ptr<StepNetwork>> networks(speeds.size());
+  for (std::size_t part = speeds.size() - 1, agreeing = 0; agreeing < speeds.size();
+       part = (part + 1) % speeds.size()) {
+    networks[part] = std::make_unique<StepNetwork>(topology_.value(), speeds[part].second,
+                                                   transfers_of(key.backlog), key.start, folding);
+    agreeing = networks[part]->folding() == folding ? agreeing + 1 : 1;
+    folding = networks[part]->folding();
+  }
+  std::deque<StepGraph> steps;
+  std::vector<Retiming> parts;
+  for (std::size_t part = 0; part < speeds.size(); ++part) {
+    const StepGraph& step = steps.emplace_back(networks[part]->build(key.start));
+    parts.push_back(
+        {to_seconds(speeds[part].first), &step.graph, networks[part]->environment(step, {}).transfers});
+  }
+  Execution run = execute(steps.front().graph, networks.front()->environment(steps.front(), key.backlog),
+                          std::span(parts).subspan(1));
+  coverage = coverage_of(steps.front(), run);
+  return run;
 }
 
 StepResult StepSimulator::simulate(const StepKey& key) {
@@ -109,11 +159,12 @@ StepResult StepSimulator::simulate(const StepKey& key) {
   Execution run;
   if (key.awaited) {
     run = execute_wait(key);
+  } else if (!key.speeds.changes.empty()) {
+    run = execute_with_changes(key, step_result.coverage);
   } else {
-    const Staged staged = stage(key.backlog, key.start, key.slow);
+    const Staged staged = stage(key.backlog, key.start, key.speeds.slow);
     run = execute(staged.step.graph, staged.environment);
-    if (!staged.step.on_classes.empty())
-      step_result.coverage = std::make_shared<Coverage>(staged.step, run.ends);
+    step_result.coverage = coverage_of(staged.step, run);
   }
   step_result.duration = to_time(run.duration);
   step_result.backlog = std::move(run.backlog);

@@ -26,6 +26,14 @@ struct StepResult {
   std::int64_t repeats = 1;
 };
 
+/// The speeds of the job's nodes during one step or wait.
+struct Speeds {
+  SlowNodes slow;                                   // at its start
+  std::vector<std::pair<Time, SlowNodes>> changes;  // in order of time, which counts from its start
+
+  friend auto operator<=>(const Speeds&, const Speeds&) = default;
+};
+
 /// Simulates the steps of one placement under one replication plan. A step is a pure function of its initial
 /// backlog, its starting point and the slow nodes, so each distinct step is simulated only once, except under
 /// `Fidelity::exact`.
@@ -52,14 +60,15 @@ class StepSimulator {
 
   /// Registers the transfer and returns its progress at the start, for use in a backlog.
   InFlight begin(const Background& transfer);
-  StepResult step(const Backlog& backlog = {}, const StepStart& start = {}, const SlowNodes& slow = {});
+  StepResult step(const Backlog& backlog = {}, const StepStart& start = {}, const Speeds& speeds = {});
   /// Whether training must stop during the transfer's current phase.
   bool stalls(const InFlight& flight) const {
-    return !flight.idle() && flight.phase == 0 && transfers_[flight.transfer].stalls;
+    return !flight.idle() && transfers_[flight.transfer].stalls &&
+           flight.phase < transfers_[flight.transfer].snapshot_phases;
   }
   /// Simulates a pause in training until the channel is idle or, if its transfer stalls training, until the
   /// stall ends.
-  StepResult wait(const Backlog& backlog, Channel channel, const SlowNodes& slow = {});
+  StepResult wait(const Backlog& backlog, Channel channel, const Speeds& speeds = {});
 
  private:
   /// The cache key of a step or, if `awaited` is set, of a wait.
@@ -67,22 +76,24 @@ class StepSimulator {
     Backlog backlog;
     StepStart start;
     std::optional<Channel> awaited;
-    SlowNodes slow;
+    Speeds speeds;
     friend auto operator<=>(const StepKey&, const StepKey&) = default;
   };
 
   StepResult result_of(const StepKey& key);
   StepResult simulate(const StepKey& key);
-  std::optional<StepResult> steady_step(const Backlog& backlog, const SlowNodes& slow);
+  std::optional<StepResult> steady_step(const Backlog& backlog, const Speeds& speeds);
+  Transfers transfers_of(const Backlog& backlog) const;
   Execution execute_wait(const StepKey& key) const;
+  Execution execute_with_changes(const StepKey& key, std::shared_ptr<const Coverage>& coverage);
 
   Placement placement_;
   ReplicationPlan replication_;
   Fidelity fidelity_;
   std::vector<Background> transfers_;
   std::optional<StepTopology> topology_;
-  /// Cached networks, keyed by the two channels' transfers, the copies to refetch and the slow nodes.
-  std::map<std::tuple<int, int, std::vector<int>, SlowNodes>, StepNetwork> networks_;
+  /// Cached networks, keyed by the channels' transfers, the copies to refetch and the slow nodes.
+  std::map<std::tuple<std::array<int, channels.size()>, std::vector<int>, SlowNodes>, StepNetwork> networks_;
   std::pair<const StepNetwork*, int> staged_;  // The network and first micro-batch of `graph_`.
   StepGraph graph_;
   std::map<StepKey, StepResult> results_;

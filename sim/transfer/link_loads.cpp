@@ -12,6 +12,7 @@ namespace elsim::transfer {
 namespace {
 
 constexpr int kinds_in_a_node = static_cast<int>(LinkKind::uplink_out);
+constexpr int first_limit = static_cast<int>(LinkKind::storage_port);
 
 /// Adds up the bytes that must cross each link, in order to find the bottleneck. A node's links of one kind
 /// are checked both one by one and together.
@@ -19,6 +20,7 @@ class LinkLoads {
  public:
   LinkLoads(const Cluster& cluster, const Fabric& fabric)
       : cluster_(cluster),
+        fabric_(fabric),
         width_(std::max(cluster.nics, cluster.gpus_per_node)),
         lanes_(fabric.nodes(), kinds_in_a_node * width_) {}
 
@@ -39,6 +41,14 @@ class LinkLoads {
   void add(LinkKind kind, Place place, Bytes bytes) { add(kind, {&place, 1}, bytes); }
   /// Adds bytes to a rack's uplink or to the storage link.
   void add_outer(LinkKind kind, int rack, Bytes bytes) { outer_[{kind, rack}] += bytes; }
+
+  /// Adds bytes to each limit of a node that a transfer between the two places meets.
+  void add_limits(Place from, Place to, Bytes bytes) {
+    fabric_.for_each_limit(from, to, [&](Fabric::Limit limit, Place place) {
+      const auto kind = static_cast<LinkKind>(first_limit + static_cast<int>(limit));
+      outer_[{kind, place.node}] += bytes;
+    });
+  }
 
   Bottleneck bottleneck() {
     Bottleneck worst;
@@ -81,10 +91,14 @@ class LinkLoads {
     if (kind <= LinkKind::pcie_in) return cluster_.host.pcie;
     if (kind == LinkKind::storage_read) return cluster_.storage.read;
     if (kind == LinkKind::storage_write) return cluster_.storage.write;
-    return cluster_.inter_node.rate() * cluster_.racks.nodes / cluster_.racks.oversubscription;
+    if (kind < LinkKind::storage_port)
+      return cluster_.inter_node.rate() * cluster_.racks.nodes / cluster_.racks.oversubscription;
+    return fabric_.bandwidth(static_cast<Fabric::Limit>(static_cast<int>(kind) - first_limit)) *
+           (kind == LinkKind::software_snapshot ? cluster_.gpus_per_node : 1);
   }
 
   const Cluster& cluster_;
+  const Fabric& fabric_;
   int width_;
   ByNode<Lane> lanes_;
   std::map<std::pair<LinkKind, int>, Bytes> outer_;
@@ -101,6 +115,10 @@ void add_request(LinkLoads& loads, const Cluster& cluster, const SliceRequest& r
     sent = shared ? request.size : sent + request.size;
     if (!request.nearby && !(shared && cluster.racks.nvlink)) loads.add(LinkKind::nic_in, gpus, request.size);
     if (!sender.is_gpu() && !shared) loads.add(LinkKind::pcie_in, gpus, request.size);
+    // A node must take in the whole slice, but it is open which of several disks, or whether storage, sends
+    // it.
+    if (sender.is_gpu() || sender.is_host() || (!shared && request.senders.size() == 1))
+      loads.add_limits(sender, gpus.front(), request.size);
     if (!sender.is_gpu() || !request.nearby) return;
     for (const Place gpu : gpus) loads.add(LinkKind::intra_node_in, gpu, request.size);
   });
@@ -159,6 +177,7 @@ Bottleneck bottleneck_of(const Cluster& cluster, const Fabric& fabric, const Mov
     const auto& [slice, from, to, bytes, relay, hops] = transfer;
     for (const int gpu : move.plan.relays[relay]) hand_over(to, {to.node, gpu}, bytes);
     if (!from.is_gpu()) loads.add(LinkKind::pcie_in, to, bytes);
+    loads.add_limits(from, to, bytes);
     if (from.is_gpu() && fabric.nvlink_domain(from.node) == fabric.nvlink_domain(to.node)) {
       hand_over(from, to, bytes);
     } else if (from.node != to.node) {

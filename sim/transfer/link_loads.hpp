@@ -16,7 +16,15 @@ enum class LinkKind : std::uint8_t {
   uplink_out,
   uplink_in,
   storage_read,
-  storage_write
+  storage_write,
+  // The rest are the limits of one node, in the order of `Fabric::Limit`.
+  storage_port,
+  disk_read,
+  disk_write,
+  software_snapshot,
+  software_save,
+  software_load,
+  software_move
 };
 
 /// The link that needs the most time to carry its bytes during a move.

@@ -79,7 +79,9 @@ Seconds receiving_time(const Cluster& cluster, const Fabric& fabric, const Trans
         fabric.nvlink_domain(transfer.from.node) != fabric.nvlink_domain(transfer.to.node))
       entering[transfer.to.node] += transfer.bytes;
   }
-  return std::ranges::max(entering) / cluster.inter_node.rate();
+  const Bandwidth limit = fabric.software().move.rate;
+  return std::ranges::max(entering) /
+         (limit > Bandwidth{} ? std::min(limit, cluster.inter_node.rate()) : cluster.inter_node.rate());
 }
 
 }  // namespace
@@ -100,6 +102,8 @@ Move plan_move(const Workload& workload, const Fabric& fabric, const ShardMap& h
       move = std::move(forwarded);
   }
   move.bytes = move.plan.bytes();
+  if (!move.plan.transfers.empty())
+    move.time += (move.storage_bytes > Bytes{} ? fabric.software().load : fabric.software().move).fixed;
   std::vector<bool> sends(fabric.nodes());
   for (const Transfer& transfer : move.staging.parking.transfers) sends[transfer.from.node] = true;
   for (const Transfer& transfer : move.plan.transfers) {
@@ -110,6 +114,21 @@ Move plan_move(const Workload& workload, const Fabric& fabric, const ShardMap& h
     if (sends[node]) move.senders.push_back(node);
   }
   return move;
+}
+
+Background in_background(const Fabric& fabric, const TransferPlan& plan) {
+  std::map<std::tuple<Place, Place, int>, Bytes> shipments;
+  for (const Transfer& transfer : plan.transfers)
+    shipments[{transfer.from, transfer.to, transfer.relay}] += transfer.bytes;
+  Legs legs;
+  Route route;
+  for (const auto& [ends, bytes] : shipments) {
+    lay_route(route, fabric, std::get<0>(ends), std::get<1>(ends), plan.relays[std::get<2>(ends)]);
+    legs.add({}, route, bytes);
+  }
+  Background transfer;
+  transfer.add_phase(fabric.software().move.fixed, std::move(legs).list());
+  return transfer;
 }
 
 }  // namespace elsim::transfer

@@ -12,7 +12,8 @@ namespace elsim::transfer {
 struct Move {
   TransferPlan plan;
   Staging staging;
-  Seconds time;              // Time simulated on an otherwise idle cluster, including staging.
+  Seconds
+      time;  // Time simulated on an otherwise idle cluster, including staging and the software's fixed cost.
   Bytes bytes;               // Bytes that enter nodes from other nodes or from storage.
   Bytes storage_bytes;       // The part of `bytes` that is read from storage.
   std::vector<int> senders;  // The nodes that the move reads from, sorted.
@@ -24,6 +25,9 @@ struct Move {
 /// other if that is faster than sending it to each of them.
 Move plan_move(const Workload& workload, const Fabric& fabric, const ShardMap& held, const ShardMap& needed,
                Fidelity fidelity = Fidelity::jump, Load load = Load::once);
+
+/// Returns the plan's transfers as a background transfer. The fabric and the plan must not use tp symmetry.
+Background in_background(const Fabric& fabric, const TransferPlan& plan);
 
 /// Returns a lower bound on the time of any plan that reads from the same kinds of source. The bound is the
 /// longest time needed by the bytes that must cross a receiver's links, a sole sender's links, PCIe or the

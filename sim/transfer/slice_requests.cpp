@@ -9,12 +9,12 @@
 namespace elsim::transfer {
 namespace {
 
-/// Chooses the GPUs among the holders as senders. If there are none it chooses the hosts, and otherwise
-/// storage.
+/// Chooses the GPUs among the holders as senders. If there are none it chooses the hosts, and otherwise the
+/// disks or storage.
 void choose_senders(std::span<const Place> holders, std::vector<Place>& senders) {
   senders.clear();
   std::ranges::copy_if(holders, std::back_inserter(senders), &Place::is_gpu);
-  if (senders.empty()) std::ranges::remove_copy_if(holders, std::back_inserter(senders), &Place::is_storage);
+  if (senders.empty()) std::ranges::copy_if(holders, std::back_inserter(senders), &Place::is_host);
   if (senders.empty()) senders.assign(holders.begin(), holders.end());
 }
 

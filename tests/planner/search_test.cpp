@@ -76,7 +76,7 @@ class Exhaustive {
     const Placement placement(workload_, layout);
     const ReplicationPlan replication = evaluator_.replicate(placement);
     if (keeps_copies_ && replication.copies.empty()) return;
-    const std::vector<Memory> memory = memory_by_stage(placement, replication, false);
+    const std::vector<Memory> memory = memory_by_stage(placement, replication);
     for (std::size_t stage = 0; stage < memory.size(); ++stage) {
       if (memory[stage].total() > workload_.cluster.gpu.memory)
         layout.pipelines.front().stages[stage].recompute = Recompute::full;

@@ -1,0 +1,181 @@
+// `stops: group` lets the healthy replicas train on while a damaged one recovers, as torchft and FT-HSDP do.
+// It works with any response, which gets to decide only when the healthy replicas cannot go on by themselves.
+
+#include <map>
+#include <set>
+
+#include "policies/response/replicas.hpp"
+#include "sim/scenario/registry.hpp"
+
+namespace elsim::policies {
+namespace {
+
+class ReplicaGroups final : public policy::Policy {
+ public:
+  ReplicaGroups(Batch batch, std::unique_ptr<Policy> response)
+      : batch_(batch), response_(std::move(response)) {}
+
+  policy::Actions react(const policy::Events& events, const policy::JobView& job) override {
+    held_.insert(held_.end(), events.begin(), events.end());
+    for (const policy::Event& event : events) note(event, job);
+    const policy::JobState state = job.progress().state;
+    if (state == policy::JobState::stopped && !response_decides_) {
+      if (std::optional<policy::Recover> recover = drop_damaged(job)) return {*std::move(recover)};
+    }
+    if (state == policy::JobState::training && !response_decides_ && lacks_replicas(job)) return rejoin(job);
+
+    whole_.reset();
+    claimed_.clear();
+    policy::Actions actions = response_->react(std::exchange(held_, {}), job);
+    response_decides_ =
+        state != policy::JobState::training || std::ranges::any_of(actions, [](const policy::Action& action) {
+          return std::holds_alternative<policy::Recover>(action) ||
+                 std::holds_alternative<policy::Suspend>(action);
+        });
+    return actions;
+  }
+
+  std::optional<std::string> dead_end(int nodes, const policy::JobView& job) const override {
+    return response_->dead_end(nodes, job);
+  }
+
+ private:
+  void note(const policy::Event& event, const policy::JobView& job) {
+    if (const auto* fault = std::get_if<policy::FaultDetected>(&event)) {
+      const bool stays_up =
+          fault->fault == faults::FaultClass::crash || fault->fault == faults::FaultClass::hang;
+      for (const int node : fault->nodes) damaged_[node] = stays_up;
+    } else if (const auto* spares = std::get_if<policy::SparesFailed>(&event)) {
+      for (const int node : spares->nodes) {
+        claimed_.erase(node);
+        survivors_.erase(node);
+      }
+    } else if (const auto* prepared = std::get_if<policy::NodesPrepared>(&event)) {
+      for (const int node : prepared->nodes) {
+        if (--preparations_[node] == 0 && claimed_.contains(node)) claimed_[node] = true;
+      }
+    } else if (std::holds_alternative<policy::RecoveryEnded>(event)) {
+      response_decides_ = false;
+      damaged_.clear();
+      joining_.reset();
+      for (const int node : job.nodes()) claimed_.erase(node);
+    } else if (std::holds_alternative<policy::ResizeRequested>(event) ||
+               std::holds_alternative<policy::PreemptionNotice>(event) ||
+               std::holds_alternative<policy::MaintenanceEnded>(event)) {
+      response_decides_ = true;
+    }
+  }
+
+  /// Returns the recovery in which the replicas without a damaged node go on as they are, if they can.
+  std::optional<policy::Recover> drop_damaged(const policy::JobView& job) {
+    const Placement placement(job.workload(), job.layout());
+    std::vector<bool> is_hit(placement.pipelines());
+    std::vector<bool> stays(job.nodes().size());
+    for (const Worker& worker : placement.workers()) {
+      for (const Place gpu : worker.gpus)
+        is_hit[worker.pipeline] = is_hit[worker.pipeline] || damaged_.contains(job.nodes()[gpu.node]);
+    }
+    for (const Worker& worker : placement.workers()) {
+      for (const Place gpu : worker.gpus) stays[gpu.node] = stays[gpu.node] || !is_hit[worker.pipeline];
+    }
+    policy::NodeLimits limits{.most = static_cast<int>(std::ranges::count(stays, true))};
+    for (std::size_t place = 0; place < stays.size(); ++place) {
+      if (!stays[place]) limits.avoid.push_back(job.nodes()[place]);
+    }
+    std::ranges::sort(limits.avoid);
+    const Layout whole = whole_.value_or(job.layout());
+    const std::optional<Layout> healthy =
+        with_most_pipelines(Situation(job, whole, job.available(limits), limits, false), batch_);
+    if (!healthy) return std::nullopt;
+    const policy::Recover recover{*healthy, policy::Cause::failure, limits, policy::Scope::group};
+    const policy::RecoveryCost cost = job.estimate(recover).cost;
+    if (cost.time.total() > Time{} || cost.steps_lost > 0) return std::nullopt;
+    whole_ = whole;
+    has_dropped_ = true;
+    std::ranges::copy_if(limits.avoid, std::inserter(survivors_, survivors_.end()), [&](int node) {
+      return job.is_up(node) && (!damaged_.contains(node) || damaged_.at(node));
+    });
+    return recover;
+  }
+
+  /// Whether the job is short of replicas, also if it was its response that left them out.
+  bool lacks_replicas(const policy::JobView& job) {
+    const Layout& first = job.first_layout();
+    const Layout& layout = job.layout();
+    if (!whole_ && has_dropped_ && layout.vacant.empty() && layout.options == first.options &&
+        layout.pipelines.front().stages == first.pipelines.front().stages &&
+        job.wanted_nodes() >= nodes_of(job.workload(), first))
+      whole_ = first;
+    return whole_ && std::ssize(job.nodes()) < nodes_of(job.workload(), *whole_);
+  }
+
+  /// Has nodes prepared for the missing replicas, and lets those replicas join whose nodes are all ready.
+  policy::Actions rejoin(const policy::JobView& job) {
+    const Layout& whole = whole_.value();
+    std::vector<bool> is_taken(job.workload().cluster.all_nodes());
+    for (const int node : job.nodes()) is_taken[node] = true;
+    policy::Actions actions;
+    for (const bool spares : {false, true}) {
+      policy::Prepare prepare{.are_spares = spares};
+      for (int node = 0; node < std::ssize(is_taken) &&
+                         std::ssize(job.nodes()) + std::ssize(claimed_) < nodes_of(job.workload(), whole);
+           ++node) {
+        if (is_taken[node] || !job.is_up(node) || (!spares && survivors_.erase(node) == 0) ||
+            !claimed_.try_emplace(node).second)
+          continue;
+        prepare.nodes.push_back(node);
+        ++preparations_[node];
+      }
+      if (!prepare.nodes.empty()) actions.emplace_back(std::move(prepare));
+    }
+
+    policy::NodeLimits limits;
+    for (const auto& [node, is_ready] : claimed_) is_taken[node] = is_ready;
+    for (int node = 0; node < std::ssize(is_taken); ++node) {
+      if (!is_taken[node]) limits.avoid.push_back(node);
+    }
+    // A fetch that is under way is not given up for a larger one.
+    if (!joining_ || nodes_of(job.workload(), *joining_) > job.available(limits))
+      joining_ = with_most_pipelines(Situation(job, whole, job.available(limits), limits, false), batch_);
+    if (joining_ && joining_->gpus() <= job.layout().gpus()) joining_.reset();
+    if (joining_)
+      actions.emplace_back(policy::Recover{*joining_, policy::Cause::grow, limits, policy::Scope::group});
+    return actions;
+  }
+
+  Batch batch_;
+  std::unique_ptr<Policy> response_;
+  policy::Events held_;              // the events that the response has not seen yet
+  bool response_decides_ = false;    // it has an event to deal with, or a change of the whole job under way
+  bool has_dropped_ = false;         // healthy replicas have been able to go on before
+  std::optional<Layout> whole_;      // the layout with all replicas, while some are missing
+  std::optional<Layout> joining_;    // the layout that replicas are joining
+  std::map<int, bool> damaged_;      // the nodes that faults hit in this stop, and whether each stayed up
+  std::set<int> survivors_;          // the nodes of dropped replicas that did not fail, and so are no spares
+  std::map<int, bool> claimed_;      // the nodes for the missing replicas, and whether each is ready
+  std::map<int, int> preparations_;  // how many `Prepare`s are under way for each node
+};
+
+const scenario::Choices<policy::Scope> stops_words{{"job", policy::Scope::job},
+                                                   {"group", policy::Scope::group}};
+
+policy::PolicyFactory with_groups(const scenario::Value& value, const policy::PolicySpec& spec) {
+  if (value.choice(stops_words) == policy::Scope::job) return spec.make;
+  if (!spec.redundancy->traits().uses_peers)
+    value.fail(
+        "a replica rejoins from live memory, which redundancy none may not read; use peers, vanilla or "
+        "double");
+  return [batch = spec.changes_batch ? Batch::smaller : Batch::same, response = spec.make] {
+    return std::make_unique<ReplicaGroups>(batch, response());
+  };
+}
+
+const scenario::Registration stops_key(scenario::Modifier{
+    .key = {"stops", scenario::words(stops_words), scenario::derived("`job`"),
+            "Whether a fault stops the whole job, or [only the replica](recovery.md#one-replica-at-a-time) "
+            "that it hits."},
+    .rank = 200,
+    .wrap = with_groups});
+
+}  // namespace
+}  // namespace elsim::policies

@@ -1,0 +1,2 @@
+storage.per_node_gb: 3.87
+storage.exponent: 0.654
