@@ -47,10 +47,10 @@ RecoveryValidation validate_recoveries() {
       ratios[source].push_back(predicted / measured.time);
   }
   for (const auto& [source, own] : ratios) {
-    const auto [least, most] = std::ranges::minmax(own);
-    (source == "all" ? validation.all : validation.sources.emplace_back()) = {
-        source, static_cast<int>(own.size()), median_factor(own), std::max(most, 1 / least),
-        scenario::fitted_constants().at("held_out_factor." + source)};
+    const double worst = std::max(std::ranges::max(own), 1 / std::ranges::min(own));
+    auto& summary = source == "all" ? validation.all : validation.sources.emplace_back();
+    summary = {source, static_cast<int>(own.size()), median_factor(own), worst,
+               scenario::fitted_constants().at("held_out_factor." + source)};
   }
   return validation;
 }

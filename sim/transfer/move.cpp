@@ -102,8 +102,6 @@ Move plan_move(const Workload& workload, const Fabric& fabric, const ShardMap& h
       move = std::move(forwarded);
   }
   move.bytes = move.plan.bytes();
-  if (!move.plan.transfers.empty())
-    move.time += (move.storage_bytes > Bytes{} ? fabric.software().load : fabric.software().move).fixed;
   std::vector<bool> sends(fabric.nodes());
   for (const Transfer& transfer : move.staging.parking.transfers) sends[transfer.from.node] = true;
   for (const Transfer& transfer : move.plan.transfers) {
@@ -113,6 +111,8 @@ Move plan_move(const Workload& workload, const Fabric& fabric, const ShardMap& h
   for (int node = 0; node < fabric.nodes(); ++node) {
     if (sends[node]) move.senders.push_back(node);
   }
+  if (!move.plan.transfers.empty())
+    move.time += (move.storage_bytes > Bytes{} ? fabric.software().load : fabric.software().move).fixed;
   return move;
 }
 

@@ -44,7 +44,7 @@ inline Played play(const planner::JobSpec& spec, int run = 0) {
 }
 
 inline std::optional<faults::FailureRates> rates_of(const planner::JobSpec& spec) {
-  return faults::failure_rates(spec, spec.workload.cluster);
+  return faults::failure_rates(spec, spec.workload.cluster, Seconds{30});
 }
 
 }  // namespace elsim::test

@@ -34,13 +34,13 @@ double number(const Answer& value) { return value.get<double>(); }
 
 /// Four replicas of 56 GB with no gradients to reduce. A step takes 12 s for each sequence of the busiest
 /// replica.
-const Sets four_replicas{"layout={dp: 4, zero: 1}", "training.global_batch=12", "policies.p.redundancy=peers",
-                         "training.bytes_per_param.gradients=0"};
+const Sets sharded_replicas{"layout={dp: 4, zero: 1}", "training.global_batch=12",
+                            "policies.p.redundancy=peers", "training.bytes_per_param.gradients=0"};
 
 }  // namespace
 
 TEST_CASE("reconfig itemises the cost of a planned departure of a ZeRO 1 rank", "[reconfig]") {
-  const Answer change = answer(four_replicas, {"--leave", "3", "--to", "dp=3"});
+  const Answer change = answer(sharded_replicas, {"--leave", "3", "--to", "dp=3"});
   CHECK(change["recoverable"] == true);
   CHECK(change["layout"]["dp"] == 3);
   CHECK(number(change["bytes"]) == 24e9);
@@ -104,8 +104,8 @@ TEST_CASE("A node holding 112.4 GB is replaced over 400 Gbps in 122.25 s, detect
 }
 
 TEST_CASE("Growth has paid for itself once the steps gained outweigh the change", "[reconfig]") {
-  const Answer change =
-      answer(four_replicas + Sets{"layout.zero=0", "recovery.regroup=100s"}, {"--add", "2", "--to", "dp=6"});
+  const Answer change = answer(sharded_replicas + Sets{"layout.zero=0", "recovery.regroup=100s"},
+                               {"--add", "2", "--to", "dp=6"});
   CHECK(number(change["step_before_s"]) == 36);
   CHECK(number(change["step_after_s"]) == 24);
   CHECK(change["payback_steps"] == 9);  // the change takes 101.12 s, and each step gains 12 s
@@ -171,7 +171,7 @@ TEST_CASE("A change that cannot be made is reported as a result, with the reason
 
 TEST_CASE("The matrix holds every pair of sizes", "[reconfig]") {
   const Answer costs =
-      answer(four_replicas + Sets{"layout.zero=0", "cluster.gpu.memory=58GB"}, {"--matrix", "4,2,3"});
+      answer(sharded_replicas + Sets{"layout.zero=0", "cluster.gpu.memory=58GB"}, {"--matrix", "4,2,3"});
   REQUIRE(costs["matrix"].size() == 9);
   for (const Answer& cell : costs["matrix"]) {
     const double added = std::max(number(cell["to"]) - number(cell["from"]), 0.0);
@@ -183,7 +183,7 @@ TEST_CASE("The matrix holds every pair of sizes", "[reconfig]") {
 
 TEST_CASE("reconfig draws its three plots", "[reconfig]") {
   const Scratch results;
-  const Sets sets = four_replicas + Sets{"cluster.gpu.memory=40GB"};
+  const Sets sets = sharded_replicas + Sets{"cluster.gpu.memory=40GB"};
   for (const Sets& flags : {Sets{"--matrix", "1,3,4"}, Sets{"--lost", "0,1,2,3"}, Sets{"--leave", "3"}})
     CHECK_THAT(reconfig(sets, flags + Sets{"--out", results / "out"}).err, !ContainsSubstring("warning"));
   CHECK_THAT(read_file(results / "out/plots/cost_matrix.svg"), ContainsSubstring("no fit"));

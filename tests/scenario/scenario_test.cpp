@@ -94,14 +94,14 @@ TEST_CASE("Anchors and merge keys are expanded", "[scenario]") {
 }
 
 TEST_CASE("A policy's recovery times override the scenario's one by one", "[scenario]") {
-  const policy::RecoveryTimes times =
+  const policy::RecoverySpec times =
       scenario_from(minimal +
                     "recovery: {detect: 1s, regroup: 2s}\npolicies: [{name: a, recovery: {detect: 9s}}]")
           .policies[0]
           .recovery;
   CHECK(times.detect.value == 9);
-  CHECK(times.regroup.value == 2);
-  CHECK(times.restart.value == 300);
+  CHECK(times.time(policy::Rung::regroup, {}).value == 2);
+  CHECK(times.time(policy::Rung::restart, {}).value == 300);
 }
 
 TEST_CASE("A stated bandwidth implies one NIC, and a preset's NICs scale with its GPUs", "[scenario]") {

@@ -19,6 +19,32 @@ std::string random_redundancy(Dice& dice, const std::string& kind) {
                      dice.among({"node", "rack"}));
 }
 
+/// Returns overrides that add a ladder, a stack, tiers and eviction, each only some of the time.
+Sets random_machinery(Dice& dice, bool uses_peers) {
+  Sets sets{"recovery.respawn=12s", "recovery.hang_timeout=40s", "recovery.link_timeout=8s",
+            "cluster.disk={size: 100TB, write: 1GB/s, read: 3GB/s}"};
+  const auto maybe = [&](const std::string& key, std::initializer_list<const char*> values) {
+    if (dice.one_in(2)) sets.push_back(key + '=' + dice.among(values));
+  };
+  maybe("recovery.ladder", {"regroup", "respawn", "restart", "[{regroup: 60%}, {respawn: 50%}, restart]"});
+  maybe("recovery.standby", {"warm", "cold"});
+  maybe("recovery.stack", {"plain", "tuned", "tuned"});
+  maybe("cluster.storage.per_node", {"0.3GB/s"});
+  maybe("policies.p.checkpoint.keep", {"1", "3"});
+  maybe("policies.p.checkpoint.tiers",
+        {"{in: host, every: 1 step, copies: 1, mode: lazy}", "{in: disk, every: 50s, mode: blocking}",
+         "[{in: host, every: 3 steps, keep: 2}, {in: disk, copies: 1}]", "{in: host, copies: 2}"});
+  maybe("policies.p.evict", {"{below: 0.75, after: 1min}", "{failures: 2}"});
+  maybe("policies.p.patience", {"2min"});
+  if (uses_peers) maybe("policies.p.stops", {"group"});
+  maybe("failures.hangs", {"{node_mtbf: 5h}"});
+  maybe("failures.flaps", {"{node_mtbf: 1h, for: {distribution: exponential, mean: 5s}}"});
+  maybe("failures.corruptions", {"{node_mtbf: 8h, unnoticed: {distribution: exponential, mean: 5min}}"});
+  maybe("failures.lemons", {"{share: 30%, factor: 3}"});
+  maybe("failures.maintenance", {"{every: 50min, for: 3min}"});
+  return sets;
+}
+
 }  // namespace
 
 Sets random_scenario(int seed) {
@@ -84,7 +110,7 @@ Sets random_scenario(int seed) {
   set("cluster.racks.repack", dice.one_in(2));
   set("policies.p.checkpoint.load", dice.among({"once", "once", "each"}));
   set("cluster.racks.nvlink", dice.one_in(5));
-  return sets;
+  return dice.one_in(3) ? sets : sets + random_machinery(dice, kind != "none");
 }
 
 }  // namespace elsim::test

@@ -1,0 +1,51 @@
+// Tests `stops: group`, under which healthy replicas train on while a damaged one recovers.
+
+#include "job/support.hpp"
+
+namespace elsim::test {
+namespace {
+
+const Sets one_group{
+    "policies.p.redundancy=peers", "policies.p.on_failure=drop", "policies.p.stops=group",
+    "recovery.regroup=20min",      "until={time: 2h}",           "events=[{at: 2000s, crash: 1}]"};
+
+double time_lost(const job::Outcome& run) { return seconds(run.elapsed - run.time[Phase::useful]); }
+
+}  // namespace
+
+TEST_CASE("Only the damaged replica's share of a regroup is lost", "[groups]") {
+  const std::string fault = GENERATE("{at: 2000s, crash: 1}", "{at: 2000s, fail: 1, repair: 0s}");
+  const Sets sets = one_group + Sets{"events=[" + fault + "]"};
+  // The margin is for the detection, and for steps that the fault and the run's end cut short.
+  CHECK(time_lost(run_of_replicas(sets)) == Approx(1200.0 / 4).margin(25));
+  CHECK(time_lost(run_of_replicas(sets + Sets{"policies.p.stops=job"})) == Approx(1200).margin(25));
+}
+
+TEST_CASE("A replica that respawns fetches its state from the GPUs of the others", "[groups]") {
+  const job::Outcome run = run_of_replicas(one_group + Sets{"recovery.ladder=respawn"});
+  REQUIRE(run.reconfigurations.size() == 2);
+  const job::Reconfiguration::Result& joined = run.reconfigurations[1].result.value();
+  CHECK(joined.tier == state::Tier::gpu);
+  CHECK(joined.nodes.size() == 4);
+  CHECK(downtime_of(run) == about(5));
+  CHECK(seconds(run.reduced_batch) == Approx(90).margin(21));
+}
+
+TEST_CASE("A replica's fetch takes its time on the network while the others train", "[groups]") {
+  // 56 GB arrive over one link of 0.1 GB/s, at the earliest after 560 s.
+  const job::Outcome run =
+      run_of_replicas(one_group + Sets{"model.per_layer.params=1e9", "cluster.inter_node.bandwidth=0.1GB/s",
+                                       "recovery.regroup=0s"});
+  CHECK(downtime_of(run) == about(5));
+  CHECK(seconds(run.reduced_batch) > 560);
+  CHECK(run.transfer_bytes.value == exactly(56e9));
+}
+
+TEST_CASE("If the healthy replicas lack part of the state, the whole job stops", "[groups]") {
+  const job::Outcome run = run_of_replicas(one_group + Sets{"layout.zero=1"});
+  CHECK(first_resumption(run).tier == state::Tier::storage);
+  CHECK(downtime_of(run) == about(505));
+  CHECK_THROWS_WITH(plain({"policies.p.stops=group"}), ContainsSubstring("redundancy none"));
+}
+
+}  // namespace elsim::test
