@@ -68,6 +68,7 @@ class ReplicaGroups final : public policy::Policy {
 
   /// Returns the recovery in which the replicas without a damaged node go on as they are, if they can.
   std::optional<policy::Recover> drop_damaged(const policy::JobView& job) {
+    if (!job.layout().vacant.empty()) return std::nullopt;  // the replicas depend on each other's stand-ins
     const Placement placement(job.workload(), job.layout());
     std::vector<bool> is_hit(placement.pipelines());
     std::vector<bool> stays(job.nodes().size());

@@ -34,7 +34,7 @@ class Job {
       if (!reconfigure(*cause)) break;
     }
     // Wrong steps are worth nothing, though a run with a time limit may end before anyone has noticed them.
-    const std::vector<state::Version> clean = timeline_.corruptions().clean_versions();
+    const std::vector<state::Version> clean = timeline_.clean_versions();
     if (spec_.until.time && !clean.empty()) {
       surviving_state().discard_after(std::ranges::min(clean));
       go_back_to(accounting_.store().newest(configuration_->replication).version);
@@ -76,7 +76,7 @@ class Job {
   void enter_commits(Trainer& trainer) {
     const ChannelCommits commits = trainer.take_commits();
     outcome_.checkpoints += commits[checkpoint_channel].count;
-    accounting_.enter(commits, trainer.version(), *configuration_, timeline_.corruptions().clean_versions());
+    accounting_.enter(commits, trainer.version(), *configuration_, timeline_.clean_versions());
   }
 
   /// Runs the trainer from event to event. A fault stops it at once, and the policy at the end of a step.
@@ -211,7 +211,7 @@ class Job {
     if (!timeline_.pass(Phase::checkpoint, save.duration)) return false;
     const recovery::Configuration::CheckpointTier& tier = *configuration_->find(save.tier);
     accounting_.store().commit_checkpoint(accounting_.live().version, tier.tier, tier.shards, tier.keep);
-    accounting_.store().forget_superseded(timeline_.corruptions().clean_versions());
+    accounting_.store().forget_superseded(timeline_.clean_versions());
     if (save.tier == state::Tier::storage) ++outcome_.checkpoints;
     return true;
   }

@@ -41,6 +41,12 @@ bool Timeline::is_flapping() const {
   return std::ranges::any_of(injector_->flapping(), [&](int node) { return watched_[node] != 0; });
 }
 
+std::vector<state::Version> Timeline::clean_versions() const {
+  std::vector<state::Version> all = corruptions_.clean_versions();
+  if (losses_.last_clean) all.push_back(*losses_.last_clean);
+  return all;
+}
+
 void Timeline::watch(const std::vector<int>& nodes, const std::vector<int>& more) {
   count_held_nodes();
   watched_.assign(cluster_->all_nodes(), 0);

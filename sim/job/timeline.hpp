@@ -39,6 +39,8 @@ class Timeline {
   /// Whether the link of a watched node is down, so that training stands still.
   bool is_flapping() const;
   Corruptions& corruptions() { return corruptions_; }
+  /// Returns the last clean version before each corruption that the job has not rolled back yet.
+  std::vector<state::Version> clean_versions() const;
   /// The length of the maintenance that is due, if one is. The job resets it when the maintenance begins.
   std::optional<Time>& maintenance() { return maintenance_; }
   struct Losses {

@@ -93,9 +93,9 @@ TEST_CASE("Lemons fail as many times as often as their factor says", "[classes]"
 TEST_CASE("A published mix gives its source's count of faults on its source's cluster", "[classes]") {
   const auto [mix, node_days, count] = GENERATE(table<std::string, double, double>(
       {{"llama-3", 2048 * 54, 419}, {"ft-hsdp", 678 / 2.3 * 1000, 678}, {"byterobust", 1200 * 90, 155}}));
-  // A hundred nodes get twenty times the source's node-days.
-  const job::Outcome run = run_of_replicas({"cluster.spares=96", "failures={like: " + mix + ", repair: 1s}",
-                                            "until={time: " + std::to_string(node_days / 50) + "d}"});
+  // Two hundred nodes get twice the source's node-days.
+  const job::Outcome run = run_of_replicas({"cluster.spares=196", "failures={like: " + mix + ", repair: 1s}",
+                                            "until={time: " + std::to_string(node_days / 100) + "d}"});
   CHECK(static_cast<double>(run.failures) == Approx(2 * count).margin(3 * std::sqrt(2 * count)));
 }
 

@@ -79,7 +79,7 @@ TEST_CASE("A load from disk runs at the disk's speed, and a node's storage limit
 
 TEST_CASE("Typical storage grows with the cluster, but more slowly", "[tiers]") {
   const auto write = [](const char* nodes) {
-    return plain({"cluster.storage=typical", nodes}).job.workload.cluster.storage.write;
+    return plain({"cluster.storage=typical", "layout.dp=1", nodes}).job.workload.cluster.storage.write;
   };
   const double growth = write("cluster.nodes=400") / write("cluster.nodes=4");
   CHECK(growth > 1);

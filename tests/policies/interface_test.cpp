@@ -138,7 +138,7 @@ TEST_CASE("The decision log has each event, each action, and the planned and act
 
   REQUIRE(lines.size() == 4);
   CHECK(lines[1]["at_s"] == 130);
-  CHECK(lines[1]["events"].dump() == R"([{"event":"fault_detected","nodes":[1]}])");
+  CHECK(lines[1]["events"].dump() == R"([{"event":"fault_detected","fault":"fail","nodes":[1]}])");
   CHECK(lines[1]["actions"].dump() == R"([{"action":"set_timer","after_s":600.0}])");
   CHECK(lines[2]["events"][0]["event"] == "timer_fired");
   CHECK_THAT(lines[2]["actions"][0]["layout"].get<std::string>(), ContainsSubstring("dp 3"));

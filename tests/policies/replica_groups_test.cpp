@@ -35,7 +35,7 @@ TEST_CASE("A replica's fetch takes its time on the network while the others trai
   // 56 GB arrive over one link of 0.1 GB/s, at the earliest after 560 s.
   const job::Outcome run =
       run_of_replicas(one_group + Sets{"model.per_layer.params=1e9", "cluster.inter_node.bandwidth=0.1GB/s",
-                                       "recovery.regroup=0s"});
+                                       "recovery.regroup=0s", "policies.p.checkpoint=never"});
   CHECK(downtime_of(run) == about(5));
   CHECK(seconds(run.reduced_batch) > 560);
   CHECK(run.transfer_bytes.value == exactly(56e9));

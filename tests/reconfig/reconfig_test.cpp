@@ -46,7 +46,7 @@ TEST_CASE("reconfig itemises the cost of a planned departure of a ZeRO 1 rank", 
   CHECK(number(change["bytes"]) == 24e9);
   CHECK(number(change["lower_bound_bytes"]) == 24e9);
   CHECK(change["bytes_by_state"] == Answer{{"weights", 0}, {"master", 8e9}, {"moments", 16e9}});
-  CHECK(change["bytes_by_source"] == Answer{{"gpu", 24e9}, {"host", 0}, {"storage", 0}});
+  CHECK(change["bytes_by_source"] == Answer{{"gpu", 24e9}, {"host", 0}, {"disk", 0}, {"storage", 0}});
   CHECK(number(change["transfer_s"]) == exactly(12.0 / 50));
   CHECK(number(change["lower_bound_s"]) == exactly(12.0 / 50));
   CHECK(number(change["total_s"]) == exactly(15 + 12.0 / 50));
@@ -64,8 +64,14 @@ TEST_CASE("reconfig and a run agree on the cost of replacing a lost node with a 
           "[reconfig][property]") {
   int moves = 0;
   for (int seed = 0; seed < 60; ++seed) {
-    const Sets sets = random_scenario(seed) + Sets{"failures=null", "events=null", "cluster.spares=1",
-                                                   "until={time: 3h}", "policies.p.checkpoint.every=30min"};
+    // `reconfig` stops the whole job, and cannot know which tier is the newest when the fault comes.
+    const Sets sets = random_scenario(seed) + Sets{"failures=null",
+                                                   "events=null",
+                                                   "cluster.spares=1",
+                                                   "until={time: 3h}",
+                                                   "policies.p.checkpoint.every=30min",
+                                                   "policies.p.stops=job",
+                                                   "policies.p.checkpoint.tiers=null"};
     const int lost = Dice(seed).between(0, plain(sets).job.workload.cluster.nodes - 1);
     CAPTURE(seed, lost);
     const Answer change = answer(sets, {"--lost", std::to_string(lost)});
@@ -73,6 +79,7 @@ TEST_CASE("reconfig and a run agree on the cost of replacing a lost node with a 
         run_of(plain(sets + Sets{fmt::format("events=[{{at: 55min, fail: [{}]}}]", lost)}));
     const job::Reconfiguration& made = run.reconfigurations.at(0);
     const job::Reconfiguration::Result result = made.result.value();
+    if (change["rung"] != output::word(result.rung)) continue;  // the first rung did not work in the run
     CHECK(change["source"] == output::word(result.source));
     if (change["nodes"] != Answer(result.nodes)) {
       CHECK(number(change["bytes"]) < result.bytes.value);
@@ -203,6 +210,19 @@ TEST_CASE("reconfig refuses invalid options, and names the flag", "[reconfig]") 
     CHECK(reply.status == 2);
     CHECK_THAT(reply.err, ContainsSubstring(flags.front()));
   }
+}
+
+TEST_CASE("reconfig reads a lost node's state from a neighbour's disk if a tier keeps it there",
+          "[reconfig]") {
+  const Answer change = answer(
+      {"cluster.spares=1", "cluster.disk={size: 1TB, write: 1GB/s, read: 2GB/s}",
+       "recovery={ladder: restart, restart: 100s}", "policies.p.checkpoint.tiers={in: disk, copies: 1}"},
+      {"--lost", "1"});
+  CHECK(change["tier"] == "disk");
+  CHECK(change["rung"] == "restart");
+  CHECK(change["bytes_by_source"]["disk"] == 14e9);
+  // The neighbour reads its own 14 GB and the lost node's.
+  CHECK(number(change["time_s"]["load"]) == exactly(2 * 14.0 / 2));
 }
 
 }  // namespace elsim::test

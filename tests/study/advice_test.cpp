@@ -87,7 +87,7 @@ TEST_CASE("Advice varies a log-normal repair as a whole, and warns of a policy's
                                   tight_memory + Sets{"--json", "--runs", "2", "--spares", "0", "--set",
                                                       "policies.p.recovery.detect=9min"});
   CHECK_THAT(reply.out, ContainsSubstring("failures.repair.mean"));
-  CHECK_THAT(reply.err, ContainsSubstring("policy p has recovery times of its own"));
+  CHECK_THAT(reply.err, ContainsSubstring("policy p has recovery settings of its own"));
 }
 
 TEST_CASE("There is no advice for a job that cannot run", "[advise]") {

@@ -131,4 +131,23 @@ TEST_CASE("After a move between NVLink racks the job runs the step that was pric
   CHECK(policies[0]["goodput"] >= policies[1]["goodput"]);
 }
 
+TEST_CASE("A slow node halves the goodput while spares idle, unless the policy evicts it", "[verdicts]") {
+  CHECK(first_policy_of("slow_node")["goodput"].get<double>() == Approx((1 + 23.0 / 2) / 24).margin(1e-3));
+  const Json evicting =
+      first_policy_of("slow_node", {"--set", "policies=[{like: vanilla, evict: {below: 0.75}}]"});
+  CHECK(evicting["goodput"].get<double>() == Approx(0.999).margin(5e-4));
+}
+
+TEST_CASE("A slow spell costs its own length, wherever in the step it falls", "[verdicts]") {
+  const std::string at = GENERATE("32s", "35s");
+  CHECK(first_policy_of("nic_flap", {"--set", "events.0.at=" + at})["elapsed_s"].get<double>() ==
+        Approx(405).margin(0.1));
+  // This spell begins 2 s before the all-reduce would end, which then has to wait for all of it.
+  CHECK(first_policy_of("nic_flap", {"--set", "events.0.at=38s"})["elapsed_s"].get<double>() ==
+        Approx(405).margin(0.1));
+  // No bytes are sent during the computation.
+  CHECK(first_policy_of("nic_flap", {"--set", "events.0.at=10s"})["elapsed_s"].get<double>() ==
+        Approx(400).margin(0.1));
+}
+
 }  // namespace elsim::test
