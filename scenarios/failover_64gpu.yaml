@@ -18,7 +18,7 @@ training:
   global_batch: 128
 layout: {tp: 4, pp: 8, dp: 2, zero: 1} # each node holds a whole stage, so dp peers fail together
 until: {time: 24h}
-recovery: {detect: 30s, regroup: 15s, restart: 5min}
+recovery: {detect: 30s, stack: plain, ladder: [regroup]} # all policies restart alike, with stock software
 
 # After each incident the job runs on the nodes that are left, and grows back when the others return.
 events:

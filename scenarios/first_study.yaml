@@ -12,5 +12,6 @@ cluster:
 training: {seq_len: 8192, global_batch: 64}
 layout: {tp: 4, pp: 4, dp: 2, zero: 1}
 until: {tokens: 20B}
+recovery: {stack: tuned, ladder: [regroup]}
 failures: {node_mtbf: 48h, repair: 1h}
 policies: [checkpoint, vanilla, double]

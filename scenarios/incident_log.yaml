@@ -14,6 +14,7 @@ training:
   global_batch: 128
 layout: {zero: 1} # each policy starts in the fastest layout that fits
 until: {time: 14d}
+recovery: {stack: plain, ladder: [{regroup: 80%}, respawn]}
 
 failures:
   trace: incidents.csv

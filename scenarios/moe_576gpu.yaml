@@ -23,6 +23,7 @@ layout:
     108, 109, 110, 111, 112, 113, 114, 115, 116, 117, 118, 119, 120, 121, 122, 123,
     126, 127, 128, 129, 130, 131, 132, 133, 134, 135, 136, 137, 138, 139, 140, 141]
 until: {time: 30d}
+recovery: {stack: tuned, ladder: [{regroup: 80%}, respawn]}
 failures: {node_mtbf: 240d, repair: 20h} # about 4 failures in 1,000 node-days
 
 policies:

@@ -17,6 +17,7 @@ training:
   global_batch: 128
 layout: {tp: 8, pp: 8, dp: 2, zero: 1}
 until: {time: 12h}
+recovery: {stack: plain, ladder: [regroup]}
 
 events:
   - {at: 3h20m, fail_rack: 1, repair: 3h}

@@ -16,6 +16,7 @@ training:
   global_batch: 256
 layout: {tp: 2, pp: 1, dp: 32, zero: 1}
 until: {time: 6h}
+recovery: {stack: plain}
 events:
   - {at: 1h, resize: 7}
   - {at: 2h, resize: 4}

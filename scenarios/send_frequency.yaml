@@ -20,7 +20,7 @@ training:
 layout: {tp: 4, pp: 8, dp: 1}
 until: {time: 3d}
 failures: {node_mtbf: 24h, repair: 30min} # preemptible machines: the job is hit every 3 hours
-recovery: {detect: 30s, regroup: 15s, restart: 5min}
+recovery: {stack: tuned, ladder: [regroup]}
 runs: 10
 seed: 1
 

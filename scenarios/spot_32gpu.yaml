@@ -24,7 +24,7 @@ training:
   flash_attention: false
 layout: {pp: 8, dp: 4, zero: 0, recompute: selective} # without recomputation Bamboo does not fit
 until: {time: 6h}
-recovery: {detect: 10s, regroup: 15s, restart: 2min}
+recovery: {detect: 10s, stack: tuned, ladder: [regroup]}
 
 failures:
   repair: {distribution: lognormal, mean: 36.7min, median: 14min}

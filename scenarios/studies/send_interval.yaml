@@ -15,6 +15,7 @@ cluster:
 training: {seq_len: 4096, global_batch: 128}
 layout: {tp: 4, pp: 8, dp: 1}
 until: {time: 3d}
+recovery: {stack: tuned, ladder: [regroup]}
 failures: {node_mtbf: 24h, repair: 30min} # preemptible machines: the job is hit every 3 hours
 runs: 10
 

@@ -13,6 +13,7 @@ cluster:
 training: {seq_len: 8192, global_batch: 1024}
 layout: {tp: 2, pp: 1, dp: 64, zero: 1}
 until: {time: 60d}
+recovery: {stack: plain}
 failures: {node_mtbf: 240d, repair: 133h} # the rate and the mean repair time of the InfiniteHBD trace
 runs: 40
 

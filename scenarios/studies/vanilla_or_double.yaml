@@ -15,6 +15,7 @@ cluster:
 training: {seq_len: 4096, global_batch: 128}
 layout: {tp: 4, pp: 8, dp: 1}
 until: {time: 3d}
+recovery: {stack: tuned, ladder: [regroup]}
 failures:
   repair: 30min
   bursts: {node_mtbf: 24h, size: [1, 1, 1, 1, 1, 1, 1, 1, 2]}

@@ -18,6 +18,10 @@ constexpr std::size_t most_senders = 2;
 // A remainder below this fraction of a receiver's part is rounding error, and gets no transfer of its own.
 constexpr double sliver = 1e-6;
 
+// From this many replicas on, state that only hosts or disks hold is spread by an all-gather. If each replica
+// fetched every shard from its holder instead, the flows would grow with the square of their number.
+constexpr int least_gathering_nodes = 16;
+
 /// Turns requests into transfers. It splits each request into a Share per receiver and a Quota per sender,
 /// and then fills the shares from the quotas.
 class Planner {
@@ -49,6 +53,30 @@ class Planner {
         draw_from_quota(request, *quota, share);
       }
     }
+  }
+
+  /// Plans a ring all-gather for each slice that many nodes need. Returns the needs that are left, in which
+  /// each of those nodes has only its own part of the slice.
+  ShardMap gather_replicas(const Workload& workload, ShardMap needed) {
+    std::map<Slice, std::vector<Place>> needers;
+    for (const Shard& shard : needed) needers[shard.slice].push_back(shard.place);
+    for (auto& [_, places] : needers) std::ranges::sort(places);
+    std::erase_if(needers, [&](const auto& entry) {
+      int nodes = 0;
+      for_each_node(entry.second, [&](std::span<const Place>) { ++nodes; });
+      return nodes < least_gathering_nodes || size_of(workload, entry.first) == Bytes{};
+    });
+    std::erase_if(needed, [&](const Shard& shard) { return needers.contains(shard.slice); });
+    for (const auto& [slice, places] : needers) {
+      shares_.clear();
+      plan_ring({.slice = slice, .size = size_of(workload, slice), .receivers = places});
+      for (const Share& share : shares_) {
+        const Slice part{slice.kind, slice.part, slice.blocks, share.from, share.to};
+        needed.push_back({part, share.receiver});
+        for (const int gpu : plan.relays[share.relay]) needed.push_back({part, {share.receiver.node, gpu}});
+      }
+    }
+    return needed;
   }
 
   TransferPlan plan;
@@ -259,13 +287,18 @@ TransferPlan plan_transfer(const Workload& workload, const Fabric& fabric, const
   // Requests with the fewest possible senders are planned first, so that the other requests can avoid their
   // links.
   std::map<std::size_t, std::vector<SliceRequest>> by_choice;
-  const bool complete = for_each_request(workload, fabric, held, needed, [&](const SliceRequest& request) {
-    if (request.senders.size() == 1) {
-      planner.fill(request);
-    } else {
-      by_choice[request.senders.size()].push_back(request);
-    }
+  const bool in_hosts = !held.empty() && std::ranges::none_of(held, [](const Shard& shard) {
+    return shard.place.is_gpu() || shard.place.is_storage();
   });
+  const ShardMap parts = in_hosts ? planner.gather_replicas(workload, needed) : ShardMap();
+  const bool complete =
+      for_each_request(workload, fabric, held, in_hosts ? parts : needed, [&](const SliceRequest& request) {
+        if (request.senders.size() == 1) {
+          planner.fill(request);
+        } else {
+          by_choice[request.senders.size()].push_back(request);
+        }
+      });
   for (const auto& [_, requests] : by_choice) {
     for (const SliceRequest& request : requests) planner.fill(request);
   }

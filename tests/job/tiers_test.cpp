@@ -99,4 +99,13 @@ TEST_CASE("A policy whose tiers do not fit is infeasible, and says what is short
   CHECK_THAT(reason(disk + Sets{"cluster.disk.size=55GB"}), ContainsSubstring("disk"));
 }
 
+TEST_CASE("Many replicas restore their shards from their own hosts, and all-gather the weights", "[tiers]") {
+  const job::Outcome run = run_of(plain(
+      {"cluster.nodes=32", "layout={dp: 32, zero: 1}", "training.global_batch=32", "recovery.ladder=respawn",
+       "policies.p.checkpoint.tiers={in: host, every: 1 step}", "events=[{at: 100s, crash: 1}]"}));
+  // Each node receives the 31 shards of the 8 GB of weights that it does not hold.
+  CHECK(run.transfer_bytes.value == exactly(32 * 8e9 * 31 / 32));
+  CHECK(seconds(run.time[Phase::transfer]) == about(8.0 * 31 / 32 / 50));
+}
+
 }  // namespace elsim::test
