@@ -7,6 +7,7 @@
 #include <fmt/format.h>
 
 #include "analysis/output/results_folder.hpp"
+#include "analysis/output/whole_file.hpp"
 #include "analysis/study/collect.hpp"
 #include "analysis/study/journal.hpp"
 #include "sim/base/input_error.hpp"
@@ -82,6 +83,7 @@ std::optional<Arguments> Arguments::parse(const Command& command, const std::vec
     if (arguments.has(name) && std::ranges::none_of(flags, allows_repeats))
       throw InputError("--{} is given twice; keep one", name);
     arguments.flags_[name].push_back(value);
+    arguments.in_order_.emplace_back(name, value);
     if (name == set_flag.name) arguments.overrides_.push_back({value, "--set " + value});
   }
   if (arguments.has("help")) {
@@ -164,6 +166,17 @@ void Arguments::write_results(const Console& console, const std::filesystem::pat
   output::write_result(folder, name, document);
   console.warn(output::write_plots(folder, plots, plot_format_));
   console.wrote(name, folder);
+}
+
+std::optional<std::string> Arguments::timeline_file() const {
+  std::optional<std::string> file = value("timeline");
+  if (file) output::prepare_file(*file);
+  return file;
+}
+
+void Console::write_trace(const std::string& file, const std::string& trace) const {
+  output::write_file(file, trace);
+  err << "Wrote " << file << ", which Perfetto opens\n";
 }
 
 }  // namespace elsim::cli

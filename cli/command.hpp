@@ -22,6 +22,8 @@ struct Console {
   void warn(const std::optional<std::string>& warning) const {
     if (warning) err << "elsim: warning: " << *warning << '\n';
   }
+  /// Writes a trace for Perfetto, and says so.
+  void write_trace(const std::string& file, const std::string& trace) const;
   /// Says that these files and the plots have been written to the folder.
   void wrote(const std::string& files, const std::filesystem::path& folder) const {
     err << "Wrote " << files << " and plots/ to " << folder.string() << '\n';
@@ -66,6 +68,10 @@ class Arguments {
   std::optional<std::string> value(const std::string& flag) const;
   /// Returns all values of a repeatable flag, in the order given.
   std::vector<std::string> values(const std::string& flag) const;
+  /// Returns the flags and their values in the order given.
+  const std::vector<std::pair<std::string, std::string>>& in_order() const { return in_order_; }
+  /// Returns the file that `--timeline` names, after checking that it can be written.
+  std::optional<std::string> timeline_file() const;
   /// Returns the flag's value in a form that can be parsed and checked like a key of the scenario.
   scenario::Value typed(const std::string& flag) const;
   std::optional<std::string> file() const;
@@ -89,6 +95,7 @@ class Arguments {
   const Command* command_ = nullptr;
   std::vector<std::string> files_;
   std::map<std::string, std::vector<std::string>> flags_;
+  std::vector<std::pair<std::string, std::string>> in_order_;
   output::PlotFormat plot_format_ = output::PlotFormat::svg;
   std::optional<int> jobs_;
   std::vector<scenario::Override> overrides_;

@@ -11,18 +11,22 @@ namespace {
 
 void compare_zero_stages(const Arguments& arguments, const Console& console) {
   if (arguments.file() || arguments.has("rank") || arguments.has("policy") || arguments.has("set")) {
-    throw InputError("--params, --dp and --optimizer-bytes stand in for a scenario; give one or the other");
+    throw InputError(
+        "--params, --dp, --precision-bytes and --optimizer-bytes stand in for a scenario; give one or the "
+        "other");
   }
   const double params = arguments.typed("params").number(1, 1e16);
   const int dp = arguments.typed("dp").count(scenario::most_gpus);
   const auto table = inspect::zero_table(
-      params, dp, Bytes{arguments.typed("optimizer-bytes").otherwise("12").number(0, 64)});
+      params, dp, Bytes{arguments.typed("precision-bytes").otherwise("2").number(0.125, 8)},
+      Bytes{arguments.typed("optimizer-bytes").otherwise("12").number(0, 64)});
   console.out << (arguments.has("json") ? inspect::zero_json(params, dp, table)
                                         : inspect::zero_tables(params, dp, table));
 }
 
 void memory(const Arguments& arguments, const Console& console) {
-  if (arguments.has("params") || arguments.has("dp") || arguments.has("optimizer-bytes")) {
+  if (arguments.has("params") || arguments.has("dp") || arguments.has("optimizer-bytes") ||
+      arguments.has("precision-bytes")) {
     compare_zero_stages(arguments, console);
     return;
   }
@@ -47,6 +51,7 @@ const Command memory_command{
      {"rank", "R", "show this GPU too; ranks count the GPUs node by node"},
      {"params", "N", "without a scenario: the ZeRO stages for this many parameters"},
      {"dp", "N", "over this many GPUs"},
+     {"precision-bytes", "B", "of a weight, and of a gradient (default: 2)"},
      {"optimizer-bytes", "B", "of optimizer state for each parameter (default: 12)"}},
     memory};
 

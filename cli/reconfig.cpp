@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <set>
 #include <sstream>
 
 #include <fmt/format.h>
@@ -11,6 +12,7 @@
 #include "analysis/reconfig/change_report.hpp"
 #include "cli/commands.hpp"
 #include "sim/base/input_error.hpp"
+#include "sim/base/lists.hpp"
 #include "sim/scenario/sections.hpp"
 
 namespace elsim::cli {
@@ -21,17 +23,23 @@ constexpr std::size_t most_sizes = 64;
 /// The most rows, headings included, that the plot of the phases should have.
 constexpr std::size_t most_bars = 48;
 
-/// Parses a flag's value such as "3,4" into sorted numbers, and rejects duplicates.
-std::vector<int> numbers_of(const Arguments& arguments, const std::string& flag, int least, int most) {
+/// Parses a flag's value such as "3,4" into numbers, and rejects duplicates.
+std::vector<int> listed_numbers(const Arguments& arguments, const std::string& flag, int least, int most) {
   std::vector<int> numbers;
   const std::optional<std::string> text = arguments.value(flag);
   if (!text) return numbers;
+  std::set<int> seen;
   std::istringstream stream(*text + ",");
   for (std::string item; std::getline(stream, item, ',');) {
     const scenario::Value value({.kind = scenario::Node::Kind::scalar, .text = item, .origin = "--" + flag});
     numbers.push_back(static_cast<int>(value.integer(least, most)));
-    if (std::ranges::count(numbers, numbers.back()) > 1) value.fail(item + " is given twice");
+    if (!seen.insert(numbers.back()).second) value.fail(item + " is given twice");
   }
+  return numbers;
+}
+
+std::vector<int> numbers_of(const Arguments& arguments, const std::string& flag, int least, int most) {
+  std::vector<int> numbers = listed_numbers(arguments, flag, least, most);
   std::ranges::sort(numbers);
   return numbers;
 }
@@ -122,29 +130,91 @@ std::vector<reconfig::NodeChange> changes_to_show(const scenario::Scenario& scen
   return changes;
 }
 
-/// Prints one change under the policy of `chosen`. The plot of its phases compares all `planners`, of which
-/// there is one for each policy.
-void show_change(const Arguments& arguments, const Console& console, const scenario::Scenario& scenario,
-                 std::vector<reconfig::ChangePlanner>& planners, reconfig::ChangePlanner& chosen) {
-  const reconfig::NodeChange change =
-      change_of(arguments, chosen.cluster_for(scenario.job.workload.cluster.nodes));
-  const std::optional<Layout> target = target_of(arguments, scenario, change, chosen);
+/// Returns the GPU of each rank of the new layout, as `--mapping` lists them.
+std::vector<Place> mapping_of(const Arguments& arguments, const Cluster& cluster,
+                              const reconfig::NodeChange& change, const Layout& to) {
+  const std::vector<int> remaining = change.remaining();
+  std::vector<Place> gpus;
+  for (const int gpu :
+       listed_numbers(arguments, "mapping", 0, (change.nodes + change.added) * cluster.gpus_per_node - 1)) {
+    gpus.push_back({gpu / cluster.gpus_per_node, gpu % cluster.gpus_per_node});
+    if (!std::ranges::binary_search(remaining, gpus.back().node))
+      arguments.typed("mapping").fail("GPU {} is on node {}, which the job gives up", gpu,
+                                      change.number(gpus.back().node));
+  }
+  if (std::ssize(gpus) != to.gpus())
+    arguments.typed("mapping").fail("names {} GPUs, and the new layout ({}) has {} ranks", gpus.size(),
+                                    to_text(to), to.gpus());
+  return gpus;
+}
+
+/// One planner for each of a scenario's policies, and the one that `--policy` chooses.
+struct Planners {
+  Planners(const planner::JobSpec& job, const scenario::Scenario& scenario, const policy::PolicySpec* named)
+      : steps(job, Fidelity::jump), index(named == nullptr ? 0 : named - scenario.policies.data()) {
+    all.reserve(scenario.policies.size());
+    for (const policy::PolicySpec& policy : scenario.policies) all.emplace_back(steps, policy);
+  }
+  reconfig::ChangePlanner& chosen() { return all[index]; }
+
+  planner::StepCache steps;
+  std::vector<reconfig::ChangePlanner> all;
+  std::size_t index;
+};
+
+/// Prints one change under the chosen policy. The plot of its phases compares all policies.
+void print_change(const Arguments& arguments, const Console& console, const scenario::Scenario& scenario,
+                  Planners& planners, const reconfig::NodeChange& change,
+                  const std::optional<Layout>& target) {
+  const std::optional<std::string> timeline = arguments.timeline_file();
   const std::optional<std::filesystem::path> folder = arguments.results_folder(scenario.name);
-  const reconfig::ChangeReport report = reconfig::report_change(chosen, change, target);
+  const reconfig::ChangeReport report = reconfig::report_change(planners.chosen(), change, target);
+  if (timeline) console.write_trace(*timeline, reconfig::change_trace(report));
   const bool json = arguments.has("json");
   const std::string document = json || folder ? reconfig::change_json(scenario, report) : "";
   console.out << (json ? document : reconfig::change_tables(scenario, report)) << std::flush;
   if (!folder) return;
   const std::optional<reconfig::PricedChange>& priced = report.result.priced;
-  std::vector<output::Plot> plots = reconfig::phases_plots(scenario, planners, {change}, target);
+  std::vector<output::Plot> plots = reconfig::phases_plots(scenario, planners.all, {change}, target);
   plots.push_back(reconfig::transfers_plot(scenario, report, priced ? priced->move : transfer::Move{}));
   arguments.write_results(console, *folder, "reconfig.json", document, plots);
 }
 
-/// Prints the cost of the change between every two sizes of `--matrix`, under the policy of `chosen`.
+void show_change(const Arguments& arguments, const Console& console, const scenario::Scenario& scenario,
+                 Planners& planners) {
+  reconfig::ChangePlanner& chosen = planners.chosen();
+  const Cluster& cluster = scenario.job.workload.cluster;
+  reconfig::NodeChange change = change_of(arguments, chosen.cluster_for(cluster.nodes));
+  std::optional<Layout> target = target_of(arguments, scenario, change, chosen);
+  const bool weights_only = arguments.typed("state").otherwise("all").word({"all", "weights"}) == 1;
+  const reconfig::ChangeResult usual =
+      weights_only || arguments.has("mapping") ? chosen.plan(change, target) : reconfig::ChangeResult{};
+  if (!usual.from || !usual.to || !chosen.fits(*usual.to)) {
+    print_change(arguments, console, scenario, planners, change, target);
+    return;
+  }
+  if (arguments.has("mapping")) {
+    // If the nodes stay and no other layout is asked for, the mapping is one of the present layout.
+    target = !target && change.remaining() == numbers_below(change.nodes) ? usual.from : usual.to;
+    change.gpus = mapping_of(arguments, cluster, change, target.value());
+  }
+  if (!weights_only) {
+    print_change(arguments, console, scenario, planners, change, target);
+    return;
+  }
+  // The layouts are those of the real job, and the change is priced for one that has no optimizer state.
+  planner::JobSpec job = scenario.job;
+  job.layout = usual.from;
+  Training& training = job.workload.training;
+  training.bytes_per_param.master = training.bytes_per_param.moments = training.optimizer.offloaded = {};
+  Planners of_weights(job, scenario, arguments.policy_in(scenario));
+  print_change(arguments, console, scenario, of_weights, change, target ? target : usual.to);
+}
+
+/// Prints the cost of the change between every two sizes of `--matrix`, under the chosen policy.
 void show_matrix(const Arguments& arguments, const Console& console, const scenario::Scenario& scenario,
-                 std::vector<reconfig::ChangePlanner>& planners, reconfig::ChangePlanner& chosen) {
-  for (const char* flag : {"to", "leave", "lost", "add"}) {
+                 Planners& planners) {
+  for (const char* flag : {"to", "leave", "lost", "add", "mapping", "state", "timeline"}) {
     if (arguments.has(flag)) throw InputError("--matrix chooses its own changes; leave --{} out", flag);
   }
   const std::vector<int> sizes =
@@ -152,26 +222,21 @@ void show_matrix(const Arguments& arguments, const Console& console, const scena
   if (sizes.size() < 2 || sizes.size() > most_sizes)
     throw InputError("--matrix: expected 2 to {} node counts, such as 4,6,8", most_sizes);
   const std::optional<std::filesystem::path> folder = arguments.results_folder(scenario.name);
-  const reconfig::CostMatrix costs = reconfig::report_matrix(chosen, sizes);
+  const reconfig::CostMatrix costs = reconfig::report_matrix(planners.chosen(), sizes);
   const std::string document = reconfig::matrix_json(scenario, costs);
   console.out << (arguments.has("json") ? document : reconfig::matrix_tables(scenario, costs)) << std::flush;
   if (!folder) return;
   std::vector<output::Plot> plots =
-      reconfig::phases_plots(scenario, planners, changes_to_show(scenario, sizes), std::nullopt);
+      reconfig::phases_plots(scenario, planners.all, changes_to_show(scenario, sizes), std::nullopt);
   plots.insert(plots.begin(), reconfig::cost_matrix_plot(scenario, costs));
   arguments.write_results(console, *folder, "matrix.json", document, plots);
 }
 
 void reconfig(const Arguments& arguments, const Console& console) {
   const scenario::Scenario scenario = arguments.scenario(console);
-  planner::StepCache step_cache(scenario.job, Fidelity::jump);
-  std::vector<reconfig::ChangePlanner> planners;
-  planners.reserve(scenario.policies.size());
-  for (const policy::PolicySpec& policy : scenario.policies) planners.emplace_back(step_cache, policy);
-  const policy::PolicySpec* named = arguments.policy_in(scenario);
-  reconfig::ChangePlanner& chosen = planners[named == nullptr ? 0 : named - scenario.policies.data()];
+  Planners planners(scenario.job, scenario, arguments.policy_in(scenario));
   const auto show = arguments.has("matrix") ? show_matrix : show_change;
-  show(arguments, console, scenario, planners, chosen);
+  show(arguments, console, scenario, planners);
 }
 
 }  // namespace
@@ -187,6 +252,9 @@ const Command reconfig_command{
      {"leave", "I,J,...", "these nodes leave in good order, and still send"},
      {"lost", "I,J,...", "these nodes fail, with all that they hold"},
      {"add", "N", "so many empty nodes join (default: a spare for each lost node, while they last)"},
+     {"mapping", "G0,G1,...", "new rank i runs on today's GPU Gi (default: the fewest bytes move)"},
+     {"state", "WHAT", "all, or weights to move nothing else (default: all)"},
+     {"timeline", "FILE", "write the phases of the change as a Chrome trace"},
      {"matrix", "A,B,...", "instead, the planned change between every two of these node counts"},
      {"policy", "NAME", "under this policy (default: the first)"}},
     reconfig,

@@ -12,6 +12,7 @@ namespace {
 
 void run(const Arguments& arguments, const Console& console) {
   const study::Tolerance tolerance = read_tolerance(arguments);
+  const std::optional<std::string> timeline = arguments.timeline_file();
   const study::ScenarioSource source = arguments.source();
   scenario::Scenario scenario = source.read();
   for (const std::string& note : scenario.notes) console.warn(note);
@@ -33,6 +34,7 @@ void run(const Arguments& arguments, const Console& console) {
   const std::optional<run::ReportTarget> target = session.conclude(
       arguments.has("json") ? run::summary_json(subject, comparison) : run::run_tables(subject, comparison),
       warnings);
+  if (timeline) console.write_trace(*timeline, run::run_trace(comparison));
   if (!target) return;
   console.warn(run::write_run(*target, subject, comparison));
   console.wrote("report.html, summary.json, runs.csv, events.csv, decisions.jsonl", target->folder);
@@ -45,7 +47,12 @@ const Command run_command{
     "SCENARIO",
     "Compare the scenario's policies against the same failures",
     "elsim run scenarios/failover_64gpu.yaml",
-    {runs_flag, tolerance_flag, max_runs_flag, seed_flag, exact_flag},
+    {runs_flag,
+     tolerance_flag,
+     max_runs_flag,
+     seed_flag,
+     exact_flag,
+     {"timeline", "FILE", "write each policy's first run as a Chrome trace"}},
     run,
     {study::journal_file, "summary.json", "runs.csv", "events.csv", "decisions.jsonl", "report.html"}};
 

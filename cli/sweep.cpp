@@ -15,6 +15,17 @@
 namespace elsim::cli {
 namespace {
 
+/// Pairs each `--with` with the `--vary` before it.
+std::vector<std::pair<std::string, std::string>> with_flags(const Arguments& arguments) {
+  std::vector<std::pair<std::string, std::string>> pairs;
+  std::string vary;
+  for (const auto& [flag, value] : arguments.in_order()) {
+    if (flag == "vary") vary = value;
+    if (flag == "with") pairs.emplace_back(value, vary);
+  }
+  return pairs;
+}
+
 void conclude_shard(const Arguments& arguments, const Console& console, const sweep::Sweep& sweep,
                     StudySession& session) {
   double runs = 0;
@@ -38,8 +49,8 @@ void sweep_grid(const Arguments& arguments, const Console& console) {
   if (shard && arguments.has(no_files_flag.name))
     throw InputError("--shard leaves its runs in a folder, for merge; drop --no-files");
   const study::ScenarioSource source = arguments.source();
-  sweep::Sweep sweep = sweep::read_sweep(
-      source, {arguments.values("vary"), arguments.values("show"), read_fidelity(arguments)});
+  sweep::Sweep sweep = sweep::read_sweep(source, {arguments.values("vary"), arguments.values("show"),
+                                                  read_fidelity(arguments), with_flags(arguments)});
   for (const std::string& note : sweep.about.notes) console.warn(note);
   for (const std::string& key : sweep::idle_keys(sweep))
     console.warn(key + " makes no difference to any policy; do they set it themselves?");
@@ -72,6 +83,7 @@ const Command sweep_command{
     "Compare the policies over a grid of values of any scenario keys",
     "elsim sweep scenarios/studies/spares.yaml --vary failures.repair=1h,8h",
     {repeatable({"vary", "KEY=A,B,...", "try each value, beside those of the sweep block; may be repeated"}),
+     repeatable({"with", "KEY=A,B,...", "change this key together with that of the --vary before it"}),
      repeatable(
          {"show", "COLUMN", "tabulate and plot this column of runs.csv (default: goodput); may be repeated"}),
      {"shard", "I/N", "make only part I of N, counted from 0, for 'elsim merge'"},

@@ -46,7 +46,7 @@ policy::PolicyFactory with_patience(const scenario::Value& value, const policy::
 }
 
 const scenario::Registration patience_key(scenario::Modifier{
-    .key = {"patience", scenario::Format::time, scenario::unset,
+    .key = {"patience", scenario::Format::time, scenario::off,
             "How long a stopped job waits for the nodes that its layout lacks, before `on_failure` reshapes "
             "it. The wait starts when the fault is detected."},
     .wrap = with_patience});

@@ -32,5 +32,5 @@ policies:
   - checkpoint
   - vanilla # sends gradients at the automatic interval
   - double
-  - {name: vanilla-16, like: vanilla, redundancy: {send_every: 16 microbatches}}
-  - {name: double-16, like: double, redundancy: {send_every: 16 microbatches}}
+  - {name: vanilla-best, like: vanilla, redundancy: {send_every: best}} # weighs the sends against what they save
+  - {name: double-best, like: double, redundancy: {send_every: best}}

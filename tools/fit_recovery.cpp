@@ -115,7 +115,8 @@ class Surrogate {
       Vector alone = ideal;
       alone[i] = constants[i].is_rate() ? slow : 1;
       const double time = simulate(row, alone, i == 1 ? slow : no_limit);
-      factors_[i] = constants[i].is_rate() ? (time > 2 * on_links_ + 1 ? time * slow : 0) : time - on_links_;
+      const double bytes = time > 2 * on_links_ + 1 ? time * slow : 0;
+      factors_[i] = constants[i].is_rate() ? bytes : time - on_links_;
     }
   }
 

@@ -108,6 +108,27 @@ std::optional<Sensitivity::Side> side_of(std::span<const study::Point> rivals, c
   return side;
 }
 
+/// Returns the overrides that give the input that value, which is `factor` times its own.
+std::vector<scenario::Override> changes_for(const scenario::Scenario& scenario, const std::string& key,
+                                            const std::string& value, double factor) {
+  // Pin the number of NICs, because it defaults to one when a scenario states the bandwidth alone.
+  std::vector<scenario::Override> changes{
+      {key + "=" + value, "advise"},
+      {fmt::format("cluster.inter_node.nics={}", scenario.job.workload.cluster.nics), "advise"}};
+  // `typical` storage has no keys of its own, so it is first replaced by its figures.
+  if (key.starts_with("cluster.storage.")) {
+    const output::Json resolved = output::Json::parse(study::about(scenario).resolved);
+    changes.insert(changes.begin(), {"cluster.storage=" + resolved["cluster"]["storage"].dump(), "advise"});
+  }
+  // Scale the median with the mean, so that the distribution keeps its shape.
+  if (key.ends_with(".mean")) {
+    const std::string median = key.substr(0, key.rfind('.')) + ".median";
+    if (const auto moved = scaled(scenario.resolved.text_of(median).value_or("0"), factor))
+      changes.push_back({median + "=" + *moved, "advise"});
+  }
+  return changes;
+}
+
 }  // namespace
 
 std::vector<Sensitivity> sensitivities(study::Runner& runner, const scenario::Scenario& scenario,
@@ -121,22 +142,7 @@ std::vector<Sensitivity> sensitivities(study::Runner& runner, const scenario::Sc
     for (const double factor : {0.5, 2.0}) {
       const std::optional<std::string> value = scaled(entry.text, factor);
       if (!value) continue;
-      // Pin the number of NICs, because it defaults to one when a scenario states the bandwidth alone.
-      std::vector<scenario::Override> changes{
-          {key + "=" + *value, "advise"},
-          {fmt::format("cluster.inter_node.nics={}", scenario.job.workload.cluster.nics), "advise"}};
-      // `typical` storage has no keys of its own, so it is first replaced by its figures.
-      if (key.starts_with("cluster.storage.")) {
-        const output::Json resolved = output::Json::parse(study::about(scenario).resolved);
-        changes.insert(changes.begin(),
-                       {"cluster.storage=" + resolved["cluster"]["storage"].dump(), "advise"});
-      }
-      // Scale the median with the mean, so that the distribution keeps its shape.
-      if (entry.path.back() == "mean") {
-        const std::string median = key.substr(0, key.rfind('.')) + ".median";
-        if (const auto moved = scaled(scenario.resolved.text_of(median).value_or("0"), factor))
-          changes.push_back({median + "=" + *moved, "advise"});
-      }
+      const std::vector<scenario::Override> changes = changes_for(scenario, key, *value, factor);
       const Variation variation{all.size(), *value, points.size()};
       if (add_rivals(points, runner.source(), rivals, changes)) variations.push_back(variation);
     }

@@ -4,6 +4,7 @@
 
 #include "sim/base/input_error.hpp"
 #include "sim/layout/nvlink_groups.hpp"
+#include "sim/layout/shares.hpp"
 #include "sim/planner/layout_evaluator.hpp"
 #include "sim/scenario/sections.hpp"
 
@@ -145,11 +146,20 @@ MemoryReport report_memory(planner::StepCache& step_cache, const policy::PolicyS
 std::vector<Rank> ranks_of(const Placement& placement) {
   std::vector<Rank> ranks(placement.layout().gpus());
   const std::vector<int> nodes = starting_nodes(placement.workload(), placement.layout());
+  const Layout& layout = placement.layout();
   for (const Worker& worker : placement.workers()) {
+    const int shards = sharding_of(layout, worker.stage, Part::dense).group;
     for (int i = 0; i < std::ssize(worker.gpus); ++i) {
       const int rank = rank_of(placement.workload().cluster, worker.gpus[i]);
       const Place place{nodes[worker.gpus[i].node], worker.gpus[i].gpu};
-      ranks[rank] = {rank, place, worker.stage, worker.replica, i / worker.tp, i % worker.tp};
+      ranks[rank] = {rank,
+                     place,
+                     worker.stage,
+                     worker.replica,
+                     i / worker.tp,
+                     i % worker.tp,
+                     worker.replica % layout.ep,
+                     (worker.replica * layout.options.cp + i / worker.tp) % shards};
     }
   }
   return ranks;
@@ -160,12 +170,12 @@ Module modules_of(const Placement& placement, const Rank& rank) {
   return group("model", placement.workload().model->modules(shape));
 }
 
-std::array<Memory, 4> zero_table(double params, int dp, Bytes optimizer_per_param) {
+std::array<Memory, 4> zero_table(double params, int dp, Bytes weight, Bytes optimizer_per_param) {
   std::array<Memory, 4> table;
   for (int zero = 0; zero < std::ssize(table); ++zero) {
     const auto held = [&](int from) { return params / (zero >= from ? dp : 1); };
-    table[zero] = {.weights = Bytes{2} * held(3),
-                   .gradients = Bytes{2} * held(2),
+    table[zero] = {.weights = weight * held(3),
+                   .gradients = weight * held(2),
                    .optimizer = optimizer_per_param * held(1)};
   }
   return table;

@@ -37,13 +37,15 @@ struct Rank {
   int dp = 0;
   int cp = 0;
   int tp = 0;
+  int ep = 0;
+  int shard = 0;  // which of ZeRO's shards of the dense parameters it holds
 };
 std::vector<Rank> ranks_of(const Placement& placement);
 /// Returns the model as a tree of modules, with the activations of one of that GPU's micro-batches.
 Module modules_of(const Placement& placement, const Rank& rank);
 
 /// Returns the training state on one of `dp` GPUs under each ZeRO stage from 0 to 3.
-std::array<Memory, 4> zero_table(double params, int dp, Bytes optimizer_per_param);
+std::array<Memory, 4> zero_table(double params, int dp, Bytes weight, Bytes optimizer_per_param);
 
 std::string memory_json(const scenario::Scenario& scenario, const MemoryReport& report,
                         std::optional<int> rank);

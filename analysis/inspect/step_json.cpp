@@ -3,6 +3,7 @@
 #include "analysis/inspect/step_report.hpp"
 #include "analysis/output/json.hpp"
 #include "analysis/output/words.hpp"
+#include "sim/layout/nvlink_groups.hpp"
 #include "sim/layout/shares.hpp"
 
 namespace elsim::inspect {
@@ -32,8 +33,9 @@ Json params_per_gpu(const Model& model, const Layout& layout, int stage) {
 }
 
 Json rank_json(const Rank& rank) {
-  return {{"rank", rank.rank}, {"node", rank.place.node}, {"gpu", rank.place.gpu}, {"stage", rank.stage},
-          {"dp", rank.dp},     {"cp", rank.cp},           {"tp", rank.tp}};
+  return {{"rank", rank.rank},   {"node", rank.place.node}, {"gpu", rank.place.gpu},
+          {"stage", rank.stage}, {"dp", rank.dp},           {"cp", rank.cp},
+          {"tp", rank.tp},       {"ep", rank.ep},           {"shard", rank.shard}};
 }
 
 Json module_json(const Module& module, const Layout& layout, int stage) {
@@ -44,6 +46,32 @@ Json module_json(const Module& module, const Layout& layout, int stage) {
             {"activations_bytes", output::whole(module.kept)},
             {"children", Json::array()}};
   for (const Module& child : module.children) json["children"].push_back(module_json(child, layout, stage));
+  return json;
+}
+
+Json stage_time_json(const StageProfile& stage) {
+  const auto seconds = [](std::optional<Seconds> time) { return time ? Json(time->value) : Json(); };
+  return {{"time_s",
+           {{"forward", stage.forward.value},
+            {"backward", stage.backward.value},
+            {"recompute", stage.recompute.value},
+            {"idle", stage.idle.value}}},
+          {"redundant_send_s", {{"previous", seconds(stage.sends[0])}, {"next", seconds(stage.sends[1])}}}};
+}
+
+Json link_json(const LinkTraffic& link, Seconds step, const std::vector<int>& nodes) {
+  const LinkName& name = link.name;
+  Json json{{"kind", name.kind},
+            {name.is_of_rack ? "rack" : "node", name.is_of_rack ? name.owner : nodes[name.owner]}};
+  if (name.index >= 0) json["index"] = name.index;
+  Bytes all;
+  for (const Traffic kind : traffic_kinds) {
+    const Bytes bytes = link.bytes[static_cast<std::size_t>(kind)];
+    if (bytes > Bytes{}) json["traffic"][output::word(kind)] = output::whole(bytes);
+    all += bytes;
+  }
+  json["bytes"] = output::whole(all);
+  json["utilization"] = all / link.bandwidth / step;
   return json;
 }
 
@@ -81,10 +109,28 @@ std::string step_json(const Scenario& scenario, const MemoryReport& memory, cons
     const TrafficProfile& traffic = step.profile.traffic[static_cast<std::size_t>(kind)];
     body["traffic"][output::word(kind)] = {{"bytes", output::whole(traffic.bytes)},
                                            {"exposed_s", traffic.exposed.value},
-                                           {"utilization", traffic.utilization}};
+                                           {"utilization", traffic.utilization},
+                                           {"messages", output::amount(traffic.messages)},
+                                           {"message_bytes", output::whole(traffic.message)},
+                                           {"inter_node", traffic.inter_node}};
   }
   body.update(layout_report_json(scenario, memory));
-  for (const Rank& rank : ranks_of(memory.placement)) body["gpus"].push_back(rank_json(rank));
+  body["free_send_every"] = output::or_null(step.free_interval);
+  for (std::size_t stage = 0; stage < step.profile.stages.size(); ++stage)
+    body["stages"][stage].update(stage_time_json(step.profile.stages[stage]));
+  Json gpus;
+  for (const Rank& rank : ranks_of(memory.placement))
+    gpus.emplace_back(rank_json(rank))["memory_bytes"] = output::whole(memory.ranks[rank.rank].total());
+  Json copies = Json::array();
+  for (const auto& [from, to, bytes] : held_copies(memory.placement, memory.replication))
+    copies.push_back({{"from_rank", from}, {"to_rank", to}, {"bytes", output::whole(bytes)}});
+  Json links = Json::array();
+  const std::vector<int> nodes = starting_nodes(scenario.job.workload, memory.layout());
+  for (const LinkTraffic& link : step.profile.links)
+    links.push_back(link_json(link, step.profile.time, nodes));
+  body["gpus"] = std::move(gpus);
+  body["copies"] = std::move(copies);
+  body["links"] = std::move(links);
   return output::document_text(scenario, body);
 }
 

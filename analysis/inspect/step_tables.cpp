@@ -6,6 +6,7 @@
 #include "analysis/inspect/step_report.hpp"
 #include "analysis/output/table.hpp"
 #include "analysis/output/words.hpp"
+#include "sim/layout/nvlink_groups.hpp"
 #include "sim/layout/shares.hpp"
 
 namespace elsim::inspect {
@@ -47,14 +48,53 @@ std::string fit_text(const MemoryReport& report) {
 }
 
 std::string traffic_table(const StepProfile& profile) {
-  std::vector<output::TableRow> rows{{"traffic", "volume", "exposed", "busiest link"}};
+  std::vector<output::TableRow> rows{
+      {"traffic", "volume", "exposed", "busiest link", "messages of a GPU", "between nodes"}};
   for (const Traffic kind : traffic_kinds) {
     const TrafficProfile& traffic = profile.traffic[static_cast<std::size_t>(kind)];
     if (traffic.bytes == Bytes{}) continue;
     rows.push_back({output::word(kind), to_text(traffic.bytes), to_text(traffic.exposed),
-                    fmt::format("{:.1f}%", 100 * traffic.utilization)});
+                    fmt::format("{:.1f}%", 100 * traffic.utilization),
+                    fmt::format("{:g} x {}", traffic.messages, to_text(traffic.message)),
+                    traffic.inter_node ? "yes" : "no"});
   }
   return rows.size() == 1 ? "There is no traffic.\n" : output::format_table(rows);
+}
+
+/// Returns the nodes that hold the copies of the stage's first replica, such as "0, 2".
+std::string holders_text(const MemoryReport& report, int stage) {
+  const std::vector<int> nodes = starting_nodes(report.placement.workload(), report.layout());
+  std::vector<int> holders;
+  for (const Copy& copy : report.replication.copies) {
+    if (copy.worker == report.placement.index(report.placement.worker(0, stage)))
+      holders.push_back(nodes[copy.holders.front().node]);
+  }
+  return fmt::format("{}", fmt::join(holders, ", "));
+}
+
+std::string time_table(const MemoryReport& report, const StepReport& step) {
+  const bool sends = !report.replication.copies.empty();
+  std::vector<output::TableRow> rows{{"stage", "forward", "backward", "recompute", "idle"}};
+  if (sends) rows.front().insert(rows.front().end(), {"held on nodes", "sends on an idle link"});
+  for (int stage = 0; const StageProfile& time : step.profile.stages) {
+    rows.push_back({std::to_string(stage), to_text(time.forward), to_text(time.backward),
+                    to_text(time.recompute), to_text(time.idle)});
+    std::vector<std::string> each;
+    for (const std::optional<Seconds>& send : time.sends) {
+      if (send) each.push_back(to_text(*send));
+    }
+    if (sends)
+      rows.back().insert(rows.back().end(),
+                         {holders_text(report, stage), fmt::format("{}", fmt::join(each, ", "))});
+    ++stage;
+  }
+  const std::string table = output::format_table(rows);
+  if (!step.free_interval) return table;
+  return table + fmt::format(
+                     "Any send_every from {} up gives the same step, within 0.5%. Sends inside a step save "
+                     "work only if "
+                     "the layout stays after a failure.\n",
+                     *step.free_interval);
 }
 
 std::string stage_table(const MemoryReport& report) {
@@ -101,10 +141,10 @@ void add_module(std::vector<output::TableRow>& rows, const Module& module, const
 std::string step_tables(const Scenario& scenario, const MemoryReport& memory, const StepReport& step) {
   return fmt::format(
       "{}\nA step takes {} (closed-form estimate {}): {:.0f} tokens/s, MFU {:.1f}%, bubble "
-      "{:.1f}%.\n\n{}\n{}\n{}\n{}",
+      "{:.1f}%.\n\n{}\n{}\n{}\n{}\n{}",
       heading(scenario, memory), to_text(step.profile.time), to_text(step.estimate), step.tokens_per_second,
-      100 * step.mfu, 100 * step.profile.bubble, traffic_table(step.profile), gpu_map(memory.placement),
-      stage_table(memory), fit_text(memory));
+      100 * step.mfu, 100 * step.profile.bubble, time_table(memory, step), traffic_table(step.profile),
+      gpu_map(memory.placement), stage_table(memory), fit_text(memory));
 }
 
 std::string memory_tables(const Scenario& scenario, const MemoryReport& report, std::optional<int> rank) {

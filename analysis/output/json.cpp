@@ -19,15 +19,20 @@ Json resolved_json(const scenario::Resolved& resolved) {
 Json stage_json(const Model& model, const Layout& layout, int index) {
   const Stage& stage = layout.stage(index);
   Json json{{"tp", stage.tp}, {"dp", layout.replicas(index)}};
-  if (layout.recomputed.empty()) {
+  if (stage.operators.empty()) {
     json["layers"] = amount(layers_of(model, stage));
     json["recompute"] = scenario::word_for(scenario::recompute_words, stage.recompute);
     return json;
   }
-  const BlockRange blocks = stage.chunks.front();
-  json["operators"] = blocks.end - blocks.first;
-  json["recomputed"] =
-      std::vector<int>(layout.recomputed.begin() + blocks.first, layout.recomputed.begin() + blocks.end);
+  json["operators"] = stage.operators.size();
+  const auto has_own_tp = [&](const OperatorChoice& choice) { return choice.tp != stage.tp; };
+  const bool lists_tp = std::ranges::any_of(stage.operators, has_own_tp);
+  const bool lists_algorithms = std::ranges::count(stage.operators, 1, &OperatorChoice::algorithm) > 0;
+  for (const OperatorChoice& choice : stage.operators) {
+    json["recomputed"].push_back(choice.recomputed ? 1 : 0);
+    if (lists_tp) json["operator_tp"].push_back(choice.tp);
+    if (lists_algorithms) json["algorithms"].push_back(choice.algorithm);
+  }
   return json;
 }
 

@@ -80,8 +80,8 @@ ReportPage::ReportPage(const std::string& title, const std::string& verdict,
 std::string ReportPage::marked(const std::string& text) const {
   const auto policy = std::ranges::find(policies_, text);
   if (policy == policies_.end()) return escaped(text);
-  return fmt::format(R"(<i style="background: {}"></i>{})", policy_colour(policy - policies_.begin()),
-                     escaped(text));
+  return fmt::format(R"(<i style="background: {}"></i>{})",
+                     policy_colour(policy_style(policies_, policy - policies_.begin())), escaped(text));
 }
 
 void ReportPage::heading(const std::string& text) { html_ += "<h2>" + escaped(text) + "</h2>\n"; }

@@ -29,9 +29,14 @@ std::string one_line(std::string text);
 std::string gnuplot_string(const std::string& text);
 /// Returns a quoted title and its font. A long title gets a smaller font, and is then shortened in the
 /// middle, so that it fits on every canvas.
-std::string plot_title(const std::string& text, int size = 14);
+std::string plot_title(const std::string& text, int size = 14, int room = 690);
 /// Returns the lines that every script begins with.
-std::string preamble(const std::string& name, int width, int height);
+std::string preamble(const std::string& name, int width, int height, int font_size = 11);
+/// The width of a plot whose text is still 7 points high when the plot fills one column of a paper.
+inline constexpr int column_width = 460;
+/// Returns the preamble, the title and the key of such a plot. `keys` are the names that its key lists.
+std::string column_preamble(const std::string& name, const std::string& title,
+                            const std::vector<std::string>& keys, int width, int height);
 
 /// Joins the series of a `plot` command, each on a line of its own.
 std::string series_list(const std::vector<std::string>& series);
@@ -64,12 +69,14 @@ inline constexpr const char* heat_palette =
     "set palette defined (0 '#f3fac0', 1 '#c7e9b4', 2 '#7fcdbb', 3 '#41b6c4', 4 '#1d91c0', 5 '#225ea8', 6 "
     "'#0c2c84')\n";
 
+/// Returns the number of the colour and the dash pattern of one of the named policies. `checkpoint`,
+/// `vanilla` and `double` look the same in every study.
+std::size_t policy_style(const std::vector<std::string>& names, std::size_t index);
 /// Returns a policy's colour. The colours of policies and of phases are distinct for colour-blind readers
 /// too.
 const char* policy_colour(std::size_t index);
 const char* phase_colour(Phase phase);
-/// Returns a policy's dash pattern. Later policies are dashed, so that a line does not hide another beneath
-/// it.
+/// Returns a policy's dash pattern. It tells lines apart in grey, and where one lies on another.
 const char* policy_dashes(std::size_t index);
 
 /// A unit of time for an axis. `unit_for` picks one in which times up to `longest` are easy to read.

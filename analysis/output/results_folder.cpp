@@ -168,8 +168,8 @@ std::optional<std::string> write_plots(const fs::path& folder, const std::vector
 void remove_results(const fs::path& folder) {
   const std::set<fs::path> tables{"summary.json",    "runs.csv",       "events.csv",
                                   "decisions.jsonl", "candidates.csv", "report.html"};
-  const std::set<std::string> of_a_run{"progress", "time",        "reconfigurations",
-                                       "moves",    "differences", "finish"};
+  const std::set<std::string> of_a_run{"progress",    "time",   "reconfigurations", "moves",
+                                       "differences", "finish", "recovery_timeline"};
   const Descriptor lock = lock_file_list(folder);
   remove_ours(folder, [&](const fs::path& file) {
     if (file.parent_path() != "plots") return tables.contains(file);

@@ -14,7 +14,6 @@ namespace {
 constexpr int least_bar_room = 760;
 constexpr int top_margin = 46;
 constexpr int bottom_margin = 104;
-constexpr double room_for_notes = 1.32;
 
 std::string data_of(const StackedBars& chart) {
   std::string data = "# row";
@@ -34,6 +33,16 @@ double sum_of(const Bar& bar, double sign) {
   return sum;
 }
 
+/// Returns where the axis must end, so that each bar and its note fit into that many pixels.
+double end_with_notes(const StackedBars& chart, double left, int pixels) {
+  double length = 0;
+  for (const Bar& bar : chart.bars) {
+    const double share = std::min((text_width(bar.note) + 30.0) / pixels, 0.6);
+    if (!bar.values.empty()) length = std::max(length, (sum_of(bar, 1) - left) / (1 - share));
+  }
+  return left + (length > 0 ? length : 1);
+}
+
 /// Returns the plot command. Each phase that occurs is a series of boxes, which begin where the earlier
 /// phases of the same sign end.
 std::string series_of(const StackedBars& chart) {
@@ -44,7 +53,7 @@ std::string series_of(const StackedBars& chart) {
     series.push_back(
         fmt::format("data using (0):1:(from({0})):(from({0}) + column({0})):($1 - 0.38):($1 + 0.38) "
                     "with boxxyerror linecolor '{1}' title '{2}'",
-                    i + 2, phase_colour(chart.phases[i]), word(chart.phases[i])));
+                    i + 2, phase_colour(chart.phases[i]), label(chart.phases[i])));
   }
   if (series.empty()) series.emplace_back("-9 notitle");
   return fmt::format("from(c) = sum [i=2:c-1] (column(i) * column(c) > 0 ? column(i) : 0)\nplot {}\n",
@@ -57,7 +66,7 @@ Plot to_plot(const StackedBars& chart) {
   const int rows = std::max(static_cast<int>(chart.bars.size()), 1);
   const int height = top_margin + bottom_margin + rows * (rows > 16 ? 17 : 32);
   double left = 0;
-  double right = 0;
+
   int margin = margin_for("");
   std::string labels;
   for (int row = 0; row < std::ssize(chart.bars); ++row) {
@@ -68,14 +77,14 @@ Plot to_plot(const StackedBars& chart) {
       continue;
     }
     left = std::min(left, sum_of(bar, -1));
-    right = std::max(right, sum_of(bar, 1));
+
     margin = std::max(margin, margin_for(bar.label));
     labels +=
         fmt::format("set label {} at graph 0, first {} right offset -1,0\n", gnuplot_string(bar.label), row);
     labels += fmt::format("set label {} at {:.6g}, {} offset 0.7,0 textcolor '#444444' front\n",
                           gnuplot_string(bar.note), sum_of(bar, 1), row);
   }
-  if (right == left) right = 1;
+
   const int width = std::max(least_width, margin + least_bar_room);
   const double left_margin = static_cast<double>(margin) / width;
 
@@ -85,17 +94,17 @@ Plot to_plot(const StackedBars& chart) {
                         height, bottom_margin, height);
   script += fmt::format("set title {}\nset xlabel {}\n", plot_title(chart.title), gnuplot_string(chart.axis));
   script += fmt::format("set xrange [{:.6g}:{:.6g}]\nset yrange [{}:-0.6]\n", left,
-                        left + (right - left) * room_for_notes, rows - 0.4);
+                        end_with_notes(chart, left, width - margin), rows - 0.4);
   script += "unset ytics\nset grid xtics linestyle 100\nset style fill solid noborder\n";
   script += fmt::format(
-      "set key at screen 0.5, screen 44.0 / {} center top horizontal maxcols 5 reverse Left samplen 1.5 "
+      "set key at screen 0.5, screen 44.0 / {} center top horizontal maxcols 4 reverse Left samplen 1.5 "
       "width 2\n",
       height);
   return {chart.name, script + labels + series_of(chart), data_of(chart)};
 }
 
 std::vector<Plot> stop_plots(const std::array<std::string, 2>& names,
-                             const std::array<std::string, 2>& titles, std::vector<Phase> phases,
+                             const std::array<std::string, 2>& titles, const std::vector<Phase>& phases,
                              const std::vector<StopCost>& stops) {
   const std::vector<Phase> moving(moving_phases.begin(), moving_phases.end());
   const auto total = [](const StopCost& stop, const std::vector<Phase>& some) {

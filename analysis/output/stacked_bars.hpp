@@ -37,7 +37,7 @@ struct StopCost {
 /// loading of the state, which fixed times would otherwise dwarf. `names` and `titles` have an entry for
 /// each.
 std::vector<Plot> stop_plots(const std::array<std::string, 2>& names,
-                             const std::array<std::string, 2>& titles, std::vector<Phase> phases,
+                             const std::array<std::string, 2>& titles, const std::vector<Phase>& phases,
                              const std::vector<StopCost>& stops);
 
 }  // namespace elsim::output

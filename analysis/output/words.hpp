@@ -15,6 +15,11 @@ namespace elsim::output {
 inline constexpr std::array<const char*, phase_count> phase_words{
     "useful",  "degraded", "redundancy", "checkpoint", "lost_work", "detect",
     "waiting", "regroup",  "restart",    "transfer",   "load"};
+/// The phases as plots name them.
+inline constexpr std::array<const char*, phase_count> phase_labels{
+    "useful work",       "slower steps", "redundant sends", "checkpoints",  "lost work", "detection",
+    "waiting for nodes", "regrouping",   "restarting",      "moving state", "loading"};
+inline const char* label(Phase phase) { return phase_labels[static_cast<std::size_t>(phase)]; }
 inline constexpr std::array source_words{"peer", "replica", "checkpoint", "scratch"};
 inline constexpr std::array cause_words{"failure", "resize", "grow", "notice", "evict", "maintenance"};
 inline constexpr std::array fault_words{"fail", "crash", "hang", "flap", "corrupt", "maintain"};

@@ -71,8 +71,14 @@ recovery::RecoveryRequest ChangePlanner::request_for(const NodeChange& change, c
     // Where racks matter, a rank would lose more by moving to another rack than its state costs to move.
     if (workload.cluster.racks.placement_matters()) offer.places = kept;
   }
+  offer.gpus = change.gpus;
+  if (!offer.gpus.empty()) offer.places.clear();
+  for (std::size_t rank = 0; rank < offer.gpus.size(); rank += workload.cluster.gpus_per_node)
+    offer.places.push_back(offer.gpus[rank].node);
   const policy::RecoverySpec& recovery = policy().recovery;
-  offer.has_spare = recovery.standby && recovery::offers_empty_node(offer, store, used);
+  // For a planned change, spares get ready while the job still trains.
+  offer.has_spare =
+      !change.lost.empty() && recovery.standby && recovery::offers_empty_node(offer, store, used);
   recovery::RecoveryRequest request{&before, std::move(store), to, std::move(offer)};
   if (!recovery.ladder.empty()) request.rungs = {recovery.ladder.front().rung};
   return request;
@@ -82,6 +88,12 @@ PricedChange ChangePlanner::price(const recovery::RecoveryRequest& request) {
   const recovery::RecoveryPlan plan = plan_recovery(plans_, request);
   PricedChange priced{plan.places, plan.time(), plan.itemization->move, plan.itemization, plan.rung};
   if (!request.store.damage().gpus.empty()) priced.time[Phase::detect] = to_time(policy().recovery.detect);
+  priced.spans = {{Phase::detect, priced.time[Phase::detect]},
+                  {Phase::checkpoint, priced.time[Phase::checkpoint]}};
+  for (const recovery::TimedPhase& phase : plan.phases)
+    priced.spans.emplace_back(phase.phase, phase.duration);
+  priced.refill = plan.refill;
+  priced.to = plan.to;
   for (transfer::TransferPlan* transfers : {&priced.move.plan, &priced.move.staging.parking})
     *transfers = expanded(*transfers, plan.itemization->symmetry);
   return priced;
@@ -102,7 +114,8 @@ ChangeResult ChangePlanner::plan(const NodeChange& change, const std::optional<L
   result.to = target ? target : first_of(same_nodes ? plans_.layouts().ranking(left) : layout_on(left));
 
   const int used = nodes_of(plans_.workload(), from);
-  if (result.to == from && !any_below(change.leaving, used) && !any_below(change.lost, used)) {
+  if (result.to == from && change.gpus.empty() && !any_below(change.leaving, used) &&
+      !any_below(change.lost, used)) {
     result.restore = {.source = state::Source::peer, .tier = state::Tier::gpu};
     result.priced = {numbers_below(used)};
     return result;
@@ -137,11 +150,16 @@ ChangeAnalysis ChangePlanner::analyse(const NodeChange& change, const Layout& fr
     analysis.payback_steps = std::ceil(priced.total() / (analysis.step_before - analysis.step_after));
   if (!priced.itemization) return analysis;
 
-  const auto& [fabric, symmetry, held, move] = *priced.itemization;
+  if (!priced.refill.idle())
+    analysis.unprotected =
+        to_seconds(overlap_with_steps(*priced.to->steps, priced.refill, copy_channel).duration);
+  const auto& [fabric, symmetry, held, needed, move] = *priced.itemization;
   const ShardMap slots = live_shards(after.placement(), symmetry);
-  const Bytes bytes = transfer::least_bytes(workload, held, slots, after.nodes(), change.remaining());
-  const Seconds time = transfer::least_move_time(workload, fabric, held, state::on_nodes(slots, priced.nodes),
-                                                 after.checkpointing.load);
+  // A given mapping may group the ranks differently, and so need fewer bytes than any assignment of whole
+  // nodes.
+  Bytes bytes = transfer::least_bytes(workload, held, slots, after.nodes(), change.remaining());
+  if (!change.gpus.empty()) bytes = std::min(bytes, move.bytes);
+  const Seconds time = transfer::least_move_time(workload, fabric, held, needed, after.checkpointing.load);
   // If the plan meets a bound, rounding must not put the bound above it.
   analysis.least_bytes = std::abs((bytes - move.bytes).value) <= after.nodes() ? move.bytes : bytes;
   analysis.least_time = std::abs((time - move.time).value) <= move.time.value * 1e-9 ? move.time : time;

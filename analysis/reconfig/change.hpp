@@ -18,6 +18,10 @@ struct PricedChange {
   std::shared_ptr<const recovery::Itemization> itemization;  // null if nothing changes
   std::optional<policy::Rung> rung;  // the first of the ladder, which is taken to work
 
+  std::vector<std::pair<Phase, Time>> spans;  // the phases in the order in which they pass
+  InFlight refill;
+  const recovery::Configuration* to = nullptr;
+
   Seconds total() const { return to_seconds(time.total()); }
   /// The time to save, move and load the state, which is the part that depends on the layouts.
   Seconds moving() const {
@@ -47,6 +51,7 @@ struct ChangeAnalysis {
   Seconds step_before;
   Seconds step_after;
   std::optional<double> payback_steps;  // set if the new layout is faster
+  Seconds unprotected;                  // the training after the change until all copies are in place again
 };
 
 /// Turns a change of nodes into a request for `plan_recovery`. Unlike a run, it asks for the best assignment
@@ -63,6 +68,7 @@ class ChangePlanner {
   /// fastest.
   planner::Ranking layout_on(int nodes);
   Seconds step(const Layout& layout);
+  bool fits(const Layout& layout) { return !plans_.layouts().shortage(layout); }
   /// Plans the change from the layout on `change.nodes` nodes. Without a `target`, it chooses the new layout.
   ChangeResult plan(const NodeChange& change, const std::optional<Layout>& target = std::nullopt);
   ChangeAnalysis analyse(const NodeChange& change, const Layout& from, const Layout& to,

@@ -1,6 +1,6 @@
 // Builds the JSON documents of `elsim reconfig`.
 
-#include "analysis/output/json.hpp"
+#include "analysis/output/chrome_trace.hpp"
 #include "analysis/output/words.hpp"
 #include "analysis/reconfig/change_report.hpp"
 
@@ -78,6 +78,7 @@ void add_costs(output::Json& body, const NodeChange& change, const PricedChange&
                             {"bytes", output::whole(volumes.by_nodes.at(*pair))}};
   }
   body["checkpoint_restart_s"] = analysis.restart.total().value;
+  body["unprotected_s"] = analysis.unprotected.value;
   body["step_before_s"] = analysis.step_before.value;
   body["step_after_s"] = analysis.step_after.value;
   if (analysis.payback_steps) body["payback_steps"] = output::amount(*analysis.payback_steps);
@@ -107,14 +108,44 @@ std::string change_json(const scenario::Scenario& scenario, const ChangeReport& 
   for (const char* key :
        {"nodes", "bytes", "lower_bound_bytes", "transfer_s", "lower_bound_s", "total_s", "time_s",
         "bytes_by_state", "bytes_by_source", "bytes_within_nodes", "bottleneck", "busiest_pair",
-        "checkpoint_restart_s", "step_before_s", "step_after_s", "payback_steps", "staging"})
+        "checkpoint_restart_s", "step_before_s", "step_after_s", "payback_steps", "staging", "unprotected_s"})
     body[key] = nullptr;
   body["rung"] = result.priced && result.priced->rung ? output::Json(output::word(*result.priced->rung))
                                                       : output::Json();
   body["tier"] = output::tier_word(result.restore);
   body["transfers"] = output::Json::array();
-  if (result.priced && report.analysis) add_costs(body, report.change, *result.priced, *report.analysis);
+  body["ranks"] = output::Json::array();
+  if (!result.priced || !report.analysis || !result.to) return output::document_text(scenario, body);
+  add_costs(body, report.change, *result.priced, *report.analysis);
+  const int per_node = workload.cluster.gpus_per_node;
+  for (int rank = 0; const RankVolume& each :
+                     rank_volumes(workload.cluster, report.change, *result.priced, result.to->gpus())) {
+    body["ranks"].push_back({{"rank", rank},
+                             {"node", report.change.number(rank / per_node)},
+                             {"gpu", rank % per_node},
+                             {"new_rank", output::or_null(each.new_rank)},
+                             {"sent_bytes", output::whole(each.sent)},
+                             {"received_bytes", output::whole(each.received)},
+                             {"largest_send_bytes", output::whole(each.largest_send)}});
+    ++rank;
+  }
   return output::document_text(scenario, body);
+}
+
+std::string change_trace(const ChangeReport& report) {
+  output::ChromeTrace trace;
+  if (!report.result.priced || !report.analysis) return trace.text();
+  Seconds now;
+  for (const auto& [phase, time] : report.result.priced->spans) {
+    output::Json args = output::Json::object();
+    if (phase == Phase::transfer || phase == Phase::load)
+      args["bytes"] = output::whole(report.result.priced->move.bytes);
+    trace.add(report.policy, 0, "job", output::word(phase), now, now + to_seconds(time), args);
+    now += to_seconds(time);
+  }
+  trace.add(report.policy, 0, "protection", "unprotected", now, now + report.analysis->unprotected,
+            output::Json::object());
+  return trace.text();
 }
 
 std::string matrix_json(const scenario::Scenario& scenario, const CostMatrix& matrix) {

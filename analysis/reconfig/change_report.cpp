@@ -28,6 +28,30 @@ Volumes::Volumes(const transfer::Move& move) {
   }
 }
 
+std::vector<RankVolume> rank_volumes(const Cluster& cluster, const NodeChange& change,
+                                     const PricedChange& priced, int ranks) {
+  const int per_node = cluster.gpus_per_node;
+  std::vector<RankVolume> all(static_cast<std::size_t>(change.nodes + change.added) * per_node);
+  const auto at = [&](Place gpu) -> RankVolume& { return all[rank_of(cluster, gpu)]; };
+  for (int rank = 0; rank < ranks; ++rank)
+    at(change.gpus.empty() ? Place{priced.nodes[rank / per_node], rank % per_node} : change.gpus[rank])
+        .new_rank = rank;
+  std::map<std::pair<Place, Place>, Bytes> by_pair;
+  for (const transfer::TransferPlan* plan : {&priced.move.staging.parking, &priced.move.plan}) {
+    for (const transfer::Transfer& each : plan->transfers) {
+      by_pair[{each.from, each.to}] += each.bytes;
+      for (const int gpu : plan->relays[each.relay]) by_pair[{each.to, {each.to.node, gpu}}] += each.bytes;
+    }
+  }
+  for (const auto& [pair, bytes] : by_pair) {
+    if (pair.second.is_gpu()) at(pair.second).received += bytes;
+    if (!pair.first.is_gpu()) continue;
+    at(pair.first).sent += bytes;
+    at(pair.first).largest_send = std::max(at(pair.first).largest_send, bytes);
+  }
+  return all;
+}
+
 ChangeReport report_change(ChangePlanner& changes, const NodeChange& change,
                            const std::optional<Layout>& target) {
   ChangeReport report{changes.policy().name, change, changes.plan(change, target)};

@@ -44,6 +44,17 @@ struct Volumes {
   std::optional<std::pair<int, int>> busiest_pair;
 };
 
+/// What one GPU sends to and receives from other GPUs, hosts and storage in a move.
+struct RankVolume {
+  std::optional<int> new_rank;
+  Bytes sent;
+  Bytes received;
+  Bytes largest_send;  // to any one peer
+};
+/// Returns the volumes of the GPUs of the old and the joining nodes, node by node.
+std::vector<RankVolume> rank_volumes(const Cluster& cluster, const NodeChange& change,
+                                     const PricedChange& priced, int ranks);
+
 /// The full result for one change under one policy.
 struct ChangeReport {
   std::string policy;
@@ -57,6 +68,8 @@ ChangeReport report_change(ChangePlanner& changes, const NodeChange& change,
 /// Returns why live memory is not enough for the change, or why the change cannot be made at all.
 std::optional<std::string> obstacle_to(const ChangeResult& result, const Model& model);
 std::string change_json(const scenario::Scenario& scenario, const ChangeReport& report);
+/// Returns the phases of the change in Chrome's trace format.
+std::string change_trace(const ChangeReport& report);
 std::string change_tables(const scenario::Scenario& scenario, const ChangeReport& report);
 
 /// The cost of a planned change between each pair of some node counts. A shrink releases the last nodes.

@@ -113,6 +113,17 @@ std::string change_tables(const scenario::Scenario& scenario, const ChangeReport
   if (obstacle) text += fmt::format("It goes through a checkpoint, since {}.\n", *obstacle);
   if (result.restore.resets_optimizer) text += "Lost optimizer state starts from zero.\n";
   text += "\n" + move_text(report.change, priced, *analysis);
+  const std::vector<RankVolume> ranks =
+      rank_volumes(workload.cluster, report.change, priced, result.to.value().gpus());
+  if (!priced.move.plan.transfers.empty()) {
+    const auto sender = std::ranges::max_element(ranks, {}, &RankVolume::sent);
+    const auto receiver = std::ranges::max_element(ranks, {}, &RankVolume::received);
+    text += fact("Busiest ranks",
+                 fmt::format("{} sends {}, and {} receives {}", sender - ranks.begin(), to_text(sender->sent),
+                             receiver - ranks.begin(), to_text(receiver->received)));
+  }
+  if (analysis->unprotected > Seconds{})
+    text += fact("Unprotected", "for the first " + to_text(analysis->unprotected) + " of training");
   if (result.restore.in_memory())
     text += fact("By checkpoint",
                  to_text(analysis->restart.total()) + ": " + phases_text(analysis->restart.time));

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "sim/cluster/cluster.hpp"
+#include "sim/cluster/fabric.hpp"
 
 namespace elsim::reconfig {
 
@@ -15,6 +16,7 @@ struct NodeChange {
   std::vector<int> lost;
   int added = 0;             // number of joining nodes, which are numbered after the others
   std::vector<int> numbers;  // the cluster's number for each node, which is the one that users see
+  std::vector<Place> gpus;   // the GPU of each new rank, in the job's node numbers, if the user chose them
 
   /// Returns the nodes that the job has after the change.
   std::vector<int> remaining() const;

@@ -122,9 +122,10 @@ output::Plot progress_plot(const study::ScenarioInfo& about, const study::Compar
                           behind(corner) / lag_unit.size);
     }
     data += "\n\n";
+    const std::size_t style = output::policy_style(study::names_in(comparison), index);
     lines.push_back(fmt::format(
         "data index {} using 1:y with lines linewidth 1.8 linecolor '{}' dashtype {} title {}", lines.size(),
-        output::policy_colour(index), output::policy_dashes(index), output::gnuplot_string(policy.name)));
+        output::policy_colour(style), output::policy_dashes(style), output::gnuplot_string(policy.name)));
   }
   if (lines.empty()) lines.emplace_back("0 notitle");
   lines.emplace_back("keyentry with lines linestyle 101 title 'failure'");

@@ -24,6 +24,7 @@ std::vector<output::Plot> plots_of_run(const study::ScenarioInfo& about,
   }
   plots.insert(plots.end(), {time_plot(about, comparison), progress_plot(about, comparison)});
   std::ranges::copy(reconfiguration_plots(about, comparison), std::back_inserter(plots));
+  plots.push_back(recovery_timeline_plot(about, comparison));
   return plots;
 }
 

@@ -62,6 +62,10 @@ output::Plot time_plot(const study::ScenarioInfo& about, const study::Comparison
 /// Plots each reconfiguration of the first run, divided by phase.
 std::vector<output::Plot> reconfiguration_plots(const study::ScenarioInfo& about,
                                                 const study::Comparison& comparison);
+/// Plots each recovery of the first run from its cause until the job is protected again.
+output::Plot recovery_timeline_plot(const study::ScenarioInfo& about, const study::Comparison& comparison);
+/// Returns each policy's first run in Chrome's trace format.
+std::string run_trace(const study::Comparison& comparison);
 /// Plots each policy's difference from `base` in `column`, with its 95% interval.
 output::Plot differences_plot(const study::ScenarioInfo& about, const study::Comparison& comparison,
                               const study::PolicyRuns& base, study::Column column);

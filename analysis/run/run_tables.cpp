@@ -149,6 +149,16 @@ std::vector<std::string> policy_notes(const study::Comparison& comparison) {
         "{} is lossy, so it cannot win: it does not copy the optimizer's state ({}).", policy.name,
         output::counted(std::round(policy.mean("optimizer_resets").value * 10) / 10, "reset")));
   }
+  std::vector<std::string> in_vain;
+  for (const study::PolicyRuns& policy : comparison.policies) {
+    if (policy.start->sends_in_vain) in_vain.push_back(policy.name);
+  }
+  if (!in_vain.empty()) {
+    notes.push_back(fmt::format(
+        "The sends inside a step save no work for {}, since no failure here leaves both the layout "
+        "and the processes as they are. send_every: best allows for that.",
+        fmt::join(in_vain, " and ")));
+  }
   return notes;
 }
 

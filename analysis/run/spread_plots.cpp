@@ -29,9 +29,10 @@ output::Plot differences_plot(const study::ScenarioInfo& about, const study::Com
     if (&policy != &base)
       labels += fmt::format("set label '{}' at graph 1, first {} offset 1,0 textcolor '#444444'\n",
                             study::points_text(lead), row);
+    const std::size_t style = output::policy_style(study::names_in(comparison), index);
     series.push_back(fmt::format(
         "data index {} using 2:1:3:4 with xerrorbars pointtype 7 pointsize 0.7 linewidth 2 linecolor '{}'",
-        row, output::policy_colour(index)));
+        row, output::policy_colour(style)));
     left = std::min(left, 100 * lead.low());
     right = std::max(right, 100 * lead.high());
     margin = std::max(margin, output::margin_for(policy.name));
@@ -89,8 +90,9 @@ output::Plot finish_plot(const study::ScenarioInfo& about, const study::Comparis
                           100.0 * static_cast<double>(run + 1) / comparison.runs);
     }
     data += "\n\n";
+    const std::size_t style = output::policy_style(study::names_in(comparison), index);
     series.push_back(fmt::format("data index {} with steps linewidth 1.8 linecolor '{}' dashtype {} title {}",
-                                 series.size(), output::policy_colour(index), output::policy_dashes(index),
+                                 series.size(), output::policy_colour(style), output::policy_dashes(style),
                                  output::gnuplot_string(name)));
   }
   const output::KeyedCanvas canvas(study::names_in(comparison));

@@ -40,14 +40,15 @@ bool read_figures(RunRecord& record, const nlohmann::json& stored) {
 // A field that a journal lacks keeps its default.
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(PolicyStart, infeasible, layout, microbatches, step_s, lossy,
                                                 uses_memory, grows, warnings, reference_layout,
-                                                reference_step_s, global_batch, overload, derived)
+                                                reference_step_s, global_batch, overload, derived,
+                                                sends_in_vain)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Evidence, smallest_batch, lost_work_variance, layout_gain_s,
                                                 faster_keys)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(RunLog::Mark, at_s, text, planned)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(RunLog::Stop, at_s, trigger, time_s, stopped_at, batch_share,
                                                 source, resumed_s, resumed_from, bytes, unprotected,
-                                                mean_lost_work_s, explanation, document)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(RunLog, start_s, marks, stops, events, decisions)
+                                                mean_lost_work_s, explanation, document, spans, protected_s)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(RunLog, start_s, end_s, marks, stops, events, decisions)
 
 std::string start_line(const std::string& key, const PolicyStart& start) {
   return nlohmann::json{{"case", key}, {"opening", start}}.dump() + '\n';

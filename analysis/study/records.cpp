@@ -10,6 +10,7 @@
 #include "sim/job/stop_report.hpp"
 #include "sim/layout/nvlink_groups.hpp"
 #include "sim/planner/overload.hpp"
+#include "sim/planner/send_interval.hpp"
 #include "sim/scenario/limits.hpp"
 
 namespace elsim::study {
@@ -62,7 +63,16 @@ output::Json derived_json(recovery::PlanCache& plans, const Layout& layout) {
         tier.tier);
     intervals[output::word(tier.tier)] = every ? output::Json(every->value) : output::Json();
   }
-  return {{"recovery_s", times}, {"stack_s", stack_json(spec.stack, size)}, {"tier_every_s", intervals}};
+  const ReplicationPlan replication = plans.policy().replicate(Placement(plans.workload(), layout));
+  output::Json sends;
+  if (replication.takes_snapshots())
+    sends["steps"] =
+        output::or_null(replication.every_steps > 0 ? std::optional(replication.every_steps) : std::nullopt);
+  for (const SendEvery& stage : replication.send_every) sends["microbatches"].push_back(stage.previous);
+  return {{"recovery_s", times},
+          {"stack_s", stack_json(spec.stack, size)},
+          {"tier_every_s", intervals},
+          {"send_every", sends}};
 }
 
 /// Warns if the job's memory would not survive the failure of one node, though the policy counts on that.
@@ -122,6 +132,10 @@ PolicyStart policy_start_of(recovery::PlanCache& plans) {
     if (warning) start.warnings.push_back(*warning);
   }
   start.global_batch = step_cache.spec().workload.training.global_batch;
+  const planner::InterruptionRates rates =
+      planner::interruption_rates(step_cache.spec(), plans.policy(), *layout, Seconds{start.step_s});
+  start.sends_in_vain = replication.sends_gradients() && rates.all > 0 && rates.in_place == 0 &&
+                        std::ranges::min(replication.copies, {}, &Copy::every).every < start.microbatches;
   if (const auto overload = planner::find_overload(step_cache, placement, replication))
     start.overload = to_text(*overload);
   return start;

@@ -27,6 +27,7 @@ struct PolicyStart {
   double reference_step_s = 0;
   int global_batch = 0;
   std::string overload;        // how the redundant sends overload the links, if they do
+  bool sends_in_vain = false;  // it sends gradients inside a step, and no failure lets a step go on
   std::string derived = "{}";  // the times and intervals that hold in the first layout, as JSON
 };
 
@@ -70,11 +71,16 @@ struct RunLog {
     double mean_lost_work_s = -1;  // negative unless a scripted failure went back to a periodic checkpoint
     std::string explanation;
     std::string document;  // as JSON
+    std::vector<std::pair<int, double>>
+        spans;  // each phase and its seconds, in the order in which they passed
+    double protected_s =
+        -1;  // when all copies were in place again; negative if the next stop or the end came first
 
     double seconds_in(Phase phase) const { return time_s[static_cast<std::size_t>(phase)]; }
   };
 
   double start_s = 0;  // later than 0 if the job had to wait for nodes
+  double end_s = 0;
   std::vector<Mark> marks;
   std::vector<Stop> stops;
   std::vector<std::string> events;     // the rows of events.csv, without the policy

@@ -89,6 +89,16 @@ output::Json reconfiguration_json(const Workload& workload, const job::Reconfigu
   json["fault"] = change.fault ? output::Json(output::word(*change.fault)) : output::Json();
   json["rung"] = change.result ? output::Json(output::word(change.result->rung)) : output::Json();
   json["tier"] = change.result ? output::Json(output::tier_word(*change.result)) : output::Json();
+  json["protected_at_s"] =
+      change.protected_at ? output::Json(to_seconds(*change.protected_at).value) : output::Json();
+  json["considered"] = output::Json::array();
+  for (const auto& [layout, step, move, score] : change.considered) {
+    json["considered"].push_back({{"layout", output::layout_json(workload, layout)},
+                                  {"step_s", step.value},
+                                  {"move_s", move.value},
+                                  {"score", output::or_null(score)},
+                                  {"chosen", change.result && layout == change.result->to}});
+  }
   return json;
 }
 
@@ -150,6 +160,27 @@ std::string explanation_of(const job::Reconfiguration& change, const Model& mode
                      output::describe(result, model));
 }
 
+/// Says why the chosen layout won over the best of the others that the policy scored, if there were any.
+std::string choice_of(const job::Reconfiguration& change) {
+  const policy::Considered* chosen = nullptr;
+  const policy::Considered* rival = nullptr;
+  for (const policy::Considered& each : change.considered) {
+    if (!each.score || !change.result) continue;
+    if (each.layout == change.result->to) {
+      chosen = &each;
+    } else if (rival == nullptr || each.score > rival->score) {
+      rival = &each;
+    }
+  }
+  if (chosen == nullptr || rival == nullptr) return "";
+  const auto text = [](const policy::Considered& each) {
+    return fmt::format("{:.0f} steps of {} after a stop of {}", each.score.value_or(0), to_text(each.step),
+                       to_text(each.move));
+  };
+  return fmt::format(" That layout promised {}, and the next best of {}, {}, promised {}.", text(*chosen),
+                     change.considered.size(), to_text(rival->layout), text(*rival));
+}
+
 RunLog::Stop stop_of(const Workload& workload, const job::Outcome& run, const job::Reconfiguration& change,
                      bool uses_memory) {
   RunLog::Stop stop{.at_s = to_seconds(change.at).value,
@@ -158,8 +189,11 @@ RunLog::Stop stop_of(const Workload& workload, const job::Outcome& run, const jo
                     .batch_share = static_cast<double>(change.from.batch()) / workload.training.global_batch,
                     .unprotected = change.unprotected,
                     .mean_lost_work_s = change.mean_lost_work.value_or(Seconds{-1}).value,
-                    .explanation = explanation_of(change, *workload.model, uses_memory),
+                    .explanation = explanation_of(change, *workload.model, uses_memory) + choice_of(change),
                     .document = reconfiguration_json(workload, change).dump()};
+  for (const auto& [phase, time] : change.spans)
+    stop.spans.emplace_back(static_cast<int>(phase), to_seconds(time).value);
+  if (change.protected_at) stop.protected_s = to_seconds(*change.protected_at).value;
   for (std::size_t phase = 0; phase < phase_count; ++phase)
     stop.time_s[phase] = to_seconds(change.time.all[phase]).value;
   if (const std::optional<job::Reconfiguration::Result>& result = change.result) {
@@ -176,6 +210,7 @@ RunLog::Stop stop_of(const Workload& workload, const job::Outcome& run, const jo
 RunLog run_log_of(recovery::PlanCache& plans, const job::Outcome& run) {
   const Workload& workload = plans.step_cache().spec().workload;
   RunLog run_log{.start_s = to_seconds(run.start ? run.start->at : run.elapsed).value,
+                 .end_s = to_seconds(run.elapsed).value,
                  .events = event_lines(workload, run)};
   for (const auto& [at, changes] : run.incidents) {
     const faults::ClusterChanges shown{.failed = changes.failed,

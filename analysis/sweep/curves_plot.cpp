@@ -69,20 +69,23 @@ output::Plot curves_plot(const PlotName& name, const Dimension& dimension, study
                     lines.size(), output::policy_colour(curve.colour), output::policy_dashes(curve.colour),
                     markers[curve.colour % markers.size()], output::gnuplot_string(curve.name)));
   }
-  const output::KeyedCanvas canvas(study::collect(curves, &PolicyCurve::name));
+
   const std::string axes = range_lines(plot_axis) + axis_lines(plot_axis, 'x');
   const std::string script =
-      fmt::format(R"(set title {}
-set ylabel '{}'
+      fmt::format(R"(set ylabel '{}'
 set yrange [{:.8g}:{:.8g}]
 set grid linestyle 100
 set style fill transparent solid 0.2 noborder
 plot {}, \
      {}
 )",
-                  output::plot_title(name.title), scale.label, scale.factor * (least - room),
-                  scale.factor * (most + room), output::series_list(bands), output::series_list(lines));
-  return {name.file, canvas.preamble(name.file, 480) + canvas.key() + axes + script, data};
+                  scale.label, scale.factor * (least - room), scale.factor * (most + room),
+                  output::series_list(bands), output::series_list(lines));
+  return {name.file,
+          output::column_preamble(name.file, name.title, study::collect(curves, &PolicyCurve::name),
+                                  output::column_width, 280) +
+              axes + script,
+          data};
 }
 
 }  // namespace elsim::sweep

@@ -46,11 +46,6 @@ Listed listed(const std::string& key, const Node& given) {
   for (const Node& item : given.kind == Node::Kind::list ? given.children : std::vector{given})
     add_values(list, item);
   if (list.children.empty()) throw InputError("{}: {} has no values; list at least one", given.origin, key);
-  std::set<std::string> seen;
-  for (const Node& item : list.children) {
-    if (const std::string value = scenario::yaml_line(item); !seen.insert(value).second)
-      throw InputError("{}: {} has the value {} twice; keep one", given.origin, key, value);
-  }
   return list;
 }
 
@@ -59,7 +54,7 @@ Listed listed(const std::string& key, const Node& given) {
 void read_block(const Node& map, const std::string& prefix, std::vector<Listed>& lists) {
   for (const Node& entry : map.children) {
     const std::string key = prefix + entry.key;
-    if (key == "show") continue;
+    if (key == "show" || key == "with") continue;
     if (entry.is_map()) {
       read_block(entry, key + ".", lists);
       continue;
@@ -67,16 +62,23 @@ void read_block(const Node& map, const std::string& prefix, std::vector<Listed>&
     const auto place = std::ranges::find(lists, key, &Node::key);
     if (entry.kind == Node::Kind::null) {
       if (place != lists.end()) lists.erase(place);
+    } else if (place != lists.end()) {
+      *place = listed(key, entry);
     } else {
-      (place != lists.end() ? *place : lists.emplace_back()) = listed(key, entry);
+      lists.push_back(listed(key, entry));
     }
   }
 }
 
-Node read_vary_flags(const std::vector<std::string>& flags) {
+std::string key_of(const std::string& flag) { return flag.substr(0, flag.find('=')); }
+
+Node read_vary_flags(const SweepFlags& flags) {
+  std::vector<std::pair<std::string, std::string>> all;
+  all.reserve(flags.vary.size() + flags.with.size());
+  for (const std::string& flag : flags.vary) all.emplace_back(flag, "--vary " + flag);
+  for (const auto& [flag, _] : flags.with) all.emplace_back(flag, "--with " + flag);
   Node map{.kind = Node::Kind::map};
-  for (const std::string& flag : flags) {
-    const std::string origin = "--vary " + flag;
+  for (const auto& [flag, origin] : all) {
     const std::size_t equals = flag.find('=');
     if (equals == std::string::npos || equals == 0)
       throw InputError(origin + ": expected KEY=a,b,c, such as cluster.spares=0,1,2");
@@ -109,7 +111,7 @@ bool lies_within(const std::string& key, const std::string& varied) {
 std::vector<Listed> read_lists(const ScenarioSource& source, const Node& block, const SweepFlags& flags) {
   std::vector<Listed> lists;
   read_block(block, "", lists);
-  const Node varied = read_vary_flags(flags.vary);
+  const Node varied = read_vary_flags(flags);
   // A `--set` pins its key, so the block no longer varies that key.
   for (const Override& change : source.overrides) {
     const std::string key = change.key();
@@ -123,13 +125,43 @@ std::vector<Listed> read_lists(const ScenarioSource& source, const Node& block, 
         "{{cluster.spares: [0, 1, 2]}}",
         source.file.string());
   }
-  std::size_t points = 1;
-  for (const Listed& list : lists) {
-    points *= list.children.size();
-    if (points > most_points)
-      throw InputError("{}: the grid has more than {} points; split it", list.origin, most_points);
-  }
   return lists;
+}
+
+/// Moves each list that changes together with another to just behind that one, and returns their keys.
+std::set<std::string> tie_lists(std::vector<Listed>& lists, const Value& block, const SweepFlags& flags) {
+  std::vector<std::pair<std::string, std::string>> pairs;
+  for (const Node& entry : block["with"].node().children) pairs.emplace_back(entry.key, Value(entry).text());
+  for (const auto& [flag, vary] : flags.with) {
+    if (vary.empty()) throw InputError("--with {}: comes after the --vary whose values it goes with", flag);
+    pairs.emplace_back(key_of(flag), key_of(vary));
+  }
+  std::set<std::string> followers;
+  for (const auto& [key, leader_key] : pairs) {
+    const auto own = std::ranges::find(lists, key, &Node::key);
+    if (own == lists.end()) continue;  // a --set has pinned it
+    const Listed list = *own;
+    lists.erase(own);
+    const auto leader = std::ranges::find(lists, leader_key, &Node::key);
+    if (leader == lists.end() ||
+        std::ranges::count(pairs, leader_key, [](const auto& pair) { return pair.first; }) > 0)
+      throw InputError("{}: {} goes with {}, which is not varied by itself", list.origin, key, leader_key);
+    if (leader->children.size() != list.children.size()) {
+      throw InputError("{}: {} has {} values, and {}, which it goes with, has {}", list.origin, key,
+                       list.children.size(), leader_key, leader->children.size());
+    }
+    lists.insert(leader + 1, list);
+    followers.insert(key);
+  }
+  return followers;
+}
+
+void check_distinct(const Listed& list) {
+  std::set<std::string> seen;
+  for (const Node& item : list.children) {
+    if (const std::string value = scenario::yaml_line(item); !seen.insert(value).second)
+      throw InputError("{}: {} has the value {} twice; keep one", list.origin, list.key, value);
+  }
 }
 
 std::vector<std::string> read_shown(const Value& block, const SweepFlags& flags,
@@ -183,15 +215,21 @@ Sweep read_sweep(const ScenarioSource& source, const SweepFlags& flags) {
   const Value block = Value(document)["sweep"];
   if (block && !block.node().is_map())
     block.fail("expected keys with their values, such as {cluster.spares: [0, 1, 2]}");
-  const std::vector<Listed> lists = read_lists(source, block.node(), flags);
+  std::vector<Listed> lists = read_lists(source, block.node(), flags);
+  const std::set<std::string> followers = tie_lists(lists, block, flags);
 
   Sweep sweep{.shown = read_shown(block, flags, lists)};
   std::size_t points = 1;
   for (const Listed& list : lists) {
-    Dimension& dimension = sweep.dimensions.emplace_back(Dimension{list.key});
+    Dimension& dimension =
+        sweep.dimensions.emplace_back(Dimension{list.key, {}, followers.contains(list.key)});
     for (const Node& value : list.children)
       dimension.values.push_back(value.kind == Node::Kind::scalar ? value.text : scenario::yaml_line(value));
+    if (dimension.follows) continue;
+    check_distinct(list);
     points *= list.children.size();
+    if (points > most_points)
+      throw InputError("{}: the grid has more than {} points; split it", list.origin, most_points);
   }
   std::set<int> trace_sizes;
   while (sweep.points.size() < points) trace_sizes.insert(add_point(sweep, source, lists, flags.fidelity));
@@ -208,6 +246,7 @@ std::vector<std::string> idle_keys(const Sweep& sweep) {
   std::vector<std::string> keys;
   std::size_t stride = sweep.points.size();
   for (const Dimension& dimension : sweep.dimensions) {
+    if (dimension.follows) continue;
     stride /= dimension.values.size();
     bool matters = dimension.values.size() == 1;
     for (std::size_t point = stride; point < sweep.points.size() && !matters; ++point) {

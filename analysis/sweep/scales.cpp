@@ -47,8 +47,41 @@ std::string shortened(const std::string& text) {
 
 }  // namespace
 
+std::string key_label(const std::string& key) {
+  // A key takes the words of the first entry that it ends with.
+  static const std::vector<std::pair<std::string, std::string>> labels{
+      {"cluster.nodes", "nodes"},
+      {"spares", "spare nodes"},
+      {"inter_node.bandwidth", "network"},
+      {"intra_node.bandwidth", "GPU link bandwidth"},
+      {"storage.write", "storage write bandwidth"},
+      {"storage.read", "storage read bandwidth"},
+      {"failures.node_mtbf", "MTBF of a node"},
+      {"bursts.node_mtbf", "MTBF of a node"},
+      {"repair", "repair time"},
+      {"send_every", "send interval"},
+      {"checkpoint.every", "checkpoint interval"},
+      {"on_failure", "response to a failure"},
+      {"detect", "detection time"},
+      {"regroup", "regroup time"},
+      {"respawn", "respawn time"},
+      {"restart", "restart time"},
+      {"stack", "software"},
+      {"ladder", "restart ladder"},
+      {"seq_len", "sequence length"},
+      {"zero", "ZeRO stage"},
+      {"rate_scale", "failure rate relative to the log"}};
+  for (const auto& [ending, label] : labels) {
+    if (key == ending || key.ends_with('.' + ending)) return label;
+  }
+  std::string words = key.substr(key.find('.') + 1);
+  if (words.starts_with("*.")) words.erase(0, 2);
+  std::ranges::replace_if(words, [](char c) { return c == '.' || c == '_'; }, ' ');
+  return words;
+}
+
 PlotAxis even_axis_for(const Dimension& dimension) {
-  PlotAxis plot_axis{dimension.key, dimension.values};
+  PlotAxis plot_axis{key_label(dimension.key), dimension.values};
   for (std::size_t i = 0; i < plot_axis.tics.size(); ++i) plot_axis.places.push_back(static_cast<double>(i));
   // A unit that all the numbers have moves to the label; "1 step" goes with "2 steps".
   std::set<std::string> units;
@@ -62,7 +95,10 @@ PlotAxis even_axis_for(const Dimension& dimension) {
   if (units.size() != 1 || units.begin()->empty() ||
       units.begin()->find_first_of("0123456789") != std::string::npos)
     return plot_axis;
-  plot_axis.label += " (" + *units.begin() + ")";
+  const std::map<std::string, std::string> spelt{
+      {"s", "seconds"}, {"min", "minutes"}, {"h", "hours"}, {"d", "days"}};
+  plot_axis.label +=
+      " (" + (spelt.contains(*units.begin()) ? spelt.at(*units.begin()) : *units.begin()) + ")";
   for (std::string& tic : plot_axis.tics) {
     if (const std::string number = split_unit(tic).first; !number.empty()) tic = number;
   }
@@ -94,7 +130,7 @@ std::string axis_lines(const PlotAxis& plot_axis, char axis) {
     characters = std::max(characters, format.size());
     tics.push_back(fmt::format("{} {:.10e}", output::gnuplot_string(format), plot_axis.places[i]));
   }
-  const bool crowded = axis == 'x' && (characters + 1) * tics.size() > 90;
+  const bool crowded = axis == 'x' && (characters + 1) * tics.size() > 50;
   return fmt::format("set {0}label {1}\nset {0}tics ({2}){3}\n", axis,
                      output::gnuplot_string(plot_axis.label), fmt::join(tics, ", "),
                      crowded ? " rotate by 30 right" : "");

@@ -75,8 +75,10 @@ std::string caveats_over(const study::Comparisons& comparisons) {
 
 std::vector<std::size_t> Sweep::place_of(std::size_t point) const {
   std::vector<std::size_t> place(dimensions.size());
-  for (std::size_t i = dimensions.size(); i-- > 0; point /= dimensions[i].values.size())
+  for (std::size_t i = dimensions.size(); i-- > 0;) {
     place[i] = point % dimensions[i].values.size();
+    if (!dimensions[i].follows) point /= dimensions[i].values.size();
+  }
   return place;
 }
 

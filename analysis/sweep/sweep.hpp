@@ -12,6 +12,7 @@ namespace elsim::sweep {
 struct Dimension {
   std::string key;
   std::vector<std::string> values;  // the values as the user wrote them
+  bool follows = false;  // it changes together with the dimension before it, and so is no axis of the grid
 };
 
 struct ShardNumber {
@@ -51,6 +52,8 @@ struct SweepFlags {
   std::vector<std::string> vary;  // each of the form "KEY=a,b,c"
   std::vector<std::string> show;
   Fidelity fidelity = Fidelity::jump;
+  std::vector<std::pair<std::string, std::string>>
+      with;  // each `--with`, and the `--vary` before it if there is one
 };
 
 /// Reads the sweep and all its points, so that a bad value is rejected before anything runs. It leaves

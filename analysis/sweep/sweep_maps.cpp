@@ -14,17 +14,24 @@ namespace {
 
 constexpr std::size_t most_labelled_across = 12;
 constexpr std::size_t most_labelled_up = 16;
-constexpr int map_width = 780;  // in the units of `text_width`, allowing for the cells' smaller font
+constexpr int cell_width = 74;
+constexpr int beside_cells = 150;  // the pixels for the vertical axis and a colour scale
 constexpr const char* cell_boxes = "using 1:2:(0.485):(0.485)";
 
-std::string map_preamble(const PlotName& name, const Plane& plane, const output::KeyedCanvas& canvas) {
+int width_of(const Plane& plane) {
+  const auto across = static_cast<int>(std::min(plane.across.values.size(), most_labelled_across));
+  return std::max(output::column_width, beside_cells + cell_width * across);
+}
+
+std::string map_preamble(const PlotName& name, const Plane& plane, const std::vector<std::string>& keys) {
   const int rows = static_cast<int>(std::min(plane.up.values.size(), most_labelled_up));
-  return canvas.preamble(name.file, 150 + rows * (rows > 8 ? 38 : 52)) +
+  return output::column_preamble(name.file, name.title, keys, width_of(plane),
+                                 80 + std::max(rows * 44, 130)) +
          axis_lines(even_axis_for(plane.across), 'x') + axis_lines(even_axis_for(plane.up), 'y') +
          fmt::format(
-             "set title {}\nset xrange [-0.5:{}.5]\nset yrange [-0.5:{}.5]\nunset border\nset "
+             "set xrange [-0.5:{}.5]\nset yrange [-0.5:{}.5]\nunset border\nset "
              "tics scale 0\nset style fill solid noborder\n",
-             output::plot_title(name.title), plane.across.values.size() - 1, plane.up.values.size() - 1);
+             plane.across.values.size() - 1, plane.up.values.size() - 1);
 }
 
 std::string cell_place(const Plane& plane, std::size_t cell, char separator) {
@@ -35,7 +42,7 @@ std::string cell_label(const Plane& plane, std::size_t cell, const std::string& 
                        double lines_up = 0) {
   if (plane.across.values.size() > most_labelled_across || plane.up.values.size() > most_labelled_up)
     return "";
-  return fmt::format("set label {} at {} center offset 0,{} font ',10' textcolor '{}' front\n",
+  return fmt::format("set label {} at {} center offset 0,{} font ',12' textcolor '{}' front\n",
                      output::gnuplot_string(text), cell_place(plane, cell, ','), lines_up,
                      on_dark ? "white" : "black");
 }
@@ -73,7 +80,7 @@ output::Plot sweep_heat_map(const PlotName& name, const Plane& plane, study::Col
                         scale.factor * mean->margin.value_or(0));
     labels += cell_label(plane, cell, to_text(column, {mean->value}), mean->value > middle);
   }
-  std::string script = map_preamble(name, plane, output::KeyedCanvas({})) + labels;
+  std::string script = map_preamble(name, plane, {}) + labels;
   if (logarithmic) script += "set logscale cb\n";
   script += output::heat_palette;
   script += fmt::format("set cbrange [{:.8g}:{:.8g}]\n", scale.factor * least, scale.factor * most);
@@ -87,7 +94,7 @@ output::Plot winner_map(const PlotName& name, const Plane& plane,
                         const std::vector<std::string>& names) {
   const std::size_t tie = names.size();
   const auto colour = [&](std::size_t index) {
-    return index == tie ? "#DDDDDD" : output::policy_colour(index);
+    return index == tie ? "#DDDDDD" : output::policy_colour(output::policy_style(names, index));
   };
   std::map<std::size_t, std::string> won;
   std::string labels;
@@ -102,22 +109,22 @@ output::Plot winner_map(const PlotName& name, const Plane& plane,
     won[index] += fmt::format("{}\t{:.6g}\n", cell_place(plane, cell, '\t'), 100 * verdict.best->goodput());
     // A name that is too long for its cell is left out. The colour and the key still identify the winner.
     if (const std::string winner = verdict.winner().value_or("tie");
-        output::text_width(winner) * std::ssize(plane.across.values) <= map_width)
+        output::text_width(winner) * std::ssize(plane.across.values) <= width_of(plane) - beside_cells / 2)
       labels += cell_label(plane, cell, winner, is_dark(colour(index)), 0.45);
     labels += cell_label(plane, cell, study::to_text("goodput", {verdict.best->goodput()}),
                          is_dark(colour(index)), -0.45);
   }
   std::string data;
   std::vector<std::string> series;
+  std::vector<std::string> keys;
   for (const auto& [index, rows] : won) {
-    const std::string title = index == tie ? "tie" : names[index];
+    const std::string title = keys.emplace_back(index == tie ? "tie" : names[index]);
     data += fmt::format("# winner {}\n# x\ty\tgoodput (%)\n{}\n\n", title, rows);
     series.push_back(fmt::format("data index {} {} with boxxyerror linecolor '{}' title {}", series.size(),
                                  cell_boxes, colour(index), output::gnuplot_string(title)));
   }
   if (series.empty()) series.emplace_back("-9 notitle");
-  const output::KeyedCanvas canvas(names);
-  const std::string script = map_preamble(name, plane, canvas) + labels + canvas.key();
+  const std::string script = map_preamble(name, plane, keys) + labels;
   return {name.file, script + "plot " + output::series_list(series) + '\n', data};
 }
 

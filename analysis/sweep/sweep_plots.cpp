@@ -20,7 +20,7 @@ std::vector<PolicyCurve> curves_of(const GridSlice& slice, const std::vector<std
                                    study::Column column) {
   std::vector<PolicyCurve> curves;
   for (std::size_t index = 0; index < names.size(); ++index) {
-    PolicyCurve curve{names[index], index};
+    PolicyCurve curve{names[index], output::policy_style(names, index), {}, index};
     for (const study::Comparison* cell : slice.cells) {
       const auto policy = std::ranges::find(cell->policies, names[index], &study::PolicyRuns::name);
       const bool counts = policy != cell->policies.end() && !policy->runs.empty() &&
@@ -36,16 +36,16 @@ void add_maps(std::vector<output::Plot>& plots, const Sweep& sweep, const Plane&
               const GridSlice& slice) {
   const std::vector<std::string> names = sweep.policy_names();
   if (names.size() > 1)
-    plots.push_back(winner_map(
-        {"sweep-winner" + slice.suffix, sweep.about.name + ": which policy wins where" + slice.title}, plane,
-        slice.cells, names));
+    plots.push_back(
+        winner_map({"sweep-winner" + slice.suffix, sweep.about.name + ": the winner" + slice.title}, plane,
+                   slice.cells, names));
   for (const study::Column column : sweep.shown_columns()) {
     const std::vector<PolicyCurve> curves = curves_of(slice, names, column);
     for (const PolicyCurve& curve : curves) {
       // File names use the policy's index, because its name is arbitrary text from the user.
       plots.push_back(sweep_heat_map(
-          {fmt::format("sweep-{}-{}{}", column->name, curve.colour, slice.suffix),
-           fmt::format("{}: {} of {}{}", sweep.about.name, column->name, curve.name, slice.title)},
+          {fmt::format("sweep-{}-{}{}", column->name, curve.number, slice.suffix),
+           fmt::format("{}: {} of {}{}", sweep.about.name, column->label, curve.name, slice.title)},
           plane, column, curve, curves));
     }
   }
@@ -56,7 +56,7 @@ void add_maps(std::vector<output::Plot>& plots, const Sweep& sweep, const Plane&
 std::vector<output::Plot> sweep_plots(const Sweep& sweep, const study::Comparisons& comparisons) {
   std::vector<std::size_t> varied;
   for (std::size_t i = 0; i < sweep.dimensions.size(); ++i) {
-    if (sweep.dimensions[i].values.size() > 1) varied.push_back(i);
+    if (sweep.dimensions[i].values.size() > 1 && !sweep.dimensions[i].follows) varied.push_back(i);
   }
   if (varied.empty()) varied.push_back(0);
   const auto dimension = [&](std::size_t nth) -> const Dimension& { return sweep.dimensions[varied[nth]]; };
@@ -69,7 +69,8 @@ std::vector<output::Plot> sweep_plots(const Sweep& sweep, const study::Compariso
     for (std::size_t cell = 0; cell < cells; ++cell)
       slice.cells.push_back(&comparisons[cell * slices + number]);
     for (std::size_t nth = 2; nth < varied.size(); ++nth)
-      slice.title += fmt::format(", {}={}", dimension(nth).key, sweep.values_at(number)[varied[nth]]);
+      slice.title +=
+          fmt::format(", {} {}", key_label(dimension(nth).key), sweep.values_at(number)[varied[nth]]);
     if (varied.size() > 1) {
       add_maps(plots, sweep, {dimension(0), dimension(1)}, slice);
       continue;
@@ -77,7 +78,8 @@ std::vector<output::Plot> sweep_plots(const Sweep& sweep, const study::Compariso
     for (const study::Column column : sweep.shown_columns()) {
       const std::vector<PolicyCurve> curves = curves_of(slice, sweep.policy_names(), column);
       if (curves.empty()) continue;
-      const std::string title = fmt::format("{}: {} by {}", sweep.about.name, column->name, dimension(0).key);
+      const std::string title =
+          fmt::format("{}: {} by {}", sweep.about.name, column->label, key_label(dimension(0).key));
       plots.push_back(curves_plot({"sweep-" + column->name, title}, dimension(0), column, curves));
     }
   }

@@ -15,6 +15,7 @@ struct PolicyCurve {
   std::string name;
   std::size_t colour = 0;
   std::vector<std::optional<study::Mean>> values;
+  std::size_t number = 0;  // the policy's position in the scenario
 
   auto result_count() const {
     return std::ranges::count_if(values, [](const auto& mean) { return mean.has_value(); });
@@ -58,6 +59,9 @@ struct PlotAxis {
   bool logarithmic = false;
 };
 
+/// Returns a key of the scenario in words: "cluster.inter_node.bandwidth" becomes "network bandwidth of a
+/// node".
+std::string key_label(const std::string& key);
 /// Places the values by magnitude if they are all quantities of one kind, and evenly otherwise.
 PlotAxis axis_for(const Dimension& dimension);
 /// Places the values evenly, in the order given.

@@ -35,7 +35,7 @@ std::optional<std::string> write_sweep(const run::ReportTarget& target, const Sw
   }
   page.paragraphs(sweep_notes(sweep, comparisons));
   page.plots(target.folder, plots);
-  if (sweep.dimensions.size() > 2)
+  if (std::ranges::count(sweep.dimensions, false, &Dimension::follows) > 2)
     page.aside(fmt::format("Maps are drawn for at most {} combinations of the third and later keys.",
                            most_plotted_planes));
   target.write("report.html", page.finish(sweep.about.notes, sweep.about.resolved,

@@ -34,9 +34,7 @@ class GroupCopies final : public policy::Redundancy {
           "vanilla");
   }
 
-  policy::RedundancyTraits traits() const override {
-    return {.follows_racks = options_.across == Across::rack};
-  }
+  policy::RedundancyTraits traits() const override { return options_.traits(); }
 
   ReplicationPlan replicate(const Placement& placement) const override {
     ReplicationPlan replication = replication_for(placement, options_);

@@ -12,9 +12,7 @@ class NeighbourCopies final : public policy::Redundancy {
   NeighbourCopies(const scenario::Value& options, std::vector<Towards> directions)
       : options_(read_send_options(options, "gradients")), directions_(std::move(directions)) {}
 
-  policy::RedundancyTraits traits() const override {
-    return {.follows_racks = options_.across == Across::rack};
-  }
+  policy::RedundancyTraits traits() const override { return options_.traits(); }
 
   ReplicationPlan replicate(const Placement& placement) const override {
     ReplicationPlan replication = replication_for(placement, options_);

@@ -17,9 +17,8 @@ scenario::Choices<Payload> payload_words() {
 }
 scenario::Choices<Across> across_words() { return {{"node", Across::node}, {"rack", Across::rack}}; }
 
-std::optional<int> read_send_every(const scenario::Value& value, Payload payload) {
+int read_interval(const scenario::Value& value, Payload payload) {
   const std::string text = value.text();
-  if (text == "auto") return std::nullopt;
   const auto microbatches =
       scenario::parse_count_of(text, {"", "microbatch", "microbatches", "micro-batch", "micro-batches"});
   const auto steps = scenario::parse_count_of(text, {"step", "steps"});
@@ -27,12 +26,13 @@ std::optional<int> read_send_every(const scenario::Value& value, Payload payload
   const std::optional<double> count = gradients ? microbatches : steps;
   if (count && *count <= longest_interval) return static_cast<int>(*count);
   value.fail(
-      gradients ? "payload gradients is sent every so many micro-batches: expected auto or a count such as "
-                  "'8 microbatches' (steps go with payload state or weights), not '" +
-                      text + "'"
-                : "payloads state and weights are sent every so many steps: expected auto or a count such as "
-                  "'10 steps', not '" +
-                      text + "'");
+      gradients
+          ? "payload gradients is sent every so many micro-batches: expected auto, best or a count such as "
+            "'8 microbatches' (steps go with payload state or weights), not '" +
+                text + "'"
+          : "payloads state and weights are sent every so many steps: expected auto, best or a count such as "
+            "'10 steps', not '" +
+                text + "'");
 }
 
 /// Returns the smallest power of two f for which f forward passes take more than twice as long as a send.
@@ -48,9 +48,10 @@ std::vector<scenario::Key> send_keys(const std::vector<scenario::Key>& more) {
   std::vector<scenario::Key> keys{
       {"payload", scenario::words(payload_words()), scenario::derived("`gradients`, or `state` for `group`"),
        "What each send carries."},
-      {"send_every", scenario::Format::text, "auto",
-       "`auto`, a count such as `8 microbatches` for `gradients`, or one such as `10 steps` for the other "
-       "payloads."},
+      {"send_every", scenario::list(scenario::Format::text), "auto",
+       "`auto`, `best`, a count such as `8 microbatches` for `gradients`, or one such as `10 steps` for the "
+       "other "
+       "payloads. `gradients` also takes a list with a count for each stage."},
       {"embeddings", scenario::Format::boolean, "true",
        "Whether the embedding and the head are sent. If not, they can come only from peers, and a tied head "
        "from the first stage's embedding."},
@@ -67,8 +68,23 @@ scenario::Key across_key() {
 
 SendOptions read_send_options(const scenario::Value& options, const char* usual_payload) {
   const Payload payload = options["payload"].otherwise(usual_payload).choice(payload_words());
-  return {payload, read_send_every(options["send_every"], payload), options["embeddings"].boolean(),
-          read_across(options)};
+  SendOptions read{payload};
+  const scenario::Value every = options["send_every"];
+  read.is_list = !every.node().children.empty();
+  if (read.is_list && payload != Payload::gradients)
+    every.fail(
+        "a snapshot is one version of the whole job, so its stages share one interval; give one count");
+  if (read.is_list) {
+    for (const scenario::Value& item : every.items()) read.every.push_back(read_interval(item, payload));
+  } else if (every.text() == "best") {
+    read.wants_best = true;
+    if (payload == Payload::gradients) read.every = {longest_interval};
+  } else if (every.text() != "auto") {
+    read.every = {read_interval(every, payload)};
+  }
+  read.embeddings = options["embeddings"].boolean();
+  read.across = read_across(options);
+  return read;
 }
 
 Across read_across(const scenario::Value& options) { return options["across"].choice(across_words()); }
@@ -77,7 +93,7 @@ ReplicationPlan replication_for(const Placement& placement, const SendOptions& o
   ReplicationPlan replication{
       .uses_peers = true, .payload = options.payload, .embeddings = options.embeddings};
   if (options.payload != Payload::gradients) {
-    replication.every_steps = options.every.value_or(0);
+    replication.every_steps = options.every.empty() ? 0 : options.every.front();
     return replication;
   }
   const Workload& workload = placement.workload();
@@ -88,11 +104,12 @@ ReplicationPlan replication_for(const Placement& placement, const SendOptions& o
     const Bytes weights = workload.training.bytes_per_param.weights *
                           held_shares(*workload.model, layout, stage, options.embeddings).weights;
     const auto every = [&](int neighbour, int pacer) {
+      // After a change of layout, a stage takes the interval of the listed stage at the same depth.
+      if (!options.every.empty()) return options.every[stage * options.every.size() / placement.stages()];
       const int dp = std::max(placement.replicas(stage), placement.replicas(neighbour));
       const PassShape shape = placement.shape(placement.worker(0, pacer), 0);
       const Seconds forward = timer.through_stage(layout, pacer, shape, Pass::Kind::forward);
-      return options.every.value_or(
-          automatic_interval(forward, weights * dp / workload.cluster.inter_node.rate()));
+      return automatic_interval(forward, weights * dp / workload.cluster.inter_node.rate());
     };
     const Position at = layout.position(stage);
     replication.send_every.push_back(

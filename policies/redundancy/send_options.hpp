@@ -11,9 +11,19 @@ namespace elsim::policies {
 /// What copies carry and how often they are sent.
 struct SendOptions {
   Payload payload = Payload::gradients;
-  std::optional<int> every;  // in micro-batches for gradients, and otherwise in steps; nothing means `auto`
+  /// The interval of each stage, or one for all: in micro-batches for gradients, and otherwise in steps. It
+  /// is empty for `auto`.
+  std::vector<int> every;
   bool embeddings = true;
   Across across = Across::node;
+  bool wants_best = false;
+  bool is_list = false;
+
+  policy::RedundancyTraits traits() const {
+    return {.follows_racks = across == Across::rack,
+            .wants_best_interval = wants_best,
+            .listed_stages = is_list ? static_cast<int>(every.size()) : 0};
+  }
 };
 
 /// Returns the keys that `read_send_options` reads, followed by `more`.

@@ -224,7 +224,8 @@ scenario::Response elastic(const std::string& word, int rank, const std::string&
   };
   const scenario::Key grow{"grow", scenario::words(growth_words()), "always",
                            "What the job does [when nodes return](#grow)."};
-  return {word, rank, meaning, make, {grow, Eviction::key()}, reshaping.changes_batch};
+  return {
+      word, rank, meaning, make, {grow, Eviction::key()}, reshaping.changes_batch, reshaping.keeps_layout};
 }
 
 }  // namespace elsim::policies

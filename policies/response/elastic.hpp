@@ -19,6 +19,7 @@ struct Reshaping {
   bool needs_peers = false;    // it resumes from live GPUs
   bool needs_copies = false;   // it resumes from redundant copies
   bool changes_batch = false;  // its layouts may have less than the global batch
+  bool keeps_layout = false;   // `when_short` never has a layout
 };
 
 /// Returns the entry that registers a value of `on_failure`.

@@ -21,7 +21,7 @@ scenario::Key Eviction::key() {
         "A node is slow while its GPUs or its links run below this share of full speed."},
        {"after", Format::time, "1min", "How long a node must have been slow."},
        {"failures", Format::count, scenario::unset, "How often a node must have failed, crashed or hung."}},
-      scenario::unset,
+      scenario::off,
       "When the job [leaves a bad node](recovery.md#eviction)."};
 }
 
@@ -32,7 +32,7 @@ Eviction::Eviction(const scenario::Value& option) {
   if (option["failures"]) most_failures_ = option["failures"].count(1'000'000);
   if (option["after"] && !option["below"]) option["after"].fail("goes only with below");
   if (!option["below"]) return;
-  below_ = option["below"].chance();
+  below_ = option["below"].share(scenario::Zero::refused);
   after_ = option["after"].time();
 }
 

@@ -53,7 +53,10 @@ bool Situation::pays(const Layout& layout, double speed) const {
 
 double Situation::steps_ahead(const Layout& layout) const {
   const policy::JobView::Estimate estimate = job_.estimate({.layout = layout, .limits = limits_});
-  return steps_after(to_seconds(estimate.cost.time.total()), layout, estimate.step, estimate.cost.steps_lost);
+  const Seconds move = to_seconds(estimate.cost.time.total());
+  const double steps = steps_after(move, layout, estimate.step, estimate.cost.steps_lost);
+  job_.report({layout, estimate.step, move, steps});
+  return steps;
 }
 
 /// Returns the expected steps from the end of the stop until the next change, which comes at a constant rate,

@@ -14,8 +14,8 @@ runs: 10
 policies:
   - {name: storage, like: checkpoint, on_failure: wait}
   - {name: tiered, on_failure: wait, checkpoint: {tiers: [{in: host, copies: 1, mode: lazy}]}}
-  - {like: vanilla, on_failure: wait, redundancy: {send_every: 1024 microbatches}} # once a step
-  - {like: double, on_failure: wait, redundancy: {send_every: 1024 microbatches}}
+  - {like: vanilla, on_failure: wait, redundancy: {send_every: best}}
+  - {like: double, on_failure: wait, redundancy: {send_every: best}}
 
 sweep:
   cluster.nodes: [16, 64, 256, 1024]

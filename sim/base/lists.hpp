@@ -36,4 +36,6 @@ void for_each_run(std::span<Item> items, Key key, Visit visit) {
   }
 }
 
+constexpr int divide_up(int count, int by) { return (count + by - 1) / by; }
+
 }  // namespace elsim::inline base

@@ -31,4 +31,18 @@ std::vector<int> Cluster::first_nodes(int count) const {
   return order;
 }
 
+/// The extra time is interpolated between the measured sizes, and constant beyond them.
+Seconds Interconnect::latency_of(Bytes message) const {
+  if (by_size.empty()) return latency;
+  const auto extra = [&](auto entry) {
+    return std::max(entry->first / entry->second - entry->first / rate(), Seconds{});
+  };
+  const auto above = by_size.lower_bound(message);
+  if (above == by_size.begin()) return extra(above);
+  const auto below = std::prev(above);
+  if (above == by_size.end()) return extra(below);
+  return extra(below) +
+         (extra(above) - extra(below)) * ((message - below->first) / (above->first - below->first));
+}
+
 }  // namespace elsim::inline cluster

@@ -7,6 +7,7 @@
 #include <span>
 #include <vector>
 
+#include "sim/base/lists.hpp"
 #include "sim/base/units.hpp"
 #include "sim/model/gpu.hpp"
 
@@ -18,7 +19,11 @@ struct Interconnect {
   Seconds latency;
   double efficiency = 1;
 
+  std::map<Bytes, Bandwidth> by_size;  // The measured rate of a lone message of each size, if there is one.
+
   Bandwidth rate() const { return bandwidth * efficiency; }
+  /// Returns the time that a lone message takes beyond that of its bytes at the full rate.
+  Seconds latency_of(Bytes message) const;
 };
 
 /// How nodes are grouped into racks. `nodes` is the number of nodes in one rack.
@@ -64,8 +69,6 @@ struct NodeSpeed {
 
 /// The speeds of the nodes that are slower than nominal, by node number.
 using SlowNodes = std::map<int, NodeSpeed>;
-
-constexpr int divide_up(int count, int by) { return (count + by - 1) / by; }
 
 /// Renumbers group ids from 0 in the order of their first appearance: {7, 7, 2} becomes {0, 0, 1}.
 std::vector<int> in_order_of_appearance(std::vector<int> groups);

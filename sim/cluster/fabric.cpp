@@ -46,6 +46,19 @@ Bandwidth Fabric::bandwidth(Limit limit) const {
                     software_.move.rate}[static_cast<std::size_t>(limit)];
 }
 
+LinkName Fabric::name_of(LinkId link) const {
+  constexpr std::array kinds{"intra_node_out", "intra_node_in", "pcie_out",  "pcie_in",      "nic_out",
+                             "nic_in",         "uplink_out",    "uplink_in", "storage_read", "storage_write"};
+  const auto index = static_cast<int>(link / link_kinds);
+  const auto kind = static_cast<std::size_t>(link % link_kinds);
+  if (kind >= kinds.size()) return {"software"};
+  const auto type = static_cast<Link>(kind / 2);
+  if (type == Link::storage) return {kinds[kind]};
+  if (type == Link::uplink) return {kinds[kind], index, -1, true};
+  const int each = type == Link::nic ? cluster_.nics : cluster_.gpus_per_node;
+  return {kinds[kind], index / each, index % each, false, type == Link::nic};
+}
+
 void Fabric::cross(Route& route, Link link, Way way, std::int64_t index, int streams) const {
   const LinkId id = index * link_kinds + static_cast<LinkId>(link) * 2 + static_cast<LinkId>(way);
   route.cross(id, {bandwidth(link, way, index), streams});
@@ -53,6 +66,12 @@ void Fabric::cross(Route& route, Link link, Way way, std::int64_t index, int str
 
 void Fabric::cross_gpu_link(Route& route, Link link, Way way, Place gpu, int streams) const {
   cross(route, link, way, std::int64_t{gpu.node} * cluster_.gpus_per_node + gpu.gpu, streams);
+}
+
+Route Fabric::ports_of(Place gpu) const {
+  Route route{.streams = 1};
+  for (const Way way : {Way::out, Way::in}) cross_gpu_link(route, Link::nvlink, way, gpu, 1);
+  return route;
 }
 
 /// Adds the links between one end of a route and the network core.

@@ -26,6 +26,15 @@ struct Place {
   friend auto operator<=>(const Place&, const Place&) = default;
 };
 
+/// A link in the words of the results.
+struct LinkName {
+  const char* kind = "";
+  int owner = -1;  // The node, or the rack of an uplink.
+  int index = -1;  // Which of the node's GPUs or NICs it belongs to, if it has several.
+  bool is_of_rack = false;
+  bool is_nic = false;
+};
+
 /// The combined route of several rings of equal length that run concurrently.
 struct Rings {
   Route route;       // The route's latency is that of an average hop.
@@ -75,6 +84,8 @@ class Fabric {
          from.is_gpu() ? from : to);
   }
 
+  LinkName name_of(LinkId link) const;
+
   void set_slow(SlowNodes slow) { slow_ = std::move(slow); }
   bool has_slow() const { return !slow_.empty(); }
   NodeSpeed speed(int node) const;
@@ -88,6 +99,8 @@ class Fabric {
     add(route, from, to);
     return route;
   }
+  /// Returns one stream that leaves and enters the GPU over its intra-node links.
+  Route ports_of(Place gpu) const;
   /// Returns a route with one stream from each GPU of the group to every other.
   Route all_to_all(const std::vector<Place>& group) const;
   /// Adds one stream from one place to another, or one per NIC if a host sends or receives over the network.

@@ -18,9 +18,10 @@ double chance_of_hit(int size, int nodes, int all) {
 
 std::optional<FailureRates> failure_rates(const FaultSpec& spec, const Cluster& cluster,
                                           Seconds link_timeout) {
-  // `interruptions` and `losses` are rates per node and second.
+  // `interruptions`, `losses` and `crashes` are rates per node and second.
   double interruptions = 0;
   double losses = 0;
+  double crashes = 0;
   Seconds repairs;
   for (const Fault& fault : spec.faults) {
     if (fault.slows()) continue;
@@ -28,7 +29,10 @@ std::optional<FailureRates> failure_rates(const FaultSpec& spec, const Cluster& 
         (fault.is_nodes_own() ? spec.lemons.mean_factor() : 1) *
         (fault.kind == Fault::Kind::flap ? fault.duration.chance_of_reaching(link_timeout) : 1);
     interruptions += factor * fault.clocks(cluster) / fault.mean_gap(cluster).value / cluster.all_nodes();
-    if (!fault.takes_down()) continue;
+    if (!fault.takes_down()) {
+      crashes += factor / fault.node_mtbf.value;
+      continue;
+    }
     losses += factor / fault.node_mtbf.value;
     repairs += fault.duration.mean * factor / fault.node_mtbf.value;
   }
@@ -38,7 +42,8 @@ std::optional<FailureRates> failure_rates(const FaultSpec& spec, const Cluster& 
     repairs += rates->mean_repair / rates->node_mtbf.value;
   }
   if (interruptions == 0) return std::nullopt;
-  return FailureRates{Seconds{1 / interruptions}, losses > 0 ? repairs / losses : Seconds{}};
+  return FailureRates{Seconds{1 / interruptions}, losses > 0 ? repairs / losses : Seconds{},
+                      crashes / interruptions};
 }
 
 std::optional<FailureRates> failure_rates(const FailureTrace& trace, int nodes) {

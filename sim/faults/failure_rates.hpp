@@ -14,7 +14,8 @@ struct FailureTrace;
 struct FailureRates {
   /// Node uptime per interruption of any kind. A burst or a rack failure counts as one interruption.
   Seconds node_mtbf;
-  Seconds mean_repair;  // Mean time that a failed node stays down.
+  Seconds mean_repair;    // Mean time that a failed node stays down.
+  double staying_up = 0;  // The share of the interruptions in which no node goes down.
 };
 
 /// Combines the rates of the spec's random faults and of its trace. Returns nothing if only scripted events

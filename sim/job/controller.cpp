@@ -20,6 +20,7 @@ void Controller::consult(const JobStatus& status) {
   const policy::Events events = timeline.take_events();
   std::vector<Decision>& log = run_->outcome.decisions;
   if (timeline.records_events()) log.push_back({timeline.now(), status.progress.step, events});
+  considered_.clear();
   policy::Actions actions = policy_->react(events, *this);
   if (timeline.records_events()) log.back().actions = actions;
 
@@ -87,8 +88,9 @@ Controller::Planned Controller::plan(const policy::Recover& recover, bool after_
   const state::Version reached = std::max(status_.progress.step, store.on_gpus().value_or(0));
 
   Allocation::Draft draft = run_->allocation.draft(recover.layout, recover.limits);
-  draft.offer.has_spare =
-      spec().recovery.standby && recovery::offers_empty_node(draft.offer, store, from.nodes());
+  // For a planned change, spares get ready while the job still trains.
+  draft.offer.has_spare = status_.store != nullptr && spec().recovery.standby &&
+                          recovery::offers_empty_node(draft.offer, store, from.nodes());
   recovery::RecoveryPlan plan = run_->plans.plan(
       {&from, std::move(store), recover.layout, draft.offer, rungs_to_try(after_fault), recover.scope},
       run_->allocation.slow_places().empty());
@@ -103,6 +105,20 @@ policy::JobView::Estimate Controller::estimate(const policy::Recover& recover) c
   if (run_->timeline.records_events())
     run_->outcome.decisions.back().weighed.emplace_back(recover.layout, estimate);
   return estimate;
+}
+
+void Controller::report(const policy::Considered& considered) const {
+  if (!run_->timeline.records_events()) return;
+  std::erase_if(considered_,
+                [&](const policy::Considered& earlier) { return earlier.layout == considered.layout; });
+  considered_.push_back(considered);
+}
+
+std::vector<policy::Considered> Controller::considered(const recovery::RecoveryPlan& chosen) const {
+  std::vector<policy::Considered> all = considered_;
+  if (std::ranges::count(all, chosen.to->layout(), &policy::Considered::layout) == 0)
+    all.push_back({chosen.to->layout(), step_in(*chosen.to), to_seconds(chosen.time().total())});
+  return all;
 }
 
 std::vector<int> Controller::warned_nodes() const {

@@ -25,6 +25,8 @@ class Controller final : private policy::JobView {
   void consult(const JobStatus& status);
   /// The recovery that the policy asked for in its last answer, if it did.
   const std::optional<policy::Recover>& recover() const { return recover_; }
+  /// Returns the layouts that the policy weighed for its last answer, among them the one that it chose.
+  std::vector<policy::Considered> considered(const recovery::RecoveryPlan& chosen) const;
   bool suspends() const { return suspends_; }
   /// Returns why a job that is training should stop at the end of its step, if it should.
   std::optional<policy::Cause> planned_stop() const;
@@ -70,6 +72,7 @@ class Controller final : private policy::JobView {
     return layouts().nearby(nodes, layout().whole());
   }
   Estimate estimate(const policy::Recover& recover) const override;
+  void report(const policy::Considered& considered) const override;
 
   planner::LayoutEvaluator& layouts() const { return run_->plans.layouts(); }
   const recovery::Configuration& configuration() const;
@@ -82,6 +85,7 @@ class Controller final : private policy::JobView {
   std::optional<faults::FailureRates> rates_;
   std::unique_ptr<policy::Policy> policy_;
   JobStatus status_;
+  mutable std::vector<policy::Considered> considered_;
   std::optional<policy::Recover> recover_;
   bool suspends_ = false;
   bool saves_ = false;

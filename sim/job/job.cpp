@@ -4,6 +4,7 @@
 
 #include "sim/base/invariant.hpp"
 #include "sim/job/controller.hpp"
+#include "sim/job/standby.hpp"
 #include "sim/job/stop_report.hpp"
 #include "sim/job/time_accounting.hpp"
 #include "sim/job/trainer.hpp"
@@ -67,6 +68,8 @@ class Job {
     const std::optional<policy::Cause> cause = drive(trainer, last_version());
     period_ = trainer.stop(timeline_.now());
     note_conditions(run_, period_, accounting_.live(), timeline_.now() - began);
+    if (!outcome_.reconfigurations.empty() && !period_.ends_unprotected)
+      outcome_.reconfigurations.back().protected_at = began + period_.unprotected;
     enter_commits(trainer);
     accounting_.enter(period_, timeline_.now() - began);
     credit(period_.regained);
@@ -119,7 +122,32 @@ class Job {
     if (joining_ || !fetch.idle()) trainer.start_fetch(fetch, timeline_.now());
     joining_ = fetch.idle() ? std::nullopt : std::optional(recover.value().layout);
     if (timeline_.maintenance()) return policy::Cause::maintenance;
-    return joining_ ? std::nullopt : controller_.planned_stop();
+    if (joining_ || (recover && !joins && awaits_spares(*recover))) return std::nullopt;
+    return controller_.planned_stop();
+  }
+
+  /// Has the spares for a planned change get ready beside the training, and returns whether they still need
+  /// time.
+  bool awaits_spares(const policy::Recover& recover) {
+    if (!run_.plans.policy().recovery.standby) return false;
+    const Allocation::Draft draft = allocation_.draft(recover.layout, recover.limits);
+    const Time ready = spares_ready_at(
+        draft.offer.in_place() ? draft.nodes : draft.nodes_at(draft.offer.candidates), recover.layout);
+    if (ready <= timeline_.now()) return false;
+    if (std::exchange(woken_at_, ready) != ready)
+      timeline_.post_after(ready - timeline_.now(), policy::NodesPrepared{});
+    return true;
+  }
+
+  /// Returns when those of the nodes are ready that are new to the job, or have lost all that they held.
+  Time spares_ready_at(std::vector<int> nodes, const Layout& layout) {
+    std::erase_if(nodes, [&](int node) {
+      const int place = allocation_.place_of(node);
+      return place >= 0 && !std::ranges::binary_search(accounting_.store().failed_nodes(), place);
+    });
+    const policy::RecoverySpec& recovery = run_.plans.policy().recovery;
+    const Seconds time = recovery.time(recovery.standby.value(), policy::job_size(spec_.workload, layout));
+    return standby_.ready_at(nodes, timeline_.now() + to_time(time));
   }
 
   /// Handles one stop, and returns whether training can resume.
@@ -190,6 +218,7 @@ class Job {
   state::StateStore& surviving_state() {
     const Timeline::Losses losses = timeline_.take_losses();
     for (const int node : losses.failed) {
+      standby_.forget(node);
       if (const int place = allocation_.place_of(node); place >= 0) accounting_.store().lose(place);
     }
     for (const int node : losses.crashed) {
@@ -227,13 +256,19 @@ class Job {
     std::vector<int> nodes = plan.places.empty() ? planned.draft.nodes : planned.draft.nodes_at(plan.places);
     timeline_.post(policy::RecoveryStarted{planned.cost});
     timeline_.watch(nodes, planned.draft.nodes_at(plan.senders));
-    for (const recovery::TimedPhase& phase : plan.phases) {
+    const Time ready = planned.draft.offer.has_spare ? spares_ready_at(nodes, plan.to->layout()) : Time{};
+    for (recovery::TimedPhase& phase : plan.phases) {
+      if (phase.phase == Phase::waiting) phase.duration = std::max(ready - timeline_.now(), Time{});
       if (timeline_.pass(phase.phase, phase.duration)) continue;
       if (phase.destroyed && !timeline_.over()) accounting_.store().destroy(*phase.destroyed);
       if (timeline_.over()) accounting_.store().discard_after(plan.restore.version);
       lowest_rung_ = phase.reached;
       return false;
     }
+    if (run_.plans.policy().recovery.standby)
+      std::ranges::for_each(nodes, [&](int node) { standby_.forget(node); });
+    if (timeline_.records_events())
+      outcome_.reconfigurations.back().considered = controller_.considered(plan);
     note_luck(run_, *configuration_, plan.restore);
     next_start_ = start_after(plan);
     go_back_to(plan.restore.version);
@@ -301,7 +336,9 @@ class Job {
   TrainingStart next_start_;  // how the next period of training begins
   TrainingPeriod period_;     // the last period of training
   Time lost_work_at_resume_{};
-  std::optional<Layout> joining_;                     // the layout for which nodes are fetching their state
+  Standby standby_;
+  Time woken_at_{};                // when the policy is told that the spares for its planned change are ready
+  std::optional<Layout> joining_;  // the layout for which nodes are fetching their state
   policy::Rung lowest_rung_ = policy::Rung::regroup;  // the quickest that can still be tried in this stop
 };
 

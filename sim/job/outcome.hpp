@@ -25,6 +25,11 @@ struct Reconfiguration {
   /// failure that is not random and that goes back to a periodic checkpoint.
   std::optional<Seconds> mean_lost_work;
 
+  // These three are set only in a run that records its events.
+  std::vector<std::pair<Phase, Time>> spans;  // the phases in the order in which they passed
+  std::optional<Time> protected_at;  // when all copies were in place again, if that came before the next stop
+  std::vector<policy::Considered> considered;
+
   /// How training resumed.
   struct Result : state::RestorePoint {
     Time at{};

@@ -29,7 +29,10 @@ void note_conditions(RunContext& run, const TrainingPeriod& period, const Mark& 
 
 void note_luck(RunContext& run, const recovery::Configuration& configuration,
                const state::RestorePoint& restore) {
-  if (run.spec.is_random() || !run.timeline.interrupted()) return;
+  // What a corruption loses depends on how long it went unnoticed, more than on the last checkpoint.
+  if (run.spec.is_random() || !run.timeline.interrupted() ||
+      run.timeline.first_fault() == faults::FaultClass::corrupt)
+    return;
   Seconds window = to_seconds(run.plans.layouts().send_cycle(*configuration.steps).duration);
   const bool from_copies = restore.tier == state::Tier::host && !configuration.replication.copies.empty();
   if (const auto* tier = configuration.find(restore.tier); tier != nullptr && !from_copies) {

@@ -12,6 +12,7 @@ namespace {
 
 // A run without a time limit is given up after this many failures in which the job reached no new step.
 constexpr std::int64_t most_failures_without_progress = 20'000;
+constexpr std::int64_t most_maintenances_without_progress = 1000;
 // A fault on a node that is already down counts as no failure, so the instants are limited as well.
 constexpr std::int64_t most_instants_without_progress = 1'000'000;
 // A failure can make three incidents: its notice, the failure itself and the repair.
@@ -70,7 +71,7 @@ void Timeline::resume(const std::vector<int>& nodes) {
 void Timeline::train_to_next(state::Version reached) {
   if (reached > furthest_) {
     furthest_ = reached;
-    instants_since_furthest_ = 0;
+    instants_since_furthest_ = maintenances_since_furthest_ = 0;
     failures_at_furthest_ = outcome_->failures;
   }
   advance_to(next_time());
@@ -119,7 +120,12 @@ void Timeline::advance_to(Time moment) {
 void Timeline::spend(Phase phase, Time duration) {
   advance_to(now_ + duration);
   outcome_->time[phase] += duration;
-  if (!outcome_->reconfigurations.empty()) outcome_->reconfigurations.back().time[phase] += duration;
+  if (outcome_->reconfigurations.empty()) return;
+  Reconfiguration& stop = outcome_->reconfigurations.back();
+  stop.time[phase] += duration;
+  if (!record_events_ || duration == Time{}) return;
+  if (stop.spans.empty() || stop.spans.back().first != phase) stop.spans.emplace_back(phase, Time{});
+  stop.spans.back().second += duration;
 }
 
 /// Applies the timers and the faults that are due now, and returns whether a watched node was hit.
@@ -136,7 +142,10 @@ bool Timeline::apply_due() {
   if (!changes.joined.empty()) post(policy::NodesReady{changes.joined});
   if (!changes.warned.empty()) post(policy::PreemptionNotice{changes.warned});
   if (!changes.slowed.empty()) post(policy::SpeedChanged{changes.slowed});
-  if (changes.maintenance) maintenance_ = std::max(maintenance_, changes.maintenance);
+  if (changes.maintenance) {
+    maintenance_ = std::max(maintenance_, changes.maintenance);
+    ++maintenances_since_furthest_;
+  }
   if (changes.resize) {
     allocation_->resize(*changes.resize);
     post(policy::ResizeRequested{*changes.resize});
@@ -200,6 +209,9 @@ void Timeline::note_hit(faults::FaultClass fault, std::vector<int> nodes) {
 void Timeline::give_up_if_stuck() {
   if (outcome_->failures - failures_at_furthest_ >= most_failures_without_progress) {
     outcome_->stalled = fmt::format("it got no further in {} failures", most_failures_without_progress);
+  } else if (maintenances_since_furthest_ >= most_maintenances_without_progress) {
+    outcome_->stalled =
+        "each maintenance falls due before the job has restarted from the last one and made a step";
   } else if (++instants_since_furthest_ >= most_instants_without_progress) {
     outcome_->stalled = fmt::format("it got no further in {} faults", most_instants_without_progress);
   } else if (outcome_->failures >= faults::most_failures) {

@@ -109,6 +109,7 @@ class Timeline {
   std::int64_t incidents_ = 0;
   state::Version furthest_ = 0;
   std::int64_t instants_since_furthest_ = 0;
+  std::int64_t maintenances_since_furthest_ = 0;
   std::int64_t failures_at_furthest_ = 0;
 };
 

@@ -62,7 +62,10 @@ void Trainer::pause(Time from, Time to) {
   if (pending_from_ > now()) pending_from_ += to - from;
   totals_.now += to - from;
   stalled_.degraded += to - from;
-  for (Track& track : tracks_) track.marker.reset();
+  for (Track& track : tracks_) {
+    track.began += to - from;  // a pause is no training, so it brings no transfer closer
+    track.marker.reset();
+  }
 }
 
 void Trainer::checkpoint_early(Time from) {

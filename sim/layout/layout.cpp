@@ -55,6 +55,17 @@ std::string by_stage(const Layout& layout, Figure figure) {
 
 }  // namespace
 
+std::vector<std::pair<BlockRange, int>> Stage::by_tp(BlockRange blocks) const {
+  if (operators.empty()) return {{blocks, tp}};
+  std::vector<std::pair<BlockRange, int>> ranges;
+  for (int block = blocks.first; block < blocks.end; ++block) {
+    const int own = operators[block - chunks.front().first].tp;
+    if (ranges.empty() || ranges.back().second != own) ranges.push_back({{block, block}, own});
+    ++ranges.back().first.end;
+  }
+  return ranges;
+}
+
 int Pipeline::lanes() const { return count * std::ranges::max_element(stages, {}, &Stage::dp)->dp; }
 
 Position Layout::position(int stage) const {
@@ -107,7 +118,15 @@ Grid Layout::grid() const {
 
 PassShape Layout::shape(int stage, int sequences) const {
   const Stage& own = this->stage(stage);
-  return {sequences, own.tp, own.recompute, options.sequence_parallel, options.cp, ep, gpus(), recomputed};
+  return {sequences,
+          own.tp,
+          own.recompute,
+          options.sequence_parallel,
+          options.cp,
+          ep,
+          gpus(),
+          own.operators,
+          own.operators.empty() ? 0 : own.chunks.front().first};
 }
 
 double layers_of(const Model& model, const Stage& stage) {
@@ -157,7 +176,7 @@ std::optional<Model::Refusal> layout_error(const Workload& workload, const Layou
   const std::vector<int> lanes = layout.sequences_by_lane();
   for (int stage = 0; stage < std::ssize(stages); ++stage) {
     const auto kind = [&](int i) { return std::tuple(stages[i].tp, stages[i].dp, stages[i].recompute); };
-    if (stage > 0 && kind(stage) == kind(stage - 1)) continue;
+    if (stage > 0 && kind(stage) == kind(stage - 1) && stages[stage].operators.empty()) continue;
     if (auto refusal = object_to_stage(workload, layout, lanes, stage)) return refusal;
   }
   return std::nullopt;

@@ -23,7 +23,10 @@ struct Stage {
   int tp = 1;
   int dp = 1;  // Replicas of this stage in one pipeline. It must divide the dp of the widest stage.
   Recompute recompute = Recompute::none;
+  std::vector<OperatorChoice> operators;  // How each block runs, if the layout lists a profile's operators.
 
+  /// Cuts the blocks, which the stage must hold, into ranges that each run at one tp.
+  std::vector<std::pair<BlockRange, int>> by_tp(BlockRange blocks) const;
   friend auto operator<=>(const Stage&, const Stage&) = default;
 };
 
@@ -93,8 +96,8 @@ struct Layout {
   int micro_batch = 1;  // Sequences per micro-batch in each lane.
   int ep = 1;
   ParallelOptions options;
-  std::vector<bool> recomputed;  // Which blocks are recomputed, if the layout lists individual operators.
-  std::vector<int> vacant;       // The missing nodes in ascending order, numbered as in `whole()`.
+
+  std::vector<int> vacant;  // The missing nodes in ascending order, numbered as in `whole()`.
   std::vector<StandIn> stand_ins;
 
   Position position(int stage) const;
@@ -108,9 +111,9 @@ struct Layout {
            std::views::transform([this](int index) -> const Stage& { return stage(index); });
   }
   /// Returns this layout with no vacant nodes and no stand-ins.
-  Layout whole() const { return {pipelines, micro_batch, ep, options, recomputed}; }
+  Layout whole() const { return {pipelines, micro_batch, ep, options}; }
   /// Returns one pipeline entry as a layout of its own.
-  Layout with_only(const Pipeline& entry) const { return {{entry}, micro_batch, ep, options, recomputed}; }
+  Layout with_only(const Pipeline& entry) const { return {{entry}, micro_batch, ep, options}; }
   /// Returns the number of sequences in one step.
   int batch() const { return sum_of(pipelines, &Pipeline::batch); }
   int replicas(int stage) const;

@@ -45,11 +45,12 @@ Footprint peak_activations(const Model& model, const Layout& layout, int stage, 
 /// Returns one GPU's shares of the stage's largest layer. With `embeddings`, the embedding and the head count
 /// as layers too.
 Shares largest_unit(const Model& model, const Layout& layout, int stage, bool embeddings) {
-  const int per_layer = model.layer_blocks(0, 1).end - 1;
   Params largest;
   for (const BlockRange range : held_blocks(model, layout, stage, embeddings)) {
+    Params params;
     for (int block = range.first; block < range.end; ++block) {
-      const Params params = model.params({block, std::min(block + per_layer, range.end)});
+      if (model.starts_layer(block)) params = {};
+      params += model.params({block, block + 1});
       if (params.total() > largest.total()) largest = params;
     }
   }

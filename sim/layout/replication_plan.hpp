@@ -53,6 +53,13 @@ struct ReplicationPlan {
     std::partial_sum(first.begin(), first.end(), first.begin());
     return first;
   }
+  /// Returns the same plan with this many micro-batches between all sends of gradients.
+  ReplicationPlan sending_every(int microbatches) const {
+    ReplicationPlan other = *this;
+    for (Copy& copy : other.copies) copy.every = microbatches;
+    for (SendEvery& stage : other.send_every) stage = {microbatches, microbatches};
+    return other;
+  }
   /// Whether gradients are sent, which keeps the copies up to date at every step.
   bool sends_gradients() const { return !copies.empty() && payload == Payload::gradients; }
   /// Whether the copies are periodic snapshots, so that a recovery rolls all workers back to the last one.

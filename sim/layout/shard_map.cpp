@@ -25,16 +25,18 @@ void append(ShardMap& into, const Placement& placement, const Worker& worker, Se
             const std::vector<Place>& places) {
   const Workload& workload = placement.workload();
   const Layout& layout = placement.layout();
-  const int tp = worker.tp / selection.width;
+  std::vector<std::pair<BlockRange, int>> ranges;
+  for (const BlockRange blocks : held_blocks(*workload.model, layout, worker.stage, selection.embeddings))
+    std::ranges::copy(layout.stage(worker.stage).by_tp(blocks), std::back_inserter(ranges));
   for (const Part part : parts) {
     const int ep = part == Part::experts ? layout.ep : 1;
     const Sharding sharding = sharding_of(layout, worker.stage, part);
     for (const StateKind kind : state_kinds) {
       if (selection.weights_only && kind != StateKind::weights) continue;
       const int cuts = cuts_of(sharding, kind, selection);
-      const double pieces = ep * tp * cuts;
-      for (const BlockRange blocks :
-           held_blocks(*workload.model, layout, worker.stage, selection.embeddings)) {
+      for (const auto& [blocks, whole_tp] : ranges) {
+        const int tp = whole_tp / selection.width;
+        const double pieces = ep * tp * cuts;
         if (size_of(workload, {kind, part, blocks}) == Bytes{}) continue;
         for (int rank = 0; rank < std::ssize(places); rank += selection.width) {
           const int peer = worker.replica / ep * layout.options.cp + rank / worker.tp;

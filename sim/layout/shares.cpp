@@ -25,9 +25,17 @@ std::vector<BlockRange> held_blocks(const Model& model, const Layout& layout, in
 
 Params held_params(const Model& model, const Layout& layout, int stage, bool embeddings) {
   Params total;
-  for (const BlockRange blocks : held_blocks(model, layout, stage, embeddings)) {
-    total += model.params(blocks);
-    total.dense += model.repeated_params(blocks, layout.stage(stage).tp);
+  for (const BlockRange blocks : held_blocks(model, layout, stage, embeddings))
+    total += resident_params(model, layout.stage(stage), blocks);
+  return total;
+}
+
+Params resident_params(const Model& model, const Stage& stage, BlockRange blocks) {
+  Params total;
+  for (const auto& [range, tp] : stage.by_tp(blocks)) {
+    Params own = model.params(range);
+    own.dense += model.repeated_params(range, tp);
+    total += own * (1.0 * stage.tp / tp);
   }
   return total;
 }

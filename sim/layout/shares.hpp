@@ -18,6 +18,9 @@ std::vector<BlockRange> held_blocks(const Model& model, const Layout& layout, in
                                     bool embeddings = true);
 Params held_params(const Model& model, const Layout& layout, int stage, bool embeddings = true);
 
+/// Returns the parameters of some of a stage's blocks, counted as often as the GPUs of one worker hold them.
+Params resident_params(const Model& model, const Stage& stage, BlockRange blocks);
+
 /// How ZeRO shards one part of a stage's parameters. The last four fields give the number of shards of each
 /// kind of state.
 struct Sharding {

@@ -12,8 +12,10 @@ TpSymmetry tp_symmetry_of(const Workload& workload, const Layout& layout) {
   const auto nested = [](int a, int b) { return a % b == 0 || b % a == 0; };
   const bool even_nics = nested(cluster.gpus_per_node, cluster.nics) &&
                          nested(std::max(cluster.gpus_per_node / cluster.nics, 1), width);
-  const bool one_tp =
-      std::ranges::all_of(layout.stages(), [&](const Stage& stage) { return stage.tp == tp; });
+  const bool one_tp = std::ranges::all_of(layout.stages(), [&](const Stage& stage) {
+    return stage.tp == tp &&
+           std::ranges::count(stage.operators, tp, &OperatorChoice::tp) == std::ssize(stage.operators);
+  });
   if (width == 1 || !even_nics || !one_tp || layout.options.order.front() != Axis::tp) return {};
   return {width, tp, layout.ep};
 }

@@ -16,8 +16,7 @@ namespace {
 constexpr double muon_flops_per_width = 22;
 
 Model::Outline outline_of(const Transformer& shape) {
-  Model::Outline outline{{{shape.embedding_params()}}, shape.layers, 1, 0, shape.moe.experts,
-                         shape.tied_embeddings};
+  Model::Outline outline{{{shape.embedding_params()}}, {}, 0, shape.moe.experts, shape.tied_embeddings};
   for (int layer = 0; layer < shape.layers; ++layer) outline.params.push_back(shape.layer_params(layer));
   outline.params.push_back({shape.norm_params() + shape.head_params()});
   for (const Params& block : outline.params) {

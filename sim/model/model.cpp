@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "sim/base/lists.hpp"
+
 namespace elsim::inline model {
 
 Model::Model(Outline outline) : outline_(std::move(outline)), params_before_(1) {
@@ -10,21 +12,28 @@ Model::Model(Outline outline) : outline_(std::move(outline)), params_before_(1) 
     params_before_.push_back(params_before_.back());
     params_before_.back() += block;
   }
+  if (outline_.layer_starts.empty()) {
+    outline_.layer_starts = numbers_below(outline_.params.size());
+    outline_.layer_starts.erase(outline_.layer_starts.begin());
+  }
   if (outline_.experts == 0) outline_.active_params = params();
 }
 
 BlockRange Model::layer_blocks(int first, int end) const {
-  return {1 + first * outline_.blocks_per_layer, 1 + end * outline_.blocks_per_layer};
+  return {outline_.layer_starts[first], outline_.layer_starts[end]};
 }
 
-bool Model::starts_layer(int block) const {
-  return block > 0 && block <= layer_blocks(0, layers()).end && (block - 1) % outline_.blocks_per_layer == 0;
-}
+bool Model::starts_layer(int block) const { return std::ranges::binary_search(outline_.layer_starts, block); }
 
 double Model::layers_in(BlockRange range) const {
-  const BlockRange all = layer_blocks(0, layers());
-  const int inside = std::min(range.end, all.end) - std::max(range.first, all.first);
-  return static_cast<double>(std::max(inside, 0)) / outline_.blocks_per_layer;
+  const std::vector<int>& starts = outline_.layer_starts;
+  const auto layers_before = [&](int block) -> double {
+    if (block <= starts.front()) return 0;
+    if (block >= starts.back()) return layers();
+    const auto next = std::ranges::upper_bound(starts, block);
+    return static_cast<double>(next - starts.begin() - 1) + 1.0 * (block - next[-1]) / (*next - next[-1]);
+  };
+  return layers_before(range.end) - layers_before(range.first);
 }
 
 Params Model::params(BlockRange range) const {

@@ -42,6 +42,15 @@ struct Params {
 
 enum class Recompute : std::uint8_t { none, selective, full };
 
+/// How one operator of a profiled model runs.
+struct OperatorChoice {
+  int tp = 1;  // It divides the stage's tp. The groups that this leaves split the micro-batch among them.
+  int algorithm = 0;  // Which of the profiled ways to split the operator over tp is used.
+  bool recomputed = false;
+
+  friend auto operator<=>(const OperatorChoice&, const OperatorChoice&) = default;
+};
+
 /// The size of a micro-batch and the parallelism settings, which together determine the cost of a pass.
 struct PassShape {
   int sequences = 1;
@@ -50,8 +59,10 @@ struct PassShape {
   bool sequence_parallel = true;
   int cp = 1;
   int ep = 1;
-  int gpus = 1;                  // Number of GPUs in the whole job.
-  std::vector<bool> recomputed;  // Which blocks are recomputed. If not empty, it overrides `recompute`.
+  int gpus = 1;  // Number of GPUs in the whole job.
+  /// If not empty, the pass runs only the blocks from `first_operator` on, each in its own way.
+  std::vector<OperatorChoice> operators;
+  int first_operator = 0;
 
   friend auto operator<=>(const PassShape&, const PassShape&) = default;
 };
@@ -106,12 +117,12 @@ struct Module {
 /// A model on a given GPU and sequence length: the sizes and costs of its blocks.
 class Model {
  public:
-  /// The model's block structure. The block before the layers is the embedding, and the blocks after them are
-  /// the head.
+  /// The model's block structure. The blocks before the layers are the embedding, and the blocks after them
+  /// are the head.
   struct Outline {
     std::vector<Params> params;  // Parameters of each block.
-    int layers = 0;
-    int blocks_per_layer = 1;
+    /// The first block of each layer and of the head. If it is empty, each layer is one block.
+    std::vector<int> layer_starts;
     double active_params = 0;  // Number of parameters that one token uses.
     int experts = 0;
     bool tied = false;  // Whether the head shares the embedding's weights, which count only in block 0.
@@ -122,7 +133,7 @@ class Model {
   virtual ~Model() = default;
 
   int blocks() const { return static_cast<int>(outline_.params.size()); }
-  int layers() const { return outline_.layers; }
+  int layers() const { return static_cast<int>(outline_.layer_starts.size()) - 1; }
   /// Returns the blocks of layers [first, end). Layers are counted from 0.
   BlockRange layer_blocks(int first, int end) const;
   /// Whether this block is the first of a layer or of the head.
@@ -151,6 +162,10 @@ class Model {
                               const std::vector<BlockCost>& costs) const;
   /// Returns the size of the activation that enters `block`, for one micro-batch.
   virtual Bytes activation(const PassShape& shape, int block) const = 0;
+  /// Returns the size of the message that one GPU sends for that activation, if a profile states it.
+  virtual std::optional<Bytes> profiled_message(const PassShape& /*shape*/, int /*block*/) const {
+    return std::nullopt;
+  }
   /// Returns the time that one GPU takes for the optimizer update of `params` parameters.
   virtual Seconds update_time(double /*params*/) const { return {}; }
   /// Returns the GPU memory that is needed besides state and activations.

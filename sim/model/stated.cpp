@@ -4,7 +4,7 @@ namespace elsim::inline model {
 namespace {
 
 Model::Outline outline_of(int layers, const StatedLayer& layer) {
-  Model::Outline outline{std::vector(layers + 2, Params{layer.params}), layers};
+  Model::Outline outline{std::vector(layers + 2, Params{layer.params})};
   outline.params.front() = outline.params.back() = {};
   return outline;
 }

@@ -1,6 +1,7 @@
 #include "sim/planner/overload.hpp"
 
 #include <algorithm>
+#include <bit>
 
 #include <fmt/format.h>
 
@@ -19,12 +20,6 @@ SendCycle cycle_under(StepCache& step_cache, const Placement& placement, const R
   const SendCycle cycle = send_cycle(steps);
   steps.release_graph();
   return cycle;
-}
-
-ReplicationPlan sending_every(ReplicationPlan replication, int microbatches) {
-  for (Copy& copy : replication.copies) copy.every = microbatches;
-  std::ranges::fill(replication.send_every, SendEvery{microbatches, microbatches});
-  return replication;
 }
 
 }  // namespace
@@ -50,14 +45,29 @@ std::optional<Overload> find_overload(StepCache& step_cache, const Placement& pl
   const int microbatches = placement.layout().microbatches();
   int every = std::ranges::min(replication.copies, {}, &Copy::every).every;
   if (every >= microbatches) return std::nullopt;
-  const Seconds fastest = step_under(sending_every(replication, microbatches));
+  const Seconds fastest = step_under(replication.sending_every(microbatches));
   if (fastest > enough) return std::nullopt;
   Seconds better = step;
   while (better > fastest * (1 + near_fastest)) {
     every = std::min(2 * every, microbatches);
-    better = step_under(sending_every(replication, every));
+    better = step_under(replication.sending_every(every));
   }
   return Overload{step, fmt::format("{} microbatches", every), better};
+}
+
+std::optional<int> shortest_free_interval(StepCache& step_cache, const Placement& placement,
+                                          const ReplicationPlan& replication) {
+  if (!replication.sends_gradients() || replication.runs_forward) return std::nullopt;
+  const auto step_at = [&](int every) {
+    return cycle_under(step_cache, placement, replication.sending_every(every)).per_step();
+  };
+  int every = placement.layout().microbatches();
+  const Seconds enough = step_at(every) * (1 + near_fastest);
+  const auto halved = [](int count) {
+    return static_cast<int>(std::bit_floor(static_cast<unsigned>(count - 1)));
+  };
+  while (every > 1 && step_at(halved(every)) <= enough) every = halved(every);
+  return every;
 }
 
 std::string to_text(const Overload& overload) {

@@ -19,6 +19,11 @@ struct Overload {
 std::optional<Overload> find_overload(StepCache& step_cache, const Placement& placement,
                                       const ReplicationPlan& replication);
 
+/// Returns the fewest micro-batches between gradient sends at which the step is within 0.5% of that with one
+/// send. It returns nothing for other payloads.
+std::optional<int> shortest_free_interval(StepCache& step_cache, const Placement& placement,
+                                          const ReplicationPlan& replication);
+
 /// Formats the warning, for example "its sends overload the links: a step takes 12 s, and 8 s with
 /// send_every: 16 microbatches".
 std::string to_text(const Overload& overload);

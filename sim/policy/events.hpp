@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <limits>
+#include <optional>
 #include <variant>
 #include <vector>
 
@@ -18,6 +19,14 @@ namespace elsim::policy {
 struct RecoveryCost {
   TimeByPhase time;             // for which training stands still
   std::int64_t steps_lost = 0;  // completed steps that have to be done again
+};
+
+/// A layout that a policy has weighed for a recovery.
+struct Considered {
+  Layout layout;
+  Seconds step;
+  Seconds move;                 // for which training would stand still
+  std::optional<double> score;  // the steps that the policy expects from it; more is better
 };
 
 /// The run begins. The job trains at once if all of its nodes are up, and otherwise needs a `Recover`.
@@ -59,7 +68,8 @@ struct RecoveryEnded {
 struct TimerFired {};
 /// The cluster's maintenance is over. The job saved its state and stopped for it, and needs a `Recover`.
 struct MaintenanceEnded {};
-/// The nodes of a `Prepare` are ready to join, unless they have failed since.
+/// The nodes of a `Prepare` are ready to join, unless they have failed since. Without nodes, it says that the
+/// spares for the `Recover` of a job that is training are ready.
 struct NodesPrepared {
   std::vector<int> nodes;
 };

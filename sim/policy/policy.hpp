@@ -80,6 +80,8 @@ class JobView {
   /// Plans the recovery as the job would carry it out now, if the first rung that it tries works. The job
   /// must have started, and have the nodes.
   virtual Estimate estimate(const Recover& recover) const = 0;
+  /// Lists the layout in the results of the recovery that this call of the policy asks for.
+  virtual void report(const Considered& considered) const = 0;
 };
 
 /// Decides how a job reacts to what happens. Each run has its own instance, which may keep state.

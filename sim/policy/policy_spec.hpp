@@ -21,7 +21,9 @@ namespace elsim::policy {
 struct RedundancyTraits {
   bool uses_peers = true;  // a recovery may read from live GPUs
   bool keeps_copies = true;
-  bool follows_racks = false;  // its holders depend on which racks the nodes stand in
+  bool follows_racks = false;        // its holders depend on which racks the nodes stand in
+  bool wants_best_interval = false;  // its own send interval is to be replaced by a simulated one
+  int listed_stages = 0;  // the number of stages for which it was given an interval each, if it was
 };
 
 /// Decides which nodes keep a copy of which worker's state.
@@ -95,6 +97,7 @@ struct PolicySpec {
   PolicyFactory make;
   RecoverySpec recovery;
   bool changes_batch = false;  // its response may train at less than the global batch
+  bool keeps_layout = false;   // its response waits for lost nodes, and never reshapes the job for a failure
 
   /// Returns the redundancy's copies, without those whose source or holder is a vacant node. `racks` gives
   /// the rack that each node really stands in, if that is not the placement's.

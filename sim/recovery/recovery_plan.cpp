@@ -32,6 +32,14 @@ std::vector<int> racks_at(const Offer& offer, const std::vector<int>& places) {
   return racks;
 }
 
+ShardMap in_offered_places(ShardMap shards, const Cluster& cluster, const Offer& offer,
+                           const std::vector<int>& places) {
+  if (offer.gpus.empty())
+    return places.empty() ? std::move(shards) : state::on_nodes(std::move(shards), places);
+  for (Shard& shard : shards) shard.place = offer.gpus[rank_of(cluster, shard.place)];
+  return shards;
+}
+
 /// Returns the links among the job's present nodes and the newcomers.
 Fabric fabric_of(const RecoveryRequest& request, const Configuration& to, const std::vector<int>& places) {
   const Cluster& cluster = to.placement().workload().cluster;
@@ -48,7 +56,8 @@ Fabric fabric_of(const RecoveryRequest& request, const Configuration& to, const 
 }
 
 /// Leaves in the plan's store only what the recovery may read. If that would lose steps although all GPUs are
-/// intact, the plan first saves them, to the nearest tier that outlasts the recovery.
+/// intact, the plan first saves them, to the nearest tier that outlasts the recovery and the nodes that
+/// leave.
 void keep_readable(RecoveryPlan& plan, const RecoveryRequest& request) {
   if (request.reads_gpus()) return;
   const Configuration& from = *request.from;
@@ -59,7 +68,19 @@ void keep_readable(RecoveryPlan& plan, const RecoveryRequest& request) {
   const std::optional<state::Version> intact = store.can_save() ? store.on_gpus() : std::nullopt;
   store.destroy(lost);
   if (!intact || store.newest(from.replication).version == intact) return;
-  const auto& tier = *std::ranges::upper_bound(from.tiers, lost, {}, &policy::TierOptions::tier);
+  std::vector<bool> stays(from.nodes(), request.offer.in_place());
+  for (const int node : request.offer.candidates) {
+    if (node < from.nodes()) stays[node] = true;
+  }
+  const auto& tier = *std::ranges::find_if(from.tiers, [&](const Configuration::CheckpointTier& each) {
+    if (each.tier <= lost) return false;
+    state::StateStore later = store;
+    later.commit_checkpoint(*intact, each.tier, each.shards, each.keep);
+    for (int node = 0; node < from.nodes(); ++node) {
+      if (!stays[node]) later.lose(node);
+    }
+    return later.newest(from.replication).version == intact;
+  });
   plan.save = {tier.tier, from.save_time(tier)};
   store.commit_checkpoint(*intact, tier.tier, tier.shards, tier.keep);
 }
@@ -159,7 +180,7 @@ RecoveryPlan plan_recovery(PlanCache& plans, const RecoveryRequest& request) {
   // If the surviving GPUs keep their state and their places, only the lost shards need a plan.
   const bool only_gaps = request.offer.in_place() && restore.in_memory() && !restore.resets_optimizer &&
                          store.on_gpus() == restore.version;
-  TpSymmetry symmetry = tp_symmetry_of(workload, request.to);
+  TpSymmetry symmetry = request.offer.gpus.empty() ? tp_symmetry_of(workload, request.to) : TpSymmetry{};
   if (restore.in_memory()) symmetry = symmetry.with(store.symmetry());
   const state::StateStore before = restore.in_memory() ? store.aligned(symmetry) : store;
   ShardMap needed = only_gaps ? before.lost() : ShardMap();
@@ -170,7 +191,7 @@ RecoveryPlan plan_recovery(PlanCache& plans, const RecoveryRequest& request) {
   // Other racks can mean other holders, and then the store has to work out which copies still count.
   if (plan.places.empty() && plan.to != &from) plan.places = numbers_below(plan.to->nodes());
   if (!only_gaps) needed = in_symmetry(plan.to->live, symmetry);
-  if (!only_gaps && !plan.places.empty()) needed = state::on_nodes(std::move(needed), plan.places);
+  if (!only_gaps) needed = in_offered_places(std::move(needed), workload.cluster, request.offer, plan.places);
 
   Fabric fabric = fabric_of(request, *plan.to, plan.places);
   fabric.set_software(plan.to->software);
@@ -197,7 +218,7 @@ RecoveryPlan plan_recovery(PlanCache& plans, const RecoveryRequest& request) {
   plan.bytes = move.bytes;
   plan.storage_bytes = move.storage_bytes;
   plan.itemization = std::make_shared<Itemization>(
-      Itemization{std::move(fabric), symmetry, std::move(held), std::move(move)});
+      Itemization{std::move(fabric), symmetry, std::move(held), std::move(needed), std::move(move)});
   resume(plan);
   return plan;
 }

@@ -24,6 +24,9 @@ struct Offer {
   /// The rack that each numbered node stands in, if `PlanCache::is_rack_aware`.
   std::vector<int> racks;
   bool has_spare = false;  // an offered node is empty, and the policy's spares take time to get ready
+  /// The GPU for each rank of the layout, if ranks are not to fill `places` in order. Only the move's cost
+  /// accounts for it, so a job cannot train on after such a plan.
+  std::vector<Place> gpus;
 
   bool in_place() const { return candidates.empty(); }
   friend auto operator<=>(const Offer&, const Offer&) = default;
@@ -66,6 +69,7 @@ struct Itemization {
   Fabric fabric;
   TpSymmetry symmetry;  // of the other members
   ShardMap held;
+  ShardMap needed;
   transfer::Move move;
 };
 

@@ -4,6 +4,7 @@
 
 namespace elsim::scenario {
 
+Format::Format(Scalar kind) : scalar(kind) {}
 Format::Format(std::initializer_list<Key> map) : scalar(none), keys(map) {}
 
 const Key* Format::find(const std::string& name) const {

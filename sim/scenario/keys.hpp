@@ -29,7 +29,7 @@ struct Key;
 struct Format {
   enum Scalar : std::uint8_t { none, any, text, boolean, count, number, time, size, bandwidth, word };
 
-  Format(Scalar kind = none) : scalar(kind) {}
+  Format(Scalar kind = none);
   Format(std::initializer_list<Key> map);
   /// Returns the key of that name, or null.
   const Key* find(const std::string& name) const;
@@ -64,6 +64,8 @@ struct Default {
 inline Default derived(std::string description) { return {"", std::move(description)}; }
 inline const Default required = derived("required");
 inline const Default unset = derived("none");
+/// The same default, for a key that a preset may set. The word `none` then takes the preset's value away.
+inline const Default off = derived("`none`");
 
 /// Which simulations can be shared by two scenarios that differ only in a key.
 enum class Affects : std::uint8_t {

@@ -39,7 +39,12 @@ Interconnect read_links(const Value& section, double fitted_efficiency) {
   const Seconds latency = section["latency"].long_time();
   if (latency > longest_latency)
     section["latency"].fail("expected at most 1h; links take microseconds, such as 5us");
-  return {bandwidth, latency, section["efficiency"].otherwise(fitted_efficiency).number(0.001, 1)};
+  Interconnect links{bandwidth, latency, section["efficiency"].otherwise(fitted_efficiency).number(0.001, 1)};
+  for (const Value& item : section["by_size"].items()) {
+    if (!links.by_size.try_emplace(item["size"].bytes(), item["bandwidth"].bandwidth()).second)
+      item["size"].fail("comes twice; give each size once");
+  }
+  return links;
 }
 
 /// Returns the GPU preset's `inter_node`, with its NICs scaled to the number of GPUs in a node. If the
@@ -91,10 +96,16 @@ Key cluster_key() {
                     "The peak TFLOP/s in fp8, or 0 if the GPU has none."},
                    {"memory_bandwidth", Format::bandwidth, required, "The bandwidth of its memory."},
                    {"multiprocessors", Format::count, "132", "The number of its streaming multiprocessors."}};
-  const Format links{{"bandwidth", Format::bandwidth, usual, "The bandwidth in each direction."},
-                     {"latency", Format::time, usual, "The latency of one hop."},
-                     {"efficiency", Format::number, derived("[fitted](accuracy.md)"),
-                      "The share of the bandwidth that traffic reaches."}};
+  const Format message{
+      {"size", Format::size, required, "The size of a message."},
+      {"bandwidth", Format::bandwidth, required, "The rate that a lone message of that size reaches."}};
+  const Format links{
+      {"bandwidth", Format::bandwidth, usual, "The bandwidth in each direction."},
+      {"latency", Format::time, usual, "The latency of one hop."},
+      {"efficiency", Format::number, derived("[fitted](accuracy.md)"),
+       "The share of the bandwidth that traffic reaches."},
+      {"by_size", list(message), unset,
+       "Measured rates, which replace `latency` for the activations that stages send to each other."}};
   Format network = links;
   network.keys.push_back(
       {"nics", Format::count, usual,

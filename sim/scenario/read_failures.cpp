@@ -175,7 +175,7 @@ Key failures_key() {
       format.keys.begin(),
       {"like", mixes, unset, "A [published mix](#published-mixes) that the other keys change."});
   for (const FaultSection& part : fault_sections)
-    format.keys.push_back({part.key, fault_keys(part.keys), unset, part.meaning});
+    format.keys.push_back({part.key, fault_keys(part.keys), off, part.meaning});
   format.keys.push_back(
       {"lemons",
        {{"share", Format::number, required, "The share of the nodes that are lemons, such as `1%`."},

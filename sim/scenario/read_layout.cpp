@@ -84,7 +84,13 @@ Key layout_key() {
        "The data-parallel size of the stage. It must divide the widest stage's, and a narrower stage takes "
        "proportionally larger micro-batches."},
       {"recompute", words(recompute_words), derived("the layout's"), "What the stage recomputes."},
-      {"recomputed", list(Format::count), unset, "A 0 or 1 for each of the `operators`."}};
+      {"recomputed", list(Format::count), unset, "A 0 or 1 for each of the `operators`."},
+      {"operator_tp", list(Format::count), derived("the stage's"),
+       "The tp of each of the `operators`, which must divide the stage's. An operator with a smaller tp has "
+       "that much "
+       "more dp."},
+      {"algorithms", list(Format::count), unset,
+       "For each of the `operators`, 1 if it is split in its second way, or else 0."}};
   const Format pipeline{
       {"count", Format::count, "1", "How many pipelines of this shape there are."},
       {"batch", Format::count, required, "The sequences for all of those pipelines together."},

@@ -72,13 +72,12 @@ StatedLayer read_stated_layer(const Value& section) {
           section["params"].number(0, 1e13), section["output"].bytes(Zero::allowed)};
 }
 
-/// Reads `layers` for a model whose costs all come from `key`, and refuses any other key.
-int layers_beside(const Value& section, const std::string& key) {
+/// For a model whose costs all come from `key`, refuses any other key but `layers`.
+void refuse_beside(const Value& section, const std::string& key) {
   for (const Node& entry : section.node().children) {
     if (entry.key != "layers" && entry.key != key)
       section[entry.key].fail("has no effect beside {}; keep one of the two", key);
   }
-  return section["layers"].count(most_layers);
 }
 
 }  // namespace
@@ -103,8 +102,13 @@ Key model_key() {
                          {"params", Format::number, required, "The parameters of a layer."},
                          {"output", Format::size, required,
                           "The output of a layer, which it keeps for each sequence in flight."}};
-  const Format profile{{"dir", Format::text, required, "The folder that holds the profile."},
-                       {"name", Format::text, required, "The model's name in the profile's file names."}};
+  const Format profile{
+      {"dir", Format::text, required, "The folder that holds the profile."},
+      {"name", Format::text, required, "The model's name in the profile's file names."},
+      {"reserve", words(Keys{"max", "min"}), "max",
+       "`max` reserves the sum of the largest forward and backward reserves, and `min` only the "
+       "larger of the two.",
+       Affects::inherited, true}};
   const Format model{
       {"like", preset_names(Presets::models), unset, "The preset that the other keys change."},
       {"layers", Format::count, required, "The number of transformer layers."},
@@ -146,12 +150,13 @@ std::shared_ptr<const Model> read_model(const Value& given, const Workload& work
   const Training& training = workload.training;
   const Gpu& gpu = workload.cluster.gpu;
   if (section["per_layer"]) {
-    const int layers = layers_beside(section, "per_layer");
-    return stated_model(layers, read_stated_layer(section["per_layer"]), training.seq_len, gpu);
+    refuse_beside(section, "per_layer");
+    return stated_model(section["layers"].count(most_layers), read_stated_layer(section["per_layer"]),
+                        training.seq_len, gpu);
   }
   if (section["profile"]) {
-    const int layers = layers_beside(section, "profile");
-    return profiled_model(layers, read_aceso_profile(section["profile"]), training.seq_len, gpu);
+    refuse_beside(section, "profile");
+    return profiled_model(read_aceso_profile(section, workload), training.seq_len, gpu);
   }
   std::ranges::copy(calibration.notes(training), std::back_inserter(notes));
   // The resolved scenario keeps only the name of a plain preset, and not its dimensions.

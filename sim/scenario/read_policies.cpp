@@ -6,6 +6,7 @@
 #include <nlohmann/json.hpp>
 
 #include "sim/base/input_error.hpp"
+#include "sim/planner/send_interval.hpp"
 #include "sim/scenario/presets.hpp"
 #include "sim/scenario/read_recovery.hpp"
 
@@ -59,6 +60,7 @@ policy::PolicySpec read_policy(const Value& item, const Node& recovery) {
   const Response& response = choose_part<Response>(full, "on_failure");
   spec.make = response.make(full, spec);
   spec.changes_batch = response.changes_batch;
+  spec.keeps_layout = response.keeps_layout;
   for (const Modifier& modifier : Registration<Modifier>::all()) {
     if (const Value value = full[modifier.key.name]) spec.make = modifier.wrap(value, spec);
   }
@@ -115,7 +117,7 @@ Node expand_policies(const Node& policies) {
   return list;
 }
 
-std::vector<policy::PolicySpec> read_policies(const Value& scenario) {
+std::vector<policy::PolicySpec> read_policies(const Value& scenario, const planner::JobSpec& job) {
   const Value recovery = scenario["recovery"];
   read_recovery(recovery);
   const Value list = scenario["policies"].replaced(expand_policies(scenario["policies"].node()));
@@ -126,7 +128,15 @@ std::vector<policy::PolicySpec> read_policies(const Value& scenario) {
   std::vector<policy::PolicySpec> policies;
   std::set<std::string> names;
   for (const Value& item : items) {
-    policies.push_back(read_policy(item, recovery.node()));
+    policy::PolicySpec& policy = policies.emplace_back(read_policy(item, recovery.node()));
+    const policy::RedundancyTraits traits = policy.redundancy->traits();
+    if (traits.listed_stages > 0 && (!job.layout || job.layout->stage_count() != traits.listed_stages)) {
+      item["redundancy"]["send_every"].fail(
+          "lists {} intervals, and {}; give one for each stage, or one for all", traits.listed_stages,
+          job.layout ? fmt::format("the layout has {} stages", job.layout->stage_count())
+                     : "no layout is stated");
+    }
+    if (traits.wants_best_interval) policy.redundancy = planner::with_best_interval(job, policy);
     if (!names.insert(policies.back().name).second)
       item.fail("two policies have this name; give each its own");
   }

@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "sim/planner/job_spec.hpp"
 #include "sim/scenario/registry.hpp"
 
 namespace elsim::scenario {
@@ -12,7 +13,7 @@ Key policies_key();
 Node expand_policies(const Node& policies);
 
 /// Reads `policies`, and `recovery`, which they inherit.
-std::vector<policy::PolicySpec> read_policies(const Value& scenario);
+std::vector<policy::PolicySpec> read_policies(const Value& scenario, const planner::JobSpec& job);
 
 /// Reads a name that can stand in a table, a plot or a folder's name.
 std::string read_name(const Value& value);

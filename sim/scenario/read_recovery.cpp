@@ -116,7 +116,7 @@ Key recovery_key(bool of_policy) {
         same, true},
        {"restart", Format::time, unless_stack("5min"),
         "The time to start the job again through the scheduler."},
-       {"ladder", list(either(words(rung_words), chances)), unset,
+       {"ladder", list(either(words(rung_words), chances)), off,
         "The [rungs](recovery.md#the-restart-ladder) to try in order, such as `[{regroup: 80%}, respawn]`."},
        {"standby", words(standby_words), "hot",
         "A spare is ready at once if it is hot, after the time of `respawn` if it is warm, and after that of "

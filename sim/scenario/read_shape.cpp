@@ -63,12 +63,21 @@ void cut_by_operators(const Value& list, const Model& model, Layout& layout) {
     Stage& stage = stages[index++];
     const int count = item["operators"].count(model.blocks());
     stage.chunks = {{first, first + count}};
-    const std::vector<Value> flags = item["recomputed"].items();
-    if (!flags.empty() && std::ssize(flags) != count)
-      item["recomputed"].fail("expected a 0 or 1 for each of the {} operators", count);
+    const auto of_operator = [&](const char* key) {
+      std::vector<Value> values = item[key].items();
+      if (!values.empty() && std::ssize(values) != count)
+        item[key].fail("has {} values, and the stage has {} operators", values.size(), count);
+      return values;
+    };
+    const std::vector<Value> flags = of_operator("recomputed");
+    const std::vector<Value> sizes = of_operator("operator_tp");
+    const std::vector<Value> algorithms = of_operator("algorithms");
     for (int i = 0; i < count; ++i, ++first) {
       const bool usual = stage.recompute == Recompute::full && model.layers_in({first, first + 1}) > 0;
-      layout.recomputed.push_back(flags.empty() ? usual : flags[i].integer(0, 1) == 1);
+      const int tp = sizes.empty() ? stage.tp : sizes[i].count(stage.tp);
+      if (stage.tp % tp != 0) sizes[i].fail("{} does not divide the stage's tp {}", tp, stage.tp);
+      stage.operators.push_back({tp, algorithms.empty() ? 0 : algorithms[i].count(0, 1),
+                                 flags.empty() ? usual : flags[i].count(0, 1) == 1});
     }
   }
   if (first != model.blocks())
@@ -87,8 +96,9 @@ Layout read_stages(const Value& list, const Value& section, const Workload& work
   Pipeline pipeline{0, workload.training.global_batch};
   double gpus = 0;
   for (const Value& item : items) {
-    item.allow(by_operators ? Keys{"operators", "tp", "dp", "recompute", "recomputed"}
-                            : Keys{"layers", "tp", "dp", "recompute"});
+    item.allow(by_operators
+                   ? Keys{"operators", "tp", "dp", "recompute", "recomputed", "operator_tp", "algorithms"}
+                   : Keys{"layers", "tp", "dp", "recompute"});
     const auto inherited = [&](const char* key) {
       return item[key] ? item[key] : item[key].replaced(section[key].node());
     };
@@ -120,7 +130,7 @@ Layout read_pipelines(const Value& section, const Workload& workload, const Para
   double batch = 0;
   for (const Value& item : list.items()) {
     const Layout one = read_stages(item["stages"], section, workload, options, false);
-    if (!one.recomputed.empty())
+    if (!one.stage(0).operators.empty())
       item["stages"].fail("pipelines that differ are cut by layers, not by operators");
     const int count = item["count"].count(most_gpus);
     gpus += static_cast<double>(count) * one.gpus();

@@ -116,6 +116,11 @@ Value Value::operator[](const std::string& key) const {
   value.key_ = key_->format.find(key);
   ensure(value.key_ != nullptr, "every key that is read is declared");
   if (value.key_->affects != Affects::inherited) value.affects_ = value.key_->affects;
+  if (value.key_->fallback.described == off.described && value.node().is_scalar() &&
+      value.node().text == "none") {
+    value.text();  // The resolved scenario has to keep the word, since it may keep the preset's name too.
+    return value.replaced({.origin = value.node().origin});
+  }
   if (!value.key_->format.is_list) value.check_keys();
   return value;
 }

@@ -22,6 +22,7 @@ struct Part {
   std::function<Product(const Value& options, const policy::PolicySpec& spec)> make;
   std::vector<Key> options;    // the keys that it takes beside the one that names it
   bool changes_batch = false;  // it may train at less than the global batch
+  bool keeps_layout = false;   // it never reshapes the job for a failure
 };
 
 /// A value of `redundancy.kind`.

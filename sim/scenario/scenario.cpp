@@ -87,7 +87,7 @@ Scenario read_scenario(Node document, const std::filesystem::path& file,
   read_timeline(root, scenario.job, scenario.notes);
   scenario.runs = root["runs"].count(most_runs);
   scenario.job.seed = root["seed"].integer(0, largest_seed);
-  scenario.policies = read_policies(root);
+  scenario.policies = read_policies(root, scenario.job);
   for (const policy::PolicySpec& policy : scenario.policies)
     scenario.job.draws_rungs |= !policy.recovery.ladder.empty() && policy.recovery.ladder.front().chance < 1;
   return scenario;

@@ -63,6 +63,12 @@ class Sender {
     const double streams = graph_.routes[route].streams / static_cast<double>(worker_class_.workers.size());
     last_send_ =
         graph_.send(Traffic::pp, route, bytes / streams, {worker_class_.passes.at(pass).end, last_send_});
+    const Fabric& fabric = placement_.fabric();
+    const Cluster& cluster = placement_.workload().cluster;
+    const bool is_near = fabric.nvlink_domain(to.gpus.front().node) ==
+                         fabric.nvlink_domain(worker_class_.lead().gpus.front().node);
+    if (const Interconnect& links = is_near ? cluster.intra_node : cluster.inter_node; !links.by_size.empty())
+      graph_.tasks[last_send_].time = links.latency_of(bytes / streams);
     graph_.order(last_send_, receiver.passes.at(next).start);
     if (chunks_ > 1) return;
     // If a pass has several senders, their messages arrive one after another.

@@ -60,8 +60,11 @@ Communicator::Communicator(TaskGraph& graph, const Fabric& fabric, const RouteNa
 TaskId Communicator::add(Collective collective, Bytes tensor, std::initializer_list<TaskId> after,
                          double count) const {
   if (ranks_ == 1 || tensor == Bytes{}) return graph_->add({}, after);
-  return graph_->send(traffic_, wire_.route, bytes_of(collective, ranks_, tensor) / wire_.channels, after,
-                      rounds_of(collective, ranks_) * count);
+  const TaskId task =
+      graph_->send(traffic_, wire_.route, bytes_of(collective, ranks_, tensor) / wire_.channels, after,
+                   rounds_of(collective, ranks_) * count);
+  graph_->tasks[task].tensor = tensor;
+  return task;
 }
 
 Seconds Communicator::time(Collective collective, Bytes tensor) const {

@@ -13,12 +13,16 @@ namespace {
 Seconds crossing(const Placement& placement, const Worker& worker, int block, int other_stage) {
   if (other_stage < 0 || other_stage == placement.stages()) return {};
   const Cluster& cluster = placement.workload().cluster;
-  const Bytes bytes = placement.workload().model->activation(placement.shape(worker, 0), block);
+  const Model& model = *placement.workload().model;
+  const PassShape shape = placement.shape(worker, 0);
   const int node = worker.gpus.front().node;
   const int other = placement.worker(0, other_stage).gpus.front().node;
-  if (placement.fabric().nvlink_domain(node) != placement.fabric().nvlink_domain(other))
-    return bytes / cluster.inter_node.rate();
-  return bytes / static_cast<double>(worker.gpus.size()) / cluster.intra_node.rate();
+  const bool is_near = placement.fabric().nvlink_domain(node) == placement.fabric().nvlink_domain(other);
+  const Interconnect& links = is_near ? cluster.intra_node : cluster.inter_node;
+  const Bytes bytes =
+      model.profiled_message(shape, block)
+          .value_or(model.activation(shape, block) / (is_near ? static_cast<double>(worker.gpus.size()) : 1));
+  return bytes / links.rate() + (links.by_size.empty() ? Seconds{} : links.latency_of(bytes));
 }
 
 }  // namespace

@@ -27,6 +27,7 @@ void add_tied_sum(TaskGraph& graph, const Placement& placement, int last, std::v
   graph.owner = {last};
   reduced[first] = reduced[last] = graph.send(
       Traffic::pp, route, 2 * each * gpus / graph.routes[route].streams, {reduced[first], reduced[last]}, 2);
+  graph.tasks[reduced[last]].tensor = each;
 }
 
 std::vector<Place> gpus_of_stage(const Placement& placement, int stage) {

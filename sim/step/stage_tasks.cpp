@@ -143,7 +143,8 @@ std::vector<BlockRange> StageTasks::buckets_in(BlockRange chunk, bool forward) c
 
 Params StageTasks::params_of(BlockRange blocks) const {
   const Model& model = *placement_->workload().model;
-  Params params = model.params(blocks);
+  const Stage& stage = placement_->layout().stage(stage_);
+  Params params = stage.operators.empty() ? model.params(blocks) : resident_params(model, stage, blocks);
   if (blocks.end == model.blocks() && borrows_embedding(model, placement_->layout(), stage_))
     params += model.params({0, 1});
   return params;
@@ -193,7 +194,7 @@ Span StageTasks::add_compute(const WorkerClass& worker_class, const KernelStream
   const Layout& layout = placement_->layout();
   const auto unless_flow = [&](bool is_flow, Traffic traffic, Seconds added, Bytes sent) {
     if (is_flow) return Seconds{};
-    step_->inlined_bytes[static_cast<std::size_t>(traffic)] += sent * worker_class.gpu_count();
+    step_->inlined_bytes[stage_][static_cast<std::size_t>(traffic)] += sent * worker_class.gpu_count();
     return added;
   };
   const InlineTraffic inlined{

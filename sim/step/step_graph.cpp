@@ -10,6 +10,7 @@ StepGraph build_step(const StepSpec& spec, Wiring wiring) {
   const Placement& placement = spec.placement;
   StepGraph step{{std::move(wiring)}};
   TaskGraph& graph = step.graph;
+  step.inlined_bytes.resize(placement.stages());
   // Reserve room for the passes and their sends, which are added once per class of pipelines.
   const auto leads = [&](const Worker& worker) { return spec.folding[worker.pipeline] == worker.pipeline; };
   const std::size_t usual = 4 * std::ranges::count_if(placement.workers(), leads) *

@@ -43,8 +43,9 @@ struct StepGraph {
   TaskGraph graph;
   TaskId update = no_task;  // The task that every stage's optimizer update waits for.
   Seconds busy;             // Time spent in passes and updates, summed over all GPUs.
-  /// Bytes of each kind of traffic that is not simulated as flows, summed over all GPUs. See `InlineTraffic`.
-  std::array<Bytes, traffic_kinds.size()> inlined_bytes;
+  /// Bytes of each kind of traffic that is not simulated as flows, summed over each stage's GPUs. See
+  /// `InlineTraffic`.
+  std::vector<std::array<Bytes, traffic_kinds.size()>> inlined_bytes;
   // The remaining fields are filled only if gradients are sent to holders. They list the milestones of the
   // gradient sums on each worker class and on each set of holders.
   std::vector<std::vector<Milestone>> on_classes;

@@ -58,6 +58,7 @@ struct Task {
   /// one task at a time.
   int device = -1;
   bool yields = false;  // If true, the task starts only when its device has nothing else to do.
+  Bytes tensor;         // For a collective, the size of the tensor on each GPU.
 };
 
 /// Identifies a route by its purpose (`role`) and by indices (`whose`) whose meaning depends on the role.

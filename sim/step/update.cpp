@@ -23,6 +23,18 @@ std::vector<double> updated_by_layer(const Placement& placement, int stage) {
   return layers;
 }
 
+/// Returns the time in which the replicas that an operator has inside one worker sum its gradients.
+Seconds summing_within_worker(const Workload& workload, const Stage& stage) {
+  const Interconnect& links = workload.cluster.intra_node;
+  return sum_of(stage.by_tp(stage.chunks.front()), [&](const auto& entry) {
+    const auto& [blocks, tp] = entry;
+    return idle_time(
+        Collective::all_reduce, stage.tp / tp,
+        workload.training.bytes_per_param.gradients * workload.model->params(blocks).total() / tp,
+        links.rate(), links.latency);
+  });
+}
+
 }  // namespace
 
 TaskId StageTasks::add_class_update(const WorkerClass& worker_class, TaskId go) {
@@ -32,6 +44,9 @@ TaskId StageTasks::add_class_update(const WorkerClass& worker_class, TaskId go) 
   const double all = held_shares(*workload.model, placement_->layout(), stage_).moments;
   const Seconds compute = workload.model->update_time(all) * workload.compute_scale / worker_class.speed;
   step_->busy += compute * worker_class.gpu_count();
+  if (const Seconds summing = summing_within_worker(workload, placement_->layout().stage(stage_));
+      summing > Seconds{})
+    go = graph.add({.inlined = {.dp = summing}, .device = worker_class.device}, {go});
   if (optimizer.offloaded == Bytes{} || all == 0)
     return graph.add({.time = compute, .device = worker_class.device}, {go});
 

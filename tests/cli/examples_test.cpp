@@ -36,7 +36,7 @@ TEST_CASE("In failover_64gpu, vanilla survives one lost node, double two, and ne
         std::vector{checkpoint, checkpoint, checkpoint});
   CHECK(sources_of(policy(study, "checkpoint"), policy::Cause::resize) ==
         std::vector{checkpoint, checkpoint});
-  for (const std::string suffix : {"", "-16"}) {
+  for (const std::string suffix : {"", "-best"}) {
     CHECK(sources_of(policy(study, "vanilla" + suffix), policy::Cause::failure) ==
           std::vector{replica, checkpoint, checkpoint});
     CHECK(sources_of(policy(study, "double" + suffix), policy::Cause::failure) ==

@@ -99,4 +99,17 @@ TEST_CASE("A published mix gives its source's count of faults on its source's cl
   CHECK(static_cast<double>(run.failures) == Approx(2 * count).margin(3 * std::sqrt(2 * count)));
 }
 
+TEST_CASE("A flap does not bring a checkpoint forward", "[classes]") {
+  const job::Outcome run =
+      run_of_replicas({"policies.p.checkpoint.every=30s", "until={steps: 4}",
+                       "events=[{at: 22s, maintain: 5min}, {at: 23s, flap: 1, for: 17s}]"});
+  CHECK(seconds(run.reconfigurations.at(0).at) == about(47));
+}
+
+TEST_CASE("A job stalls if its maintenances leave it no time to train", "[classes]") {
+  const job::Outcome run =
+      run_of_replicas({"failures={maintenance: {every: 10min, for: 6min}}", "until={steps: 100}"});
+  CHECK_THAT(run.stalled.value(), ContainsSubstring("maintenance"));
+}
+
 }  // namespace elsim::test

@@ -102,4 +102,24 @@ TEST_CASE("A ladder that cannot be climbed is refused with the reason", "[ladder
   CHECK_THROWS_WITH(plain({"recovery.ladder=" + ladder}), ContainsSubstring(reason));
 }
 
+TEST_CASE("A cold spare gets ready for a planned change while the job trains", "[ladder]") {
+  const job::Outcome run =
+      run_of_replicas({"cluster.spares=1", "recovery.standby=cold", "policies.p.redundancy=peers",
+                       "events=[{at: 1001s, preempt: 1, notice: 20min}]"});
+  CHECK(seconds(run.reconfigurations.at(0).at) == about(1510));
+  CHECK(downtime_of(run) == about(30));
+}
+
+TEST_CASE("A crash does not make a spare start its preparation again", "[ladder]") {
+  CHECK(downtime_of(run_of_replicas({"cluster.spares=1",
+                                     "recovery={detect: 5s, ladder: regroup, restart: 500s, standby: cold}",
+                                     "events=[{at: 2000s, fail: 1}, {at: 2100s, crash: 2}]"})) == about(505));
+}
+
+TEST_CASE("`none` takes away what a preset has set", "[ladder]") {
+  CHECK(
+      plain({"policies=[{like: nvrx, recovery: {ladder: none}}]"}).policies.front().recovery.ladder.empty());
+  CHECK(plain({"failures={like: llama-3, corruptions: none}"}).job.faults.size() == 3);
+}
+
 }  // namespace elsim::test

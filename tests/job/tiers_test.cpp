@@ -108,4 +108,13 @@ TEST_CASE("Many replicas restore their shards from their own hosts, and all-gath
   CHECK(seconds(run.time[Phase::transfer]) == about(8.0 * 31 / 32 / 50));
 }
 
+TEST_CASE("The save before a planned change goes to a tier that outlasts the node that leaves", "[tiers]") {
+  const job::Outcome run = run_of_replicas(
+      with_disks + Sets{"layout.zero=3", "cluster.spares=1", "policies.p.checkpoint.on_notice=true",
+                        "policies.p.checkpoint.tiers={in: disk}",
+                        "events=[{at: 1001s, preempt: 1, notice: 2min}]"});
+  CHECK(first_resumption(run).tier == state::Tier::storage);
+  CHECK(run.time[Phase::lost_work] == Time{});
+}
+
 }  // namespace elsim::test

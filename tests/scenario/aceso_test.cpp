@@ -97,4 +97,61 @@ TEST_CASE("A profile entry that is missing or failed is an error that names it",
             .layout.micro_batch == 1);
 }
 
+TEST_CASE("T5, ResNet and stages of mixed tp have the time and the memory of Aceso's own model", "[import]") {
+  const auto folder = shared_data("profiles");
+  if (!folder) return;
+  for (const nlohmann::json& expected : nlohmann::json::parse(read_file(*folder + "/aceso_reference.json"))) {
+    const std::string config = expected["config"];
+    CAPTURE(config);
+    const Step step = step_of(scenario_from(fmt::format(
+        "{{model: {{profile: {{dir: {0}/aceso_v100, name: {1}}}}}, cluster: {{gpu: v100-32gb, nodes: 1}}, "
+        "training: {{precision: {2}}}, layout: {{aceso_config: {0}/{3}}}}}",
+        *folder, expected["profile"].get<std::string>(), expected["precision"].get<std::string>(), config)));
+    CHECK(step.estimate.value == Approx(expected["estimate_s"].get<double>()).epsilon(0.002));
+    for (std::size_t stage = 0; stage < step.memory.size(); ++stage)
+      CHECK(step.memory[stage].total().value / mib ==
+            Approx(expected["total_mib"][stage].get<double>()).margin(1));
+  }
+}
+
+TEST_CASE("Operators of a smaller tp are replicated, resharded, protected and restored", "[import]") {
+  const Scratch scratch;
+  const auto table = [](int weights) {
+    return fmt::format(
+        "op_name,forward-compute,backward-compute,input_size,output_size,weights,activations,fwd_reserved,"
+        "bwd_reserved\n"
+        "encoder-embedding,0,0,0,0,0,0,30,50\nfirst,100000,200000,0,0,{0},0,0,0\nsecond,100000,200000,8,0,{0}"
+        ",0,0,0\n"
+        "final-layernorm,0,0,8,0,0,0,0,0\ngpt-post-process,0,0,0,0,0,0,0,0\n",
+        weights);
+  };
+  scratch.write("tiny_mbs2_tp2_algo0.csv", table(4));
+  scratch.write("tiny_mbs1_tp1_algo0.csv", table(8));
+  scratch.write("prim_tiny_all_gather_2gpus.csv", "data_size(MB),time(ms)\n4,1\n8,50\n");
+  const Sets sets{"model={layers: 1, profile: {dir: " + scratch / "" + ", name: tiny}}",
+                  "cluster={gpu: v100-32gb, nodes: 2, gpus_per_node: 2, spares: 1}",
+                  "training.global_batch=4",
+                  "layout={micro_batch: 2, zero: 1, stages: [{operators: 5, tp: 2, dp: 2, operator_tp: [2, "
+                  "2, 1, 2, 2]}]}",
+                  "policies=[vanilla]",
+                  "events=[{at: 10s, fail: 1}]",
+                  "until={time: 5min}"};
+  const Step step = step_of(scenario_from(v100_yaml, sets));
+  // One all-gather is in the backward pass before the operator, and one in the forward pass after it.
+  CHECK(step.estimate.value == exactly(0.6 + 2 * 0.05));
+  CHECK(step.memory[0].weights.value / mib == 4 + 8);
+  CHECK(step.memory[0].reserved.value / mib == 30 + 50);
+  CHECK(step_of(scenario_from(v100_yaml, sets + Sets{"model.profile.reserve=min"})).memory[0].reserved.value /
+            mib ==
+        50);
+  // The spare needs 16 MiB of weights once, and half of the six times larger optimizer state.
+  const job::Outcome run = run_of(scenario_from(v100_yaml, sets));
+  CHECK(recoveries(run, state::Source::replica) == 1);
+  CHECK(run.transfer_bytes.value / mib == exactly(16 + 6 * 16 / 2));
+  CHECK_THROWS_WITH(scenario_from(v100_yaml, sets + Sets{"layout.stages.0.algorithms=[0, 1, 0, 0, 0]"}),
+                    ContainsSubstring("tiny_mbs2_tp2_algo1.csv is missing"));
+  CHECK_THROWS_WITH(scenario_from(v100_yaml, sets + Sets{"layout.stages.0.operator_tp=[2, 1]"}),
+                    ContainsSubstring("has 2 values, and the stage has 5 operators"));
+}
+
 }  // namespace elsim::test

@@ -179,12 +179,33 @@ TEST_CASE("The shipped studies run", "[sweep]") {
        {"--runs", "1", "--vary", "cluster.inter_node.bandwidth=400Gbps", "--set", "until.time=6h"}},
       {"send_interval", {"--runs", "1", "--set", "until.time=3h"}},
       {"spares", {"--runs", "1"}},
+      {"gradient_interval",
+       {"--runs", "1", "--vary", "policies.*.redundancy.send_every=64,2048", "--set", "until.time=2h"}},
+      {"redundancy_or_tiers", {"--runs", "1", "--vary", "cluster.nodes=16", "--set", "until.time=1d"}},
       {"reconfiguration_cost", {"--vary", "cluster.nodes=6", "--vary", "model=llama-2-7b"}}};
   for (const auto& entry : std::filesystem::directory_iterator(source_file("scenarios/studies"))) {
     const Reply reply = elsim(Sets{"sweep", entry.path(), "--no-files"} + corners.at(entry.path().stem()));
     CHECK_THAT(reply.out, ContainsSubstring("Verdict: of ") && !ContainsSubstring("infeasible") &&
                               !ContainsSubstring("stalled"));
   }
+}
+
+TEST_CASE("Keys that go with another change together with it", "[sweep]") {
+  const StudyFolder folder("");
+  const Sets words{"--vary",  "cluster.nodes=4,8,12", "--with", "training.global_batch=2,4,4", "--vary",
+                   "seed=1,2"};
+  const Json sweep = folder.json("sweep", words);
+  REQUIRE(sweep["points"].size() == 6);
+  CHECK(sweep["points"][2]["values"] ==
+        Json{{"cluster.nodes", "8"}, {"training.global_batch", "4"}, {"seed", "1"}});
+  const StudyFolder block(
+      "sweep: {training.global_batch: [2, 4, 4], cluster.nodes: [4, 8, 12], seed: [1, 2], with: "
+      "{training.global_batch: cluster.nodes}}\n");
+  CHECK(block.json("sweep", {})["points"] == sweep["points"]);
+  CHECK_THAT(folder.call("sweep", "", {"--vary", "cluster.nodes=4,8", "--with", "seed=1"}).err,
+             ContainsSubstring("seed has 1 values, and cluster.nodes, which it goes with, has 2"));
+  CHECK_THAT(folder.call("sweep", "", {"--with", "seed=1", "--vary", "cluster.nodes=4"}).err,
+             ContainsSubstring("comes after"));
 }
 
 }  // namespace elsim::test

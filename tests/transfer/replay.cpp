@@ -67,10 +67,8 @@ void Replay::free_before(int wave) {
   }
 }
 
-void Replay::play(const transfer::TransferPlan& plan, int wave) {
+Replay::Contents Replay::reachable(const transfer::TransferPlan& plan, int wave) {
   Contents before = has_;
-  // Forwarded data must come, hop by hop, from a place that held it. Find everything that can be reached in
-  // this way.
   for (bool more = true; std::exchange(more, false);) {
     for (const transfer::Transfer& transfer : plan.transfers) {
       for (const Grain& grain : grains_of(transfer.slice)) {
@@ -82,6 +80,11 @@ void Replay::play(const transfer::TransferPlan& plan, int wave) {
       }
     }
   }
+  return before;
+}
+
+void Replay::play(const transfer::TransferPlan& plan, int wave) {
+  Contents before = reachable(plan, wave);
   Contents at_start = has_;
   std::set<Place> receivers;
   for (const transfer::Transfer& transfer : plan.transfers) {

@@ -27,6 +27,8 @@ class Replay {
   std::vector<Grain> grains_of(const Slice& slice) const;
   Contents contents_of(const ShardMap& shards) const;
   void free_before(int wave);
+  /// Returns all that forwarding can bring to each place, hop by hop from a place that holds it.
+  Contents reachable(const transfer::TransferPlan& plan, int wave);
   void play(const transfer::TransferPlan& plan, int wave);
 
   const Workload* workload_;

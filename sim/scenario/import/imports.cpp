@@ -52,6 +52,12 @@ void expand_imports(Node& scenario, const fs::path& folder, std::vector<std::str
         "a profile does not state its sequence length, so tokens and MFU assume the default; give "
         "training.seq_len");
   }
+  if (const Node* name = profile->find("name"); name != nullptr && name->text.starts_with("resnet")) {
+    Fragment precision(name->origin);
+    precision.set("training.precision", "fp32");
+    scenario = overlay(precision.root(), scenario);
+    dir = scenario.find("model")->find("profile")->find("dir");
+  }
   dir->text = fs::absolute(folder / dir->text).lexically_normal();
   const Node* cluster = scenario.find("cluster");
   if (cluster == nullptr) return;

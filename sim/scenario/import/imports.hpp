@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "sim/layout/workload.hpp"
 #include "sim/model/profiled.hpp"
 #include "sim/scenario/import/fragment.hpp"
 
@@ -22,8 +23,8 @@ Node load_megatron_options(const std::filesystem::path& file, std::vector<std::s
 /// Sets the scenario's `model` keys from Megatron's options.
 void import_megatron_model(const Value& options, Fragment& scenario);
 
-/// Reads Aceso's profile: every file `<name>_mbs<M>_tp<T>_algo0.csv` in the folder that the section names.
-Profile read_aceso_profile(const Value& section);
+/// Reads the tables of operators and collectives that `model.profile` names, for a model of `model.layers`.
+Profile read_aceso_profile(const Value& model, const Workload& workload);
 /// Returns the link bandwidths and latencies from the p2p tables in the folder of a profile. It skips links
 /// for which the scenario's `cluster` states a bandwidth.
 Fragment import_aceso_links(const std::filesystem::path& folder, const Node& cluster);
