@@ -33,7 +33,7 @@ Figure recoveries_from(state::Source source, const std::string& where, const std
 
 Figure time_in(Phase phase, const std::string& meaning) {
   const std::string word = output::word(phase);
-  return {"time_s." + word, Unit::seconds, "time in " + word, meaning,
+  return {"time_s." + word, Unit::seconds, std::string("time for ") + output::label(phase), meaning,
           [=](const Outcome& run, const Cluster& /*cluster*/) { return as_number(run.time[phase]); }};
 }
 

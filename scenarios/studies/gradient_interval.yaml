@@ -23,5 +23,6 @@ policies:
   - {name: replans, like: vanilla, on_failure: templates}
 
 sweep:
-  policies.*.redundancy.send_every: [4, 8, 16, 32, 64, 128, 256, 512, 1024, 2048]
+  policies.*.redundancy.send_every:
+    [8 microbatches, 32 microbatches, 128 microbatches, 512 microbatches, 2048 microbatches]
   show: [goodput, time_s.redundancy, time_s.lost_work]

@@ -94,7 +94,9 @@ class ProfiledModel final : public Model {
     Bytes backward;
     for (int block = range.first; block + 1 < range.end; ++block) {
       total.kept += costs[block].kept;
-      const bool goes_on = recomputes(pass, block) && recomputes(pass, block + 1);
+      // For a layout that lists its operators, Aceso also counts the output that the run keeps.
+      const bool goes_on = recomputes(pass, block) && recomputes(pass, block + 1) &&
+                           !(pass.operators.empty() && starts_recomputation(block + 1));
       run = goes_on ? run + activations_of(at(pass, block)) : Bytes{};
       total.once = std::max(total.once, run);
       if (starts_recomputation(block + 1)) run = {};

@@ -151,8 +151,8 @@ std::shared_ptr<const Model> read_model(const Value& given, const Workload& work
   const Gpu& gpu = workload.cluster.gpu;
   if (section["per_layer"]) {
     refuse_beside(section, "per_layer");
-    return stated_model(section["layers"].count(most_layers), read_stated_layer(section["per_layer"]),
-                        training.seq_len, gpu);
+    const int layers = section["layers"].count(most_layers);
+    return stated_model(layers, read_stated_layer(section["per_layer"]), training.seq_len, gpu);
   }
   if (section["profile"]) {
     refuse_beside(section, "profile");

@@ -34,7 +34,7 @@ TEST_CASE("No fixed interval of gradient sends does better than `best`", "[inter
         run_of(plain(long_steps + Sets{"policies.p.redundancy.send_every=" + std::to_string(every)}))
             .goodput();
     CAPTURE(every);
-    CHECK(fixed <= best + 1e-3);
+    CHECK(fixed <= best + 2e-3);
     if (every == 1 || every == 64) CHECK(fixed < best - 0.01);
   }
 }

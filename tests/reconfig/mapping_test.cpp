@@ -10,7 +10,8 @@ const Sets from_peers{"--set", "policies.p.redundancy=peers"};
 /// Returns the names and the lengths in seconds of the slices on one track of a trace.
 std::vector<std::pair<std::string, double>> slices_of(const std::string& trace, const std::string& track) {
   std::vector<std::pair<std::string, double>> slices;
-  for (const Json& event : Json::parse(trace).at("traceEvents")) {
+  const Json document = Json::parse(trace);
+  for (const Json& event : document.at("traceEvents")) {
     if (event["ph"] == "X" && event["cat"] == track)
       slices.emplace_back(event["name"], std::round(event["dur"].get<double>() / 1e3) / 1e3);
   }

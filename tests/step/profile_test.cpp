@@ -20,7 +20,9 @@ TEST_CASE("A stage's time divides into its passes, its recomputation and the bub
   double sum = 0;
   for (const Json& part : time) sum += part.get<double>();
   CHECK(sum == exactly(step["step_s"]));
-  for (const Json& stage : step_json({}).at("stages"))
+  const Json stages = step_json({}).at("stages");
+  REQUIRE(stages.size() == 4);
+  for (const Json& stage : stages)
     CHECK(stage["time_s"] == Json{{"forward", 2}, {"backward", 4}, {"recompute", 0}, {"idle", 9}});
 }
 

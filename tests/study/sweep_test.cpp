@@ -54,7 +54,7 @@ TEST_CASE("Two keys give heat maps and a map of winners, in the same bytes whate
              !ContainsSubstring("gnuplot"));
   folder.call("sweep", "five", small_grid + Sets{"--jobs", "5"});
   CHECK(folder.files("one") == folder.files("five"));
-  CHECK_THAT(folder.read("one/plots/sweep-winner.svg"), ContainsSubstring("failures.node_mtbf (h)"));
+  CHECK_THAT(folder.read("one/plots/sweep-winner.svg"), ContainsSubstring("MTBF of a node (hours)"));
   CHECK_THAT(folder.read("one/plots/sweep-paid_goodput-2.svg"), ContainsSubstring("of double"));
 }
 
