@@ -52,7 +52,8 @@ Json schema_of(const Format& format) {
     for (const Key& key : format.keys) {
       Json& property = map["properties"][key.name] = schema_of(key.format);
       if (property.is_boolean()) property = Json::object();
-      if (key.fallback.described == off.described) property = {{"anyOf", {property, {{"const", "none"}}}}};
+      if (key.fallback.described == scenario::off.described)
+        property = {{"anyOf", {property, {{"const", "none"}}}}};
       property["description"] =
           key.meaning + (default_of(key).empty() ? "" : " Default: " + default_of(key) + ".");
     }

@@ -76,11 +76,11 @@ SendOptions read_send_options(const scenario::Value& options, const char* usual_
         "a snapshot is one version of the whole job, so its stages share one interval; give one count");
   if (read.is_list) {
     for (const scenario::Value& item : every.items()) read.every.push_back(read_interval(item, payload));
-  } else if (every.text() == "best") {
+  } else if (const std::string text = every.text(); text == "best") {
     read.wants_best = true;
     if (payload == Payload::gradients) read.every = {longest_interval};
-  } else if (every.text() != "auto") {
-    read.every = {read_interval(every, payload)};
+  } else if (text != "auto") {
+    read.every = {read_interval(every.unrecorded(), payload)};
   }
   read.embeddings = options["embeddings"].boolean();
   read.across = read_across(options);
