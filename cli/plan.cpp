@@ -42,10 +42,10 @@ void add_pin(const std::string& assignment, const ParallelOptions& options, plan
   }
   if (given["cp"]) pins.cp = given["cp"].count(1024);
   if (given["zero"]) pins.zero = static_cast<int>(given["zero"].integer(0, 3));
-  if (given["recompute"]) pins.recompute = given["recompute"].choice(scenario::recompute_words);
+  if (given["recompute"]) pins.recompute = scenario::read_recompute(given["recompute"]);
   if (!given["chunks"]) return;
   pins.chunks = given["chunks"].count(scenario::most_layers);
-  if (pins.chunks > 1 && (options.schedule == Schedule::gpipe || options.schedule == Schedule::zero_bubble))
+  if (pins.chunks > 1 && (options.schedule == Schedule::gpipe || splits_backward(options.schedule)))
     given["chunks"].fail("needs the interleaved schedule; leave layout.schedule out");
 }
 

@@ -31,8 +31,9 @@ deepseek-v3: # without its multi-token prediction layer
    attention: {latent: {q_rank: 1536, kv_rank: 512, rope_dim: 64, value_dim: 128}},
    moe: {experts: 256, top_k: 8, expert_ffn: 2048, shared_experts: 1, dense_layers: 3}}
 trinity-large-400b:
-  {layers: 60, hidden: 3072, heads: 48, kv_heads: 8, ffn: 12288, vocab: 200192,
-   attention: {window: 4096, global_every: 4}, moe: {experts: 256, top_k: 4, expert_ffn: 3072, dense_layers: 6}}
+  {layers: 60, hidden: 3072, heads: 48, kv_heads: 8, head_dim: 128, ffn: 12288, vocab: 200192, norms: 4, qk_norm: true,
+   attention: {window: 4096, global_every: 4, gate: true},
+   moe: {experts: 256, top_k: 4, expert_ffn: 3072, shared_experts: 1, dense_layers: 6}}
 deepseek-proxy-2t: # a stand-in from AMD's Primus, not a released model
   {layers: 96, hidden: 8192, heads: 64, kv_heads: 8, vocab: 100352,
    moe: {experts: 448, top_k: 16, expert_ffn: 1920, shared_experts: 1}}

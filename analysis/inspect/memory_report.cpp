@@ -61,8 +61,7 @@ class Remedies {
       for (Pipeline& pipeline : layout.pipelines) {
         for (Stage& stage : pipeline.stages) stage.recompute = recompute;
       }
-      if (try_change(workload_, layout, key + scenario::word_for(scenario::recompute_words, recompute)))
-        break;
+      if (try_change(workload_, layout, key + scenario::to_text(recompute))) break;
     }
   }
 
@@ -158,7 +157,8 @@ std::vector<Rank> ranks_of(const Placement& placement) {
                      worker.replica,
                      i / worker.tp,
                      i % worker.tp,
-                     worker.replica % layout.ep,
+                     grid_of(layout, worker.stage, Part::experts)
+                         .ep_rank(worker.replica * static_cast<int>(worker.gpus.size()) + i),
                      (worker.replica * layout.options.cp + i / worker.tp) % shards};
     }
   }

@@ -16,12 +16,18 @@ Json resolved_json(const scenario::Resolved& resolved) {
   return root;
 }
 
+Json recompute_json(Recompute recompute) {
+  if (recompute.layers > 0) return {{"layers", recompute.layers}};
+  const scenario::Keys words = scenario::words_of(recompute);
+  return words.size() == 1 ? Json(words.front()) : Json(words);
+}
+
 Json stage_json(const Model& model, const Layout& layout, int index) {
   const Stage& stage = layout.stage(index);
   Json json{{"tp", stage.tp}, {"dp", layout.replicas(index)}};
   if (stage.operators.empty()) {
     json["layers"] = amount(layers_of(model, stage));
-    json["recompute"] = scenario::word_for(scenario::recompute_words, stage.recompute);
+    json["recompute"] = recompute_json(stage.recompute);
     return json;
   }
   json["operators"] = stage.operators.size();
@@ -56,10 +62,7 @@ Json layout_json(const Workload& workload, const Layout& layout) {
   Layout plain = layout.whole();
   plain.pipelines.front().batch = workload.training.global_batch;
   if (is_rectangle(workload, plain)) {
-    json = {{"tp", grid.tp},
-            {"pp", grid.pp},
-            {"dp", grid.dp},
-            {"recompute", scenario::word_for(scenario::recompute_words, grid.recompute)}};
+    json = {{"tp", grid.tp}, {"pp", grid.pp}, {"dp", grid.dp}, {"recompute", recompute_json(grid.recompute)}};
   } else if (layout.pipelines.size() == 1) {
     json["stages"] = stages_json(*workload.model, layout);
   } else {
@@ -74,6 +77,7 @@ Json layout_json(const Workload& workload, const Layout& layout) {
   if (!layout.vacant.empty()) json["vacant"] = layout.vacant;
   if (layout.batch() != workload.training.global_batch) json["batch"] = layout.batch();
   json.update(Json{{"cp", options.cp}, {"ep", layout.ep}, {"zero", options.zero}});
+  if (options.etp > 0) json["etp"] = options.etp;
   if (options.shard_group > 0 && options.zero > 0) json["shard_group"] = options.shard_group;
   json.update(Json{{"shard_master", options.shard_master},
                    {"micro_batch", grid.micro_batch},

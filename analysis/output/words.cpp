@@ -70,7 +70,7 @@ std::string describe(const Layout& layout) {
                   scenario::word_for(scenario::schedule_words, options.schedule));
   if (options.chunks > 1) text += fmt::format(" in {} chunks", options.chunks);
   if (recompute == Recompute::none) return text;
-  return text + ", " + scenario::word_for(scenario::recompute_words, recompute) + " recomputation";
+  return text + ", " + scenario::to_text(recompute) + " recomputation";
 }
 
 std::string describe(const job::Reconfiguration::Result& result, const Model& model) {

@@ -15,7 +15,7 @@ namespace elsim::plan {
 namespace {
 
 std::string cell(double number) { return fmt::format("{:g}", number); }
-std::string cell(Recompute recompute) { return scenario::word_for(scenario::recompute_words, recompute); }
+std::string cell(Recompute recompute) { return scenario::to_text(recompute); }
 
 /// Formats a figure over all stages: "8" if they agree, and otherwise "4-8", or "8-4" if the highest value
 /// comes first.

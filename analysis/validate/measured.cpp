@@ -65,13 +65,26 @@ Measurement measurement_of(const scenario::Value& row) {
     }
   }
   measurement.scenario = scenario.root();
+  measurement.site = measurement.source + ' ' + row["gpu"].text();
   return measurement;
 }
 
-scenario::Scenario read_run(const Measurement& measurement, const scenario::Constants& constants) {
-  scenario::Scenario scenario = scenario::read_scenario(measurement.scenario, "measured", {}, constants);
-  if (!scenario.job.layout) scenario::Value(measurement.scenario).fail("expected the run's tp, pp and dp");
-  return scenario;
+void add_recent_runs(std::vector<Measurement>& all) {
+  const scenario::Node file =
+      scenario::parse_yaml(embedded::recent_runs, "presets/measured/recent_runs.yaml");
+  for (const scenario::Node& source : file.children) {
+    for (const scenario::Node& entry : source.children) {
+      const scenario::Value row(entry);
+      Measurement run{
+          row["id"].text(),       source.key, Of::step_time,       row["step_s"].number(1e-6, 1e9),     -1,
+          row["scenario"].node(), true,       !row["unexpressed"], source.key + ' ' + row["gpu"].text()};
+      all.push_back(run);
+      if (!row["memory_bytes"]) continue;
+      run.of = Of::memory;
+      run.value = row["memory_bytes"].number(1, 1e15);
+      all.push_back(run);
+    }
+  }
 }
 
 std::vector<Measurement> read_measurements(const std::vector<scenario::Value>& rows) {
@@ -101,6 +114,12 @@ scenario::Keys unknown_columns(const scenario::Value& row) {
 
 }  // namespace
 
+scenario::Scenario read_run(const Measurement& measurement, const scenario::Constants& constants) {
+  scenario::Scenario scenario = scenario::read_scenario(measurement.scenario, "measured", {}, constants);
+  if (!scenario.job.layout) scenario::Value(measurement.scenario).fail("expected the run's tp, pp and dp");
+  return scenario;
+}
+
 std::vector<Measurement> read_measurements(const std::string& csv, const std::string& name,
                                            std::vector<std::string>& notes) {
   const std::vector<scenario::Value> rows = scenario::parse_csv(csv, name, "id");
@@ -119,6 +138,7 @@ std::vector<Measurement> read_measurements(const std::string& csv, const std::st
 std::vector<Measurement> published_measurements() {
   std::vector<Measurement> all = read_measurements(published_step_times());
   std::ranges::move(read_measurements(published_memory()), std::back_inserter(all));
+  add_recent_runs(all);
   return all;
 }
 

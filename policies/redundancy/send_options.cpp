@@ -101,7 +101,7 @@ ReplicationPlan replication_for(const Placement& placement, const SendOptions& o
   const Layout& layout = placement.layout();
 
   for (int stage = 0; stage < placement.stages(); ++stage) {
-    const Bytes weights = workload.training.bytes_per_param.weights *
+    const Bytes weights = workload.training.bytes_per_param.sent_gradients *
                           held_shares(*workload.model, layout, stage, options.embeddings).weights;
     const auto every = [&](int neighbour, int pacer) {
       // After a change of layout, a stage takes the interval of the listed stage at the same depth.

@@ -3,6 +3,7 @@
 
 #include "policies/response/elastic.hpp"
 #include "policies/response/replicas.hpp"
+#include "sim/layout/shares.hpp"
 
 namespace elsim::policies {
 namespace {
@@ -11,7 +12,9 @@ std::optional<Layout> reroute(const Situation& situation) {
   const auto live_peers = [](const Placement& whole) {
     return [&whole](const Worker& worker, const std::vector<bool>& absent) {
       std::vector<int> peers;
-      const int ep = whole.layout().ep;  // a peer must have the same experts
+      // A peer must have the same experts.
+      const int ep = grid_of(whole.layout(), worker.stage, Part::experts)
+                         .replicas_together(static_cast<int>(worker.gpus.size()));
       for (int replica = worker.replica % ep; replica < whole.replicas(worker.stage); replica += ep) {
         if (const int peer = whole.index(whole.worker(replica, worker.stage)); !absent[peer])
           peers.push_back(peer);

@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "policies/response/elastic.hpp"
+#include "sim/layout/shares.hpp"
 #include "sim/step/pass_time.hpp"
 
 namespace elsim::policies {
@@ -50,7 +51,8 @@ std::optional<Layout> fit_templates(const Situation& situation) {
   const int worker = home.tp * options.cp;
   // The replicas that share a node, shards or experts stay together, as one of Oobleck's pipelines.
   const int sharing =
-      std::lcm(home.ep, std::max(options.shard_group / std::gcd(options.shard_group, options.cp), 1));
+      std::lcm(expert_grid(home.tp, options.cp, home.dp, {home.ep, options.etp}).replicas_together(worker),
+               std::max(options.shard_group / std::gcd(options.shard_group, options.cp), 1));
   const int width =
       std::lcm(sharing, std::gcd(home.dp, std::max(workload.cluster.gpus_per_node / worker, 1)));
   const int stages = situation.nodes() * workload.cluster.gpus_per_node / (worker * width);

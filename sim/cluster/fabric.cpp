@@ -154,7 +154,8 @@ void Fabric::add(Route& route, const std::vector<Place>& from, const std::vector
     add(route, from[i * from.size() / pieces], to[i * to.size() / pieces]);
 }
 
-Route Fabric::all_to_all(const std::vector<Place>& group) const {
+Route Fabric::all_to_all(const std::vector<Place>& group,
+                         const std::function<std::pair<int, int>(int)>& streams) const {
   std::map<int, int> in_domain;
   std::map<int, int> in_rack;
   for (const Place gpu : group) {
@@ -162,11 +163,14 @@ Route Fabric::all_to_all(const std::vector<Place>& group) const {
     ++in_rack[rack(gpu.node)];
   }
   const int size = static_cast<int>(group.size());
-  Route route{.streams = size * (size - 1)};
+  Route route;
   for (const Place gpu : group) {
-    const int near = in_domain[nvlink_domain(gpu.node)] - 1;
-    const int far = size - 1 - near;
-    const int outside = cluster_.racks.oversubscription > 1 ? size - in_rack[rack(gpu.node)] : 0;
+    const int together = in_domain[nvlink_domain(gpu.node)];
+    const auto [near, far] = streams(together);
+    route.streams += near + far;
+    const int outside = cluster_.racks.oversubscription > 1 && far > 0
+                            ? far * (size - in_rack[rack(gpu.node)]) / (size - together)
+                            : 0;
     for (const Way way : {Way::out, Way::in}) {
       if (near > 0) cross_gpu_link(route, Link::nvlink, way, gpu, near);
       if (far > 0) cross_network(route, way, gpu, gpu, far);

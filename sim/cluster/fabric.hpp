@@ -2,6 +2,7 @@
 
 #include <compare>
 #include <cstdint>
+#include <functional>
 #include <vector>
 
 #include "sim/cluster/cluster.hpp"
@@ -101,8 +102,11 @@ class Fabric {
   }
   /// Returns one stream that leaves and enters the GPU over its intra-node links.
   Route ports_of(Place gpu) const;
-  /// Returns a route with one stream from each GPU of the group to every other.
-  Route all_to_all(const std::vector<Place>& group) const;
+  /// Returns a route on which each GPU of the group sends to all others. `streams(n)` gives the numbers of
+  /// streams that stay in and that leave the NVLink domain of a GPU that shares it with n - 1 others of the
+  /// group.
+  Route all_to_all(const std::vector<Place>& group,
+                   const std::function<std::pair<int, int>(int)>& streams) const;
   /// Adds one stream from one place to another, or one per NIC if a host sends or receives over the network.
   void add(Route& route, Place from, Place to) const;
   /// Adds the streams that reshard a tensor from an even split over `from` to an even split over `to`.

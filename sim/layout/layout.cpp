@@ -7,6 +7,8 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "sim/layout/shares.hpp"
+
 namespace elsim::inline layout {
 namespace {
 
@@ -35,12 +37,35 @@ std::optional<Model::Refusal> object_to_stage(const Workload& workload, const La
   const int group = layout.options.shard_group;
   if (layout.lanes() % dp != 0)
     return {{"stages", fmt::format("dp {} does not divide the widest stage's dp {}", dp, layout.lanes())}};
-  if (dp % layout.ep != 0) return {{"ep", fmt::format("ep {} does not divide dp {}", layout.ep, dp)}};
+  const Stage& own = layout.stage(stage);
+  const int expert_tp = grid_of(layout, stage, Part::experts).tp;
+  if (ranks * own.tp % (std::int64_t{expert_tp} * layout.ep) != 0) {
+    return {{"ep", fmt::format(
+                       "ep {} x etp {} does not divide the {} GPUs of a stage (tp {} x cp {} x dp {}){}",
+                       layout.ep, expert_tp, ranks * own.tp, own.tp, layout.options.cp, dp,
+                       layout.options.etp == 0 && own.tp > 1 ? "; etp: 1 leaves the experts unsplit" : "")}};
+  }
   if (group > 0 && ranks % group != 0)
     return {{"shard_group", fmt::format("{} does not divide the {} ranks of dp x cp", group, ranks)}};
   for (const int size : microbatch_sizes(layout, lanes, stage)) {
     if (auto refusal = workload.model->refuses(layout.shape(stage, size))) return refusal;
   }
+  return std::nullopt;
+}
+
+std::optional<Model::Refusal> object_to_dualpipe(const Layout& layout) {
+  const auto differs = [&](const Stage& stage) {
+    const Stage& first = layout.stage(0);
+    return stage.tp != first.tp || stage.dp != first.dp || !stage.operators.empty() ||
+           stage.recompute.layers > 0;
+  };
+  if (layout.stage_count() % 2 != 0)
+    return {{"schedule",
+             fmt::format("dualpipe needs an even number of stages, and there are {}", layout.stage_count())}};
+  if (layout.pipelines.size() > 1 || std::ranges::any_of(layout.stages(), differs))
+    return {{"schedule",
+             "dualpipe needs equal pipelines, and stages that have the same tp and dp and treat all their "
+             "layers alike"}};
   return std::nullopt;
 }
 
@@ -118,15 +143,29 @@ Grid Layout::grid() const {
 
 PassShape Layout::shape(int stage, int sequences) const {
   const Stage& own = this->stage(stage);
-  return {sequences,
-          own.tp,
-          own.recompute,
-          options.sequence_parallel,
-          options.cp,
-          ep,
-          gpus(),
-          own.operators,
-          own.operators.empty() ? 0 : own.chunks.front().first};
+  PassShape shape{sequences,
+                  own.tp,
+                  own.recompute,
+                  options.sequence_parallel,
+                  options.cp,
+                  ep,
+                  gpus(),
+                  own.operators,
+                  own.operators.empty() ? 0 : own.chunks.front().first,
+                  options.etp};
+  if (own.recompute.layers == 0) return shape;
+  for (int left = own.recompute.layers; const BlockRange chunk : own.chunks) {
+    const int first = std::max(chunk.first, 1);  // Block 0 is the embedding.
+    if (left > 0) shape.recomputed_end = std::min(first + left, chunk.end);
+    left -= chunk.end - first;
+  }
+  return shape;
+}
+
+std::vector<BlockRange> Layout::chunks_of(int stage) const {
+  std::vector<BlockRange> chunks = this->stage(stage).chunks;
+  if (is_bidirectional()) chunks.push_back(this->stage(mirror(stage)).chunks.front());
+  return chunks;
 }
 
 double layers_of(const Model& model, const Stage& stage) {
@@ -153,7 +192,12 @@ void assign_chunks(const Model& model, const std::vector<int>& layers, std::vect
 
 Layout rectangle(const Workload& workload, const Grid& grid, const ParallelOptions& options) {
   std::vector<Stage> stages(grid.pp, {{}, grid.tp, 1, grid.recompute});
-  assign_chunks(*workload.model, spread_evenly(workload.model->layers(), grid.pp * options.chunks), stages);
+  // The layers for multi-token prediction run with the head, so the last chunk gets as many fewer.
+  const Model& model = *workload.model;
+  std::vector<int> layers = spread_evenly(model.layers() + model.layers_in_head(), grid.pp * options.chunks);
+  layers.back() -= model.layers_in_head();
+  assign_chunks(model, layers.back() >= 0 ? layers : spread_evenly(model.layers(), grid.pp * options.chunks),
+                stages);
   return {{{grid.dp, workload.training.global_batch, stages}}, grid.micro_batch, grid.ep, options};
 }
 
@@ -162,6 +206,7 @@ bool is_rectangle(const Workload& workload, const Layout& layout) {
 }
 
 std::optional<Model::Refusal> layout_error(const Workload& workload, const Layout& layout) {
+  if (auto refusal = layout.is_bidirectional() ? object_to_dualpipe(layout) : std::nullopt) return refusal;
   if (layout.pipelines.size() > 1) {
     for (const Pipeline& pipeline : layout.pipelines) {
       if (auto refusal = layout_error(workload, layout.with_only(pipeline))) return refusal;
@@ -190,11 +235,12 @@ std::string to_text(const Layout& layout) {
     return fmt::format("{}", fmt::join(layout.pipelines | std::views::transform(text), " + "));
   }
   const int cp = layout.options.cp;
-  return fmt::format("tp {}{} x pp {} x dp {}{}",
+  return fmt::format("tp {}{} x pp {} x dp {}{}{}",
                      by_stage(layout, [&](int stage) { return layout.stage(stage).tp; }),
                      cp > 1 ? fmt::format(" x cp {}", cp) : "", layout.stages().size(),
                      by_stage(layout, [&](int stage) { return layout.replicas(stage); }),
-                     layout.ep > 1 ? fmt::format(", ep {}", layout.ep) : "");
+                     layout.ep > 1 ? fmt::format(", ep {}", layout.ep) : "",
+                     layout.options.etp > 0 ? fmt::format(", etp {}", layout.options.etp) : "");
 }
 
 }  // namespace elsim::inline layout

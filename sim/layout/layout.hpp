@@ -14,7 +14,11 @@
 
 namespace elsim::inline layout {
 
-enum class Schedule : std::uint8_t { gpipe, one_f_one_b, interleaved, zero_bubble };
+enum class Schedule : std::uint8_t { gpipe, one_f_one_b, interleaved, zero_bubble, dualpipe };
+/// Whether the schedule runs the weight gradients as passes of their own.
+inline bool splits_backward(Schedule schedule) {
+  return schedule == Schedule::zero_bubble || schedule == Schedule::dualpipe;
+}
 enum class Axis : std::uint8_t { tp, cp, dp, pp };
 
 /// One pipeline stage. It runs one range of blocks (a chunk), or several under an interleaved schedule.
@@ -54,6 +58,8 @@ struct ParallelOptions {
   Schedule schedule = Schedule::one_f_one_b;
   /// The order in which ranks fill nodes. The first axis varies fastest.
   std::array<Axis, 4> order{Axis::tp, Axis::cp, Axis::dp, Axis::pp};
+
+  int etp = 0;  // The tp of the routed experts, if they have a grid of their own.
 
   friend auto operator<=>(const ParallelOptions&, const ParallelOptions&) = default;
 };
@@ -106,6 +112,15 @@ struct Layout {
     return pipelines[at.entry].stages[at.index];
   }
   int stage_count() const;
+  bool is_bidirectional() const { return options.schedule == Schedule::dualpipe; }
+  /// Returns the stage at the same distance from the other end of the pipeline.
+  int mirror(int stage) const {
+    const Position at = position(stage);
+    return at.last() - at.index;
+  }
+  /// Returns the chunks that the stage runs. Under DualPipe, those are its own and that of its mirror.
+  std::vector<BlockRange> chunks_of(int stage) const;
+  int chunks_per_stage() const { return is_bidirectional() ? 2 : options.chunks; }
   auto stages() const {
     return std::views::iota(0, stage_count()) |
            std::views::transform([this](int index) -> const Stage& { return stage(index); });

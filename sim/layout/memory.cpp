@@ -23,7 +23,7 @@ Footprint peak_activations(const Model& model, const Layout& layout, int stage, 
   const std::vector<BlockCost> costs = model.costs(shape);
   Footprint peak;
   std::vector<Bytes> by_chunk;
-  for (const BlockRange chunk : layout.stage(stage).chunks) {
+  for (const BlockRange chunk : layout.chunks_of(stage)) {
     const Footprint footprint = model.footprint(shape, chunk, costs);
     by_chunk.push_back(footprint.kept);
     peak.once = std::max(peak.once, footprint.once);
@@ -98,9 +98,15 @@ std::vector<Bytes> gradient_buffers(const Placement& placement, const Replicatio
 /// Returns the memory use of one GPU of the stage without redundancy.
 Memory unprotected_memory(const Workload& workload, const Layout& layout, int stage, const PassShape& shape) {
   const Model& model = *workload.model;
-  return gpu_memory(workload, held_shares(model, layout, stage), largest_unit(model, layout, stage, true).run,
-                    largest_unit(model, layout, stage, false).moments,
-                    peak_activations(model, layout, stage, shape));
+  const Shares held = held_shares(model, layout, stage);
+  Memory memory = gpu_memory(workload, held, largest_unit(model, layout, stage, true).run,
+                             largest_unit(model, layout, stage, false).moments,
+                             peak_activations(model, layout, stage, shape));
+  if (keeps_stage_whole(model, layout, stage)) {
+    const BytesPerParam& per = workload.training.bytes_per_param;
+    memory.reserved += per.weights * (held.run - held.weights) + per.gradients * (held.run - held.gradients);
+  }
+  return memory;
 }
 
 /// Adds the state of an absent worker (the guest) to the runner that stores it. A dp peer already has any

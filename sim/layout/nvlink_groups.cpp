@@ -5,6 +5,8 @@
 
 #include <fmt/format.h>
 
+#include "sim/layout/shares.hpp"
+
 namespace elsim::inline layout {
 namespace {
 
@@ -19,13 +21,16 @@ std::vector<int> runs_of(const Placement& placement, Groups groups) {
     const auto [first, last] = std::minmax(one.node, other.node);
     reach[first] = std::max(reach[first], last);
   };
-  const int ep = groups == Groups::tp_and_ep ? placement.layout().ep : 1;
   for (const Worker& worker : placement.workers()) {
-    const Worker& leader = placement.worker(worker.replica / ep * ep, worker.stage);
     if (worker.absent()) continue;
-    for (int rank = 0; rank < std::ssize(worker.gpus); ++rank) {
+    const PartGrid grid = grid_of(placement.layout(), worker.stage, Part::experts);
+    const int width = static_cast<int>(worker.gpus.size());
+    for (int rank = 0; rank < width; ++rank) {
+      const int gpu = worker.replica * width + rank;
+      const int first = groups == Groups::tp_and_ep ? gpu - grid.ep_rank(gpu) * grid.stride : gpu;
+      const Worker& leader = placement.worker(first / width, worker.stage);
       join(worker.gpus[rank], worker.gpus[rank - rank % worker.tp]);
-      if (!leader.absent()) join(worker.gpus[rank], leader.gpus[rank]);
+      if (!leader.absent()) join(worker.gpus[rank], leader.gpus[first % width]);
     }
   }
   std::vector<int> lengths;

@@ -1,5 +1,9 @@
 #include "sim/layout/schedule.hpp"
 
+#include <algorithm>
+#include <array>
+#include <deque>
+
 namespace elsim::inline layout {
 namespace {
 
@@ -46,11 +50,67 @@ std::vector<Pass> with_weight_passes(const std::vector<Pass>& passes, int stage,
   return all;
 }
 
+/// Lists a stage's passes under DualPipe (DeepSeek-AI, arXiv 2412.19437). The near direction is the one that
+/// enters the pipeline at the end which is nearer to the stage.
+class DualPipe {
+ public:
+  /// The order needs an even number of micro-batches, and two for each stage. The caller removes the padding.
+  DualPipe(int stages, int stage, int microbatches) : near_(stage < stages / 2 ? 0 : 1) {
+    const int far = 1 - near_;
+    const int outer = std::min(stage, stages - 1 - stage) + 1;  // The stages from this one to the nearer end.
+    const int inner = stages / 2 - outer;
+    const int each_way = std::max(divide_up(microbatches, 2), stages);
+    const auto repeat = [](int count, const auto& add) {
+      for (int i = 0; i < count; ++i) add(i);
+    };
+    repeat(2 * inner, [&](int) { forward(near_); });
+    repeat(outer, [&](int) { forward(near_), forward(far); });
+    repeat(inner, [&](int) { backward(far, true), weights(), forward(far); });
+    repeat(each_way - stages + outer,
+           [&](int) { forward(near_), backward(far), forward(far), backward(near_); });
+    repeat(inner, [&](int) { backward(far), forward(far), backward(near_); });
+    // In the second half of these pairs, the weight gradients are put off.
+    repeat(outer, [&](int i) { backward(far, 2 * i >= outer), backward(near_, 2 * i + 1 >= outer); });
+    repeat(inner, [&](int) { weights(), backward(near_, true); });
+    while (!put_off_.empty()) weights();
+  }
+
+  std::vector<Pass> passes;
+
+ private:
+  void forward(int direction) {
+    passes.push_back({Kind::forward, 2 * forwards_[direction]++ + direction, direction});
+  }
+  /// A backward pass that is not split sends its gradient only after all of its work, so the weights come
+  /// first.
+  void backward(int direction, bool is_split = false) {
+    const Pass own{Kind::weights, 2 * backwards_[direction]++ + direction, direction};
+    if (is_split) put_off_.push_back(own);
+    if (!is_split) passes.push_back(own);
+    passes.push_back({Kind::backward, own.microbatch, direction});
+  }
+  void weights() {
+    passes.push_back(put_off_.front());
+    put_off_.pop_front();
+  }
+
+  int near_;
+  std::array<int, 2> forwards_{};
+  std::array<int, 2> backwards_{};
+  std::deque<Pass> put_off_;
+};
+
 }  // namespace
 
 std::vector<Pass> passes_of(const Layout& layout, int stage, int first, int end) {
   const Position at = layout.position(stage);
   const int stages = at.length;
+  if (layout.is_bidirectional()) {
+    std::vector<Pass> passes = DualPipe(stages, at.index, end).passes;
+    std::erase_if(passes,
+                  [&](const Pass& pass) { return pass.microbatch < first || pass.microbatch >= end; });
+    return passes;
+  }
   const int chunks = layout.options.chunks;
   const Schedule schedule = layout.options.schedule;
   const std::vector<Pass> forwards = in_groups(Kind::forward, stages, chunks, first, end);

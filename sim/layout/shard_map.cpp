@@ -29,18 +29,19 @@ void append(ShardMap& into, const Placement& placement, const Worker& worker, Se
   for (const BlockRange blocks : held_blocks(*workload.model, layout, worker.stage, selection.embeddings))
     std::ranges::copy(layout.stage(worker.stage).by_tp(blocks), std::back_inserter(ranges));
   for (const Part part : parts) {
-    const int ep = part == Part::experts ? layout.ep : 1;
+    const PartGrid grid = grid_of(layout, worker.stage, part);
     const Sharding sharding = sharding_of(layout, worker.stage, part);
     for (const StateKind kind : state_kinds) {
       if (selection.weights_only && kind != StateKind::weights) continue;
       const int cuts = cuts_of(sharding, kind, selection);
       for (const auto& [blocks, whole_tp] : ranges) {
-        const int tp = whole_tp / selection.width;
-        const double pieces = ep * tp * cuts;
+        const int tp = (part == Part::dense ? whole_tp : grid.tp) / selection.width;
+        const double pieces = grid.ep * tp * cuts;
         if (size_of(workload, {kind, part, blocks}) == Bytes{}) continue;
         for (int rank = 0; rank < std::ssize(places); rank += selection.width) {
-          const int peer = worker.replica / ep * layout.options.cp + rank / worker.tp;
-          const int piece = (worker.replica % ep * tp + rank / selection.width % tp) * cuts + peer % cuts;
+          const int gpu = worker.replica * static_cast<int>(worker.gpus.size()) + rank;
+          const int piece =
+              (grid.ep_rank(gpu) * tp + gpu / selection.width % tp) * cuts + grid.peer(gpu) % cuts;
           into.push_back({{kind, part, blocks, piece / pieces, (piece + 1) / pieces}, places[rank]});
         }
       }
@@ -147,7 +148,7 @@ ShardMap expanded(const ShardMap& shards, TpSymmetry symmetry) {
 
 GradientSends gradient_sends(const Placement& placement, const ReplicationPlan& replication, int stage) {
   const Workload& workload = placement.workload();
-  const Bytes each = workload.training.bytes_per_param.weights;
+  const Bytes each = workload.training.bytes_per_param.sent_gradients;
   const Shares shares = held_shares(*workload.model, placement.layout(), stage, replication.embeddings);
   // A holder that repeats the forward passes must keep all of its source's weights up to date.
   return {each * shares.gradients, each * (replication.runs_forward ? shares.weights : shares.moments)};

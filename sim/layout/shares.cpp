@@ -7,11 +7,11 @@ namespace elsim::inline layout {
 
 bool borrows_embedding(const Model& model, const Layout& layout, int stage) {
   const Position at = layout.position(stage);
-  return model.tied() && at.index > 0 && stage == at.last();
+  return model.tied() && at.index > 0 && stage == at.last() && !layout.is_bidirectional();
 }
 
 std::vector<BlockRange> held_blocks(const Model& model, const Layout& layout, int stage, bool embeddings) {
-  std::vector<BlockRange> ranges = layout.stage(stage).chunks;
+  std::vector<BlockRange> ranges = layout.chunks_of(stage);
   if (borrows_embedding(model, layout, stage)) ranges.push_back({0, 1});
   if (!embeddings) {
     BlockRange layers = model.layer_blocks(0, model.layers());
@@ -40,9 +40,21 @@ Params resident_params(const Model& model, const Stage& stage, BlockRange blocks
   return total;
 }
 
+PartGrid expert_grid(int tp, int cp, int dp, ExpertSizes sizes) {
+  if (sizes.tp > 0) return {sizes.tp, sizes.ep, sizes.tp};
+  return {tp, sizes.ep, dp % sizes.ep == 0 ? tp * cp : tp};
+}
+
+PartGrid grid_of(const Layout& layout, int stage, Part part) {
+  const int tp = layout.stage(stage).tp;
+  if (part == Part::dense) return {tp, 1, tp};
+  return expert_grid(tp, layout.options.cp, layout.replicas(stage), {layout.ep, layout.options.etp});
+}
+
 Sharding sharding_of(const Layout& layout, int stage, Part part) {
   const ParallelOptions& options = layout.options;
-  const int peers = layout.replicas(stage) * options.cp / (part == Part::experts ? layout.ep : 1);
+  const int peers =
+      layout.replicas(stage) * options.cp * layout.stage(stage).tp / grid_of(layout, stage, part).pieces();
   const int group = options.zero == 0 ? 1 : std::gcd(peers, options.shard_group);
   const auto from = [&](int zero) { return options.zero >= zero ? group : 1; };
   return {peers, group, from(3), from(2), options.shard_master ? group : 1, group};
@@ -51,7 +63,7 @@ Sharding sharding_of(const Layout& layout, int stage, Part part) {
 Shares shares_of(const Layout& layout, int stage, const Params& params) {
   Shares shares;
   for (const Part part : parts) {
-    const double run = params.of(part) / layout.stage(stage).tp / (part == Part::experts ? layout.ep : 1);
+    const double run = params.of(part) / grid_of(layout, stage, part).pieces();
     const Sharding cuts = sharding_of(layout, stage, part);
     shares.run += run;
     shares.weights += run / cuts.weights;

@@ -16,7 +16,9 @@ TpSymmetry tp_symmetry_of(const Workload& workload, const Layout& layout) {
     return stage.tp == tp &&
            std::ranges::count(stage.operators, tp, &OperatorChoice::tp) == std::ssize(stage.operators);
   });
-  if (width == 1 || !even_nics || !one_tp || layout.options.order.front() != Axis::tp) return {};
+  const bool same_for_experts = layout.options.etp == 0 || layout.options.etp == tp;
+  if (width == 1 || !same_for_experts || !even_nics || !one_tp || layout.options.order.front() != Axis::tp)
+    return {};
   return {width, tp, layout.ep};
 }
 

@@ -16,13 +16,24 @@ namespace {
 constexpr double muon_flops_per_width = 22;
 
 Model::Outline outline_of(const Transformer& shape) {
-  Model::Outline outline{{{shape.embedding_params()}}, {}, 0, shape.moe.experts, shape.tied_embeddings};
+  Model::Outline outline{{{shape.embedding_params()}},
+                         {},
+                         0,
+                         shape.moe.experts,
+                         shape.tied_embeddings,
+                         shape.moe.top_k,
+                         shape.mtp};
   for (int layer = 0; layer < shape.layers; ++layer) outline.params.push_back(shape.layer_params(layer));
   outline.params.push_back({shape.norm_params() + shape.head_params()});
+  outline.params.back() += shape.mtp_params();
   for (const Params& block : outline.params) {
     outline.active_params += block.dense + block.experts / std::max(shape.moe.experts, 1) * shape.moe.top_k;
   }
   return outline;
+}
+
+Recompute recompute_of(const PassShape& pass, int block) {
+  return pass.recompute.layers == 0 || block < pass.recomputed_end ? pass.recompute : Recompute::none;
 }
 
 class AnalyticModel final : public Model {
@@ -40,23 +51,31 @@ class AnalyticModel final : public Model {
       return Refusal{key, fmt::format("{} {} does not divide the {} {}", key, ways, count, what)};
     };
     if (shape_.heads % pass.tp != 0) return indivisible("tp", pass.tp, shape_.heads, "heads");
-    if (shape_.kv_heads % pass.tp != 0) return indivisible("tp", pass.tp, shape_.kv_heads, "KV heads");
+    if (shape_.kv_heads % pass.tp != 0 && pass.tp % shape_.kv_heads != 0)
+      return Refusal{"tp", fmt::format("tp {} does not divide the {} KV heads, and is no multiple of them",
+                                       pass.tp, shape_.kv_heads)};
     if (training_.seq_len % pass.cp != 0)
       return indivisible("cp", pass.cp, training_.seq_len, "tokens of a sequence");
     if (shape_.moe.experts % pass.ep != 0) return indivisible("ep", pass.ep, shape_.moe.experts, "experts");
     return std::nullopt;
   }
 
+  double repeated_params(BlockRange range, int tp) const override {
+    return layers_in(range) * shape_.hidden * (shape_.kv_width(tp) * tp - shape_.kv_width());
+  }
+
   std::vector<BlockCost> costs(const PassShape& pass) const override {
     const Operators operators(shape_, training_, efficiency_, kernels_, pass);
-    std::map<std::pair<bool, bool>, BlockCost> kinds;
+    std::map<std::tuple<bool, bool, Recompute>, BlockCost> kinds;
     std::vector<BlockCost> all{operators.embedding()};
     for (int layer = 0; layer < layers(); ++layer) {
-      const auto [kind, added] = kinds.try_emplace({shape_.is_moe(layer), shape_.is_windowed(layer)});
-      if (added) kind->second = operators.layer(layer);
+      const Recompute recompute = recompute_of(pass, layer + 1);
+      const auto [kind, added] =
+          kinds.try_emplace({shape_.is_moe(layer), shape_.is_windowed(layer), recompute});
+      if (added) kind->second = operators.layer(layer, recompute);
       all.push_back(kind->second);
     }
-    all.push_back(operators.head());
+    all.push_back(operators.head(recompute_of(pass, blocks() - 1)));
     return all;
   }
 
@@ -87,6 +106,8 @@ class AnalyticModel final : public Model {
   }
 
   double interference() const override { return efficiency_.interference; }
+  double expert_overlap() const override { return efficiency_.expert_overlap; }
+  bool shards_between_microbatches() const override { return efficiency_.shards_between_microbatches; }
   bool scatters_gradients() const override { return efficiency_.scatters_gradients; }
 
   /// The largest of n normal samples lies about sqrt(2 ln n) standard deviations above the mean.
@@ -102,7 +123,7 @@ class AnalyticModel final : public Model {
       seen += shape_.is_windowed(layer) ? std::min(shape_.window, training_.seq_len) : training_.seq_len;
     }
     const double multiplied = active_params() - params({0, 1}).total() - shape_.head_params() +
-                              static_cast<double>(shape_.vocab) * shape_.hidden;
+                              (1.0 + shape_.mtp) * shape_.vocab * shape_.hidden;
     const double attention = seen * shape_.heads * (shape_.key_dim() + shape_.value_dim());
     return 6 * (multiplied + attention) * training_.seq_len / kernels_.peak_flops();
   }
@@ -113,14 +134,15 @@ class AnalyticModel final : public Model {
     const int dense = shape_.moe.experts > 0 ? shape_.moe.dense_layers : layers();
     for (const auto& [first, count] : {std::pair(0, dense), std::pair(dense, layers() - dense)}) {
       if (count == 0) continue;
-      std::vector<Module> children = operators.layer_modules(first);
-      if (pass.recompute == Recompute::full) {
+      std::vector<Module> children = operators.layer_modules(first, pass.recompute);
+      if (pass.recompute.has(Recompute::whole_layer)) {
         for (Module& part : children) part.kept = {};
-        children.push_back({"input", 1, {}, operators.layer(first).kept});
+        children.push_back({"input", 1, {}, operators.layer(first, pass.recompute).kept});
       }
       all.push_back(group(shape_.is_moe(first) ? "moe_layer" : "layer", std::move(children), count));
     }
-    all.push_back({"head", 1, params({blocks() - 1, blocks()}), operators.head().kept});
+    all.push_back(
+        {"head", 1, params({blocks() - 1, blocks()}), operators.head(recompute_of(pass, blocks() - 1)).kept});
     return all;
   }
 

@@ -9,7 +9,7 @@ namespace {
 // cannot separate it from `Efficiency::pointwise`.
 constexpr double memory_efficiency = 0.85;
 // The time to launch a kernel, as a round figure. A framework's extra overhead is fitted as
-// `Efficiency::dispatch`.
+// `Efficiency::host`.
 constexpr Seconds launch{4e-6};
 // Number of elements in cuBLAS's usual output tile. A multiprocessor computes one tile at a time.
 constexpr double tile = 128 * 256;
@@ -21,7 +21,7 @@ Kernels::Kernels(const Gpu& gpu, Precision precision, const Efficiency& efficien
       efficiency_(efficiency),
       element_{precision == Precision::fp32 ? 4.0 : 2.0},
       flops_(precision == Precision::fp32 ? gpu.fp32_flops : gpu.flops),
-      linear_flops_(precision == Precision::fp8 ? gpu.fp8_flops : flops_) {}
+      linear_flops_(is_fp8(precision) ? gpu.fp8_flops : flops_) {}
 
 Seconds Kernels::stream(Bytes moved) const {
   return launch + moved / (gpu_.memory_bandwidth * memory_efficiency);
@@ -35,9 +35,11 @@ Seconds Kernels::product(double m, double k, double n, double count, double peak
   return std::max(launch + arithmetic, stream(element_ * count * (m * k + k * n + m * n)));
 }
 
-Seconds Kernels::linear(double m, double k, double n, double count) const {
-  const Seconds cast = linear_flops_ == flops_ ? Seconds{} : stream((element_ + Bytes{2}) * count * m * k);
-  return product(m, k, n, count, linear_flops_) + cast;  // The cast writes a plain and a transposed copy.
+Seconds Kernels::linear(double m, double k, double n, double count, double efficiency) const {
+  if (linear_flops_ == flops_) return product(m, k, n, count, flops_ * efficiency);
+  // The cast writes a plain and a transposed copy.
+  return product(m, k, n, count, linear_flops_ * efficiency * efficiency_.fp8_matmul) +
+         stream((element_ + Bytes{2}) * count * m * k * efficiency_.fp8_cast);
 }
 
 Seconds Kernels::flash_attention(double flops) const {

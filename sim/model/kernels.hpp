@@ -10,12 +10,18 @@ namespace elsim::inline model {
 struct Efficiency {
   double matmul = 1;
   double attention = 1;
+  double fp8_matmul = 1;
+  double fp8_cast = 1;
   double ramp = 0;
   double pointwise = 1;
   double softmax = 1;
   double expert_load = 1;
+  double expert_matmul = 1;
+  double permutation = 1;
+  double expert_overlap = 1;
   double spread = 0;
-  Seconds dispatch;
+  Seconds host;          // The host's time to launch a dense layer's forward pass.
+  Seconds host_experts;  // What an expert layer adds to that.
   double interference = 0;
   Bytes runtime_memory;
   double allocator_slack = 0;
@@ -25,6 +31,7 @@ struct Efficiency {
   /// Whether the tp all-reduce of the input gradient overlaps the computation of the weight gradient.
   bool hides_input_gradients = false;
   bool scatters_gradients = true;  // Whether ZeRO 1 reduce-scatters gradients rather than all-reducing them.
+  bool shards_between_microbatches = true;  // See `Model::shards_between_microbatches`.
 };
 
 /// Estimates the time of single GPU kernels: the longer of the arithmetic and the memory traffic, plus the
@@ -45,7 +52,9 @@ class Kernels {
     return product(m, k, n, count, flops_);
   }
   /// Like `matmul`, but for a linear layer, which may run in fp8 and must then cast its input.
-  Seconds linear(double m, double k, double n, double count = 1) const;
+  Seconds linear(double m, double k, double n, double count = 1, double efficiency = 1) const;
+  /// Size of one element of a linear layer's input, as it is kept for the backward pass.
+  Bytes kept_input() const { return linear_flops_ == flops_ ? element_ : Bytes{1}; }
   Seconds flash_attention(double flops) const;
 
  private:

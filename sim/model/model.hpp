@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "sim/base/units.hpp"
+#include "sim/model/recompute.hpp"
 
 namespace elsim::inline model {
 
@@ -40,7 +41,14 @@ struct Params {
   double of(Part part) const { return part == Part::dense ? dense : experts; }
 };
 
-enum class Recompute : std::uint8_t { none, selective, full };
+/// How the routed experts are divided: each is split over `tp` GPUs, and `ep` such groups have different
+/// experts.
+struct ExpertSizes {
+  int ep = 1;
+  int tp = 0;  // 0 stands for the tp of the other layers.
+
+  friend auto operator<=>(const ExpertSizes&, const ExpertSizes&) = default;
+};
 
 /// How one operator of a profiled model runs.
 struct OperatorChoice {
@@ -63,6 +71,11 @@ struct PassShape {
   /// If not empty, the pass runs only the blocks from `first_operator` on, each in its own way.
   std::vector<OperatorChoice> operators;
   int first_operator = 0;
+  int etp = 0;  // The tp of the routed experts; 0 stands for `tp`.
+  int recomputed_end =
+      0;  // With `Recompute::layers`, the block before which the stage's layers are recomputed.
+
+  int expert_tp() const { return etp > 0 ? etp : tp; }
 
   friend auto operator<=>(const PassShape&, const PassShape&) = default;
 };
@@ -76,7 +89,7 @@ struct PassCost {
   int all_reduces = 0;            // Number of all-reduces over the tp group, of one activation each.
   double hidden_all_reduces = 0;  // How many all-reduces overlap computation even without `overlap_tp`.
   Bytes cp_bytes;                 // Bytes sent to the next cp rank in each round of the cp ring.
-  int all_to_alls = 0;            // Number of all-to-alls over the ep group.
+  double all_to_alls = 0;         // Number of all-to-alls over the ep group.
   Bytes ep_bytes;                 // Bytes routed in all the all-to-alls, including those that stay local.
 };
 
@@ -126,6 +139,8 @@ class Model {
     double active_params = 0;  // Number of parameters that one token uses.
     int experts = 0;
     bool tied = false;  // Whether the head shares the embedding's weights, which count only in block 0.
+    int top_k = 1;
+    int layers_in_head = 0;  // The layers for multi-token prediction, which are part of the head's block.
   };
 
   Model(const Model&) = delete;
@@ -141,6 +156,8 @@ class Model {
   /// Returns the number of layers in the range, which is fractional if the range splits a layer.
   double layers_in(BlockRange range) const;
   int experts() const { return outline_.experts; }
+  int top_k() const { return outline_.top_k; }
+  int layers_in_head() const { return outline_.layers_in_head; }
   bool tied() const { return outline_.tied; }
 
   double params() const { return params({0, blocks()}).total(); }
@@ -172,6 +189,10 @@ class Model {
   virtual Bytes reserved(const Occupancy& /*occupancy*/) const { return {}; }
   /// Returns the time that computation loses to an overlapped transfer, as a fraction of the transfer's time.
   virtual double interference() const { return 0; }
+  /// Returns the share of the expert traffic that `moe.overlap` can run beside computation.
+  virtual double expert_overlap() const { return 1; }
+  /// Whether ZeRO 2 and 3 shard a pipeline stage's weights and gradients again after each micro-batch.
+  virtual bool shards_between_microbatches() const { return true; }
   /// Whether ZeRO 1 reduce-scatters the gradients rather than all-reducing them.
   virtual bool scatters_gradients() const { return true; }
   /// Returns the time of the slowest of `gpus` GPUs relative to the average GPU. The slowest sets the job's

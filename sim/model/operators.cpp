@@ -1,6 +1,7 @@
 #include "sim/model/operators.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
 namespace elsim::inline model {
@@ -8,8 +9,22 @@ namespace {
 
 // Flash attention's backward pass does five matrix products to the forward pass's two.
 constexpr double flash_backward_ratio = 2.5;
-// The host launches about twice as many kernels in a backward pass as in a forward pass.
-constexpr double dispatch_backward_ratio = 2;
+// A chunked loss holds the logits of this share of the tokens at a time.
+constexpr double loss_chunk = 1.0 / 8;
+// A token in fp8 has one fp32 scale for each 128 values.
+constexpr Bytes fp8_token{1 + 4.0 / 128};
+
+/// Returns the time of a pass whose kernels take `gpu`, while the host takes `host` to launch them. Each
+/// waits for the other at times, so the result is a little above the larger of the two.
+Seconds with_host(Seconds gpu, Seconds host) { return {std::hypot(gpu.value, host.value)}; }
+
+PassCost operator+(const PassCost& a, const PassCost& b) {
+  return {a.compute + b.compute,         a.matmul + b.matmul,
+          a.attention + b.attention,     a.weight_gradient + b.weight_gradient,
+          a.all_reduces + b.all_reduces, a.hidden_all_reduces + b.hidden_all_reduces,
+          a.cp_bytes + b.cp_bytes,       a.all_to_alls + b.all_to_alls,
+          a.ep_bytes + b.ep_bytes};
+}
 
 }  // namespace
 
@@ -32,11 +47,13 @@ double Operators::inner_width(int index) const {
                               : shape_.ffn;
 }
 
-Operators::Work Operators::linears(const std::vector<Matrix>& matrices, double rows) const {
+Operators::Work Operators::linears(const std::vector<Matrix>& matrices, double rows,
+                                   double efficiency) const {
   Work work;
   for (const auto& [in, out, count] : matrices) {
-    work = work + Work{kernels_.linear(rows, in, out, count), kernels_.linear(rows, out, in, count),
-                       kernels_.linear(in, rows, out, count)};
+    work = work + Work{kernels_.linear(rows, in, out, count, efficiency),
+                       kernels_.linear(rows, out, in, count, efficiency),
+                       kernels_.linear(in, rows, out, count, efficiency)};
   }
   return work;
 }
@@ -71,98 +88,108 @@ Operators::Work Operators::mlp_linears(int index) const {
   const Moe& moe = shape_.moe;
   const double own_experts = static_cast<double>(moe.experts) / pass_.ep;
   const Matrix router{static_cast<double>(shape_.hidden), static_cast<double>(moe.experts)};
+  const double arriving = tokens_ / pass_.tp * pass_.expert_tp() * moe.top_k;
   const Work work = linears({router}, tokens_ / pass_.tp) +
-                    linears(shape_.mlp_matrices(moe.expert_ffn, pass_.tp, own_experts),
-                            tokens_ * moe.top_k / own_experts * efficiency_.expert_load);
+                    linears(shape_.mlp_matrices(moe.expert_ffn, pass_.expert_tp(), own_experts),
+                            arriving / own_experts * (training_.moe.balanced ? 1 : efficiency_.expert_load),
+                            efficiency_.expert_matmul);
   const double shared = static_cast<double>(moe.shared_experts) * moe.expert_ffn;
   return moe.shared_experts == 0 ? work : work + linears(shape_.mlp_matrices(shared, pass_.tp), tokens_);
 }
 
-Operators::Work Operators::layer_pointwise(int index) const {
-  const Work norm = pointwise(2 * residual(), 4 * residual());
-  const Work sum = pointwise((3 + mask_share()) * residual(), (shape_.dropout ? 5.5 : 3) * residual());
-  const Bytes qkv = sliced(shape_.heads * shape_.key_dim() + shape_.kv_width());
+Operators::Work Operators::activation_function(int index) const {
   const Bytes wide = sliced(shape_.mlp_width(inner_width(index)));
   const Bytes narrow = sliced(inner_width(index));
+  return pointwise(wide + narrow, 2 * wide + narrow);
+}
+
+/// Tokens are permuted for the experts, which see them at their full width, and before an all-to-all also for
+/// that. Each permutation is undone afterwards.
+Operators::Work Operators::permutations(int index) const {
+  if (!shape_.is_moe(index)) return {};
+  const Bytes for_experts = sliced(shape_.hidden) * shape_.moe.top_k * pass_.expert_tp();
+  const Seconds each = kernels_.stream(2 * (for_experts + (training_.moe.deepep ? Bytes{} : routed())) *
+                                       efficiency_.permutation);
+  return {2 * each, 2 * each};
+}
+
+Operators::Work Operators::layer_pointwise(int index) const {
+  const Work sum = pointwise((3 + mask_share()) * residual(), (shape_.dropout ? 5.5 : 3) * residual());
+  const Bytes qkv = sliced(shape_.heads * shape_.key_dim() + shape_.kv_width());
   // A model without rotary embeddings has transposes in their place, which are given the same cost.
   const Work rotary = pointwise(2 * qkv, 2 * qkv);
-  const Work work = norm + norm + sum + sum + rotary + pointwise(wide + narrow, 2 * wide + narrow);
-  if (!shape_.is_moe(index)) return work;
-  // Tokens are permuted for the all-to-all and again for the experts, which see tokens at their full width.
-  // Both permutations are undone afterwards.
-  const Bytes sorted = 2 * routed() + 2 * kernels_.element() * tokens_ * shape_.moe.top_k * shape_.hidden;
-  return work + pointwise(sorted, sorted) + pointwise(sorted, sorted);
+  return norm() + norm() + sum + sum + rotary + activation_function(index) + permutations(index);
 }
 
-/// Activation sizes follow Korthikanti et al. (arXiv 2205.05198, section 4), extended to grouped-query
-/// attention, gated MLPs and experts.
-std::vector<Module> Operators::layer_modules(int index) const {
-  const Moe& moe = shape_.moe;
-  const Bytes input = (1 + mask_share()) * residual();
-  const auto mlp = [&](double inner) { return sliced(shape_.mlp_width(inner) + inner); };
-  const double latent = shape_.latent ? 2.0 * (shape_.latent->q_rank + shape_.latent->kv_rank) : 0;
-  Bytes attention =
-      input + sliced(shape_.heads * (shape_.key_dim() + shape_.value_dim()) + shape_.kv_width() + latent);
-  if (pass_.recompute != Recompute::selective)
-    attention += (shape_.dropout ? 2 + mask_share() : 1) * scores();
-
-  std::vector<Module> children{{"norms", 1, {shape_.norms * shape_.norm_params()}, 2 * residual()},
-                               {"attention", 1, {shape_.attention_params()}, attention}};
-  if (!shape_.is_moe(index)) {
-    children.push_back({"mlp", 1, {shape_.mlp_params(shape_.ffn)}, input + mlp(shape_.ffn)});
-    return children;
+Seconds Operators::recomputed(int index, Recompute recompute) const {
+  Seconds time;
+  // Flash attention keeps no scores, so there is nothing to recompute.
+  if (recompute.has(Recompute::attention) && !training_.flash_attention) time += attention(index).forward;
+  if (recompute.has(Recompute::latent) && shape_.latent) {
+    const std::vector<Matrix> matrices = shape_.attention_matrices(pass_.tp);
+    time += linears({matrices[1], matrices[2]}, tokens_).forward;
   }
-  const double expert = shape_.mlp_params(moe.expert_ffn);
-  children.push_back(
-      {"router", 1, {static_cast<double>(shape_.hidden) * moe.experts}, input + 2 * sliced(moe.experts)});
-  children.push_back({"experts", 1, {0, moe.experts * expert}, routed() + moe.top_k * mlp(moe.expert_ffn)});
-  if (moe.shared_experts > 0) {
-    children.push_back(
-        {"shared_experts", 1, {moe.shared_experts * expert}, moe.shared_experts * mlp(moe.expert_ffn)});
-  }
-  return children;
+  if (recompute.has(Recompute::norms)) time += 2 * norm().forward;
+  const bool whole_mlp = recompute.has(shape_.is_moe(index) ? Recompute::experts : Recompute::mlp);
+  if (whole_mlp || recompute.has(Recompute::activation)) time += activation_function(index).forward;
+  return whole_mlp ? time + mlp_linears(index).forward + permutations(index).forward : time;
 }
 
-BlockCost Operators::layer(int index) const {
+/// Graphs of single layers leave out the experts, whose shapes change from one micro-batch to the next.
+Seconds Operators::host_time(int index) const {
+  if (training_.cuda_graphs == CudaGraphs::step) return {};
+  return (training_.cuda_graphs == CudaGraphs::layers ? Seconds{} : efficiency_.host) +
+         (shape_.is_moe(index) ? efficiency_.host_experts : Seconds{});
+}
+
+BlockCost Operators::layer(int index, Recompute recompute) const {
   const Work matmuls = linears(shape_.attention_matrices(pass_.tp), tokens_) + mlp_linears(index);
   const Work core = attention(index);
   const Work all = matmuls + core + layer_pointwise(index);
-  const int all_to_alls = shape_.is_moe(index) ? 2 : 0;
-  const Bytes kv = sliced(shape_.kv_width());
+  const bool routes = shape_.is_moe(index);
+  const bool splits_mlp = !routes || pass_.expert_tp() > 1 || shape_.moe.shared_experts > 0;
+  const Bytes dispatched = routed() * (training_.moe.fp8 ? fp8_token / kernels_.element() : 1);
+  const Bytes kv = sliced(shape_.kv_width(pass_.tp) * pass_.tp);
 
   BlockCost cost;
-  cost.forward = {.compute = all.forward + efficiency_.dispatch,
+  cost.forward = {.compute = with_host(all.forward, host_time(index)),
                   .matmul = matmuls.forward,
                   .attention = core.forward,
-                  .all_reduces = 2,
+                  .all_reduces = splits_mlp ? 2 : 1,
                   .cp_bytes = kv,
-                  .all_to_alls = all_to_alls,
-                  .ep_bytes = all_to_alls * routed()};
+                  .all_to_alls = routes ? 2.0 : 0,
+                  .ep_bytes = routes ? dispatched + routed() : Bytes{}};
   cost.backward = cost.forward;
-  cost.backward.compute = all.backward() + dispatch_backward_ratio * efficiency_.dispatch;
+  cost.backward.compute = with_host(all.backward(), host_time(index));
   cost.backward.matmul = matmuls.backward();
   cost.backward.attention = core.backward();
   cost.backward.weight_gradient = all.weight_gradient;
-  // Sequence parallelism splits each of the two all-reduces into a reduce-scatter, which overlaps
-  // computation, and an all-gather, which does not.
-  if (efficiency_.hides_input_gradients) cost.backward.hidden_all_reduces = pass_.sequence_parallel ? 1 : 2;
+  // Sequence parallelism splits each all-reduce into a reduce-scatter, which overlaps computation, and an
+  // all-gather, which does not.
+  if (efficiency_.hides_input_gradients)
+    cost.backward.hidden_all_reduces = cost.backward.all_reduces * (pass_.sequence_parallel ? 0.5 : 1);
   cost.backward.cp_bytes = 2 * kv;  // Keys and values circle the ring again, together with their gradients.
-  cost.kept = group({}, layer_modules(index)).kept;
+  const Bytes everything = group({}, layer_modules(index, Recompute::none)).kept;
 
-  if (pass_.recompute == Recompute::selective) {
-    cost.working = (2 + mask_share()) * scores();
-    // Flash attention keeps no scores, so there is nothing to recompute.
-    if (!training_.flash_attention) cost.backward.compute += core.forward;
-  } else if (pass_.recompute == Recompute::full) {
-    cost.working = std::exchange(cost.kept, residual());
-    PassCost& again = cost.backward;
-    again.compute += cost.forward.compute;
-    again.matmul += matmuls.forward;
-    again.attention += core.forward;
-    again.all_reduces *= 2;
-    again.cp_bytes += kv;
-    again.all_to_alls *= 2;
-    again.ep_bytes += again.ep_bytes;
+  if (recompute.has(Recompute::whole_layer)) {
+    cost.kept = residual();
+    cost.working = everything;
+    cost.backward = cost.backward + cost.forward;
+  } else {
+    cost.kept = group({}, layer_modules(index, recompute)).kept;
+    cost.working = std::max(everything - cost.kept,
+                            recompute.has(Recompute::attention) ? (2 + mask_share()) * scores() : Bytes{});
+    cost.backward.compute += recomputed(index, recompute);
+    if (recompute.has(Recompute::experts))
+      cost.backward = cost.backward +
+                      PassCost{.all_to_alls = cost.forward.all_to_alls, .ep_bytes = cost.forward.ep_bytes};
+  }
+  if (training_.moe.overlap) {
+    // A forward and a backward pass hide each other's traffic, so each takes the share that suits its length.
+    const double share = cost.forward.compute / (cost.forward.compute + cost.backward.compute);
+    const Bytes both = cost.forward.ep_bytes + cost.backward.ep_bytes;
+    cost.forward.ep_bytes = both * share;
+    cost.backward.ep_bytes = both * (1 - share);
   }
   return cost;
 }
@@ -175,20 +202,36 @@ BlockCost Operators::embedding() const {
   return {.forward = {.compute = work.forward, .all_reduces = 1}, .backward = {.compute = work.backward()}};
 }
 
-BlockCost Operators::head() const {
+BlockCost Operators::head(Recompute recompute) const {
   const double width = shape_.hidden;
   const double words = static_cast<double>(shape_.vocab) / pass_.tp;
   const Bytes logits = Bytes{4} * tokens_ * words;  // The loss is computed in fp32.
   const Work matmuls{kernels_.matmul(tokens_, width, words), kernels_.matmul(tokens_, words, width),
                      kernels_.matmul(width, tokens_, words)};
-  const Work all = matmuls + pointwise(4 * logits, 2 * logits);
-  return {.forward = {.compute = all.forward, .matmul = matmuls.forward},
-          .backward = {.compute = all.backward(),
-                       .matmul = matmuls.backward(),
-                       .weight_gradient = all.weight_gradient,
-                       .all_reduces = 1},
-          .kept = 2 * residual() + logits,
-          .working = logits / 2};
+  // A compiled or a chunked loss never writes its logits in fp32.
+  const bool fuses = training_.compile || training_.chunked_loss;
+  const Work all = matmuls + (fuses ? pointwise(logits, logits) : pointwise(4 * logits, 2 * logits));
+  const Bytes held = training_.chunked_loss ? logits * loss_chunk : logits;
+  const BlockCost one{.forward = {.compute = all.forward, .matmul = matmuls.forward},
+                      .backward = {.compute = all.backward(),
+                                   .matmul = matmuls.backward(),
+                                   .weight_gradient = all.weight_gradient,
+                                   .all_reduces = 1},
+                      .kept = 2 * residual() + (training_.chunked_loss ? Bytes{} : held / (fuses ? 2 : 1)),
+                      .working = held / 2};
+  BlockCost total = one;
+  // Each further prediction embeds the next tokens, merges them with the hidden state, and runs a layer and
+  // the head.
+  for (int depth = 0; depth < shape_.mtp; ++depth) {
+    const Work merge = linears({{2 * width, width / pass_.tp}}, tokens_);
+    const BlockCost merging{{merge.forward},
+                            {.compute = merge.backward(), .weight_gradient = merge.weight_gradient},
+                            3 * residual()};
+    for (const BlockCost& part : {embedding(), merging, layer(shape_.layers - 1, recompute), one})
+      total = {total.forward + part.forward, total.backward + part.backward, total.kept + part.kept,
+               std::max(total.working, part.working)};
+  }
+  return total;
 }
 
 }  // namespace elsim::inline model

@@ -16,10 +16,11 @@ class Operators {
             const Kernels& kernels, const PassShape& pass);
 
   BlockCost embedding() const;
-  BlockCost layer(int index) const;
-  BlockCost head() const;
+  BlockCost layer(int index, Recompute recompute) const;
+  /// The head includes the layers for multi-token prediction.
+  BlockCost head(Recompute recompute) const;
   /// Returns the parts of layer `index`, with their parameters and kept activations.
-  std::vector<Module> layer_modules(int index) const;
+  std::vector<Module> layer_modules(int index, Recompute recompute) const;
 
  private:
   /// The forward time of some kernels, and their backward time split into input and weight gradients.
@@ -35,15 +36,29 @@ class Operators {
     }
   };
 
-  Work linears(const std::vector<Matrix>& matrices, double rows) const;
+  Work linears(const std::vector<Matrix>& matrices, double rows, double efficiency = 1) const;
   Work pointwise(Bytes forward, Bytes backward) const;
   Work attention(int index) const;
   Work mlp_linears(int index) const;
+  Work norm() const { return pointwise(2 * residual(), 4 * residual()); }
+  Work activation_function(int index) const;
+  Work permutations(int index) const;
   Work layer_pointwise(int index) const;
+  /// Returns the time of the forward kernels that the backward pass runs again for those modules.
+  Seconds recomputed(int index, Recompute recompute) const;
+  /// Returns the time in which the host launches the layer's forward pass.
+  Seconds host_time(int index) const;
   double inner_width(int index) const;
+
+  // These are defined in activations.cpp.
+  Bytes attention_activations(Recompute recompute) const;
+  /// What an MLP of that inner width keeps, besides its input.
+  Bytes mlp_activations(double inner, Recompute recompute) const;
+  /// What is kept of a norm's output, and of the dropout that follows the module.
+  Bytes module_input(Recompute recompute) const;
+
   /// Size of the token activations that one GPU's router sends to experts.
   Bytes routed() const { return residual() * shape_.moe.top_k; }
-
   /// Size of one GPU's part of a tensor of the hidden width, outside the tensor-parallel regions.
   Bytes residual() const;
   /// Size of one GPU's part of a tensor that is `width` wide, inside a tensor-parallel region.
@@ -52,6 +67,8 @@ class Operators {
   Bytes scores() const;
   /// Size of a dropout mask relative to its tensor. A mask takes one byte per element.
   double mask_share() const { return shape_.dropout ? Bytes{1} / kernels_.element() : 0; }
+  /// Size of a linear layer's kept input relative to the activation, which is less than 1 in fp8.
+  double input_share() const { return kernels_.kept_input() / kernels_.element(); }
 
   const Transformer& shape_;
   const Training& training_;

@@ -36,7 +36,8 @@ class ProfiledModel final : public Model {
 
   std::optional<Refusal> refuses(const PassShape& pass) const override {
     if (pass.cp > 1) return Refusal{"cp", "a profile has no times for context parallelism"};
-    if (pass.recompute == Recompute::selective) return Refusal{"recompute", "a profile takes none or full"};
+    if (pass.recompute != Recompute::none && pass.recompute != Recompute::full)
+      return Refusal{"recompute", "a profile takes none or full"};
     for (int block = range_of(pass).first; block < range_of(pass).end; ++block) {
       const int replicas = pass.tp / choice(pass, block).tp;
       if (pass.sequences % replicas != 0)

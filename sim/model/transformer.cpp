@@ -15,10 +15,11 @@ std::vector<Matrix> Transformer::attention_matrices(int tp) const {
   const double width = hidden;
   const double own_heads = static_cast<double>(heads) / tp;
   const Matrix output{own_heads * value_dim(), width};
-  if (!latent) return {{width, own_heads * head_dim + kv_width() / tp}, output};
+  const double gate = attention_gate ? output.in : 0;
+  if (!latent) return {{width, own_heads * head_dim + gate + kv_width(tp)}, output};
   const double q_rank = latent->q_rank;
   const double kv_rank = latent->kv_rank;
-  return {{width, (q_rank + kv_rank + latent->rope_dim) / tp},
+  return {{width, (q_rank + kv_rank + latent->rope_dim) / tp + gate},
           {q_rank > 0 ? q_rank : width, own_heads * key_dim()},
           {kv_rank, own_heads * (head_dim + value_dim())},
           output};

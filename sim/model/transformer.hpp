@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <optional>
 #include <vector>
 
@@ -49,6 +50,8 @@ struct Transformer {
   int global_every = 0;  // If n > 0, every n-th layer ignores the window and sees the whole sequence.
   std::optional<LatentAttention> latent;
   Moe moe;
+  int mtp = 0;                  // Number of layers for multi-token prediction, each like the last layer.
+  bool attention_gate = false;  // Whether a projection of the input gates the attention's output.
 
   // The remaining fields are there to make the parameter count exact.
   int positions = 0;  // Number of learned position embeddings.
@@ -68,6 +71,8 @@ struct Transformer {
   int value_dim() const { return latent ? latent->value_dim : head_dim; }
   /// Combined width of one token's keys and values.
   double kv_width() const { return static_cast<double>(kv_heads) * (key_dim() + value_dim()); }
+  /// The part of that width on one GPU. If there are fewer KV heads than GPUs, each lies on several.
+  double kv_width(int tp) const { return kv_width() / std::min(tp, kv_heads); }
   /// Output width of an MLP's first projection. A gated MLP computes gate and value side by side.
   double mlp_width(double inner) const { return (gated_mlp ? 2 : 1) * inner; }
 
@@ -80,6 +85,12 @@ struct Transformer {
   double embedding_params() const { return static_cast<double>(vocab + positions) * hidden; }
   double head_params() const { return tied_embeddings ? 0 : static_cast<double>(vocab) * hidden; }
   Params layer_params(int layer) const;
+  /// A layer for multi-token prediction has three more norms, and merges two hidden states into one.
+  Params mtp_params() const {
+    Params each = layer_params(layers - 1);
+    each.dense += 2.0 * hidden * hidden + 3 * norm_params();
+    return each * mtp;
+  }
 };
 
 }  // namespace elsim::inline model

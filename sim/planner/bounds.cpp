@@ -40,7 +40,7 @@ Seconds pipeline_time(const SearchContext& context, const ParallelDegrees& degre
                       Seconds slowest) {
   const double microbatches = microbatches_of(context, degrees);
   const double others = degrees.pp - 1;
-  if (context.space.options.schedule == Schedule::zero_bubble)
+  if (splits_backward(context.space.options.schedule))
     return slowest * microbatches + average * others / 4;
   if (microbatches >= degrees.pp) {
     // If the slowest stage is the first, it keeps working while the other stages fill and drain the pipeline,
@@ -87,9 +87,9 @@ Seconds spread_bound(const SearchContext& context, const ParallelDegrees& degree
 
 std::optional<Seconds> layer_bound(SearchContext& context, const ParallelDegrees& degrees) {
   const Narrowing& narrowing = degrees.narrowing;
-  const auto& wide = context.choices(degrees.micro_batch, degrees.tp, degrees.cp, degrees.ep);
+  const auto& wide = context.choices(degrees.micro_batch, degrees.tp, degrees.cp, degrees.experts());
   const auto& narrow = context.choices(degrees.micro_batch * narrowing.dp_by, narrowing.tp_of(degrees.tp),
-                                       degrees.cp, degrees.ep);
+                                       degrees.cp, degrees.experts());
   if (wide.empty() || narrow.empty()) return std::nullopt;
   const int layers = context.workload.model->layers();
   const double slowdown = slowdown_of(context, degrees);
@@ -142,7 +142,7 @@ std::optional<Seconds> sharded_bound(SearchContext& context, const ParallelDegre
       std::min(context.overhead.copies, workload.cluster.nodes_for(degrees.tp * degrees.cp * degrees.dp) - 1);
   const Bytes buffers = context.overhead.buffers(workload.training.bytes_per_param, stage.shares(own),
                                                  stage.shares(own), copies);
-  const auto& choices = context.choices(degrees.micro_batch, degrees.tp, degrees.cp, degrees.ep);
+  const auto& choices = context.choices(degrees.micro_batch, degrees.tp, degrees.cp, degrees.experts());
   const auto enough = std::ranges::find_if(choices, [&](const LayerCosts* costs) {
     const Memory memory = stage.memory(
         {own, {}, {costs->layer.kept * flying / degrees.chunks * layers, {}, costs->layer.workspace}});

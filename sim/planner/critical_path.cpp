@@ -50,7 +50,7 @@ Seconds CriticalPath::run(const PipelineTimes& times, const Step& step, bool las
   if (clock.beside > Seconds{})
     start += std::min(std::exchange(clock.beside, {}), alone / chunk.segments) * times.interference;
   if (!last && pass.microbatch > 0 && zero < 2) return start + alone;
-  const bool split = times.options.schedule == Schedule::zero_bubble;
+  const bool split = splits_backward(times.options.schedule);
   const bool gathers =
       zero == 3 ? pass.kind != Pass::Kind::weights : pass.microbatch == 0 && pass.kind == Pass::Kind::forward;
   const bool reduces =

@@ -31,8 +31,11 @@ DegreeSpace::DegreeSpace(SearchContext& context, bool last_resort)
   const int experts = std::max(workload_.model->experts(), 1);
   for (const int tp : tp_choices()) {
     for (const int cp : cp_choices(tp)) {
-      for (int ep = 1; ep <= std::min(experts, gpus_ / tp / cp); ++ep) {
-        if (pins_.ep ? ep == pins_.ep : experts % ep == 0) add_worker({tp, cp, ep});
+      for (const int etp : etp_choices(tp, cp)) {
+        for (int ep = 1; ep <= std::min(experts, gpus_ / (etp > 0 ? etp : tp * cp)); ++ep) {
+          if (pins_.ep ? ep == pins_.ep : experts % ep == 0)
+            add_worker({.tp = tp, .cp = cp, .ep = ep, .etp = etp});
+        }
       }
     }
   }
@@ -48,6 +51,13 @@ std::vector<int> DegreeSpace::tp_choices() const {
     if (gpus_ <= domain || tiles(tp, domain)) choices.push_back(tp);
   }
   return choices;
+}
+
+/// Experts are split like the other layers, or not at all, unless the scenario gives their tp.
+std::vector<int> DegreeSpace::etp_choices(int tp, int cp) const {
+  const int stated = context_.space.options.etp;
+  if (stated > 0 || workload_.model->experts() == 0 || tp * cp == 1) return {stated};
+  return {0, 1};
 }
 
 std::vector<int> DegreeSpace::cp_choices(int tp) const {
@@ -82,14 +92,14 @@ std::vector<int> DegreeSpace::chunk_choices(int pp) const {
   if (pins_.chunks) return {*pins_.chunks};
   const Schedule schedule = context_.space.options.schedule;
   std::vector<int> choices{1};
-  if (pp == 1 || schedule == Schedule::gpipe || schedule == Schedule::zero_bubble) return choices;
+  if (pp == 1 || schedule == Schedule::gpipe || splits_backward(schedule)) return choices;
   for (int chunks = 2; chunks <= std::min(chunks_tried, most_chunks() / pp); ++chunks)
     choices.push_back(chunks);
   return choices;
 }
 
 const LayerCosts* DegreeSpace::fastest_costs(const ParallelDegrees& degrees, int sequences) {
-  return context_.costs_cache.find(sequences, degrees.tp, degrees.cp, degrees.ep,
+  return context_.costs_cache.find(sequences, degrees.tp, degrees.cp, degrees.experts(),
                                    pins_.recompute.value_or(Recompute::none));
 }
 
@@ -114,7 +124,9 @@ std::optional<PassShape> DegreeSpace::any_shape() {
 /// Returns the number that dp must be a multiple of, to suit ep and the ZeRO shard group.
 int DegreeSpace::dp_step(const ParallelDegrees& degrees) const {
   const int group = context_.space.options.shard_group;
-  return std::lcm(degrees.ep, std::max(group / std::gcd(group, degrees.cp), 1));
+  const int width = degrees.tp * degrees.cp;
+  return std::lcm(degrees.etp > 0 ? std::lcm(degrees.etp * degrees.ep, width) / width : degrees.ep,
+                  std::max(group / std::gcd(group, degrees.cp), 1));
 }
 
 void DegreeSpace::add_grids(const Worker& worker, std::vector<BoundedDegrees>& grids) const {
@@ -137,6 +149,7 @@ void DegreeSpace::add_grids(const Worker& worker, std::vector<BoundedDegrees>& g
   const int longest = std::min(most_chunks() / pins_.chunks.value_or(1), gpus_);
   for (degrees.pp = pins_.pp.value_or(1); degrees.pp <= std::min(pins_.pp.value_or(longest), longest);
        ++degrees.pp) {
+    if (context_.space.options.schedule == Schedule::dualpipe && degrees.pp % 2 != 0) continue;
     degrees.chunks = chunk_choices(degrees.pp).back();
     const auto add = [&](int dp) {
       degrees.dp = dp;
@@ -161,8 +174,9 @@ std::vector<BoundedDegrees> DegreeSpace::grids() {
 
 bool DegreeSpace::narrows(int pp) const {
   const SearchSpace& space = context_.space;
-  return space.uneven && stages_come_last(space.options) && space.nodes <= most_nodes_narrowed &&
-         pp <= most_stages_narrowed;
+  // Under DualPipe, a narrow stage would differ from its mirror.
+  return space.uneven && space.options.schedule != Schedule::dualpipe && stages_come_last(space.options) &&
+         space.nodes <= most_nodes_narrowed && pp <= most_stages_narrowed;
 }
 
 /// Returns the narrowings for a grid that already fits the GPUs. One is no narrowing at all. In a short
@@ -189,7 +203,8 @@ std::vector<Narrowing> DegreeSpace::narrowings(const ParallelDegrees& grid) cons
     if (stages >= grid.pp) continue;
     for (const bool in_front : {false, true}) {
       // Narrow stages at the front must not shift the later tp groups so that they straddle nodes.
-      if (!pins_.tp && grid.tp % by == 0 && (!in_front || stages * (width / by) % grid.tp == 0))
+      if (!pins_.tp && grid.etp == 0 && grid.tp % by == 0 &&
+          (!in_front || stages * (width / by) % grid.tp == 0))
         all.push_back({stages, by, 1, in_front});
       if (!pins_.dp && grid.dp % (by * dp_step(grid)) == 0) all.push_back({stages, 1, by, in_front});
     }

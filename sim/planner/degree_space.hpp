@@ -44,6 +44,7 @@ class DegreeSpace {
   };
 
   std::vector<int> tp_choices() const;
+  std::vector<int> etp_choices(int tp, int cp) const;
   std::vector<int> cp_choices(int tp) const;
   std::vector<int> micro_batch_choices(int sequences) const;
   std::vector<int> chunk_choices(int pp) const;

@@ -20,11 +20,11 @@ struct SearchContext {
   CriticalPath& path;
   Bytes room;  // Memory that a layout may use on each GPU.
   ReplicationOverhead overhead;
-  std::map<std::array<int, 4>, std::vector<const LayerCosts*>> known_choices;
+  std::map<std::tuple<int, int, int, ExpertSizes>, std::vector<const LayerCosts*>> known_choices;
 
   /// Returns the layer costs under each allowed recomputation mode, fastest first. A slower mode is listed
   /// only if it saves memory.
-  const std::vector<const LayerCosts*>& choices(int sequences, int tp, int cp, int ep);
+  const std::vector<const LayerCosts*>& choices(int sequences, int tp, int cp, ExpertSizes ep);
   int gpus() const { return space.nodes * workload.cluster.gpus_per_node; }
 };
 

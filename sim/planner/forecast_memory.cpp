@@ -16,12 +16,17 @@ void add_to(Footprint& peak, const Footprint& part, double count) {
 
 }  // namespace
 
-const std::vector<const LayerCosts*>& SearchContext::choices(int sequences, int tp, int cp, int ep) {
+const std::vector<const LayerCosts*>& SearchContext::choices(int sequences, int tp, int cp, ExpertSizes ep) {
   const auto [entry, added] = known_choices.try_emplace({sequences, tp, cp, ep});
   std::vector<const LayerCosts*>& modes = entry->second;
   if (!added) return modes;
-  for (const Recompute recompute : {Recompute::none, Recompute::selective, Recompute::full}) {
-    if (space.pins.recompute.value_or(recompute) != recompute) continue;
+  // Large mixtures of experts usually recompute the modules that cost next to nothing.
+  constexpr Recompute cheap{Recompute::attention | Recompute::latent | Recompute::norms |
+                            Recompute::activation};
+  std::vector tried{Recompute::none, Recompute::selective, Recompute::full};
+  if (workload.model->experts() > 0) tried.insert(tried.end() - 1, cheap);
+  if (space.pins.recompute) tried = {*space.pins.recompute};
+  for (const Recompute recompute : tried) {
     const LayerCosts* costs = costs_cache.find(sequences, tp, cp, ep, recompute);
     const auto frees_memory = [&] {
       return costs->layer.kept < modes.back()->layer.kept ||
@@ -51,9 +56,9 @@ Forecaster::Forecaster(SearchContext& context, const ParallelDegrees& degrees)
             .interference = model_.interference()};
   stages_.reserve(degrees.pp);
   for (const LayoutCandidate::Part& stage : candidate.stages) {
-    stages_.push_back(
-        {StageModel(workload_, times_.options, degrees, stage),
-         context.choices(degrees.micro_batch * degrees.dp / stage.dp, stage.tp, degrees.cp, degrees.ep)});
+    stages_.push_back({StageModel(workload_, times_.options, degrees, stage),
+                       context.choices(degrees.micro_batch * degrees.dp / stage.dp, stage.tp, degrees.cp,
+                                       degrees.experts())});
   }
 }
 
@@ -116,6 +121,8 @@ void Forecaster::assign_layers(const LayoutCandidate& candidate) {
     StageState& state = stages_[stage];
     const Params layer_params = state.load.params;
     state.load.params += ends_of(stage);
+    // The stage's mirror is taken to be as large as the stage itself.
+    if (times_.options.schedule == Schedule::dualpipe) state.load.params += Params(state.load.params);
     state.load.largest = largest_of(stage);
     state.sent = stages_[stage].model.shares(context_.overhead.embeddings ? state.load.params : layer_params);
   }

@@ -75,7 +75,7 @@ void Forecaster::time_chunk(const LayoutCandidate& candidate, int position) {
     const Seconds gather = degrees_.zero == 3 ? model.gather(params, chunk.segments) : Seconds{};
     chunk.pass[0] += gather;
     chunk.pass[1] += gather;
-    chunk.pass[times_.options.schedule == Schedule::zero_bubble ? 2 : 1] +=
+    chunk.pass[splits_backward(times_.options.schedule) ? 2 : 1] +=
         model.scatter(params, degrees_.zero == 3 ? chunk.segments : 1);
   }
 }
@@ -113,8 +113,8 @@ Seconds Forecaster::after_passes(const LayoutCandidate& candidate, int stage, Se
   const int tp = candidate.stages[stage].tp;
   const int holders =
       ring_of_stages ? std::min(tp, candidate.stages[(stage + degrees_.pp - 1) % degrees_.pp].tp) : tp;
-  const Seconds send = per.weights * sent.gradients / rate * tp / holders;
-  const Seconds last_sends = per.weights * sent.moments / rate * tp / holders * copies_;
+  const Seconds send = per.sent_gradients * sent.gradients / rate * tp / holders;
+  const Seconds last_sends = per.sent_gradients * sent.moments / rate * tp / holders * copies_;
   const Seconds filling =
       (times_.chunks[stage].pass[0] + times_.chunks[stage].pass[1]) * (degrees_.pp - stage);
   const double sends = std::max<double>(

@@ -13,11 +13,12 @@ BlockRange blocks_of_units(const Model& model, int first, int end) {
 LayerCostCache::LayerCostCache(const Workload& workload, const ParallelOptions& options, int gpus)
     : workload_(&workload), options_(options), gpus_(gpus), slowest_(workload.model->slowest_of(gpus)) {}
 
-const LayerCosts* LayerCostCache::find(int sequences, int tp, int cp, int ep, Recompute recompute) {
+const LayerCosts* LayerCostCache::find(int sequences, int tp, int cp, ExpertSizes ep, Recompute recompute) {
   const auto [entry, added] = known_.try_emplace({sequences, tp, cp, ep, recompute});
   std::optional<LayerCosts>& costs = entry->second;
   if (added) {
-    const PassShape shape{sequences, tp, recompute, options_.sequence_parallel, cp, ep, gpus_};
+    const PassShape shape{sequences, tp, recompute, options_.sequence_parallel, cp, ep.ep, gpus_,
+                          {},        0,  ep.tp};
     const std::optional<Model::Refusal> refusal = workload_->model->refuses(shape);
     if (!refusal) costs = make(shape);
     if (!refusal_) refusal_ = refusal;
@@ -28,7 +29,7 @@ const LayerCosts* LayerCostCache::find(int sequences, int tp, int cp, int ep, Re
 LayerCosts LayerCostCache::make(const PassShape& shape) const {
   const Model& model = *workload_->model;
   const int units = model.layers() + 2;
-  const bool split = options_.schedule == Schedule::zero_bubble;
+  const bool split = splits_backward(options_.schedule);
   PassTimer timer(*workload_);
   LayerCosts costs{shape, timer.costs(shape)};
   for (const Pass::Kind kind : {Pass::Kind::forward, Pass::Kind::backward, Pass::Kind::weights}) {
@@ -39,7 +40,7 @@ LayerCosts LayerCostCache::make(const PassShape& shape) const {
       const PassTime time = timer.time(shape, blocks_of_units(model, unit, unit + 1), kind,
                                        split && kind == Pass::Kind::backward);
       sums[unit + 1] = {sums[unit].compute + time.compute,
-                        sums[unit].traffic + traffic_of(workload_->cluster, shape, time)};
+                        sums[unit].traffic + traffic_of(*workload_, shape, time)};
     }
   }
   const auto footprint = [&](int first, int end) {

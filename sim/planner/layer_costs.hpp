@@ -49,7 +49,7 @@ class LayerCostCache {
   LayerCostCache(const Workload& workload, const ParallelOptions& options, int gpus);
 
   /// Returns the costs of this shape, or null if the model rejects it.
-  const LayerCosts* find(int sequences, int tp, int cp, int ep, Recompute recompute);
+  const LayerCosts* find(int sequences, int tp, int cp, ExpertSizes ep, Recompute recompute);
   /// Returns the factor by which to multiply the cached compute times for a job on `gpus` GPUs. The slowest
   /// GPU sets a job's speed, so a larger job computes more slowly.
   double slowdown(int gpus) const { return workload_->model->slowest_of(gpus) / slowest_; }
@@ -63,7 +63,7 @@ class LayerCostCache {
   ParallelOptions options_;
   int gpus_;
   double slowest_;
-  std::map<std::tuple<int, int, int, int, Recompute>, std::optional<LayerCosts>> known_;
+  std::map<std::tuple<int, int, int, ExpertSizes, Recompute>, std::optional<LayerCosts>> known_;
   std::optional<Model::Refusal> refusal_;
 };
 

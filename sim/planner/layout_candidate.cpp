@@ -45,6 +45,7 @@ void LayoutCandidate::layers_by_chunk(std::vector<int>& layers) const {
 }
 
 ParallelOptions options_of(const ParallelDegrees& degrees, ParallelOptions options) {
+  options.etp = degrees.etp;
   if (degrees.chunks != options.chunks)
     options.schedule = degrees.chunks > 1 ? Schedule::interleaved : Schedule::one_f_one_b;
   options.zero = degrees.zero;

@@ -32,6 +32,9 @@ struct ParallelDegrees {
   int chunks = 1;
   int zero = 0;
   Narrowing narrowing;
+  int etp = 0;
+
+  ExpertSizes experts() const { return {ep, etp}; }
 
   /// Returns the pipeline's length in full-width stages; a narrow stage counts as a fraction.
   double length() const {
@@ -73,7 +76,8 @@ struct LayoutCandidate {
 
 inline bool stages_come_last(const ParallelOptions& options) { return options.order.back() == Axis::pp; }
 
-/// Returns `options` with the cp, chunks and ZeRO stage of `degrees`, and a schedule that suits those chunks.
+/// Returns `options` with the cp, etp, chunks and ZeRO stage of `degrees`, and a schedule that suits those
+/// chunks.
 ParallelOptions options_of(const ParallelDegrees& degrees, ParallelOptions options);
 Layout to_layout(const Workload& workload, const LayoutCandidate& candidate, const ParallelOptions& options);
 

@@ -5,7 +5,7 @@ namespace elsim::planner {
 Bytes ReplicationOverhead::buffers(const BytesPerParam& per, const Shares& own, const Shares& other,
                                    double count) const {
   if (count == 0 || payload != Payload::gradients) return {};
-  if (!runs_forward) return per.weights * (own.gradients + other.gradients * count);
+  if (!runs_forward) return per.sent_gradients * (own.gradients + other.gradients * count);
   return other.replica_bytes(per) * count;
 }
 

@@ -94,8 +94,8 @@ class Search {
                                                   bool same_settings = false) {
     const auto sizes = [&](const ParallelDegrees& of) {
       const int sequences = (context_.workload.training.global_batch - 1) / of.dp;
-      return std::tuple(of.tp, of.cp, of.ep, of.pp, sequences, of.narrowing.tp_of(of.tp), of.narrowing.dp_by,
-                        of.narrowing.in_front);
+      return std::tuple(of.tp, of.cp, of.ep, of.etp, of.pp, sequences, of.narrowing.tp_of(of.tp),
+                        of.narrowing.dp_by, of.narrowing.in_front);
     };
     const auto settings = [](const ParallelDegrees& of) { return std::pair(of.zero, of.micro_batch); };
     return std::ranges::find_if(confirmed_, [&](const Confirmed& other) {

@@ -16,12 +16,14 @@ StageModel::StageModel(const Workload& workload, const ParallelOptions& options,
   const int gpus = width.tp * degrees.cp * width.dp * gaps;
   for (const Part part : parts) {
     if (part == Part::experts && workload.model->experts() == 0) continue;
-    const int ep = part == Part::experts ? degrees.ep : 1;
-    const int peers = width.dp * degrees.cp / ep;
+    const int pieces = part == Part::experts
+                           ? expert_grid(width.tp, degrees.cp, width.dp, degrees.experts()).pieces()
+                           : width.tp;
+    const int peers = width.dp * degrees.cp * width.tp / pieces;
     const int group = zero_ == 0 ? 1 : std::gcd(peers, options.shard_group);
-    const int stride = width.tp * ep * gaps;
+    const int stride = pieces * gaps;
     peers_[static_cast<std::size_t>(part)] = {
-        part, 1.0 / width.tp / ep, ring_over(workload.cluster, {group, stride, first, gpus}),
+        part, 1.0 / pieces, ring_over(workload.cluster, {group, stride, first, gpus}),
         ring_over(workload.cluster, {peers / group, stride * group, first, gpus})};
   }
 }
@@ -75,6 +77,7 @@ Seconds StageModel::sum_across(const Params& params, double count) const {
 
 int in_flight(const ParallelOptions& options, int stages, int stage, int chunk, int microbatches) {
   if (options.schedule == Schedule::gpipe) return microbatches;
+  if (options.schedule == Schedule::dualpipe) return std::min(stages + 1, microbatches);
   if (options.schedule == Schedule::zero_bubble) return std::min(stages, microbatches);
   const int chunks = options.chunks;
   if (chunks == 1) return std::min(stages - stage, microbatches);

@@ -14,7 +14,7 @@ constexpr int most_per_node = 256;
 constexpr Seconds longest_latency{3600};
 constexpr int preset_gpus_per_node = 8;
 
-const Keys generations{"volta", "ampere", "hopper", "blackwell", "cdna3", "unknown"};
+const Keys generations{"volta", "ampere", "hopper", "blackwell", "cdna3", "cdna4", "unknown"};
 const Choices<Billing> billing_words{{"reserved", Billing::reserved}, {"while_up", Billing::while_up}};
 
 /// Returns a section of the cluster, with the GPU preset's values for the keys that it leaves out.
@@ -180,11 +180,11 @@ Cluster read_cluster(const Value& given, Calibration& calibration) {
                           cluster.gpus_per_node, most_gpus);
   }
 
-  cluster.intra_node = read_links(with_gpu_defaults(section, usual, "intra_node"), calibration["nvlink"]);
+  cluster.intra_node = read_links(with_gpu_defaults(section, usual, "intra_node"), calibration.link_efficiency("nvlink"));
   const Value stated = section["inter_node"];
   const Value network =
       stated.replaced(overlay(usual_network(usual, stated, cluster.gpus_per_node), stated.node()));
-  cluster.inter_node = read_links(network, calibration["network"]);
+  cluster.inter_node = read_links(network, calibration.link_efficiency("network"));
   cluster.nics = network["nics"].count(most_per_node);
   cluster.racks = read_racks(section["racks"], cluster.all_nodes());
 

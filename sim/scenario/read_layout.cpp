@@ -3,12 +3,31 @@
 #include <string>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "sim/layout/placement.hpp"
 #include "sim/scenario/sections.hpp"
 
 namespace elsim::scenario {
 namespace {
+
+/// The first three words stand alone, and the others can be listed together.
+const Choices<Recompute> recompute_words{{"none", Recompute::none},
+                                         {"selective", Recompute::selective},
+                                         {"full", Recompute::full},
+                                         {"attention", {Recompute::attention}},
+                                         {"latent", {Recompute::latent}},
+                                         {"norms", {Recompute::norms}},
+                                         {"activation", {Recompute::activation}},
+                                         {"mlp", {Recompute::mlp}},
+                                         {"experts", {Recompute::experts}}};
+constexpr std::size_t lone_words = 3;
+
+Format recompute_format() {
+  return list(
+      either(words(recompute_words), {{"layers", Format::count, required,
+                                       "How many of each stage's first layers are recomputed in full."}}));
+}
 
 /// If the list leaves cp out, cp comes right after tp.
 std::array<Axis, 4> read_order(const Value& list) {
@@ -37,6 +56,7 @@ ParallelOptions read_parallel_options(const Value& section, bool zero_is_open) {
       section["schedule"].otherwise(options.chunks > 1 ? "interleaved" : "1f1b").choice(schedule_words);
   if (options.chunks > 1 && options.schedule != Schedule::interleaved)
     section["schedule"].fail("{} chunks need the interleaved schedule", options.chunks);
+  if (section["etp"]) options.etp = section["etp"].count(1024);
   options.order = read_order(section["order"].or_default());
   return options;
 }
@@ -74,6 +94,36 @@ void note_overridden(const Value& section, std::vector<std::string>& notes) {
 
 }  // namespace
 
+Recompute read_recompute(const Value& value) {
+  if (value.node().is_map()) {
+    value.allow({"layers"});
+    const int layers = value["layers"].count(0, most_layers);
+    return layers > 0 ? Recompute{Recompute::whole_layer, layers} : Recompute::none;
+  }
+  if (!value.node().is_list()) return value.choice(recompute_words);
+  Recompute all;
+  for (const Value& item : value.items())
+    all.modules |=
+        item.choice(Choices<Recompute>(recompute_words.begin() + lone_words, recompute_words.end())).modules;
+  return all;
+}
+
+Keys words_of(Recompute recompute) {
+  Keys all;
+  for (const auto& [word, each] : recompute_words) {
+    if (each.modules == recompute.modules) return {word};
+  }
+  for (const auto& [word, each] : recompute_words | std::views::drop(lone_words)) {
+    if ((each.modules & recompute.modules) != 0) all.push_back(word);
+  }
+  return all;
+}
+
+std::string to_text(Recompute recompute) {
+  return recompute.layers > 0 ? fmt::format("{}-layer", recompute.layers)
+                              : fmt::format("{}", fmt::join(words_of(recompute), "+"));
+}
+
 Key layout_key() {
   const Format stage{
       {"layers", Format::count, required, "The layers of the stage."},
@@ -83,7 +133,7 @@ Key layout_key() {
       {"dp", Format::count, derived("the layout's"),
        "The data-parallel size of the stage. It must divide the widest stage's, and a narrower stage takes "
        "proportionally larger micro-batches."},
-      {"recompute", words(recompute_words), derived("the layout's"), "What the stage recomputes."},
+      {"recompute", recompute_format(), derived("the layout's"), "What the stage recomputes."},
       {"recomputed", list(Format::count), unset, "A 0 or 1 for each of the `operators`."},
       {"operator_tp", list(Format::count), derived("the stage's"),
        "The tp of each of the `operators`, which must divide the stage's. An operator with a smaller tp has "
@@ -101,15 +151,21 @@ Key layout_key() {
            {"pp", Format::count, "1", "The number of pipeline stages."},
            {"dp", Format::count, derived("fills the cluster"), "The data-parallel size."},
            {"ep", Format::count, "1",
-            "The expert-parallel size, which divides dp. Experts are split over tp as well."},
+            "The expert-parallel size. ep x etp must divide the tp x cp x dp GPUs of a stage."},
+           {"etp", Format::count, derived("`tp`"),
+            "The tensor-parallel size of the routed experts, which then have [a grid of their "
+            "own](model.md#experts)."},
            {"zero", Format::count, "0",
-            "The ZeRO stage, from 0 to 3. It shards over dp x cp ranks, and experts over dp x cp / ep."},
+            "The ZeRO stage, from 0 to 3. It shards over dp x cp ranks, and experts over the ranks that hold "
+            "the same ones."},
            {"shard_group", Format::count, derived("all ranks"),
             "For hybrid sharding, how many of those ranks the state is sharded over."},
            {"shard_master", Format::boolean, "true", "Whether ZeRO shards the fp32 master weights."},
            {"micro_batch", Format::count, "1",
             "The sequences in a micro-batch. A batch that does not divide is spread as evenly as possible."},
-           {"recompute", words(recompute_words), "none", "Which activations the backward pass recomputes."},
+           {"recompute", recompute_format(), "none",
+            "Which activations the backward pass [recomputes](model.md#recomputation): a word, a list of "
+            "modules, or a map."},
            {"sequence_parallel", Format::boolean, "true",
             "Whether norms and dropout are split over the tp ranks."},
            {"schedule", words(schedule_words), derived("`1f1b`, or `interleaved` with chunks"),
@@ -136,6 +192,7 @@ void read_layout(const Value& section, planner::JobSpec& spec, std::vector<std::
       section["tp"] || section["pp"] || section["dp"] || section["stages"] || section["pipelines"];
   spec.any_zero = !stated && !section["zero"];
   spec.options = read_parallel_options(section, spec.any_zero);
+  if (section["etp"] && workload.model->experts() == 0) section["etp"].fail("the model has no experts");
   if (stated) {
     Layout layout = read_shape(section, workload, spec.options);
     layout.micro_batch = section["micro_batch"].count(workload.training.global_batch);

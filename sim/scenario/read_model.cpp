@@ -24,6 +24,7 @@ void read_attention(const Value& section, Transformer& shape) {
   } else if (section["global_every"]) {
     section["global_every"].fail("needs a window for the other layers");
   }
+  shape.attention_gate = section["gate"].boolean();
   const Value latent = section["latent"];
   if (!latent) return;
   if (shape.kv_heads != shape.heads)
@@ -62,6 +63,7 @@ Transformer read_transformer(const Value& section) {
   shape.dropout = section["dropout"].otherwise(shape.gated_mlp ? "false" : "true").boolean();
   shape.positions = section["positions"].count(0, longest_sequence);
   shape.norms = section["norms"].count(0, 16);
+  shape.mtp = section["mtp"].count(0, 16);
   shape.qk_norm = section["qk_norm"].boolean();
   for (const Value& item : section["biases"].items()) shape.*item.choice(bias_words) = true;
   return shape;
@@ -91,6 +93,8 @@ Key model_key() {
   const Format attention{
       {"window", Format::count, unset, "A sliding window, in tokens."},
       {"global_every", Format::count, "0", "With a window, every n-th layer still sees the whole sequence."},
+      {"gate", Format::boolean, "false",
+       "Whether a projection of the layer's input gates the attention's output.", Affects::inherited, true},
       {"latent", latent, unset, "Multi-head latent attention."}};
   const Format moe{{"experts", Format::count, required, "The routed experts in a layer."},
                    {"top_k", Format::count, required, "The experts that each token is routed to."},
@@ -123,6 +127,9 @@ Key model_key() {
       {"tied_embeddings", Format::boolean, "false", "Whether the head shares the embedding's weights."},
       {"attention", attention, unset, "Attention other than full causal attention."},
       {"moe", moe, unset, "A mixture of experts."},
+      {"mtp", Format::count, "0",
+       "The layers for multi-token prediction. Each is like the last layer, and runs the head again.",
+       Affects::inherited, true},
       {"dropout", Format::boolean, derived("true unless gated"),
        "Whether there is dropout, whose masks take memory and time."},
       {"positions", Format::count, "0", "The number of learned position embeddings."},
@@ -163,7 +170,7 @@ std::shared_ptr<const Model> read_model(const Value& given, const Workload& work
   const bool named = !given.node().is_map();
   if (named) given.text();
   return analytic_model(read_transformer(named ? section.unrecorded() : section), training, gpu,
-                        calibration.efficiency());
+                        calibration.efficiency(training));
 }
 
 }  // namespace elsim::scenario

@@ -23,7 +23,7 @@ Layout read_rectangle(const Value& section, const Workload& workload, const Para
   Grid grid{section["tp"].count(most_gpus), section["pp"].count(most_gpus)};
   const int filling_dp = cluster.nodes * cluster.gpus_per_node / grid.tp / options.cp / grid.pp;
   grid.dp = section["dp"].otherwise(std::max(filling_dp, 1)).count(most_gpus);
-  grid.recompute = section["recompute"].choice(recompute_words);
+  grid.recompute = read_recompute(section["recompute"]);
   const int most = workload.model->layers() + 2;
   if (grid.pp > most / options.chunks) {
     section[options.chunks > 1 ? "chunks" : "pp"].fail(
@@ -104,7 +104,7 @@ Layout read_stages(const Value& list, const Value& section, const Workload& work
     };
     const int tp = inherited("tp").otherwise("1").count(most_gpus);
     const int dp = (inherits_dp ? inherited("dp") : item["dp"]).otherwise("1").count(most_gpus);
-    pipeline.stages.push_back({{}, tp, dp, inherited("recompute").otherwise("none").choice(recompute_words)});
+    pipeline.stages.push_back({{}, tp, dp, read_recompute(inherited("recompute").otherwise("none"))});
     pipeline.count = std::gcd(pipeline.count, dp);
     gpus += static_cast<double>(tp) * dp * options.cp;
   }

@@ -9,8 +9,15 @@ constexpr int largest_batch = 1 << 24;
 // An fp8 moment has one fp32 scale for each 128 values, which stays on the GPU.
 constexpr Bytes fp8_scales{4.0 / 128};
 
-const Choices<Precision> precision_words{
-    {"fp32", Precision::fp32}, {"bf16", Precision::bf16}, {"fp16", Precision::fp16}, {"fp8", Precision::fp8}};
+const Choices<Precision> precision_words{{"fp32", Precision::fp32},
+                                         {"bf16", Precision::bf16},
+                                         {"fp16", Precision::fp16},
+                                         {"fp8", Precision::fp8},
+                                         {"mxfp8", Precision::mxfp8}};
+const Choices<CudaGraphs> graph_words{
+    {"none", CudaGraphs::none}, {"layers", CudaGraphs::layers}, {"step", CudaGraphs::step}};
+const Choices<bool> dispatcher_words{{"alltoall", false}, {"deepep", true}};
+const Choices<bool> token_words{{"bf16", false}, {"fp8", true}};
 /// For each optimizer, its moments and whether it orthogonalizes its update.
 const Choices<std::pair<Keys, bool>> optimizer_words{
     {"adam", {{"m", "v"}, false}}, {"adamw", {{"m", "v"}, false}}, {"muon", {{"m"}, true}}, {"sgd", {}}};
@@ -47,13 +54,24 @@ Bytes read_optimizer(const Value& given, Optimizer& optimizer) {
 }
 
 /// Mixed precision keeps fp32 master weights beside 16-bit ones, which fp8 training casts on the fly.
-BytesPerParam read_bytes_per_param(const Value& section, Precision precision, Bytes moments) {
+BytesPerParam read_bytes_per_param(const Value& section, Precision precision, Bytes moments,
+                                   bool fp8_weights) {
   const bool mixed = precision != Precision::fp32;
   const auto read = [&](const char* key, double usual, double least) {
     return Bytes{section[key].otherwise(usual).number(least, 64)};
   };
-  return {read("weights", mixed ? 2 : 4, 0.125), read("gradients", mixed ? 2 : 4, 0),
-          read("master", mixed ? 4 : 0, 0), read("moments", moments.value, 0)};
+  const double wide = mixed ? 2 : 4;
+  BytesPerParam per{read("weights", fp8_weights ? 1 : wide, 0.125), read("gradients", wide, 0),
+                    read("master", mixed ? 4 : 0, 0), read("moments", moments.value, 0)};
+  per.sent_gradients = fp8_weights ? Bytes{wide} : per.weights;
+  return per;
+}
+
+Dispatch read_dispatch(const Value& section) {
+  if (!section) return {};
+  return {section["dispatcher"].choice(dispatcher_words), section["overlap"].boolean(),
+          section["precision"].choice(token_words), section["balanced"].boolean(),
+          section["nodes_per_token"] ? section["nodes_per_token"].count(most_gpus) : 0};
 }
 
 }  // namespace
@@ -87,23 +105,42 @@ Key training_key() {
                         "Whether data-parallel traffic overlaps computation."},
                        {"tp", Format::boolean, derived("the framework's"),
                         "Whether tensor-parallel traffic does. It needs sequence parallelism."}};
-  return {"training",
-          {{"seq_len", Format::count, "4096",
-            "The tokens in a sequence, written out: `128k` is refused as ambiguous."},
-           {"global_batch", Format::count, "512", "The sequences in a step."},
-           {"precision", words(precision_words), "bf16",
-            "fp8 applies to the arithmetic of the linear layers; weights and activations stay in 16 bits."},
-           {"bytes_per_param", bytes, unset, "The size of each kind of state, for one parameter."},
-           {"optimizer", either(words(optimizer_words), optimizer), "adamw", "A word or a map."},
-           {"framework", words(frameworks), "megatron-core",
-            "It sets the efficiency of the kernels and the default overlaps."},
-           {"flash_attention", Format::boolean, "true",
-            "Whether attention is one fused kernel that stores no score matrix."},
-           {"overlap", overlap, unset, "Which traffic runs beside computation."},
-           {"step_time", Format::time, unset,
-            "A measured step of the stated layout. All computation is scaled to match it, in every layout."}},
-          unset,
-          "The [settings](#training) that a reconfiguration must not change."};
+  const Format moe{
+      {"dispatcher", words(dispatcher_words), "alltoall",
+       "`alltoall` sends a token to each of its experts. `deepep`, which also stands for HybridEP, sends it "
+       "once to each node and GPU."},
+      {"overlap", Format::boolean, "false", "Whether that traffic runs beside another micro-batch."},
+      {"precision", words(token_words), "bf16", "The type in which tokens travel to the experts."},
+      {"nodes_per_token", Format::count, derived("no limit"), "The most nodes that one token is routed to."},
+      {"balanced", Format::boolean, "false", "Whether routing is forced to be even, as in most benchmarks."}};
+  constexpr Affects same = Affects::inherited;
+  return {
+      "training",
+      {{"seq_len", Format::count, "4096",
+        "The tokens in a sequence, written out: `128k` is refused as ambiguous."},
+       {"global_batch", Format::count, "512", "The sequences in a step."},
+       {"precision", words(precision_words), "bf16",
+        "`fp8` and `mxfp8` apply to the arithmetic of the linear layers, and to the inputs that those keep."},
+       {"fp8_weights", Format::boolean, "false", "Whether weights are kept and gathered in fp8.", same, true},
+       {"moe", moe, unset, "How tokens reach their [experts](model.md#experts)."},
+       {"cuda_graphs", words(graph_words), "none",
+        "What is replayed as a graph, so that the [host](model.md#the-host) need not launch its kernels.",
+        same, true},
+       {"compile", Format::boolean, "false", "Whether a compiler fuses the kernels, as `torch.compile` does.",
+        same, true},
+       {"chunked_loss", Format::boolean, "false",
+        "Whether the loss is computed for a few tokens at a time, so that no logits are kept.", same, true},
+       {"bytes_per_param", bytes, unset, "The size of each kind of state, for one parameter."},
+       {"optimizer", either(words(optimizer_words), optimizer), "adamw", "A word or a map."},
+       {"framework", words(frameworks), "megatron-core",
+        "It sets the efficiency of the kernels and the default overlaps."},
+       {"flash_attention", Format::boolean, "true",
+        "Whether attention is one fused kernel that stores no score matrix."},
+       {"overlap", overlap, unset, "Which traffic runs beside computation."},
+       {"step_time", Format::time, unset,
+        "A measured step of the stated layout. All computation is scaled to match it, in every layout."}},
+      unset,
+      "The [settings](#training) that a reconfiguration must not change."};
 }
 
 Training read_training(const Value& section, const Gpu& gpu, Calibration& calibration) {
@@ -111,12 +148,18 @@ Training read_training(const Value& section, const Gpu& gpu, Calibration& calibr
   training.seq_len = read_size(section["seq_len"], longest_sequence);
   training.global_batch = read_size(section["global_batch"], largest_batch);
   training.precision = section["precision"].choice(precision_words);
-  if (training.precision == Precision::fp8 && gpu.fp8_flops == 0)
+  if (is_fp8(training.precision) && gpu.fp8_flops == 0)
     section["precision"].fail("this GPU has no fp8; use bf16 or fp16");
 
   const Bytes moments = read_optimizer(section["optimizer"], training.optimizer);
   const Value bytes = section["bytes_per_param"];
-  training.bytes_per_param = read_bytes_per_param(bytes, training.precision, moments);
+  const bool fp8_weights = section["fp8_weights"].boolean();
+  if (fp8_weights && !is_fp8(training.precision)) section["fp8_weights"].fail("needs precision fp8 or mxfp8");
+  training.bytes_per_param = read_bytes_per_param(bytes, training.precision, moments, fp8_weights);
+  training.moe = read_dispatch(section["moe"]);
+  training.cuda_graphs = section["cuda_graphs"].choice(graph_words);
+  training.compile = section["compile"].boolean();
+  training.chunked_loss = section["chunked_loss"].boolean();
   if (const Bytes offloaded = training.optimizer.offloaded; training.bytes_per_param.moments < offloaded)
     bytes["moments"].fail("is less than the {} bytes that the optimizer offloads", offloaded.value);
   training.flash_attention = section["flash_attention"].boolean();

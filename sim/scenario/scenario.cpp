@@ -39,6 +39,7 @@ const Key& scenario_key() {
                 cluster_key(),
                 training_key(),
                 layout_key(),
+                calibration_key(),
                 until_key(),
                 failures_key(),
                 events_key(),
@@ -73,12 +74,14 @@ Scenario read_scenario(Node document, const std::filesystem::path& file,
   scenario.name = read_name(name ? name : name.replaced(file_name));
 
   Workload& workload = scenario.job.workload;
-  Calibration calibration{constants};
+  Calibration calibration{constants, read_calibration(root["calibration"], scenario.notes)};
+  workload.compute_scale = calibration.factor("compute");
   workload.cluster = read_cluster(root["cluster"], calibration);
   workload.training = read_training(root["training"], workload.cluster.gpu, calibration);
   workload.model = read_model(root["model"], workload, calibration, scenario.notes);
   read_layout(root["layout"], scenario.job, scenario.notes);
   check_step(root, scenario.job);
+  note_framework_rules(calibration.framework, root, scenario.job, scenario.notes);
   const int gpus = workload.cluster.nodes * workload.cluster.gpus_per_node;
   if (const std::optional<Layout>& layout = scenario.job.layout; layout && layout->gpus() < gpus)
     scenario.notes.push_back(

@@ -38,12 +38,19 @@ inline constexpr int longest_sequence = 1 << 26;
 inline constexpr int most_layers = 4096;
 inline constexpr int most_gpus = 1 << 20;
 
-inline const Choices<Recompute> recompute_words{
-    {"none", Recompute::none}, {"selective", Recompute::selective}, {"full", Recompute::full}};
+/// Adds a note for each rule of the framework that the stated layout or the training's settings break.
+void note_framework_rules(const std::string& framework, const Value& root, const planner::JobSpec& spec,
+                          std::vector<std::string>& notes);
+Recompute read_recompute(const Value& value);
+/// Returns the word or the modules that a scenario gives for it, leaving out any count of layers.
+Keys words_of(Recompute recompute);
+/// Describes it for a table: "full", "norms+activation" or "4-layer".
+std::string to_text(Recompute recompute);
 inline const Choices<Schedule> schedule_words{{"1f1b", Schedule::one_f_one_b},
                                               {"gpipe", Schedule::gpipe},
                                               {"interleaved", Schedule::interleaved},
-                                              {"zero-bubble", Schedule::zero_bubble}};
+                                              {"zero-bubble", Schedule::zero_bubble},
+                                              {"dualpipe", Schedule::dualpipe}};
 inline const Choices<Axis> axis_words{{"tp", Axis::tp}, {"cp", Axis::cp}, {"dp", Axis::dp}, {"pp", Axis::pp}};
 
 }  // namespace elsim::scenario

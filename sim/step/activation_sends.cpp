@@ -25,12 +25,16 @@ class Sender {
     const Worker& from = worker_class_.lead();
     const bool forward = pass.kind == Pass::Kind::forward;
     // This is the number of the receiving chunk, in the order in which a forward pass visits the chunks.
-    const int position = pass.chunk * at_.length + at_.index + (forward ? 1 : -1);
-    if (pass.kind == Pass::Kind::weights || position < 0 || position == at_.length * chunks_) return;
-    const int stage = at_.first + position % at_.length;
+    const Layout& layout = placement_.layout();
+    const bool goes_up = layout.is_bidirectional() && pass.chunk == 1;
+    const int position =
+        (goes_up ? at_.length - 1 - at_.index : pass.chunk * at_.length + at_.index) + (forward ? 1 : -1);
+    if (pass.kind == Pass::Kind::weights || position < 0 || position == at_.length * layout.options.chunks)
+      return;
+    const int stage = goes_up ? at_.last() - position : at_.first + position % at_.length;
     if (stage == from.stage || !worker_class_.runs(pass.microbatch)) return;
-    const Pass next{pass.kind, pass.microbatch, position / at_.length};
-    const BlockRange blocks = placement_.layout().stage(from.stage).chunks[pass.chunk];
+    const Pass next{pass.kind, pass.microbatch, goes_up ? 1 : position / at_.length};
+    const BlockRange blocks = chunks_[pass.chunk];
     graph_.owner = worker_class_.owner(pass);
     for (int lane = from.first_lane; lane < from.end_lane;) {
       const Worker& to = placement_.worker_in_lane(lane, stage);
@@ -70,7 +74,7 @@ class Sender {
     if (const Interconnect& links = is_near ? cluster.intra_node : cluster.inter_node; !links.by_size.empty())
       graph_.tasks[last_send_].time = links.latency_of(bytes / streams);
     graph_.order(last_send_, receiver.passes.at(next).start);
-    if (chunks_ > 1) return;
+    if (chunks_.size() > 1) return;
     // If a pass has several senders, their messages arrive one after another.
     Span& arrival = arrivals->at(next);
     graph_.order(std::exchange(arrival.end, last_send_), last_send_);
@@ -94,7 +98,7 @@ class Sender {
   const WorkerClass& worker_class_;
   Arrivals& arrivals_;
   Position at_ = placement_.layout().position(worker_class_.lead().stage);
-  int chunks_ = placement_.layout().options.chunks;
+  std::vector<BlockRange> chunks_ = placement_.layout().chunks_of(worker_class_.lead().stage);
   /// The shape that `size_of` used last. It is kept until the number of sequences changes.
   PassShape shape_{.sequences = 0};
   /// For each receiver, the index of the route to it and its entry in `arrivals_`.

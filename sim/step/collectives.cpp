@@ -6,11 +6,19 @@
 namespace elsim::inline step {
 namespace {
 
-/// Adds the groups' streams to the route, and returns the number of streams that each rank sends on.
-int add_groups(Route& route, const Fabric& fabric, const Groups& groups, Traffic traffic) {
+/// Adds the groups' streams to the route, and returns the number of its channels.
+int add_groups(Route& route, const Fabric& fabric, const Groups& groups, Traffic traffic,
+               const Routing& routing) {
   if (traffic == Traffic::ep) {
-    for (const std::vector<Place>& group : groups) route += fabric.all_to_all(group);
-    return static_cast<int>(groups.front().size()) - 1;
+    // DeepEP's shares are no multiples of one rank's part, so they are rounded to finer streams.
+    const int ranks = static_cast<int>(groups.front().size());
+    const int channels = routing.dispatch.deepep ? 256 : ranks;
+    const auto streams = [&](int together) {
+      const Fanout fanout = routing.fanout(ranks, together);
+      return std::pair<int, int>(std::lround(fanout.near * channels), std::lround(fanout.far * channels));
+    };
+    for (const std::vector<Place>& group : groups) route += fabric.all_to_all(group, streams);
+    return channels;
   }
   const Rings rings = fabric.rings(groups);
   route += rings.route;
@@ -33,7 +41,8 @@ Seconds idle_time(Collective collective, int ranks, Bytes tensor, Bandwidth rate
 }
 
 Communicator::Communicator(TaskGraph& graph, const Fabric& fabric, const RouteName& name, int ranks,
-                           Traffic traffic, const std::function<std::vector<PipelineGroups>()>& members)
+                           Traffic traffic, const std::function<std::vector<PipelineGroups>()>& members,
+                           const Routing& routing)
     : graph_(&graph), traffic_(traffic), ranks_(ranks), rate_{std::numeric_limits<double>::infinity()} {
   if (ranks_ == 1) return;
   wire_ = graph.wire(name, [&](Route& route) {
@@ -42,7 +51,7 @@ Communicator::Communicator(TaskGraph& graph, const Fabric& fabric, const RouteNa
     if (traffic != Traffic::dp && std::ranges::none_of(all, spans)) return 0;
     int streams = 0;
     for (const PipelineGroups& member : all) {
-      const auto join = [&] { streams = add_groups(route, fabric, member.groups, traffic); };
+      const auto join = [&] { streams = add_groups(route, fabric, member.groups, traffic, routing); };
       if (member.pipeline >= 0) {
         graph.add_member(route, member.pipeline, join);
       } else {
@@ -60,9 +69,9 @@ Communicator::Communicator(TaskGraph& graph, const Fabric& fabric, const RouteNa
 TaskId Communicator::add(Collective collective, Bytes tensor, std::initializer_list<TaskId> after,
                          double count) const {
   if (ranks_ == 1 || tensor == Bytes{}) return graph_->add({}, after);
-  const TaskId task =
-      graph_->send(traffic_, wire_.route, bytes_of(collective, ranks_, tensor) / wire_.channels, after,
-                   rounds_of(collective, ranks_) * count);
+  const Bytes sent = collective == Collective::all_to_all ? tensor : bytes_of(collective, ranks_, tensor);
+  const TaskId task = graph_->send(traffic_, wire_.route, sent / wire_.channels, after,
+                                   rounds_of(collective, ranks_) * count);
   graph_->tasks[task].tensor = tensor;
   return task;
 }

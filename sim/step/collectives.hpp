@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "sim/cluster/fabric.hpp"
+#include "sim/step/routing.hpp"
 #include "sim/step/task_graph.hpp"
 
 namespace elsim::inline step {
@@ -42,7 +43,7 @@ class Communicator {
   /// `members` is called only if the graph has no route called `name` yet. Groups with ep traffic use
   /// all-to-all routes, and all others use rings.
   Communicator(TaskGraph& graph, const Fabric& fabric, const RouteName& name, int ranks, Traffic traffic,
-               const std::function<std::vector<PipelineGroups>()>& members);
+               const std::function<std::vector<PipelineGroups>()>& members, const Routing& routing = {});
 
   /// Whether the collectives are simulated as flows. tp, cp and ep traffic that stays on the intra-node links
   /// is not: its time is added to the pass instead.

@@ -47,6 +47,7 @@ StepStart resume_point(const Placement& placement, const ReplicationPlan& replic
       if (const Worker* worker = placement.worker_on({node, gpu})) hit.insert(placement.index(*worker));
     }
   }
+  if (layout.is_bidirectional()) return {};  // Its stages complete the micro-batches in different orders.
   const auto is_gone = [&](Place gpu) {
     return std::ranges::binary_search(replication.runs_forward ? emptied : replaced, gpu.node);
   };

@@ -38,7 +38,7 @@ TaskId send_gradients(TaskGraph& graph, const StepSpec& spec, const WorkerClass&
 /// micro-batch's backward pass.
 TaskId add_refetches(TaskGraph& graph, const StepSpec& spec, const std::vector<StageTasks>& stages) {
   const Layout& layout = spec.placement.layout();
-  const Pass last{Pass::Kind::backward, layout.microbatches() - 1, layout.options.chunks - 1};
+  const Pass last = first_backward(layout, layout.microbatches() - 1);
   const TaskId all = graph.add(Task{});
   for (const int index : spec.start.refetch) {
     const Worker& worker = spec.placement.workers()[spec.replication.copies[index].worker];

@@ -7,10 +7,10 @@
 namespace elsim::inline step {
 namespace {
 
-/// Adds the exchange of a tied embedding's gradient between the first and the last stage of a pipeline.
-void add_tied_sum(TaskGraph& graph, const Placement& placement, int last, std::vector<TaskId>& reduced) {
+/// Adds the exchange of the gradients of the parameters that two stages of a pipeline both hold.
+void add_pair_sum(TaskGraph& graph, const Placement& placement, int first, int last, const Params& params,
+                  std::vector<TaskId>& reduced) {
   const Workload& workload = placement.workload();
-  const int first = placement.layout().position(last).first;
   const auto connect = [&](Route& all) {
     for (int replica = 0; replica < placement.replicas(last); ++replica) {
       const Worker& head = placement.worker(replica, last);
@@ -22,8 +22,8 @@ void add_tied_sum(TaskGraph& graph, const Placement& placement, int last, std::v
   };
   const int route = graph.wire({RouteName::Role::tied, {last}}, connect).route;
   const double gpus = placement.replicas(last) * static_cast<double>(placement.worker(0, last).gpus.size());
-  const Bytes each = workload.training.bytes_per_param.gradients *
-                     shares_of(placement.layout(), last, workload.model->params({0, 1})).gradients;
+  const Bytes each =
+      workload.training.bytes_per_param.gradients * shares_of(placement.layout(), last, params).gradients;
   graph.owner = {last};
   reduced[first] = reduced[last] = graph.send(
       Traffic::pp, route, 2 * each * gpus / graph.routes[route].streams, {reduced[first], reduced[last]}, 2);
@@ -85,8 +85,12 @@ void add_sums_over_entries(TaskGraph& graph, const Placement& placement, std::ve
 
 void add_gradient_sums(TaskGraph& graph, const Placement& placement, std::vector<TaskId>& reduced) {
   for (int stage = 0; stage < placement.stages(); ++stage) {
-    if (borrows_embedding(*placement.workload().model, placement.layout(), stage))
-      add_tied_sum(graph, placement, stage, reduced);
+    const Model& model = *placement.workload().model;
+    const Layout& layout = placement.layout();
+    if (borrows_embedding(model, layout, stage))
+      add_pair_sum(graph, placement, layout.position(stage).first, stage, model.params({0, 1}), reduced);
+    if (layout.is_bidirectional() && layout.mirror(stage) < stage)
+      add_pair_sum(graph, placement, layout.mirror(stage), stage, held_params(model, layout, stage), reduced);
   }
   if (placement.layout().pipelines.size() > 1) add_sums_over_entries(graph, placement, reduced);
 }

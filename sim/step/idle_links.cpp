@@ -48,7 +48,14 @@ Wire ring_over(const Cluster& cluster, const Spread& spread) {
           cluster.inter_node.latency * outside + inside.latency * (1 - outside)};
 }
 
-Wire all_to_all_over(const Cluster& cluster, const Spread& spread) {
+Wire all_to_all_over(const Cluster& cluster, const Spread& spread, const Routing& routing) {
+  if (spread.ranks == 1) return {};
+  // The rate is that at which a plain all-to-all would have to send, to take as long.
+  const double plain = (spread.ranks - 1.0) / spread.ranks;
+  if (!leaves_nvlink_domain(cluster, spread)) {
+    return {spread.ranks, cluster.intra_node.rate() * plain / routing.fanout(spread.ranks, spread.ranks).near,
+            cluster.intra_node.latency};
+  }
   const auto share_leaving = [&](int size) {
     return (spread.ranks - std::clamp(size / spread.stride, 1, spread.ranks - 1)) / (spread.ranks - 1.0);
   };
@@ -56,6 +63,10 @@ Wire all_to_all_over(const Cluster& cluster, const Spread& spread) {
   const int rack = gpus_per_rack(cluster);
   Bandwidth rate = network_rate(cluster, domain, 0) / share_leaving(domain);
   if (leaves_block(spread, rack)) rate = std::min(rate, network_rate(cluster, 1, rack) / share_leaving(rack));
+  const int together = std::clamp(domain / spread.stride, 1, spread.ranks - 1);
+  const Fanout fanout = routing.fanout(spread.ranks, together);
+  rate = rate * Routing{}.fanout(spread.ranks, together).far / fanout.far;
+  if (fanout.near > 0) rate = std::min(rate, cluster.intra_node.rate() * plain / fanout.near);
   return {spread.ranks, rate, cluster.inter_node.latency};
 }
 

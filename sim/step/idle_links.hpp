@@ -30,7 +30,8 @@ struct Wire {
 
 bool leaves_nvlink_domain(const Cluster& cluster, const Spread& spread);
 Wire ring_over(const Cluster& cluster, const Spread& spread);
-Wire all_to_all_over(const Cluster& cluster, const Spread& spread);
+/// The spread may also stay inside one NVLink domain.
+Wire all_to_all_over(const Cluster& cluster, const Spread& spread, const Routing& routing);
 /// Returns the connection that each of `gpus` consecutive GPUs gets when it sends to the GPU `distance` ranks
 /// further on. All senders and receivers lie within ranks [first, end).
 Wire line_between(const Cluster& cluster, int first, int end, int gpus, int distance);

@@ -4,18 +4,31 @@
 
 namespace elsim::inline step {
 
-Seconds traffic_of(const Cluster& cluster, const PassShape& shape, const PassTime& time) {
+namespace {
+
+/// Returns the time of all-to-alls on idle links. An ep group of unknown stride is taken to span whole
+/// replicas.
+Seconds routing_time(const Workload& workload, const PassShape& shape, const Exchange& exchange,
+                     bool stays_inside) {
+  const int stride = shape.etp > 0 ? shape.etp : shape.tp * shape.cp;
+  const Spread spread{shape.ep, stride, 0, stays_inside ? 1 : shape.ep * stride};
+  return all_to_all_over(workload.cluster, spread, routing_of(workload))
+      .time(Collective::all_to_all, exchange.tensor, exchange.count);
+}
+
+}  // namespace
+
+Seconds traffic_of(const Workload& workload, const PassShape& shape, const PassTime& time) {
+  const Cluster& cluster = workload.cluster;
   const auto added = [&](const Exchange& exchange, Seconds inlined, Collective collective, int ranks,
                          int stride) {
     const Spread spread{ranks, stride, 0, ranks * stride};
     if (!leaves_nvlink_domain(cluster, spread)) return inlined;
-    const Wire wire =
-        collective == Collective::all_to_all ? all_to_all_over(cluster, spread) : ring_over(cluster, spread);
-    return exchange.exposed(wire.time(collective, exchange.tensor, exchange.count));
+    return exchange.exposed(ring_over(cluster, spread).time(collective, exchange.tensor, exchange.count));
   };
   return added(time.tp, time.inlined.tp, Collective::all_reduce, shape.tp, 1) +
          added(time.cp, time.inlined.cp, Collective::all_gather, shape.cp, shape.tp) +
-         added(time.ep, time.inlined.ep, Collective::all_to_all, shape.ep, shape.tp * shape.cp);
+         time.ep.exposed(routing_time(workload, shape, time.ep, false));
 }
 
 const std::vector<BlockCost>& PassTimer::costs(const PassShape& shape) {
@@ -41,8 +54,9 @@ void PassTimer::add(PassTime& total, const PassShape& shape, const PassCost& cos
   const double hidden =
       kept_speed * (overlaps ? 1 - 1.0 / shape.tp : cost.hidden_all_reduces / std::max(cost.all_reduces, 1));
   const Bytes reduced = activation * cost.all_reduces;
-  total.inlined.tp += exchange(total.tp, Collective::all_reduce, shape.tp,
-                               {cost.all_reduces, reduced, reduced * hidden, cost.matmul * scale * hidden});
+  total.inlined.tp +=
+      exchange(total.tp, Collective::all_reduce, shape.tp,
+               {1.0 * cost.all_reduces, reduced, reduced * hidden, cost.matmul * scale * hidden});
 
   // Ring attention works on one rank's keys and values while the next rank's are in transit.
   const Bytes gathered = cost.cp_bytes * shape.cp;
@@ -50,7 +64,12 @@ void PassTimer::add(PassTime& total, const PassShape& shape, const PassCost& cos
   total.inlined.cp += exchange(total.cp, Collective::all_gather, shape.cp,
                                {1, gathered, gathered * kept_speed, beside * kept_speed});
 
-  total.inlined.ep += exchange(total.ep, Collective::all_to_all, shape.ep, {cost.all_to_alls, cost.ep_bytes});
+  if (shape.ep == 1 || cost.ep_bytes == Bytes{}) return;
+  const double overlapped = workload_->training.moe.overlap ? workload_->model->expert_overlap() : 0;
+  const Exchange routed{cost.all_to_alls, cost.ep_bytes, cost.ep_bytes * overlapped,
+                        overlapped > 0 ? cost.compute * scale : Seconds{}};
+  exchange(total.ep, Collective::all_to_all, shape.ep, routed);
+  total.inlined.ep += routed.exposed(routing_time(*workload_, shape, routed, true));
 }
 
 PassTime PassTimer::time(const PassShape& shape, BlockRange blocks, Pass::Kind kind, bool split) {
@@ -76,7 +95,7 @@ Seconds PassTimer::through_stage(const Layout& layout, int stage, const PassShap
   Seconds total;
   for (const BlockRange chunk : layout.stage(stage).chunks) {
     const PassTime pass = time(shape, chunk, kind);
-    total += pass.compute + traffic_of(workload_->cluster, shape, pass);
+    total += pass.compute + traffic_of(*workload_, shape, pass);
   }
   return total;
 }

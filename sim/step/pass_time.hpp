@@ -13,7 +13,7 @@ namespace elsim::inline step {
 
 /// The collectives of one kind in a pass: their number and the total size of their tensors.
 struct Exchange {
-  int count = 0;
+  double count = 0;
   Bytes tensor;
   Bytes hidden;    // The part of `tensor` that may be sent while the GPU computes.
   Seconds beside;  // The duration of the computation that `hidden` can overlap.
@@ -34,7 +34,7 @@ struct PassTime {
 
 /// Returns the time that tp, cp and ep traffic adds to a pass on idle links, whether it stays inside nodes or
 /// crosses the network.
-Seconds traffic_of(const Cluster& cluster, const PassShape& shape, const PassTime& time);
+Seconds traffic_of(const Workload& workload, const PassShape& shape, const PassTime& time);
 
 /// Computes the times of passes, and caches the model's costs for each shape.
 class PassTimer {

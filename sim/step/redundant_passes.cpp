@@ -25,11 +25,11 @@ void add_redundant_passes(StepGraph& step, const StepSpec& spec, const std::vect
       step.busy += task.time * worker_class.gpu_count();
     };
     for (int microbatch = spec.start.microbatch; microbatch < layout.microbatches(); ++microbatch) {
-      const Pass forward{Pass::Kind::forward, microbatch};
+      const Pass forward{Pass::Kind::forward, microbatch, layout.is_bidirectional() ? microbatch % 2 : 0};
       graph.owner = worker_class.owner(forward);
       add(timer.through_stage(layout, source.stage, placement.shape(source, microbatch), forward.kind),
           worker_class.passes.at(forward).end,
-          worker_class.passes.at({Pass::Kind::backward, microbatch, layout.options.chunks - 1}).start);
+          worker_class.passes.at(first_backward(layout, microbatch)).start);
     }
     // Like a holder that keeps its copy in host memory, this holder applies the previous step's gradient
     // during this step.

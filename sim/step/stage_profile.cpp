@@ -20,13 +20,14 @@ PassTotals passes_of_step(const Placement& placement, PassTimer& timer, const Wo
   for (int microbatch = 0; microbatch < placement.layout().microbatches(); ++microbatch)
     ++microbatches[placement.sequences(worker.first_lane, worker.end_lane, microbatch)];
   PassTotals totals;
-  for (const auto& [sequences, count] : microbatches) {
+  for (const auto& [sequences, all] : microbatches) {
     PassShape shape = placement.layout().shape(worker.stage, sequences);
     if (!recomputes) shape.recompute = Recompute::none;
     for (OperatorChoice& choice : shape.operators) choice.recomputed &= recomputes;
-    for (const BlockRange chunk : placement.layout().stage(worker.stage).chunks) {
+    const double count = all * (placement.layout().is_bidirectional() ? 0.5 : 1);
+    for (const BlockRange chunk : placement.layout().chunks_of(worker.stage)) {
       const PassTime pass = timer.time(shape, chunk, kind);
-      totals.time += (pass.compute + traffic_of(placement.workload().cluster, shape, pass)) * count;
+      totals.time += (pass.compute + traffic_of(placement.workload(), shape, pass)) * count;
       for (std::size_t i = 0; const Exchange& each : {pass.tp, pass.cp, pass.ep}) {
         totals.exchanges[i].count += each.count * count;
         totals.exchanges[i++].tensor += each.tensor * count;

@@ -21,16 +21,25 @@ std::vector<Communicator::PipelineGroups> tp_or_cp_groups(const WorkerClass& wor
   return members;
 }
 
-/// Returns the stage's ep groups. Each consists of the GPUs with the same rank in `ep` consecutive replicas.
+/// Returns the stage's ep groups. The GPUs of one group hold different experts.
 Groups ep_groups(const Placement& placement, int stage) {
-  const int ep = placement.layout().ep;
-  const std::size_t gpus = placement.worker(0, stage).gpus.size();
-  Groups groups(placement.replicas(stage) / ep * gpus);
-  for (int replica = 0; replica < placement.replicas(stage); ++replica) {
-    for (std::size_t rank = 0; rank < gpus; ++rank)
-      groups[replica / ep * gpus + rank].push_back(placement.worker(replica, stage).gpus[rank]);
+  const PartGrid grid = grid_of(placement.layout(), stage, Part::experts);
+  Groups groups(placement.replicas(stage) * placement.worker(0, stage).gpus.size() / grid.ep);
+  for (int replica = 0, gpu = 0; replica < placement.replicas(stage); ++replica) {
+    for (const Place place : placement.worker(replica, stage).gpus) {
+      groups[grid.peer(gpu) * grid.tp + gpu % grid.tp].push_back(place);
+      ++gpu;
+    }
   }
   return groups;
+}
+
+/// Returns the ZeRO stage whose collectives the stage runs, which is 0 if there are no other ranks to shard
+/// over.
+int zero_of(const Placement& placement, int stage) {
+  const Layout& layout = placement.layout();
+  if (sharding_of(layout, stage, Part::dense).group == 1) return 0;
+  return keeps_stage_whole(*placement.workload().model, layout, stage) ? 1 : layout.options.zero;
 }
 
 }  // namespace
@@ -40,15 +49,16 @@ StageTasks::StageTasks(StepGraph& step, const StepSpec& spec, PassTimer& timer, 
       placement_(&spec.placement),
       timer_(&timer),
       stage_(stage),
-      zero_(sharding_of(placement_->layout(), stage, Part::dense).group > 1
-                ? placement_->layout().options.zero
-                : 0),
+      zero_(zero_of(spec.placement, stage)),
       overlaps_(sharding_of(placement_->layout(), stage, Part::dense).peers > 1 &&
                 placement_->workload().training.overlap_dp),
       dp_(step.graph, spec.placement, stage),
-      ep_(step.graph, placement_->fabric(), {RouteName::Role::ep, {stage}}, placement_->layout().ep,
+      ep_(
+          step.graph, placement_->fabric(), {RouteName::Role::ep, {stage}}, placement_->layout().ep,
           Traffic::ep,
-          [&] { return std::vector<Communicator::PipelineGroups>{{-1, ep_groups(spec.placement, stage)}}; }) {
+          [&] { return std::vector<Communicator::PipelineGroups>{{-1, ep_groups(spec.placement, stage)}}; },
+          routing_of(placement_->workload())),
+      completed_(spec.start.microbatch) {
   const Placement& placement = spec.placement;
   const int first = spec.start.microbatch;
   // A replica with a smaller batch still takes part in every collective, with passes that take no time.
@@ -101,12 +111,14 @@ void StageTasks::form_worker_classes(const StepSpec& spec) {
 void StageTasks::add_pass(Pass pass, int first, int end) {
   const bool forward = pass.kind == Pass::Kind::forward;
   const bool closes = pass.kind == closing_pass(placement_->layout());
-  const bool final = pass.microbatch + 1 == end;
+  // Under DualPipe a chunk runs only every second micro-batch.
+  const int directions = placement_->layout().is_bidirectional() ? 2 : 1;
+  const bool final = pass.microbatch + directions >= end;
   // With overlap, ZeRO 1 and 2 gather the weights from the last update during the step's first forward pass.
   const bool gathers = zero_ == 3 ? pass.kind != Pass::Kind::weights
-                                  : zero_ > 0 && overlaps_ && forward && pass.microbatch == first;
+                                  : zero_ > 0 && overlaps_ && forward && pass.microbatch < first + directions;
   const bool reduces = closes && (zero_ >= 2 || (final && overlaps_));
-  const BlockRange chunk = placement_->layout().stage(stage_).chunks[pass.chunk];
+  const BlockRange chunk = chunks_[pass.chunk];
   const auto add = [&](BlockRange blocks) {
     step_->graph.owner = worker_classes_.front().owner(pass);
     add_segment(pass, blocks, gathers ? add_gather(params_of(blocks)) : no_task);
@@ -118,11 +130,12 @@ void StageTasks::add_pass(Pass pass, int first, int end) {
   } else {
     add(chunk);
   }
-  if (!closes || pass.chunk != 0) return;
+  if (!closes || (pass.chunk != 0 && directions == 1)) return;
   for (std::size_t i = 0; i < worker_classes_.size(); ++i) {
-    worker_classes_[i].accumulations[pass.microbatch].done = reduces ? reduced_ : streams_[i].last;
-    streams_[i].accumulated = pass.microbatch;
+    worker_classes_[i].accumulations[completed_].done = reduces ? reduced_ : streams_[i].last;
+    streams_[i].accumulated = completed_;
   }
+  ++completed_;
 }
 
 /// Splits a chunk into buckets of whole layers, in the order in which the pass runs them. Each bucket gets
@@ -163,6 +176,7 @@ const PassTime& StageTasks::time_of(const Worker& worker, Pass pass, BlockRange 
 
 void StageTasks::add_segment(Pass pass, BlockRange blocks, TaskId weights) {
   Exchange routed;
+  std::vector<TaskId> gates;
   for (std::size_t i = 0; i < worker_classes_.size(); ++i) {
     WorkerClass& worker_class = worker_classes_[i];
     KernelStream& stream = streams_[i];
@@ -170,7 +184,10 @@ void StageTasks::add_segment(Pass pass, BlockRange blocks, TaskId weights) {
     step_->graph.owner = worker_class.owner(pass);
     const PassTime& time = time_of(worker_class.lead(), pass, blocks);
     if (time.ep.tensor > routed.tensor) routed = time.ep;
-    const Span span = add_compute(worker_class, stream, time, weights);
+    const bool overlaps = ep_.is_flow() && time.ep.hidden > Bytes{};
+    if (overlaps) gates.push_back(step_->graph.add({}, {stream.last, weights}));
+    Span span = add_compute(worker_class, stream, time, overlaps ? gates.back() : weights);
+    if (overlaps) span.start = gates.back();
     Span& whole = worker_class.passes.at(pass);
     whole = {whole.start == no_task ? span.start : whole.start, span.end};
     if (stream.accumulated >= 0)
@@ -178,9 +195,17 @@ void StageTasks::add_segment(Pass pass, BlockRange blocks, TaskId weights) {
     stream.before_last = std::exchange(stream.last, span.end);
   }
   beside_ = {};
-  if (!ep_.is_flow() || routed.count == 0) return;
+  if (ep_.is_flow() && routed.count > 0) add_expert_traffic(pass, routed, gates);
+}
+
+void StageTasks::add_expert_traffic(Pass pass, const Exchange& routed, const std::vector<TaskId>& gates) {
   step_->graph.owner = worker_classes_.front().owner(pass);
-  const TaskId exchange = ep_.add(Collective::all_to_all, routed.tensor, {}, routed.count);
+  const auto part = [&](double share, TaskId after) {
+    return ep_.add(Collective::all_to_all, routed.tensor * share, {after}, routed.count * share);
+  };
+  const TaskId hidden = gates.empty() ? no_task : part(routed.hidden_share(), no_task);
+  for (const TaskId gate : gates) step_->graph.order(gate, hidden);
+  const TaskId exchange = part(1 - routed.hidden_share(), hidden);
   for (std::size_t i = 0; i < worker_classes_.size(); ++i) {
     if (!worker_classes_[i].runs(pass.microbatch)) continue;
     step_->graph.order(streams_[i].last, exchange);
@@ -203,7 +228,7 @@ Span StageTasks::add_compute(const WorkerClass& worker_class, const KernelStream
       unless_flow(stream.cp.is_flow(), Traffic::cp, time.inlined.cp,
                   bytes_of(Collective::all_gather, layout.options.cp, time.cp.tensor)),
       unless_flow(ep_.is_flow(), Traffic::ep, time.inlined.ep,
-                  bytes_of(Collective::all_to_all, layout.ep, time.ep.tensor)),
+                  time.ep.tensor * routing_of(placement_->workload()).fanout(layout.ep, layout.ep).near),
       std::min(beside_, time.compute) * placement_->workload().model->interference()};
   const Seconds compute = time.compute / worker_class.speed;
   step_->busy += (compute + inlined.without(std::nullopt)) * worker_class.gpu_count();

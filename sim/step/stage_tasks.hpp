@@ -42,6 +42,9 @@ class StageTasks {
   void form_worker_classes(const StepSpec& spec);
   void add_pass(Pass pass, int first, int end);
   void add_segment(Pass pass, BlockRange blocks, TaskId weights);
+  /// Adds the all-to-alls of the segment that was added last. `gates` are the tasks that its computation
+  /// follows.
+  void add_expert_traffic(Pass pass, const Exchange& routed, const std::vector<TaskId>& gates);
   Span add_compute(const WorkerClass& worker_class, const KernelStream& stream, const PassTime& time,
                    TaskId weights);
   /// Adds the optimizer update of one worker class, with the PCIe transfers of any offloaded moments, and
@@ -69,6 +72,8 @@ class StageTasks {
   std::vector<KernelStream> streams_;
   Seconds beside_;  // Duration of the dp traffic that overlaps the next computation.
   TaskId reduced_ = no_task;
+  std::vector<BlockRange> chunks_ = placement_->layout().chunks_of(stage_);
+  int completed_ = 0;  // The micro-batches that have been added to the gradient.
 };
 
 // The following functions connect the stages' tasks into a whole step. Each is defined in the file of its

@@ -75,7 +75,8 @@ struct RouteName {
 struct Wiring {
   struct Wire {
     int route = -1;    // Index into `routes`, or -1 if the traffic needs no flow.
-    int channels = 1;  // Number of streams that each rank of a collective sends on.
+    int channels = 1;  // Number of streams that each rank of a ring sends on, or that carry all of an
+                       // all-to-all's tensor.
   };
   /// One pipeline's part of a folded route: the entries [first, end) of the route's links.
   struct Member {

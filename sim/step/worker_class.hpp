@@ -18,7 +18,7 @@ template <class T>
 class ByPass {
  public:
   explicit ByPass(const Layout& layout)
-      : chunks_(layout.options.chunks), all_(kinds * chunks_ * layout.microbatches()) {}
+      : chunks_(layout.chunks_per_stage()), all_(kinds * chunks_ * layout.microbatches()) {}
 
   T& at(Pass pass) { return all_[index(pass)]; }
   const T& at(Pass pass) const { return all_[index(pass)]; }
@@ -51,7 +51,7 @@ struct WorkerClass {
   int device = -1;
   double speed = 1;
   ByPass<Span> passes;
-  std::vector<Accumulation> accumulations;  // Indexed by micro-batch.
+  std::vector<Accumulation> accumulations;  // In the order in which the micro-batches are completed.
 
   const Worker& lead() const { return *workers.front(); }
   double gpu_count() const { return static_cast<double>(workers.size() * lead().gpus.size()); }

@@ -8,14 +8,12 @@ namespace {
 /// Groups the stage's GPUs that run the same parameters and have the same `key(peer)`, which must be less
 /// than `keys`.
 template <class Key>
-Groups groups_of(const Placement& placement, int stage, int ep, int keys, Key key) {
-  const int tp = placement.layout().stage(stage).tp;
-  Groups groups(static_cast<std::size_t>(ep) * tp * keys);
-  for (int replica = 0; replica < placement.replicas(stage); ++replica) {
-    const Worker& worker = placement.worker(replica, stage);
-    for (int rank = 0; rank < std::ssize(worker.gpus); ++rank) {
-      const int peer = replica / ep * placement.layout().options.cp + rank / tp;
-      groups[(replica % ep * tp + rank % tp) * keys + key(peer)].push_back(worker.gpus[rank]);
+Groups groups_of(const Placement& placement, int stage, PartGrid grid, int keys, Key key) {
+  Groups groups(static_cast<std::size_t>(grid.pieces()) * keys);
+  for (int replica = 0, gpu = 0; replica < placement.replicas(stage); ++replica) {
+    for (const Place place : placement.worker(replica, stage).gpus) {
+      groups[grid.piece(gpu) * keys + key(grid.peer(gpu))].push_back(place);
+      ++gpu;
     }
   }
   return groups;
@@ -32,18 +30,18 @@ ZeroCollectives::ZeroCollectives(TaskGraph& graph, const Placement& placement, i
     reduction_ = Collective::all_reduce;
   for (const Part part : parts) {
     if (part == Part::experts && placement.workload().model->experts() == 0) continue;
-    const int ep = part == Part::experts ? layout.ep : 1;
+    const PartGrid grid = grid_of(layout, stage, part);
     const Sharding sharding = sharding_of(layout, stage, part);
     const int group = sharding.group;
     const auto peers = [&](int level, int ranks, auto key) {
       const auto all = [&] {
         return std::vector<Communicator::PipelineGroups>{
-            {-1, groups_of(placement, stage, ep, sharding.peers / ranks, key)}};
+            {-1, groups_of(placement, stage, grid, sharding.peers / ranks, key)}};
       };
       const RouteName name{RouteName::Role::dp, {stage, static_cast<int>(part), level}};
       return Communicator(graph, placement.fabric(), name, ranks, Traffic::dp, all);
     };
-    peers_.push_back({part, group, 1.0 / ep / layout.stage(stage).tp,
+    peers_.push_back({part, group, 1.0 / grid.pieces(),
                       peers(0, group, [&](int peer) { return peer / group; }),
                       peers(1, sharding.peers / group, [&](int peer) { return peer % group; })});
   }

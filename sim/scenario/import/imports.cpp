@@ -2,6 +2,8 @@
 
 #include <optional>
 
+#include "sim/base/input_error.hpp"
+
 namespace elsim::scenario {
 namespace {
 
@@ -29,6 +31,15 @@ void expand_imports(Node& scenario, const fs::path& folder, std::vector<std::str
     Node& failures = *scenario.find("failures");
     const std::string path = fs::absolute(*file).lexically_normal();
     failures.set("trace", {.kind = Node::Kind::scalar, .text = path, .origin = failures.origin});
+  }
+  if (const Node* named = scenario.find("calibration"); named != nullptr && named->is_scalar()) {
+    const fs::path file = folder / named->text;
+    if (std::error_code ignored; !fs::exists(file, ignored))
+      Value(scenario)["calibration"].fail("there is no file " + file.string());
+    // The file is what `elsim calibrate` prints, with or without its first line.
+    const Node block = load_yaml(file);
+    if (!block.is_map()) fail_at(file, "expected the calibration that 'elsim calibrate' prints");
+    scenario.set("calibration", block.find("calibration") != nullptr ? *block.find("calibration") : block);
   }
   if (const auto file = take_path(scenario, "model", "hf_config", folder))
     scenario = overlay(import_hugging_face(*file, notes).root(), scenario);
