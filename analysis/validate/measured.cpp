@@ -114,8 +114,9 @@ scenario::Keys unknown_columns(const scenario::Value& row) {
 
 }  // namespace
 
-scenario::Scenario read_run(const Measurement& measurement, const scenario::Constants& constants) {
-  scenario::Scenario scenario = scenario::read_scenario(measurement.scenario, "measured", {}, constants);
+scenario::Scenario read_run(const Measurement& measurement, const scenario::Constants& constants,
+                            const std::vector<scenario::Override>& changes) {
+  scenario::Scenario scenario = scenario::read_scenario(measurement.scenario, "measured", changes, constants);
   if (!scenario.job.layout) scenario::Value(measurement.scenario).fail("expected the run's tp, pp and dp");
   return scenario;
 }
@@ -128,7 +129,7 @@ std::vector<Measurement> read_measurements(const std::string& csv, const std::st
     notes.push_back(fmt::format("{}: these columns are not read: {}", name, fmt::join(unknown, ", ")));
   std::set<std::string> said;
   for (const Measurement& measurement : all) {
-    for (const std::string& note : read_run(measurement, scenario::fitted_constants()).notes) {
+    for (const std::string& note : read_run(measurement).notes) {
       if (said.insert(note).second) notes.push_back(measurement.scenario.origin + ": " + note);
     }
   }
@@ -142,8 +143,9 @@ std::vector<Measurement> published_measurements() {
   return all;
 }
 
-double predict(const Measurement& measurement, const scenario::Constants& constants) {
-  const scenario::Scenario scenario = read_run(measurement, constants);
+double predict(const Measurement& measurement, const scenario::Constants& constants,
+               const std::vector<scenario::Override>& changes) {
+  const scenario::Scenario scenario = read_run(measurement, constants, changes);
   const Placement placement(scenario.job.workload, scenario.job.layout.value_or(Layout{}));
   if (measurement.of == Of::step_time)
     return to_seconds(StepSimulator(placement, {}, Fidelity::jump).step().duration).value;

@@ -30,10 +30,13 @@ std::vector<Measurement> read_measurements(const std::string& csv, const std::st
 /// Returns the step times and the memory figures in presets/measured.
 std::vector<Measurement> published_measurements();
 
-scenario::Scenario read_run(const Measurement& measurement, const scenario::Constants& constants);
+scenario::Scenario read_run(const Measurement& measurement,
+                            const scenario::Constants& constants = scenario::fitted_constants(),
+                            const std::vector<scenario::Override>& changes = {});
 
 /// Returns elsim's prediction of the measurement, in the same unit.
 double predict(const Measurement& measurement,
-               const scenario::Constants& constants = scenario::fitted_constants());
+               const scenario::Constants& constants = scenario::fitted_constants(),
+               const std::vector<scenario::Override>& changes = {});
 
 }  // namespace elsim::validate

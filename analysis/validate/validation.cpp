@@ -4,6 +4,8 @@
 #include <cmath>
 #include <map>
 
+#include "sim/layout/memory.hpp"
+
 namespace elsim::validate {
 namespace {
 
@@ -15,10 +17,26 @@ void add_error(ErrorSummary& summary, double error, std::optional<double> held_o
   if (held_out) summary.held_out = std::lerp(summary.held_out.value_or(0), *held_out, weight);
 }
 
+void add_run(Validation& validation, const Measurement& run, double error, std::optional<double> held_out) {
+  const planner::JobSpec job = read_run(run).job;
+  const Placement placement(job.workload, job.layout.value_or(Layout{}));
+  if (run.is_complete && memory_shortage(job.workload.cluster, memory_by_stage(placement, {})))
+    validation.said_not_to_fit.push_back(run.id);
+  if (validation.groups.empty()) return;
+  add_error(validation.groups[run.is_recent ? 1 : 0], error, held_out);
+  // The fit keeps a left-out error only for a whole source, and sources mix dense models with experts.
+  if (run.is_recent && job.workload.model->experts() > 0) add_error(validation.groups[2], error, {});
+}
+
 }  // namespace
 
 Validation validate(const std::vector<Measurement>& measurements, bool fitted_on) {
   Validation validation;
+  if (fitted_on) {
+    validation.groups = {{"earlier runs"}, {"recent runs"}, {"recent runs with experts"}};
+    const scenario::Constants& constants = scenario::fitted_constants();
+    validation.calibrated = {constants.at("calibrated.all_factors"), constants.at("calibrated.one_factor")};
+  }
   for (const Measurement& measurement : measurements) {
     const bool timed = measurement.of == Measurement::Of::step_time;
     ValidationSection& memory =
@@ -34,6 +52,7 @@ Validation validate(const std::vector<Measurement>& measurements, bool fitted_on
     if (source == section.sources.end()) source = section.sources.insert(source, {measurement.source});
     add_error(*source, error, held_out);
     add_error(section.all, error, held_out);
+    if (timed) add_run(validation, measurement, error, held_out);
   }
   return validation;
 }

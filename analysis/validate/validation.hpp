@@ -53,8 +53,19 @@ struct RecoveryValidation {
 };
 RecoveryValidation validate_recoveries();
 
+/// The errors on a site's other runs after calibrating on three of them.
+struct CalibratedErrors {
+  double all_factors = 0;
+  double one_factor = 0;  // if all times are only scaled alike
+};
+
 struct Validation {
   ValidationSection step_time;
+  std::vector<ErrorSummary>
+      groups;  // of step times: the earlier runs, the recent ones, and those with experts
+  std::optional<CalibratedErrors> calibrated;
+  /// The runs that elsim says do not fit in memory, although their scenarios say all that they used.
+  std::vector<std::string> said_not_to_fit;
   ValidationSection memory;
   ValidationSection memory_formulas;
   std::optional<RecoveryValidation> measured_recoveries;

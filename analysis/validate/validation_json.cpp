@@ -68,9 +68,18 @@ std::string validation_json(const Validation& validation) {
                         {"error", check.error()},
                         {"tolerance", output::or_null(check.tolerance)}});
   }
+  output::Json step_time = section_json(validation.step_time, "_s");
+  step_time["groups"] = output::Json::array();
+  for (const ErrorSummary& group : validation.groups) {
+    step_time["groups"].push_back({{"group", group.source}});
+    step_time["groups"].back().update(errors_json(group));
+  }
+  step_time["said_not_to_fit"] = validation.said_not_to_fit;
+  if (const std::optional<CalibratedErrors>& errors = validation.calibrated)
+    step_time["calibrated"] = {{"mean_error", errors->all_factors}, {"one_factor_error", errors->one_factor}};
   return output::json_text(
       {{"version", scenario::format_version},
-       {"step_time", section_json(validation.step_time, "_s")},
+       {"step_time", step_time},
        {"memory", section_json(validation.memory, "_bytes")},
        {"memory_formulas", section_json(validation.memory_formulas, "_bytes")},
        {"measured_recoveries",

@@ -1,6 +1,7 @@
 // Builds the terminal output of `elsim validate`.
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "analysis/output/table.hpp"
 #include "analysis/validate/validation.hpp"
@@ -16,13 +17,29 @@ output::TableRow error_row(const std::string& name, const ErrorSummary& errors) 
   return row;
 }
 
-std::string section_table(const std::string& title, const ValidationSection& section) {
+std::string section_table(const std::string& title, const ValidationSection& section,
+                          const std::vector<ErrorSummary>& groups = {}) {
   if (section.predictions.empty()) return "";
   std::vector<output::TableRow> rows{{title, "figures", "mean error", "bias", "worst"}};
   if (section.all.held_out) rows.front().emplace_back("left out of the fit");
   for (const ErrorSummary& source : section.sources) rows.push_back(error_row(source.source, source));
+  for (const ErrorSummary& group : groups) rows.push_back(error_row(group.source, group));
   if (section.sources.size() > 1) rows.push_back(error_row("all", section.all));
   return output::format_table(rows) + "\n";
+}
+
+std::string step_remarks(const Validation& validation) {
+  std::string text;
+  if (const std::optional<CalibratedErrors>& errors = validation.calibrated) {
+    text = fmt::format(
+        "After calibrating on three runs, a site's other runs are off by {:.1f}% ({:.1f}% with one "
+        "factor).\n",
+        100 * errors->all_factors, 100 * errors->one_factor);
+  }
+  if (!validation.said_not_to_fit.empty())
+    text += fmt::format("elsim says that these runs do not fit in memory:\n  {}\n",
+                        fmt::join(validation.said_not_to_fit, "\n  "));
+  return text.empty() ? "" : text + '\n';
 }
 
 std::string factors_table(const std::optional<RecoveryValidation>& validation) {
@@ -52,8 +69,8 @@ std::string recovery_table(const std::vector<RecoveryCheck>& checks) {
 }  // namespace
 
 std::string validation_tables(const Validation& validation) {
-  std::string text = section_table("step time", validation.step_time) +
-                     section_table("memory, measured", validation.memory) +
+  std::string text = section_table("step time", validation.step_time, validation.groups) +
+                     step_remarks(validation) + section_table("memory, measured", validation.memory) +
                      section_table("memory, formulas", validation.memory_formulas) +
                      factors_table(validation.measured_recoveries) + recovery_table(validation.recovery);
   text.pop_back();

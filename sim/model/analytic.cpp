@@ -100,7 +100,10 @@ class AnalyticModel final : public Model {
     const double copied =
         training_.precision == Precision::fp16 ? occupancy.updated_params : occupancy.params;
     const bool copies = efficiency_.copies_gradients && training_.bytes_per_param.gradients < fp32;
-    return efficiency_.runtime_memory + occupancy.gathered + occupancy.workspace +
+    // The gathered weights are those of two layers, so a layer's gradient and its copy take 1.5 times as
+    // much.
+    const Bytes buffers = occupancy.gathered * (efficiency_.reduces_layers_in_fp32 ? 2.5 : 1);
+    return efficiency_.runtime_memory + buffers + occupancy.workspace +
            (occupancy.activations + occupancy.workspace) * efficiency_.allocator_slack +
            fp32 * (copies ? copied : 0);
   }

@@ -27,18 +27,20 @@ Seconds Kernels::stream(Bytes moved) const {
   return launch + moved / (gpu_.memory_bandwidth * memory_efficiency);
 }
 
-Seconds Kernels::product(double m, double k, double n, double count, double peak) const {
+Seconds Kernels::product(double m, double k, double n, double count, double peak, double ramp) const {
   // Tiles run in waves, and on average half of the last wave is idle. Each tile also has a start-up cost
   // (`ramp`), which matters most when the inner dimension is short.
   const double padded_output = count * m * n + tile * gpu_.multiprocessors / 2;
-  const Seconds arithmetic{2 * padded_output * (k + efficiency_.ramp) / (peak * efficiency_.matmul)};
+  const Seconds arithmetic{2 * padded_output * (k + ramp) / (peak * efficiency_.matmul)};
   return std::max(launch + arithmetic, stream(element_ * count * (m * k + k * n + m * n)));
 }
 
-Seconds Kernels::linear(double m, double k, double n, double count, double efficiency) const {
-  if (linear_flops_ == flops_) return product(m, k, n, count, flops_ * efficiency);
+Seconds Kernels::linear(double m, double k, double n, double count, bool is_expert) const {
+  const double peak = linear_flops_ * (is_expert ? efficiency_.expert_matmul : 1);
+  const double ramp = efficiency_.ramp + (is_expert ? efficiency_.expert_ramp : 0);
+  if (linear_flops_ == flops_) return product(m, k, n, count, peak, ramp);
   // The cast writes a plain and a transposed copy.
-  return product(m, k, n, count, linear_flops_ * efficiency * efficiency_.fp8_matmul) +
+  return product(m, k, n, count, peak * efficiency_.fp8_matmul, ramp) +
          stream((element_ + Bytes{2}) * count * m * k * efficiency_.fp8_cast);
 }
 

@@ -9,6 +9,10 @@ namespace {
 
 // Flash attention's backward pass does five matrix products to the forward pass's two.
 constexpr double flash_backward_ratio = 2.5;
+// Flash attention works on tiles of this many keys, and on average half of a query's last tile is masked.
+constexpr double attention_tile = 128;
+// The width of a key and a value together, for which the efficiency of flash attention is stated.
+constexpr double usual_head_dims = 256;
 // A chunked loss holds the logits of this share of the tokens at a time.
 constexpr double loss_chunk = 1.0 / 8;
 // A token in fp8 has one fp32 scale for each 128 values.
@@ -47,13 +51,12 @@ double Operators::inner_width(int index) const {
                               : shape_.ffn;
 }
 
-Operators::Work Operators::linears(const std::vector<Matrix>& matrices, double rows,
-                                   double efficiency) const {
+Operators::Work Operators::linears(const std::vector<Matrix>& matrices, double rows, bool is_expert) const {
   Work work;
   for (const auto& [in, out, count] : matrices) {
-    work = work + Work{kernels_.linear(rows, in, out, count, efficiency),
-                       kernels_.linear(rows, out, in, count, efficiency),
-                       kernels_.linear(in, rows, out, count, efficiency)};
+    work = work + Work{kernels_.linear(rows, in, out, count, is_expert),
+                       kernels_.linear(rows, out, in, count, is_expert),
+                       kernels_.linear(in, rows, out, count, is_expert)};
   }
   return work;
 }
@@ -70,7 +73,10 @@ Operators::Work Operators::attention(int index) const {
     // Masked tiles are skipped: a token sees half the sequence on average, or at most its window.
     const double window = shape_.is_windowed(index) ? std::min<double>(shape_.window, length) : length;
     const double seen = window * (1 - window / (2 * length));
-    const double flops = 2 * tokens_ * seen * heads * (shape_.key_dim() + shape_.value_dim());
+    // Softmax takes the same time for a score however narrow the head is, so narrow heads are less efficient.
+    const double dims =
+        std::lerp(shape_.key_dim() + shape_.value_dim(), usual_head_dims, efficiency_.softmax_dims);
+    const double flops = 2 * tokens_ * (seen + attention_tile / 2) * heads * dims;
     return {kernels_.flash_attention(flops), kernels_.flash_attention(flash_backward_ratio * flops), {}};
   }
   const double rows = length / pass_.cp;
@@ -89,10 +95,10 @@ Operators::Work Operators::mlp_linears(int index) const {
   const double own_experts = static_cast<double>(moe.experts) / pass_.ep;
   const Matrix router{static_cast<double>(shape_.hidden), static_cast<double>(moe.experts)};
   const double arriving = tokens_ / pass_.tp * pass_.expert_tp() * moe.top_k;
-  const Work work = linears({router}, tokens_ / pass_.tp) +
-                    linears(shape_.mlp_matrices(moe.expert_ffn, pass_.expert_tp(), own_experts),
-                            arriving / own_experts * (training_.moe.balanced ? 1 : efficiency_.expert_load),
-                            efficiency_.expert_matmul);
+  const Work work =
+      linears({router}, tokens_ / pass_.tp) +
+      linears(shape_.mlp_matrices(moe.expert_ffn, pass_.expert_tp(), own_experts),
+              arriving / own_experts * (training_.moe.balanced ? 1 : efficiency_.expert_load), true);
   const double shared = static_cast<double>(moe.shared_experts) * moe.expert_ffn;
   return moe.shared_experts == 0 ? work : work + linears(shape_.mlp_matrices(shared, pass_.tp), tokens_);
 }
@@ -103,13 +109,11 @@ Operators::Work Operators::activation_function(int index) const {
   return pointwise(wide + narrow, 2 * wide + narrow);
 }
 
-/// Tokens are permuted for the experts, which see them at their full width, and before an all-to-all also for
-/// that. Each permutation is undone afterwards.
+/// Tokens are permuted for the experts, which see them at their full width, and are put back afterwards.
 Operators::Work Operators::permutations(int index) const {
   if (!shape_.is_moe(index)) return {};
   const Bytes for_experts = sliced(shape_.hidden) * shape_.moe.top_k * pass_.expert_tp();
-  const Seconds each = kernels_.stream(2 * (for_experts + (training_.moe.deepep ? Bytes{} : routed())) *
-                                       efficiency_.permutation);
+  const Seconds each = kernels_.stream(2 * for_experts * efficiency_.permutation);
   return {2 * each, 2 * each};
 }
 
@@ -118,7 +122,8 @@ Operators::Work Operators::layer_pointwise(int index) const {
   const Bytes qkv = sliced(shape_.heads * shape_.key_dim() + shape_.kv_width());
   // A model without rotary embeddings has transposes in their place, which are given the same cost.
   const Work rotary = pointwise(2 * qkv, 2 * qkv);
-  return norm() + norm() + sum + sum + rotary + activation_function(index) + permutations(index);
+  const Work qk_norms = shape_.qk_norm ? pointwise(2 * qkv, 4 * qkv) : Work{};
+  return norm() + norm() + sum + sum + rotary + qk_norms + activation_function(index) + permutations(index);
 }
 
 Seconds Operators::recomputed(int index, Recompute recompute) const {
@@ -209,7 +214,7 @@ BlockCost Operators::head(Recompute recompute) const {
   const Work matmuls{kernels_.matmul(tokens_, width, words), kernels_.matmul(tokens_, words, width),
                      kernels_.matmul(width, tokens_, words)};
   // A compiled or a chunked loss never writes its logits in fp32.
-  const bool fuses = training_.compile || training_.chunked_loss;
+  const bool fuses = training_.compile || training_.chunked_loss || efficiency_.has_loss_kernel;
   const Work all = matmuls + (fuses ? pointwise(logits, logits) : pointwise(4 * logits, 2 * logits));
   const Bytes held = training_.chunked_loss ? logits * loss_chunk : logits;
   const BlockCost one{.forward = {.compute = all.forward, .matmul = matmuls.forward},
@@ -218,7 +223,7 @@ BlockCost Operators::head(Recompute recompute) const {
                                    .weight_gradient = all.weight_gradient,
                                    .all_reduces = 1},
                       .kept = 2 * residual() + (training_.chunked_loss ? Bytes{} : held / (fuses ? 2 : 1)),
-                      .working = held / 2};
+                      .working = efficiency_.has_loss_kernel && !training_.chunked_loss ? Bytes{} : held / 2};
   BlockCost total = one;
   // Each further prediction embeds the next tokens, merges them with the hidden state, and runs a layer and
   // the head.

@@ -36,7 +36,7 @@ class Operators {
     }
   };
 
-  Work linears(const std::vector<Matrix>& matrices, double rows, double efficiency = 1) const;
+  Work linears(const std::vector<Matrix>& matrices, double rows, bool is_expert = false) const;
   Work pointwise(Bytes forward, Bytes backward) const;
   Work attention(int index) const;
   Work mlp_linears(int index) const;

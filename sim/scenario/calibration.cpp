@@ -39,8 +39,8 @@ Constants read_calibration(const Value& section, std::vector<std::string>& notes
   Keys runs;
   for (const Value& name : section["from"].items()) runs.push_back(name.text());
   for (const SiteFactor& factor : site_factors()) site[factor.name] = section[factor.name].number(0.05, 20);
-  notes.push_back(runs.empty() ? "the times use the scenario's calibration"
-                               : fmt::format("the times use the calibration from {}", fmt::join(runs, ", ")));
+  notes.push_back(runs.empty() ? fmt::format("{} that the scenario gives", calibration_note)
+                               : fmt::format("{} from {}", calibration_note, fmt::join(runs, ", ")));
   return site;
 }
 
@@ -55,35 +55,40 @@ double Calibration::operator[](const std::string& name) const {
 }
 
 Efficiency Calibration::efficiency(const Training& training) const {
-  const Calibration& value = *this;
-  // Only the newer attention kernels use what Hopper and later GPUs added, and compiled code is taken to have
-  // them.
-  const bool has_old_attention =
-      framework != "megatron-core" && !training.compile && generation != "volta" && generation != "ampere";
-  const double pointwise = training.compile ? value["compiled_pointwise"] : value["pointwise"];
-  return {.matmul = value["matmul"],
-          .attention =
-              value["attention"] * (has_old_attention ? value["old_attention"] : 1) / factor("attention"),
-          .fp8_matmul = value["fp8_matmul"],
-          .fp8_cast =
-              value[training.precision == Precision::mxfp8 ? "mxfp8_cast" : "fp8_cast"] * factor("pointwise"),
-          .ramp = value["ramp"],
-          .pointwise = pointwise * factor("pointwise"),
-          .softmax = value["softmax"] * factor("pointwise"),
-          .expert_load = value["expert_load"],
-          .expert_matmul = value["expert_matmul"] / factor("experts"),
-          .permutation = value["permutation"] * factor("experts"),
-          .expert_overlap = value["expert_overlap"],
-          .spread = value["spread"],
-          .host = Seconds{value["host_ms"] * 1e-3 * factor("host") / factor("compute")},
-          .host_experts = Seconds{value["host_experts_ms"] * 1e-3 * factor("host") / factor("compute")},
-          .interference = value["interference"],
-          .runtime_memory = Bytes{value["runtime_gb"] * 1e9},
-          .allocator_slack = value["allocator_slack"],
-          .copies_gradients = framework == "megatron-lm" || framework == "megatron-deepspeed",
-          .hides_input_gradients = framework == "megatron-lm" || framework == "megatron-core",
-          .scatters_gradients = framework != "megatron-deepspeed",
-          .shards_between_microbatches = framework != "fsdp"};
+  // A stack that has DeepEP is recent, and is taken to have the same fused kernels as Megatron Core.
+  const Calibration value{constants, site, generation, training.moe.deepep ? "megatron-core" : framework};
+  // The other frameworks run attention kernels that predate Hopper, and leave part of it unused.
+  const bool has_old_attention = value.framework != "megatron-core" && generation == "hopper";
+  const double pointwise = value[training.compile ? "compiled_pointwise" : "pointwise"];
+  return {
+      .matmul = value["matmul"],
+      .attention =
+          value["attention"] * (has_old_attention ? value["old_attention"] : 1) / factor("attention"),
+      .softmax_dims = value["softmax_dims"],
+      .fp8_matmul = value["fp8_matmul"],
+      .fp8_cast =
+          value[training.precision == Precision::mxfp8 ? "mxfp8_cast" : "fp8_cast"] * factor("pointwise"),
+      .ramp = value["ramp"],
+      .pointwise = pointwise * factor("pointwise"),
+      .softmax = value["softmax"] * factor("pointwise"),
+      .expert_load = value["expert_load"],
+      .expert_matmul = 1 / factor("experts"),
+      .expert_ramp = value["expert_ramp"],
+      .permutation = value[training.moe.deepep ? "deepep_sorting" : "alltoall_sorting"] * factor("experts"),
+      .expert_overlap = value["expert_overlap"],
+      .spread = value["spread"],
+      .host = Seconds{value["host_ms"] * 1e-3 * factor("host") / factor("compute")},
+      .host_experts = Seconds{value["host_experts_ms"] * 1e-3 * factor("host") / factor("compute")},
+      .interference = value["interference"],
+      .runtime_memory = Bytes{value["runtime_gb"] * 1e9},
+      .allocator_slack = value["allocator_slack"],
+
+      .has_loss_kernel = framework == "megatron-core" && is_fp8(training.precision),
+      .reduces_layers_in_fp32 = framework == "fsdp",
+      .copies_gradients = framework == "megatron-lm" || framework == "megatron-deepspeed",
+      .hides_input_gradients = framework == "megatron-lm" || framework == "megatron-core",
+      .scatters_gradients = framework != "megatron-deepspeed",
+      .shards_between_microbatches = framework != "fsdp"};
 }
 
 std::vector<std::string> Calibration::notes(const Training& training) const {

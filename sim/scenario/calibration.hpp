@@ -38,6 +38,9 @@ struct Calibration {
   std::vector<std::string> notes(const Training& training) const;
 };
 
+/// The start of the note that says which calibration a result used.
+inline constexpr const char* calibration_note = "the times use the calibration";
+
 Key calibration_key();
 /// Reads the site's factors, and adds a note that says which calibration is used.
 Constants read_calibration(const Value& section, std::vector<std::string>& notes);
