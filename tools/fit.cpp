@@ -89,7 +89,7 @@ constexpr double smallest_error = 0.015;
 constexpr double prior_weight = 0.12;
 // Korthikanti et al. document their whole setup and report times, not throughputs, so their runs get more
 // weight.
-constexpr double best_documented_weight = 2;
+constexpr double best_documented_weight = 3;
 constexpr double difference_step = 0.05;
 
 const Index unknowns = std::ssize(constants);

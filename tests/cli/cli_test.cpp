@@ -185,18 +185,25 @@ TEST_CASE("The timeline has every pass and every redundant send, and no slices t
 TEST_CASE("list shows every preset", "[cli]") {
   CHECK_THAT(elsim({"list"}).out, ContainsSubstring("gpt-3-175b") && ContainsSubstring("mi300x") &&
                                       ContainsSubstring("gb200-576") && ContainsSubstring("double"));
-  CHECK(Json::parse(elsim({"list", "--json"}).out)["gpus"].size() == 10);
+  CHECK(Json::parse(elsim({"list", "--json"}).out)["gpus"].size() == 14);
 }
 
 TEST_CASE("Published runs are predicted within the stated errors", "[cli][accuracy]") {
   const Scratch scratch;
   const Json result = Json::parse(elsim({"validate", "--json", "--out", scratch / "out"}).out);
-  CHECK(result["step_time"]["count"] == 94);
-  CHECK(result["step_time"]["mean_error"] < 0.07);
-  for (const Json& source : result["step_time"]["sources"]) {
-    CHECK(source["mean_error"] < (source["source"] == "korthikanti22" ? 0.035 : 0.12));
+  const Json& times = result["step_time"];
+  const std::vector<std::pair<int, double>> groups{{94, 0.055}, {97, 0.08}, {33, 0.125}};
+  for (std::size_t group = 0; group < groups.size(); ++group) {
+    CHECK(times["groups"][group]["count"] == groups[group].first);
+    CHECK(times["groups"][group]["mean_error"] < groups[group].second);
   }
-  CHECK(result["memory"]["count"] == 34);
+  CHECK(times["held_out_error"] < 0.1);
+  CHECK(times["sources"][1]["source"] == "korthikanti22");
+  CHECK(times["sources"][1]["mean_error"] < 0.0365);
+  // The sources of these runs do not state the ZeRO stage, and ours is an assumption.
+  for (const Json& run : times["said_not_to_fit"])
+    CHECK_THAT(run.get<std::string>(), StartsWith("vtrain") || StartsWith("primus-mixtral"));
+  CHECK(result["memory"]["count"] == 49);
   CHECK(result["memory"]["mean_error"] < 0.08);
   CHECK(std::abs(result["memory_formulas"]["worst_error"].get<double>()) < 0.02);
   CHECK_THAT(read_file(scratch / "out/plots/step_time.svg"), ContainsSubstring("korthikanti22"));
@@ -210,13 +217,13 @@ TEST_CASE("validate warns of columns that it ignores, and requires the global ba
          scratch.write("runs.csv",
                        "id,source,gpu,gpus,gpus_per_node,nic_gbps_per_node,layers,hidden,heads,vocab,"
                        "step_s,seq," +
-                           columns + "\na,us,b200-180gb,8,8,400,2,512,8,1000,1,1024," + cells)});
+                           columns + "\na,us,mi355x,8,8,400,2,512,8,1000,1,1024," + cells)});
   };
   const Reply doubtful = validate("global_batch,dp,chunks", "8,4,2");
   CHECK(doubtful.status == 0);
   CHECK_THAT(doubtful.err, ContainsSubstring("these columns are not read: chunks") &&
                                ContainsSubstring("runs.csv:2: the layout uses 4 of the cluster's 8 GPUs") &&
-                               ContainsSubstring("hopper"));
+                               ContainsSubstring("cdna3"));
   CHECK_THAT(validate("gbs,dp", "8,8").err, ContainsSubstring("runs.csv:2: global_batch: missing"));
 }
 

@@ -44,8 +44,9 @@ TEST_CASE("The time categories sum to the elapsed time, and only `degraded` is e
 
 TEST_CASE("Jumping gives the recoveries of simulating every step, and its steps and goodput within 0.1%",
           "[property]") {
-  for (int seed = 0; seed < seeds(80); ++seed) {
-    const Sets sets = random_scenario(seed);
+  const bool has_experts = GENERATE(false, true);
+  for (int seed = 0; seed < seeds(has_experts ? 30 : 80); ++seed) {
+    const Sets sets = has_experts ? random_expert_scenario(seed) : random_scenario(seed);
     CAPTURE(seed, sets);
     const scenario::Scenario scenario = plain(sets);
     const job::Outcome jumped = run_of(scenario, Fidelity::jump);

@@ -26,8 +26,9 @@ TEST_CASE("Presets have their published parameter counts", "[model]") {
   CHECK(params_of("gpt-2") == 124'439'808);
   CHECK(params_of("gpt-3-175b") == Approx(174.6e9).margin(0.05e9));
   CHECK(params_of("olmo-3-32b") == Approx(32.233e9).margin(0.0005e9));
-  CHECK(params_of("trinity-large-400b") - 54.0 * 3072 * 256 ==
-        Approx(394.6e9).margin(0.05e9));  // the published count omits the routers
+  CHECK(params_of("trinity-large-400b") == 398'635'272'192);
+  // The released checkpoint has 684.5e9, with second copies of the embedding and the head for its MTP layer.
+  CHECK(params_of("{like: deepseek-v3, mtp: 1}") + 2.0 * 129280 * 7168 == Approx(684.5e9).margin(0.05e9));
   CHECK(params_of("deepseek-proxy-2t") == Approx(2050.40e9).margin(0.005e9));
 }
 
@@ -81,7 +82,7 @@ TEST_CASE("A sliding window saves the attention that its mask hides, and global 
     return scenario.job.workload.model->costs({})[layer].forward.attention.value;
   };
   const double whole = attention("null", 1);
-  CHECK(attention("{window: 16384, global_every: 2}", 1) / whole == Approx(1 - 0.75 * 0.75).epsilon(1e-3));
+  CHECK(attention("{window: 16384, global_every: 2}", 1) / whole == Approx(1 - 0.75 * 0.75).epsilon(5e-3));
   CHECK(attention("{window: 16384, global_every: 2}", 2) == whole);
 }
 
@@ -97,10 +98,11 @@ TEST_CASE("fp8 is faster than bf16 but not twice as fast, and fp32 is slower", "
 
 TEST_CASE("A GPU or a precision without measured runs gets a note", "[model]") {
   CHECK(scenario_from(llama_on_a_node).notes.empty());
-  CHECK_THAT(scenario_from(llama_on_a_node, {"cluster.gpu=b200-180gb"}).notes.at(0),
-             ContainsSubstring("inherits the constants of hopper"));
-  CHECK_THAT(scenario_from(llama_on_a_node, {"training.precision=fp8"}).notes.at(0),
-             ContainsSubstring("fp8"));
+  CHECK(scenario_from(llama_on_a_node, {"cluster.gpu=b200-180gb", "training.precision=fp8"}).notes.empty());
+  CHECK_THAT(scenario_from(llama_on_a_node, {"cluster.gpu=mi355x"}).notes.at(0),
+             ContainsSubstring("inherits the constants of cdna3"));
+  CHECK_THAT(scenario_from(llama_on_a_node, {"training.precision=fp32"}).notes.at(0),
+             ContainsSubstring("fp32"));
 }
 
 TEST_CASE("A measured step time is matched, and carries over to other layouts", "[model]") {

@@ -207,7 +207,7 @@ TEST_CASE("Pinned values hold in every layout, and an impossible pin is explaine
     for (const Stage& stage : rated.layout.stages())
       CHECK((stage.tp == 4 && stage.recompute == Recompute::full));
   }
-  CHECK_THAT(plan_of(scenario, 1, {.tp = 16}).reason.value(), ContainsSubstring("8 KV heads"));
+  CHECK_THAT(plan_of(scenario, 1, {.tp = 3}).reason.value(), ContainsSubstring("heads"));
   CHECK_THAT(plan_of(scenario, 1, {.pp = 25}).reason.value(), ContainsSubstring("24 GPUs"));
 }
 

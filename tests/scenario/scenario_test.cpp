@@ -35,7 +35,7 @@ TEST_CASE("An error names the file, the line, the key and what would be right", 
       {"layout: 8", "layout: expected a map"},
       {"layout: {tp: 0}", "layout.tp: expected a whole number from 1 to"},
       {"layout: {tp: 2.5}", "layout.tp: expected a whole number"},
-      {"layout: {tp: 16}", "layout.tp: tp 16 does not divide the 8 KV heads"},
+      {"layout: {tp: 3}", "layout.tp: tp 3 does not divide the 64 heads"},
       {"layout: {pp: 100}", "layout.pp: pp 100 leaves stages empty"},
       {"layout: {tp: 8, pp: 8, dp: 2}", "layout: tp 8 x pp 8 x dp 2 needs 128 GPUs, and the cluster has 64"},
       {"layout: {tp: 8, zero: 4}", "layout.zero: expected a whole number from 0 to 3, not '4'"},
@@ -71,10 +71,10 @@ TEST_CASE("An error names the file, the line, the key and what would be right", 
   CHECK_THAT(error_of(minimal + third_line), StartsWith("test.yaml:3: " + message));
 }
 
-TEST_CASE("tp 8 with 4 KV heads is refused, naming both numbers", "[scenario]") {
-  CHECK_THAT(
-      error_of(minimal, {"model={layers: 2, hidden: 256, heads: 8, kv_heads: 4, vocab: 100}", "layout.tp=8"}),
-      ContainsSubstring("tp 8 does not divide the 4 KV heads"));
+TEST_CASE("tp 6 with 4 KV heads is refused, naming both numbers", "[scenario]") {
+  CHECK_THAT(error_of(minimal,
+                      {"model={layers: 2, hidden: 384, heads: 12, kv_heads: 4, vocab: 100}", "layout.tp=6"}),
+             ContainsSubstring("tp 6 does not divide the 4 KV heads"));
 }
 
 TEST_CASE("A file that does not hold exactly one valid scenario is refused", "[scenario]") {

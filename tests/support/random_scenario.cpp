@@ -113,4 +113,37 @@ Sets random_scenario(int seed) {
   return dice.one_in(3) ? sets : sets + random_machinery(dice, kind != "none");
 }
 
+Sets random_expert_scenario(int seed) {
+  Dice dice(seed + 1'000'000);
+  Sets sets = random_scenario(seed);
+  std::erase_if(sets, [](const std::string& set) { return set.starts_with("events"); });
+  const int tp = dice.among({1, 2});
+  const int pp = dice.among({1, 2, 2, 4});
+  const int dp = pp == 4 ? 2 : dice.among({2, 4});
+  const int etp = dice.among({1, tp});
+  const int nodes = tp * pp * dp / 2;
+  const auto set = [&](const char* key, auto value) { sets.push_back(fmt::format("{}={}", key, value)); };
+  set("model", "null");
+  set("model", fmt::format("{{layers: 4, hidden: 2048, heads: 8, kv_heads: 1, vocab: 8192, mtp: {}, moe: "
+                           "{{experts: 8, top_k: 2}}}}",
+                           dice.between(0, 1)));
+  set("cluster.gpu.tflops", 10);
+  set("cluster.nodes", nodes);
+  set("cluster.gpus_per_node", 2);
+  set("training.global_batch", 2 * pp * dp);
+  set("training.moe.dispatcher", dice.among({"alltoall", "deepep"}));
+  set("training.moe.overlap", dice.one_in(2));
+  set("layout", "null");
+  set("layout", fmt::format("{{tp: {}, pp: {}, dp: {}, etp: {}, ep: {}}}", tp, pp, dp, etp,
+                            tp * dp / etp / dice.among({1, 2})));
+  set("layout.zero", dice.between(0, 3));
+  const bool is_dual = pp > 1 && dice.one_in(2);
+  set("layout.schedule", is_dual ? "dualpipe" : "1f1b");
+  set("layout.recompute", dice.among({"none", "[norms, experts]", is_dual ? "full" : "{layers: 1}"}));
+  set("failures.node_mtbf", fmt::format("{}min", nodes * 30));
+  set("events",
+      fmt::format("[{{at: 20min, resize: {}}}, {{at: 45min, resize: {}}}]", dice.between(1, nodes), nodes));
+  return sets;
+}
+
 }  // namespace elsim::test

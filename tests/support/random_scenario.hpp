@@ -8,4 +8,7 @@ namespace elsim::test {
 /// with random failures and a few resizes.
 Sets random_scenario(int seed);
 
+/// Returns the same kind of job for a mixture of experts, with random grids, dispatchers and schedules.
+Sets random_expert_scenario(int seed);
+
 }  // namespace elsim::test

@@ -1,0 +1,52 @@
+// Tests the options that trade a step's time against its memory, and the floor that the host sets.
+
+#include "sim/scenario/presets.hpp"
+#include "support/scenarios.hpp"
+
+namespace elsim::test {
+namespace {
+
+Step llama_step(const Sets& sets) {
+  return step_of(
+      scenario_from("{model: llama-3.1-8b, cluster: {nodes: 1}, training: {seq_len: 4096, global_batch: 8}, "
+                    "layout: {dp: 8}}",
+                    sets));
+}
+
+double saved_by(const Sets& sets) {
+  return (llama_step({}).memory.front().activations - llama_step(sets).memory.front().activations).value;
+}
+
+}  // namespace
+
+TEST_CASE("Recomputing a module frees the tensors that it kept", "[model]") {
+  const double column = 32 * 4096 * 2;  // one bf16 value for each layer and token
+  CHECK(saved_by({"layout.recompute=[activation]"}) == exactly(14336 * column));
+  CHECK(saved_by({"layout.recompute=[mlp]"}) == exactly(3 * 14336 * column));
+  CHECK(saved_by({"layout.recompute=[norms, activation]"}) == exactly((2 * 4096 + 14336) * column));
+  CHECK(saved_by({"training.chunked_loss=true"}) == exactly(4.0 * 4096 * 128256));
+}
+
+TEST_CASE("Recomputing a quarter of the layers costs and saves a quarter", "[model]") {
+  CHECK(saved_by({"layout.recompute={layers: 8}"}) == exactly(saved_by({"layout.recompute=full"}) / 4));
+  const auto time = [](const std::string& recompute) {
+    return llama_step({"training.overlap.dp=false", "layout.recompute=" + recompute}).profile.time.value;
+  };
+  CHECK(time("{layers: 8}") == Approx(0.75 * time("none") + 0.25 * time("full")));
+}
+
+TEST_CASE("fp8 weights take one byte each, and need fp8 arithmetic", "[model]") {
+  CHECK(llama_step({"training.precision=mxfp8", "training.fp8_weights=true"}).memory.front().weights.value ==
+        exactly(8'030'261'248));
+  CHECK_THROWS_WITH(llama_step({"training.fp8_weights=true"}), ContainsSubstring("needs precision fp8"));
+}
+
+TEST_CASE("The host sets a floor to a tiny model's step, which CUDA graphs remove", "[model]") {
+  const Sets tiny{"model=null", "model={layers: 100, hidden: 64, heads: 1, vocab: 64}",
+                  "training.seq_len=16"};
+  const double floor = 2 * 100 * scenario::fitted_constants().at("all.host_ms") * 1e-3;
+  CHECK(llama_step(tiny).profile.time.value == Approx(floor).epsilon(0.05));
+  CHECK(llama_step(tiny + Sets{"training.cuda_graphs=layers"}).profile.time.value < floor / 4);
+}
+
+}  // namespace elsim::test
