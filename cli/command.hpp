@@ -76,6 +76,7 @@ class Arguments {
   scenario::Value typed(const std::string& flag) const;
   std::optional<std::string> file() const;
   const std::vector<std::string>& files() const { return files_; }
+  const std::vector<scenario::Override>& overrides() const { return overrides_; }
   /// Reads the scenario file, and prints a warning for each assumption that was made.
   scenario::Scenario scenario(const Console& console) const;
   /// Returns the policy that `--policy` names, or null if the flag is not given.

@@ -15,6 +15,7 @@ extern const Command memory_command;
 extern const Command plan_command;
 extern const Command reconfig_command;
 extern const Command trace_command;
+extern const Command import_command;
 extern const Command calibrate_command;
 extern const Command validate_command;
 extern const Command list_command;

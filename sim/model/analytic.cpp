@@ -23,7 +23,7 @@ Model::Outline outline_of(const Transformer& shape) {
                          shape.tied_embeddings,
                          shape.moe.top_k,
                          shape.mtp};
-  for (int layer = 0; layer < shape.layers; ++layer) outline.params.push_back(shape.layer_params(layer));
+  for (const LayerKind kind : shape.layers) outline.params.push_back(shape.layer_params(kind));
   outline.params.push_back({shape.norm_params() + shape.head_params()});
   outline.params.back() += shape.mtp_params();
   for (const Params& block : outline.params) {
@@ -34,6 +34,14 @@ Model::Outline outline_of(const Transformer& shape) {
 
 Recompute recompute_of(const PassShape& pass, int block) {
   return pass.recompute.layers == 0 || block < pass.recomputed_end ? pass.recompute : Recompute::none;
+}
+
+/// Returns the name under which a report lists layers of this kind.
+std::string module_name(const Transformer& shape, LayerKind kind) {
+  std::string name = shape.recurrent_of(kind) != nullptr ? "recurrent_" : "";
+  if (kind.mixer == Mixer::window && shape.mixer_params(kind) != shape.mixer_params({})) name = "window_";
+  if (kind.mlp == Mlp::experts) name += "moe_";
+  return name + (kind.mixer == Mixer::none && kind.mlp == Mlp::dense ? "mlp_layer" : "layer");
 }
 
 class AnalyticModel final : public Model {
@@ -50,10 +58,14 @@ class AnalyticModel final : public Model {
     const auto indivisible = [](const char* key, int ways, int count, const char* what) {
       return Refusal{key, fmt::format("{} {} does not divide the {} {}", key, ways, count, what)};
     };
-    if (shape_.heads % pass.tp != 0) return indivisible("tp", pass.tp, shape_.heads, "heads");
-    if (shape_.kv_heads % pass.tp != 0 && pass.tp % shape_.kv_heads != 0)
-      return Refusal{"tp", fmt::format("tp {} does not divide the {} KV heads, and is no multiple of them",
-                                       pass.tp, shape_.kv_heads)};
+    for (const int heads : {shape_.full.heads, shape_.windowed.heads, shape_.recurrent.heads}) {
+      if (heads % pass.tp != 0) return indivisible("tp", pass.tp, heads, "heads");
+    }
+    for (const int heads : {shape_.full.kv_heads, shape_.windowed.kv_heads}) {
+      if (heads % pass.tp != 0 && pass.tp % heads != 0)
+        return Refusal{"tp", fmt::format("tp {} does not divide the {} KV heads, and is no multiple of them",
+                                         pass.tp, heads)};
+    }
     if (training_.seq_len % pass.cp != 0)
       return indivisible("cp", pass.cp, training_.seq_len, "tokens of a sequence");
     if (shape_.moe.experts % pass.ep != 0) return indivisible("ep", pass.ep, shape_.moe.experts, "experts");
@@ -61,18 +73,23 @@ class AnalyticModel final : public Model {
   }
 
   double repeated_params(BlockRange range, int tp) const override {
-    return layers_in(range) * shape_.hidden * (shape_.kv_width(tp) * tp - shape_.kv_width());
+    if (tp <= std::min(shape_.full.kv_heads, shape_.windowed.kv_heads)) return 0;
+    double repeated = 0;
+    for (int block = std::max(range.first, 1); block < std::min(range.end, layers() + 1); ++block) {
+      if (const Attention* attention = shape_.attention_of(shape_.layers[block - 1]))
+        repeated += shape_.hidden * (attention->kv_width(tp) * tp - attention->kv_width());
+    }
+    return repeated;
   }
 
   std::vector<BlockCost> costs(const PassShape& pass) const override {
     const Operators operators(shape_, training_, efficiency_, kernels_, pass);
-    std::map<std::tuple<bool, bool, Recompute>, BlockCost> kinds;
+    std::map<std::pair<LayerKind, Recompute>, BlockCost> kinds;
     std::vector<BlockCost> all{operators.embedding()};
     for (int layer = 0; layer < layers(); ++layer) {
       const Recompute recompute = recompute_of(pass, layer + 1);
-      const auto [kind, added] =
-          kinds.try_emplace({shape_.is_moe(layer), shape_.is_windowed(layer), recompute});
-      if (added) kind->second = operators.layer(layer, recompute);
+      const auto [kind, added] = kinds.try_emplace({shape_.layers[layer], recompute});
+      if (added) kind->second = operators.layer(shape_.layers[layer], recompute);
       all.push_back(kind->second);
     }
     all.push_back(operators.head(recompute_of(pass, blocks() - 1)));
@@ -121,28 +138,35 @@ class AnalyticModel final : public Model {
   double utilization_per_sequence() const override {
     // FLOPs are counted as in PaLM (arXiv 2204.02311, appendix B): without recomputation, and without any
     // saving from the causal mask.
-    double seen = 0;
-    for (int layer = 0; layer < layers(); ++layer) {
-      seen += shape_.is_windowed(layer) ? std::min(shape_.window, training_.seq_len) : training_.seq_len;
+    double attention = 0;
+    for (const LayerKind kind : shape_.layers) {
+      if (const Attention* own = shape_.attention_of(kind))
+        attention += 1.0 * own->span(training_.seq_len) * own->heads * (own->key_dim() + own->value_dim);
+      if (const Recurrent* own = shape_.recurrent_of(kind)) attention += 2 * own->inner() * own->state;
     }
     const double multiplied = active_params() - params({0, 1}).total() - shape_.head_params() +
                               (1.0 + shape_.mtp) * shape_.vocab * shape_.hidden;
-    const double attention = seen * shape_.heads * (shape_.key_dim() + shape_.value_dim());
+
     return 6 * (multiplied + attention) * training_.seq_len / kernels_.peak_flops();
   }
 
   std::vector<Module> modules(const PassShape& pass) const override {
     const Operators operators(shape_, training_, efficiency_, kernels_, pass);
     std::vector<Module> all{{"embedding", 1, params({0, 1})}};
-    const int dense = shape_.moe.experts > 0 ? shape_.moe.dense_layers : layers();
-    for (const auto& [first, count] : {std::pair(0, dense), std::pair(dense, layers() - dense)}) {
-      if (count == 0) continue;
-      std::vector<Module> children = operators.layer_modules(first, pass.recompute);
-      if (pass.recompute.has(Recompute::whole_layer)) {
-        for (Module& part : children) part.kept = {};
-        children.push_back({"input", 1, {}, operators.layer(first, pass.recompute).kept});
+    for (const LayerKind kind : shape_.layers) {
+      const std::string name = module_name(shape_, kind);
+      if (const auto alike = std::ranges::find(all, name, &Module::name); alike != all.end()) {
+        ++alike->count;
+        continue;
       }
-      all.push_back(group(shape_.is_moe(first) ? "moe_layer" : "layer", std::move(children), count));
+      std::vector<Module> children = operators.layer_modules(kind, pass.recompute);
+      const bool by_operator = pass.recompute == Recompute::selective && efficiency_.checkpoints_operators;
+      if (pass.recompute.has(Recompute::whole_layer) || by_operator) {
+        for (Module& part : children) part.kept = {};
+        children.push_back(
+            {by_operator ? "checkpoints" : "input", 1, {}, operators.layer(kind, pass.recompute).kept});
+      }
+      all.push_back(group(name, std::move(children)));
     }
     all.push_back(
         {"head", 1, params({blocks() - 1, blocks()}), operators.head(recompute_of(pass, blocks() - 1)).kept});

@@ -34,7 +34,8 @@ struct Efficiency {
   bool has_loss_kernel = false;
   /// Whether ZeRO 3 holds a layer's whole gradient, and a copy in fp32 from which it is reduce-scattered.
   bool reduces_layers_in_fp32 = false;
-  bool copies_gradients = false;  // Whether gradients are copied to fp32 for the update.
+  bool checkpoints_operators = false;  // Whether selective recomputation is PyTorch's, by operator.
+  bool copies_gradients = false;       // Whether gradients are copied to fp32 for the update.
   /// Whether the tp all-reduce of the input gradient overlaps the computation of the weight gradient.
   bool hides_input_gradients = false;
   bool scatters_gradients = true;  // Whether ZeRO 1 reduce-scatters gradients rather than all-reducing them.

@@ -13,6 +13,8 @@ constexpr double flash_backward_ratio = 2.5;
 constexpr double attention_tile = 128;
 // The width of a key and a value together, for which the efficiency of flash attention is stated.
 constexpr double usual_head_dims = 256;
+// The kernels of Mamba and of linear attention work on chunks of this many tokens.
+constexpr double scan_chunk = 128;
 // A chunked loss holds the logits of this share of the tokens at a time.
 constexpr double loss_chunk = 1.0 / 8;
 // A token in fp8 has one fp32 scale for each 128 values.
@@ -40,15 +42,16 @@ Bytes Operators::residual() const {
   return kernels_.element() * tokens_ * shape_.hidden / (pass_.sequence_parallel ? pass_.tp : 1);
 }
 
-Bytes Operators::scores() const {
-  return training_.flash_attention ? Bytes{} : sliced(static_cast<double>(shape_.heads) * training_.seq_len);
+Bytes Operators::scores(const Attention& attention) const {
+  return training_.flash_attention ? Bytes{}
+                                   : sliced(static_cast<double>(attention.heads) * training_.seq_len);
 }
 
-/// Returns the total MLP width that one token passes through in layer `index`.
-double Operators::inner_width(int index) const {
+double Operators::inner_width(LayerKind kind) const {
   const Moe& moe = shape_.moe;
-  return shape_.is_moe(index) ? static_cast<double>(moe.top_k + moe.shared_experts) * moe.expert_ffn
-                              : shape_.ffn;
+  if (kind.mlp == Mlp::experts)
+    return 1.0 * moe.top_k * moe.expert_ffn + 1.0 * moe.shared_experts * moe.shared_ffn;
+  return kind.mlp == Mlp::dense ? shape_.ffn : 0;
 }
 
 Operators::Work Operators::linears(const std::vector<Matrix>& matrices, double rows, bool is_expert) const {
@@ -66,106 +69,140 @@ Operators::Work Operators::pointwise(Bytes forward, Bytes backward) const {
           kernels_.stream(backward * efficiency_.pointwise)};
 }
 
-Operators::Work Operators::attention(int index) const {
+Operators::Work Operators::attention(LayerKind kind) const {
+  const Attention* const attention = shape_.attention_of(kind);
+  if (attention == nullptr) return {};
   const double length = training_.seq_len;
-  const double heads = static_cast<double>(shape_.heads) / pass_.tp;
+  const double heads = static_cast<double>(attention->heads) / pass_.tp;
   if (training_.flash_attention) {
     // Masked tiles are skipped: a token sees half the sequence on average, or at most its window.
-    const double window = shape_.is_windowed(index) ? std::min<double>(shape_.window, length) : length;
+    const double window = attention->span(training_.seq_len);
     const double seen = window * (1 - window / (2 * length));
     // Softmax takes the same time for a score however narrow the head is, so narrow heads are less efficient.
     const double dims =
-        std::lerp(shape_.key_dim() + shape_.value_dim(), usual_head_dims, efficiency_.softmax_dims);
+        std::lerp(attention->key_dim() + attention->value_dim, usual_head_dims, efficiency_.softmax_dims);
     const double flops = 2 * tokens_ * (seen + attention_tile / 2) * heads * dims;
     return {kernels_.flash_attention(flops), kernels_.flash_attention(flash_backward_ratio * flops), {}};
   }
   const double rows = length / pass_.cp;
   const double count = heads * pass_.sequences;
-  const Seconds products = kernels_.matmul(rows, shape_.key_dim(), length, count) +
-                           kernels_.matmul(rows, length, shape_.value_dim(), count);
+  const Seconds products = kernels_.matmul(rows, attention->key_dim(), length, count) +
+                           kernels_.matmul(rows, length, attention->value_dim, count);
   // Softmax and dropout each read and write the scores. In the backward pass, softmax also reads its output.
-  const Bytes forward = scores() * (shape_.dropout ? 4 + mask_share() : 2) * efficiency_.softmax;
-  const Bytes backward = forward + scores() * efficiency_.softmax;
+  const Bytes forward = scores(*attention) * (shape_.dropout ? 4 + mask_share() : 2) * efficiency_.softmax;
+  const Bytes backward = forward + scores(*attention) * efficiency_.softmax;
   return {products + kernels_.stream(forward), 2 * products + kernels_.stream(backward)};
 }
 
-Operators::Work Operators::mlp_linears(int index) const {
-  if (!shape_.is_moe(index)) return linears(shape_.mlp_matrices(shape_.ffn, pass_.tp), tokens_);
-  const Moe& moe = shape_.moe;
-  const double own_experts = static_cast<double>(moe.experts) / pass_.ep;
-  const Matrix router{static_cast<double>(shape_.hidden), static_cast<double>(moe.experts)};
-  const double arriving = tokens_ / pass_.tp * pass_.expert_tp() * moe.top_k;
-  const Work work =
-      linears({router}, tokens_ / pass_.tp) +
-      linears(shape_.mlp_matrices(moe.expert_ffn, pass_.expert_tp(), own_experts),
-              arriving / own_experts * (training_.moe.balanced ? 1 : efficiency_.expert_load), true);
-  const double shared = static_cast<double>(moe.shared_experts) * moe.expert_ffn;
-  return moe.shared_experts == 0 ? work : work + linears(shape_.mlp_matrices(shared, pass_.tp), tokens_);
+/// Follows the chunked algorithm of Dao and Gu (arXiv 2405.21060, section 6): attention within each chunk,
+/// and a state that is passed between chunks. The backward pass computes the states again.
+Operators::Work Operators::recurrence(LayerKind kind) const {
+  const Recurrent* const recurrent = shape_.recurrent_of(kind);
+  if (recurrent == nullptr) return {};
+  const double inner = recurrent->inner();
+  // The delta rule of linear attention reads the state once more, to correct what it writes.
+  const double passes = kind.mixer == Mixer::linear ? 2 : 1;
+  const double products =
+      scan_chunk * (inner + 1.0 * recurrent->groups * recurrent->state) + 2 * inner * recurrent->state;
+  const double flops = 2 * passes * products * tokens_ / pass_.tp;
+  // The convolution, the scan and the gated norm each stream their tensors, and each chunk's state is written
+  // and read in fp32.
+  const Bytes moved =
+      sliced(3 * recurrent->convolved() + 4 * inner + 4 * inner * recurrent->state / scan_chunk);
+  return pointwise(moved, 3 * moved) +
+         Work{kernels_.flash_attention(flops), kernels_.flash_attention(3 * flops)};
 }
 
-Operators::Work Operators::activation_function(int index) const {
-  const Bytes wide = sliced(shape_.mlp_width(inner_width(index)));
-  const Bytes narrow = sliced(inner_width(index));
+Operators::Work Operators::mlp_linears(LayerKind kind) const {
+  if (kind.mlp == Mlp::none) return {};
+  if (kind.mlp == Mlp::dense)
+    return linears(shape_.mlp_matrices(shape_.hidden, shape_.ffn, pass_.tp), tokens_);
+  const Moe& moe = shape_.moe;
+  const double own_experts = static_cast<double>(moe.experts) / pass_.ep;
+  const double arriving = tokens_ / pass_.tp * pass_.expert_tp() * moe.top_k;
+  const Work work =
+      linears(shape_.routing_matrices(), tokens_ / pass_.tp) +
+      linears(shape_.mlp_matrices(shape_.routed_width(), moe.expert_ffn, pass_.expert_tp(), own_experts),
+              arriving / own_experts * (training_.moe.balanced ? 1 : efficiency_.expert_load), true);
+  const double shared = static_cast<double>(moe.shared_experts) * moe.shared_ffn;
+  return moe.shared_experts == 0
+             ? work
+             : work + linears(shape_.mlp_matrices(shape_.hidden, shared, pass_.tp), tokens_);
+}
+
+Operators::Work Operators::activation_function(LayerKind kind) const {
+  if (kind.mlp == Mlp::none) return {};
+  const Bytes wide = sliced(shape_.mlp_width(inner_width(kind)));
+  const Bytes narrow = sliced(inner_width(kind));
   return pointwise(wide + narrow, 2 * wide + narrow);
 }
 
 /// Tokens are permuted for the experts, which see them at their full width, and are put back afterwards.
-Operators::Work Operators::permutations(int index) const {
-  if (!shape_.is_moe(index)) return {};
-  const Bytes for_experts = sliced(shape_.hidden) * shape_.moe.top_k * pass_.expert_tp();
+Operators::Work Operators::permutations(LayerKind kind) const {
+  if (kind.mlp != Mlp::experts) return {};
+  const Bytes for_experts = sliced(shape_.routed_width()) * shape_.moe.top_k * pass_.expert_tp();
   const Seconds each = kernels_.stream(2 * for_experts * efficiency_.permutation);
   return {2 * each, 2 * each};
 }
 
-Operators::Work Operators::layer_pointwise(int index) const {
+Operators::Work Operators::layer_pointwise(LayerKind kind) const {
   const Work sum = pointwise((3 + mask_share()) * residual(), (shape_.dropout ? 5.5 : 3) * residual());
-  const Bytes qkv = sliced(shape_.heads * shape_.key_dim() + shape_.kv_width());
+  Work work = activation_function(kind) + permutations(kind);
+  for (int half = 0; half < halves(kind); ++half) work = work + norm() + sum;
+  const Attention* const attention = shape_.attention_of(kind);
+  if (attention == nullptr) return work;
+  const Bytes qkv = sliced(attention->heads * attention->key_dim() + attention->kv_width());
   // A model without rotary embeddings has transposes in their place, which are given the same cost.
   const Work rotary = pointwise(2 * qkv, 2 * qkv);
-  const Work qk_norms = shape_.qk_norm ? pointwise(2 * qkv, 4 * qkv) : Work{};
-  return norm() + norm() + sum + sum + rotary + qk_norms + activation_function(index) + permutations(index);
+  return work + rotary + (shape_.qk_norm ? pointwise(2 * qkv, 4 * qkv) : Work{});
 }
 
-Seconds Operators::recomputed(int index, Recompute recompute) const {
+Seconds Operators::recomputed(LayerKind kind, Recompute recompute) const {
   Seconds time;
   // Flash attention keeps no scores, so there is nothing to recompute.
-  if (recompute.has(Recompute::attention) && !training_.flash_attention) time += attention(index).forward;
-  if (recompute.has(Recompute::latent) && shape_.latent) {
-    const std::vector<Matrix> matrices = shape_.attention_matrices(pass_.tp);
+  if (recompute.has(Recompute::attention) && !training_.flash_attention) time += attention(kind).forward;
+  if (const Attention* attention = shape_.attention_of(kind);
+      recompute.has(Recompute::latent) && attention != nullptr && attention->latent) {
+    const std::vector<Matrix> matrices = attention->matrices(shape_.hidden, pass_.tp);
     time += linears({matrices[1], matrices[2]}, tokens_).forward;
   }
-  if (recompute.has(Recompute::norms)) time += 2 * norm().forward;
-  const bool whole_mlp = recompute.has(shape_.is_moe(index) ? Recompute::experts : Recompute::mlp);
-  if (whole_mlp || recompute.has(Recompute::activation)) time += activation_function(index).forward;
-  return whole_mlp ? time + mlp_linears(index).forward + permutations(index).forward : time;
+  if (recompute.has(Recompute::norms)) time += halves(kind) * norm().forward;
+  const bool whole_mlp = recompute.has(kind.mlp == Mlp::experts ? Recompute::experts : Recompute::mlp);
+  if (whole_mlp || recompute.has(Recompute::activation)) time += activation_function(kind).forward;
+  return whole_mlp ? time + mlp_linears(kind).forward + permutations(kind).forward : time;
 }
 
 /// Graphs of single layers leave out the experts, whose shapes change from one micro-batch to the next.
-Seconds Operators::host_time(int index) const {
+Seconds Operators::host_time(LayerKind kind) const {
   if (training_.cuda_graphs == CudaGraphs::step) return {};
-  return (training_.cuda_graphs == CudaGraphs::layers ? Seconds{} : efficiency_.host) +
-         (shape_.is_moe(index) ? efficiency_.host_experts : Seconds{});
+  return (training_.cuda_graphs == CudaGraphs::layers ? Seconds{} : efficiency_.host * halves(kind) / 2) +
+         (kind.mlp == Mlp::experts ? efficiency_.host_experts : Seconds{});
 }
 
-BlockCost Operators::layer(int index, Recompute recompute) const {
-  const Work matmuls = linears(shape_.attention_matrices(pass_.tp), tokens_) + mlp_linears(index);
-  const Work core = attention(index);
-  const Work all = matmuls + core + layer_pointwise(index);
-  const bool routes = shape_.is_moe(index);
-  const bool splits_mlp = !routes || pass_.expert_tp() > 1 || shape_.moe.shared_experts > 0;
-  const Bytes dispatched = routed() * (training_.moe.fp8 ? fp8_token / kernels_.element() : 1);
-  const Bytes kv = sliced(shape_.kv_width(pass_.tp) * pass_.tp);
+PassCost Operators::exchanges(LayerKind kind) const {
+  PassCost cost{.all_reduces = halves(kind)};
+  if (const Attention* attention = shape_.attention_of(kind))
+    cost.cp_bytes = sliced(attention->kv_width(pass_.tp) * pass_.tp);
+  // A recurrence needs whole sequences, so the cp ranks trade their tokens for heads, and back.
+  if (const Recurrent* recurrent = shape_.recurrent_of(kind))
+    cost.cp_bytes += sliced(recurrent->convolved() + 2 * recurrent->inner()) / pass_.cp;
+  if (kind.mlp != Mlp::experts) return cost;
+  if (pass_.expert_tp() == 1 && shape_.moe.shared_experts == 0) --cost.all_reduces;
+  cost.all_to_alls = 2;
+  cost.ep_bytes = routed() * (training_.moe.fp8 ? fp8_token / kernels_.element() : 1) + routed();
+  return cost;
+}
 
-  BlockCost cost;
-  cost.forward = {.compute = with_host(all.forward, host_time(index)),
-                  .matmul = matmuls.forward,
-                  .attention = core.forward,
-                  .all_reduces = splits_mlp ? 2 : 1,
-                  .cp_bytes = kv,
-                  .all_to_alls = routes ? 2.0 : 0,
-                  .ep_bytes = routes ? dispatched + routed() : Bytes{}};
-  cost.backward = cost.forward;
-  cost.backward.compute = with_host(all.backward(), host_time(index));
+BlockCost Operators::layer(LayerKind kind, Recompute recompute) const {
+  const Work matmuls = linears(shape_.mixer_matrices(kind, pass_.tp), tokens_) + mlp_linears(kind);
+  const Work core = attention(kind);
+  const Work all = matmuls + core + recurrence(kind) + layer_pointwise(kind);
+
+  BlockCost cost{exchanges(kind), exchanges(kind)};
+  cost.forward.compute = with_host(all.forward, host_time(kind));
+  cost.forward.matmul = matmuls.forward;
+  cost.forward.attention = core.forward;
+  cost.backward.compute = with_host(all.backward(), host_time(kind));
   cost.backward.matmul = matmuls.backward();
   cost.backward.attention = core.backward();
   cost.backward.weight_gradient = all.weight_gradient;
@@ -173,18 +210,24 @@ BlockCost Operators::layer(int index, Recompute recompute) const {
   // all-gather, which does not.
   if (efficiency_.hides_input_gradients)
     cost.backward.hidden_all_reduces = cost.backward.all_reduces * (pass_.sequence_parallel ? 0.5 : 1);
-  cost.backward.cp_bytes = 2 * kv;  // Keys and values circle the ring again, together with their gradients.
-  const Bytes everything = group({}, layer_modules(index, Recompute::none)).kept;
+  // Keys and values circle the ring again, together with their gradients.
+  cost.backward.cp_bytes = 2 * cost.forward.cp_bytes;
+  const Bytes everything = group({}, layer_modules(kind, Recompute::none)).kept;
 
   if (recompute.has(Recompute::whole_layer)) {
     cost.kept = residual();
     cost.working = everything;
     cost.backward = cost.backward + cost.forward;
+  } else if (recompute == Recompute::selective && efficiency_.checkpoints_operators) {
+    cost.kept = std::min(alternate_products(kind), everything);
+    cost.working = everything - cost.kept;
+    cost.backward.compute += matmuls.forward / 2 + layer_pointwise(kind).forward;
   } else {
-    cost.kept = group({}, layer_modules(index, recompute)).kept;
-    cost.working = std::max(everything - cost.kept,
-                            recompute.has(Recompute::attention) ? (2 + mask_share()) * scores() : Bytes{});
-    cost.backward.compute += recomputed(index, recompute);
+    const Bytes in_use =
+        recompute.has(Recompute::attention) ? (2 + mask_share()) * scores(shape_.full) : Bytes{};
+    cost.kept = group({}, layer_modules(kind, recompute)).kept;
+    cost.working = std::max(everything - cost.kept, in_use);
+    cost.backward.compute += recomputed(kind, recompute);
     if (recompute.has(Recompute::experts))
       cost.backward = cost.backward +
                       PassCost{.all_to_alls = cost.forward.all_to_alls, .ep_bytes = cost.forward.ep_bytes};
@@ -232,7 +275,7 @@ BlockCost Operators::head(Recompute recompute) const {
     const BlockCost merging{{merge.forward},
                             {.compute = merge.backward(), .weight_gradient = merge.weight_gradient},
                             3 * residual()};
-    for (const BlockCost& part : {embedding(), merging, layer(shape_.layers - 1, recompute), one})
+    for (const BlockCost& part : {embedding(), merging, layer(shape_.mtp_kind(), recompute), one})
       total = {total.forward + part.forward, total.backward + part.backward, total.kept + part.kept,
                std::max(total.working, part.working)};
   }

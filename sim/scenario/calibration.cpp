@@ -85,6 +85,7 @@ Efficiency Calibration::efficiency(const Training& training) const {
 
       .has_loss_kernel = framework == "megatron-core" && is_fp8(training.precision),
       .reduces_layers_in_fp32 = framework == "fsdp",
+      .checkpoints_operators = framework == "fsdp",
       .copies_gradients = framework == "megatron-lm" || framework == "megatron-deepspeed",
       .hides_input_gradients = framework == "megatron-lm" || framework == "megatron-core",
       .scatters_gradients = framework != "megatron-deepspeed",

@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "sim/base/input_error.hpp"
+#include "sim/scenario/import/launch_file.hpp"
 
 namespace elsim::scenario {
 namespace {
@@ -21,6 +22,20 @@ std::optional<fs::path> take_path(Node& scenario, const char* section, const cha
   std::error_code ignored;
   if (!fs::exists(file, ignored)) value.fail("there is no file " + file.string());
   return file;
+}
+
+Fragment import_megatron(const fs::path& file, std::vector<std::string>& notes) {
+  const LaunchFile launch = load_launch_file(file);
+  if (launch.format != FileFormat::megatron) {
+    fail_at(file, "is for {}, not for Megatron; 'elsim import' turns it into a scenario",
+            format_table(launch.format).find("name")->text);
+  }
+  const Translation options = translate(launch);
+  for (const Keys& some : {launch.notes, options.notes()}) {
+    for (const std::string& note : some)
+      notes.push_back(fmt::format("{}: {}", file.filename().string(), note));
+  }
+  return options.keys();
 }
 
 }  // namespace

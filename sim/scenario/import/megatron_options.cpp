@@ -1,4 +1,4 @@
-// Loads Megatron's options from a flat file or from the files of a Primus experiment.
+// Implements `read_megatron_yaml` (see launch_file.hpp).
 
 #include <algorithm>
 #include <cstdlib>
@@ -7,7 +7,7 @@
 
 #include <fmt/format.h>
 
-#include "sim/scenario/import/imports.hpp"
+#include "sim/scenario/import/launch_file.hpp"
 
 namespace elsim::scenario {
 namespace {
@@ -30,8 +30,10 @@ void substitute(Node& node) {
     const std::string inside = text.substr(open + 2, close - open - 2);
     const std::size_t colon = inside.find(':');
     const char* const set = std::getenv(inside.substr(0, colon).c_str());
-    std::string value =
-        colon != std::string::npos ? inside.substr(colon + 1) : text.substr(open, close + 1 - open);
+    // Primus writes a default as `${VAR:4}`, and a shell as `${VAR:-4}`.
+    const bool as_in_shell = inside.find(":-") != std::string::npos && node.key.starts_with("--");
+    std::string value = colon != std::string::npos ? inside.substr(colon + (as_in_shell ? 2 : 1))
+                                                   : text.substr(open, close + 1 - open);
     if (set != nullptr) value = set;
     text.replace(open, close + 1 - open, value);
     open += value.size();
@@ -88,11 +90,14 @@ Node load_with_bases(const fs::path& file, int& files) {
   return options;
 }
 
-}  // namespace
-
-Node load_megatron_options(const fs::path& file, std::vector<std::string>& notes) {
+Node load_options(const fs::path& file, std::vector<std::string>& notes) {
   int files = 0;
   const Value whole(load_with_bases(file, files));
+  if (whole["MODEL_ARGS"]) {
+    Node options = whole["MODEL_ARGS"].node();
+    options.set("Complete", {.kind = Node::Kind::scalar, .text = "true"});
+    return options;
+  }
   if (!whole["modules"]) return whole.node();
   const Value trainer = whole["modules"]["pre_trainer"];
   if (!trainer) trainer.fail("missing; expected a Primus pretrain file");
@@ -103,13 +108,25 @@ Node load_megatron_options(const fs::path& file, std::vector<std::string>& notes
     if (const std::optional<fs::path> config = locate(file, trainer["config"].text(), "modules")) {
       set_all(options, load_with_bases(*config, files));
     } else {
-      notes.push_back(fmt::format("{}: {} was not found, so Megatron's defaults stand in for it",
-                                  file.filename().string(), trainer["config"].text()));
+      notes.push_back(
+          fmt::format("{} was not found, so Megatron's defaults stand in for it", trainer["config"].text()));
     }
   }
   if (trainer["model"]) set_all(options, load_with_bases(locate_model(file, trainer["model"]), files));
   set_all(options, trainer["overrides"].node());
   return options;
+}
+
+}  // namespace
+
+LaunchFile read_megatron_yaml(const fs::path& file) {
+  LaunchFile launch;
+  launch.options = flatten(load_options(file, launch.notes));
+  for (const Node& option : launch.options.children) {
+    if (option.text.starts_with('$') || option.text.find("${") != std::string::npos)
+      launch.doubts[option.key] = {fmt::format("{}: {} is not set", option.origin, option.text)};
+  }
+  return launch;
 }
 
 }  // namespace elsim::scenario
