@@ -15,10 +15,10 @@ namespace {
 constexpr int exit_failure = 1;
 constexpr int exit_bad_input = 2;
 
-const std::array commands{&run_command,   &sweep_command,  &merge_command,     &advise_command,
-                          &step_command,  &memory_command, &plan_command,      &reconfig_command,
-                          &trace_command, &import_command, &calibrate_command, &validate_command,
-                          &list_command};
+const std::array commands{&run_command,      &sweep_command,  &merge_command,     &advise_command,
+                          &step_command,     &memory_command, &plan_command,      &reconfig_command,
+                          &trace_command,    &import_command, &calibrate_command, &backtest_command,
+                          &validate_command, &list_command};
 
 /// Returns a line that says where an installed elsim keeps its examples and manual, or "" if it is not
 /// installed. The path is found relative to the executable, so the installation may be moved.

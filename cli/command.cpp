@@ -61,7 +61,7 @@ std::vector<po::option> split(const std::vector<std::string>& words, const std::
 
 std::size_t most_files(std::string_view operand) {
   if (operand.ends_with("...")) return std::numeric_limits<std::size_t>::max();
-  return operand.empty() ? 0 : 1;
+  return operand.empty() ? 0 : 1 + std::ranges::count(operand, ' ');
 }
 
 }  // namespace

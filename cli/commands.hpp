@@ -17,6 +17,7 @@ extern const Command reconfig_command;
 extern const Command trace_command;
 extern const Command import_command;
 extern const Command calibrate_command;
+extern const Command backtest_command;
 extern const Command validate_command;
 extern const Command list_command;
 

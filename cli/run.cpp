@@ -17,10 +17,8 @@ void run(const Arguments& arguments, const Console& console) {
   scenario::Scenario scenario = source.read();
   for (const std::string& note : scenario.notes) console.warn(note);
   const std::vector points{study::point_of(scenario, {}, read_fidelity(arguments), study::Detail::run_log)};
-  study::StudyId study_id{.work = "run", .replaceable = true};
-  for (const study::Case& each : points.front().cases) study_id.cases.insert(each.key);
-
-  StudySession session(arguments, console, source, output::default_folder(scenario.name), study_id);
+  StudySession session(arguments, console, source, output::default_folder(scenario.name),
+                       replaceable_study("run", points.front()));
   std::vector<study::RunRange> ranges{{0, 0, scenario.runs}};
   study::run_until_tight(session.runner(), points, ranges, tolerance);
   const study::Comparison comparison = study::compare(points.front(), session.records(), ranges.front().end);

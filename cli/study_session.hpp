@@ -21,6 +21,13 @@ inline Fidelity read_fidelity(const Arguments& arguments) {
   return arguments.has(exact_flag.name) ? Fidelity::exact : Fidelity::jump;
 }
 
+/// Identifies a study of one point, whose results may be replaced by those of another such study.
+inline study::StudyId replaceable_study(const std::string& work, const study::Point& point) {
+  study::StudyId study_id{.work = work, .replaceable = true};
+  for (const study::Case& each : point.cases) study_id.cases.insert(each.key);
+  return study_id;
+}
+
 /// Owns the results folder, the journal, the workers and the progress bar of a command that makes many runs.
 class StudySession {
  public:

@@ -44,13 +44,16 @@ std::string default_of(const Key& key) {
   return is_section && key.fallback.described == scenario::unset.described ? "" : key.fallback.described;
 }
 
-Json schema_of(const Format& format) {
+Json schema_of(const Format& format, bool takes_ranges = false) {
   Json item = Json::parse(scalar_schemas)[format.scalar];
+  if (takes_ranges && (format.scalar == Format::time || format.scalar == Format::number))
+    item = {{"anyOf", {item, {{"$ref", "#/definitions/range"}}}}};
   for (const auto& word : format.words) item["enum"].push_back(word.first);
   if (!format.keys.empty()) {
     Json map{{"type", {"object", "null"}}, {"additionalProperties", false}};
     for (const Key& key : format.keys) {
-      Json& property = map["properties"][key.name] = schema_of(key.format);
+      Json& property = map["properties"][key.name] =
+          schema_of(key.format, takes_ranges || key.name == "failures" || key.name == "recovery");
       if (property.is_boolean()) property = Json::object();
       if (key.fallback.described == scenario::off.described)
         property = {{"anyOf", {property, {{"const", "none"}}}}};
@@ -67,6 +70,9 @@ std::string schema() {
             {"$comment", "scripts/generate writes this file."},
             {"title", fmt::format("An elsim scenario, version {}", scenario::format_version)},
             {"required", {"model", "cluster"}}};
+  root["definitions"]["range"] =
+      Json::parse(R"({"type": "object", "required": ["between"], "additionalProperties": false,
+      "properties": {"between": {"type": "array", "minItems": 2, "maxItems": 2}}})");
   root.update(schema_of(scenario::scenario_key().format));
   return root.dump(1) + '\n';
 }

@@ -19,6 +19,7 @@ namespace {
 /// storage, or the bandwidth between nodes. `key` is `path` joined with dots.
 bool is_assumption(const std::vector<std::string>& path, const std::string& key) {
   const std::set<std::string> of_failures{"node_mtbf", "repair", "mean", "rate_scale", "unnoticed"};
+  if (std::ranges::count(path, "between") > 0) return false;  // Every run already draws such an input.
   if (path.front() == "failures") return of_failures.contains(path.back());
   return path.front() == "recovery" || key == "cluster.inter_node.bandwidth" ||
          key.starts_with("cluster.storage.");

@@ -55,6 +55,12 @@ std::string nodes_that(const std::vector<int>& nodes, const char* verb, const ch
 std::string list_text(const std::vector<std::string>& names);
 /// Returns "under <policy>", or "unprotected" if there is no policy.
 std::string protection_text(const std::optional<std::string>& policy);
+/// Formats a time as a scenario writes it: "1.5h".
+inline std::string time_yaml(Seconds time) {
+  std::string text = to_text(time);
+  std::erase(text, ' ');
+  return text;
+}
 /// Formats a large count: "6.738 billion".
 std::string count_text(double count);
 /// Names a range of blocks: "layers 31 to 40".

@@ -7,16 +7,19 @@
 
 #include "analysis/output/table.hpp"
 #include "analysis/run/run_report.hpp"
+#include "analysis/study/hinges.hpp"
 
 namespace elsim::run {
 
-std::string runs_header() {
-  return fmt::format("policy,run,infeasible,stalled,lossy,{}\n", fmt::join(study::column_names(), ","));
+std::string runs_header(const std::vector<std::string>& inputs) {
+  std::vector<std::string> names = study::column_names();
+  for (const std::string& key : inputs) names.push_back(output::csv_cell(key));
+  return fmt::format("policy,run,infeasible,stalled,lossy,{}\n", fmt::join(names, ","));
 }
 
 /// A policy that cannot start still gets its rows, with no figures, so that every point has the same rows.
-void add_run_rows(std::string& text, const std::string& front, const study::Comparison& comparison,
-                  int first) {
+void add_run_rows(std::string& text, const std::string& front, const study::Comparison& comparison, int first,
+                  const std::vector<std::string>& inputs) {
   for (const study::PolicyRuns& policy : comparison.policies) {
     const std::string name = output::csv_cell(policy.name);
     for (int run = 0; run < comparison.runs; ++run) {
@@ -28,6 +31,9 @@ void add_run_rows(std::string& text, const std::string& front, const study::Comp
         const double figure = record != nullptr ? record->figures[index] : study::no_figure;
         text += std::isnan(figure) ? "," : fmt::format(",{}", figure);
       }
+      for (const std::string& key : inputs)
+        text += record != nullptr && record->draws.contains(key) ? fmt::format(",{}", record->draws.at(key))
+                                                                 : ",";
       text += '\n';
     }
   }
@@ -44,8 +50,9 @@ std::string events_csv(const study::Comparison& comparison) {
 }
 
 std::string runs_csv(const study::Comparison& comparison) {
-  std::string text = runs_header();
-  add_run_rows(text, "", comparison, 0);
+  const std::vector<std::string> inputs = study::uncertain_keys(comparison);
+  std::string text = runs_header(inputs);
+  add_run_rows(text, "", comparison, 0, inputs);
   return text;
 }
 

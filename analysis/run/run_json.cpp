@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "analysis/run/run_report.hpp"
+#include "analysis/study/hinges.hpp"
 #include "analysis/study/verdict.hpp"
 
 namespace elsim::run {
@@ -33,7 +34,7 @@ void add_figures(output::Json& json, const study::PolicyRuns& policy) {
     json["reconfigurations"].push_back(output::Json::parse(stop.document));
 }
 
-output::Json policy_json(const study::PolicyRuns& policy) {
+output::Json policy_json(const study::Comparison& comparison, const study::PolicyRuns& policy) {
   const study::PolicyStart& start = *policy.start;
   output::Json json{
       {"name", policy.name},
@@ -41,7 +42,8 @@ output::Json policy_json(const study::PolicyRuns& policy) {
       {"stalled", policy.stalled().has_value()},
       {"reason", policy.runs.empty() ? output::Json(start.infeasible) : output::or_null(policy.stalled())},
       {"lossy", start.lossy},
-      {"layout", output::Json::parse(start.layout)}};
+      {"layout", output::Json::parse(start.layout)},
+      {"win_share", study::win_share(comparison, policy)}};
   if (!policy.runs.empty()) add_figures(json, policy);
   return json;
 }
@@ -81,7 +83,15 @@ output::Json comparison_json(const study::Comparison& comparison) {
                      start.reference_layout.empty() ? output::Json() : output::Json(start.reference_step_s)}};
   if (!verdict.tied.empty()) json["tied"].push_back(verdict.best->name);
   for (const study::PolicyRuns* other : verdict.tied) json["tied"].push_back(other->name);
-  for (const study::PolicyRuns& policy : comparison.policies) json["policies"].push_back(policy_json(policy));
+  for (const study::PolicyRuns& policy : comparison.policies)
+    json["policies"].push_back(policy_json(comparison, policy));
+  json["hinges_on"] = output::Json::array();
+  for (const auto& [key, threshold, below, above, gain] : study::hinges_of(comparison))
+    json["hinges_on"].push_back({{"key", key},
+                                 {"threshold", threshold},
+                                 {"below", below->name},
+                                 {"above", above->name},
+                                 {"gain", gain}});
   json["differences"] = differences_json(comparison);
   return json;
 }

@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include "analysis/output/words.hpp"
+#include "analysis/study/hinges.hpp"
 #include "analysis/study/verdict.hpp"
 
 namespace elsim::run {
@@ -18,6 +19,8 @@ std::vector<output::Plot> plots_of_run(const study::ScenarioInfo& about,
   std::vector<output::Plot> plots;
   const study::PolicyRuns* best = study::verdict_of(comparison).best;
   if (best != nullptr && comparison.runs > 1) {
+    if (comparison.policies.size() > 1 && !study::uncertain_keys(comparison).empty())
+      plots.push_back(hinge_plot(about, comparison, *best));
     if (comparison.policies.size() > 1)
       plots.push_back(differences_plot(about, comparison, *best, "goodput"));
     if (!about.timed) plots.push_back(finish_plot(about, comparison));

@@ -69,6 +69,10 @@ std::string run_trace(const study::Comparison& comparison);
 /// Plots each policy's difference from `base` in `column`, with its 95% interval.
 output::Plot differences_plot(const study::ScenarioInfo& about, const study::Comparison& comparison,
                               const study::PolicyRuns& base, study::Column column);
+/// Plots each policy's lead over `base` in each run, against the value that an uncertain input had in that
+/// run.
+output::Plot hinge_plot(const study::ScenarioInfo& about, const study::Comparison& comparison,
+                        const study::PolicyRuns& base);
 /// Plots the fraction of the runs that have finished, over time.
 output::Plot finish_plot(const study::ScenarioInfo& about, const study::Comparison& comparison);
 
@@ -99,9 +103,10 @@ std::string events_csv(const study::Comparison& comparison);
 /// Returns runs.csv, which has a row for each policy and run.
 std::string runs_csv(const study::Comparison& comparison);
 
-std::string runs_header();
+/// The uncertain `inputs` get the last columns.
+std::string runs_header(const std::vector<std::string>& inputs = {});
 /// Appends rows of runs.csv to `text`, each prefixed with `front`. `first` is the number of the first run.
-void add_run_rows(std::string& text, const std::string& front, const study::Comparison& comparison,
-                  int first);
+void add_run_rows(std::string& text, const std::string& front, const study::Comparison& comparison, int first,
+                  const std::vector<std::string>& inputs = {});
 
 }  // namespace elsim::run

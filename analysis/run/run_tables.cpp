@@ -9,6 +9,7 @@
 #include "analysis/output/words.hpp"
 #include "analysis/run/run_report.hpp"
 #include "analysis/study/collect.hpp"
+#include "analysis/study/hinges.hpp"
 #include "analysis/study/verdict.hpp"
 
 namespace elsim::run {
@@ -113,6 +114,8 @@ output::Table decision_rows(const study::ScenarioInfo& about, const study::Compa
   if (!about.timed) header.insert(header.end(), {"median finish", "95% finish by"});
   if (priced) header.insert(header.end(), {"cost", "per 1B tokens"});
   header.emplace_back("fell back");
+  const bool is_uncertain = !study::uncertain_keys(comparison).empty();
+  if (is_uncertain) header.emplace_back("best in");
 
   output::Table rows{header};
   const study::PolicyRuns* best = study::verdict_of(comparison).best;
@@ -131,6 +134,8 @@ output::Table decision_rows(const study::ScenarioInfo& about, const study::Compa
 
     const std::optional<double> fallbacks = policy.fallback_rate();
     row.push_back(fallbacks ? fmt::format("{:.3g}%", 100 * *fallbacks) : "-");
+    if (is_uncertain)
+      row.push_back(fmt::format("{:.0f}% of runs", 100 * study::win_share(comparison, policy)));
     rows.push_back(row);
   }
   return rows;

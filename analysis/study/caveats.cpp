@@ -7,6 +7,7 @@
 #include <fmt/format.h>
 
 #include "analysis/output/words.hpp"
+#include "analysis/study/hinges.hpp"
 #include "analysis/study/verdict.hpp"
 
 namespace elsim::study {
@@ -69,6 +70,20 @@ std::optional<std::string> lucky_timing(const PolicyRuns& best, const Rivals& ri
       output::list_text(names), 100 * widest);
 }
 
+std::optional<std::string> uncertain_inputs(const Comparison& comparison, const PolicyRuns& best) {
+  constexpr int enough_runs = 30;
+  if (uncertain_keys(comparison).empty() || comparison.policies.size() == 1) return std::nullopt;
+  if (const std::vector<Hinge> hinges = hinges_of(comparison); !hinges.empty()) {
+    const Hinge& first = hinges.front();
+    return fmt::format("Measure {}: below about {}, {} is best, and above that {}", first.key,
+                       input_text(first.key, first.threshold), first.below->name, first.above->name);
+  }
+  if (comparison.runs < enough_runs) return "To see which uncertain input matters, try --runs 100";
+  return fmt::format(
+      "No single uncertain input clearly changes the winner, and {} is best in {:.0f}% of the runs",
+      best.name, 100 * win_share(comparison, best));
+}
+
 }  // namespace
 
 double luck_of_timing(const PolicyRuns& one, const PolicyRuns& other) {
@@ -84,9 +99,11 @@ double luck_of_timing(const PolicyRuns& one, const PolicyRuns& other) {
 std::vector<Caveat> caveats_of(const Comparison& comparison, const PolicyRuns& best, const Rivals& rivals) {
   std::vector<Caveat> caveats;
   for (const auto& [kind, text] :
-       {std::pair("smaller_batch", smaller_batch(best)), std::pair("timing", lucky_timing(best, rivals)),
+       {std::pair<const char*, std::optional<std::string>>("smaller_batch", smaller_batch(best)),
+        std::pair("timing", lucky_timing(best, rivals)),
         std::pair("recovery_times", stated_times(best, rivals)),
-        std::pair("overloaded_links", overloaded_links(comparison, best))}) {
+        std::pair("overloaded_links", overloaded_links(comparison, best)),
+        std::pair("uncertain_inputs", uncertain_inputs(comparison, best))}) {
     if (text) caveats.push_back({kind, *text});
   }
   return caveats;

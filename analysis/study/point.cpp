@@ -19,15 +19,16 @@ std::string line_of(const scenario::Resolved::Entry& entry, std::size_t skipped)
 
 }  // namespace
 
-scenario::Scenario ScenarioSource::read(const std::vector<scenario::Override>& changes) const {
+scenario::Scenario ScenarioSource::read(const std::vector<scenario::Override>& changes,
+                                        std::optional<int> run) const {
   std::vector<scenario::Override> all = overrides;
   all.insert(all.end(), changes.begin(), changes.end());
-  return scenario::read_scenario(document, file, all);
+  return scenario::read_scenario(document, file, all, scenario::fitted_constants(), run);
 }
 
 Point point_of(const scenario::Scenario& scenario, std::vector<scenario::Override> changes, Fidelity fidelity,
                Detail detail) {
-  Point point{std::move(changes), fidelity, detail, scenario.job.is_random(), scenario.runs};
+  Point point{std::move(changes), fidelity, detail, scenario.is_random(), scenario.runs};
   std::string machines = fidelity == Fidelity::exact ? "exact\n" : "";
   std::string timeline = detail == Detail::run_log ? "story\n" : "";
   std::vector<std::string> copies(scenario.policies.size());

@@ -15,7 +15,8 @@ struct ScenarioSource {
   std::filesystem::path file;
   std::vector<scenario::Override> overrides;
 
-  scenario::Scenario read(const std::vector<scenario::Override>& changes = {}) const;
+  scenario::Scenario read(const std::vector<scenario::Override>& changes = {},
+                          std::optional<int> run = {}) const;
 };
 
 /// One policy in one scenario. Its digests cover the resolved values and the contents of the files named.

@@ -59,6 +59,7 @@ std::string run_line(const std::string& key, int run, const RunRecord& record,
   nlohmann::json line{
       {"case", key}, {"run", run}, {"figures", named_figures(record)}, {"stalled", record.stalled}};
   if (record.evidence) line["evidence"] = *record.evidence;
+  if (!record.draws.empty()) line["draws"] = record.draws;
   if (run_log && run == 0) line["story"] = *run_log;
   return line.dump() + '\n';
 }
@@ -83,6 +84,7 @@ bool enter_line(Records& records, const std::string& line) {
     RunRecord run{.stalled = json.at("stalled")};
     if (!read_figures(run, json.at("figures"))) return false;
     if (json.contains("evidence")) run.evidence = json["evidence"].get<Evidence>();
+    run.draws = json.value("draws", run.draws);
     record.runs[json.at("run").get<int>()] = std::move(run);
     if (json.contains("story")) record.run_log = json["story"].get<RunLog>();
     return true;

@@ -41,9 +41,10 @@ struct Evidence {
 
 /// The result of one run.
 struct RunRecord {
-  std::vector<double> figures;       // in the order of the columns
-  std::string stalled;               // why the run could not reach its end, if it could not
-  std::optional<Evidence> evidence;  // journals of elsim 1.0.0 have none
+  std::vector<double> figures;          // in the order of the columns
+  std::string stalled;                  // why the run could not reach its end, if it could not
+  std::optional<Evidence> evidence;     // journals of elsim 1.0.0 have none
+  std::map<std::string, double> draws;  // the values of the uncertain inputs
 
   double operator[](Column column) const { return figures[column.index]; }
 };

@@ -50,13 +50,20 @@ void StudyWorker::simulate(const std::string& request, const Process::Send& send
     set_up({json["changes"], json["fidelity"], json["detail"]}, json["policy"], key);
     send(start_line(key, policy_start_of(*plans_)));
   }
-  if (plans_->layouts().obstacle()) return;
   for (const int run : json["runs"]) {
+    if (plans_->layouts().obstacle()) return;
+    if (!scenario_.draws.empty()) {
+      plans_.reset();
+      adopt(drawn_ = source_->read(point_.changes, run), json["policy"]);
+      if (plans_->layouts().obstacle()) adopt(scenario_, json["policy"]);
+    }
     const bool record_events = run == 0 && point_.detail == Detail::run_log;
     const job::Outcome outcome = job::run_job(*plans_, run, record_events);
     std::optional<RunLog> run_log;
     if (record_events) run_log = run_log_of(*plans_, outcome);
-    send(run_line(key, run, record_of(*plans_, outcome), run_log));
+    RunRecord record = record_of(*plans_, outcome);
+    if (!scenario_.draws.empty()) record.draws = drawn_.draws;
+    send(run_line(key, run, record, run_log));
   }
 }
 
@@ -69,16 +76,19 @@ void StudyWorker::set_up(const Point& wanted, std::size_t policy, const std::str
   if (point_.cases.at(policy).key != key)
     throw InputError("a file that the scenario names changed while it was being simulated");
 
-  // The cached steps stay valid within a family. They point to the Model that they were made with, so keep
-  // it.
-  const bool same_family = point_.cases[policy].family == case_.family;
-  if (!same_family) step_cache_.reset();
-  const std::shared_ptr<const Model> model = (same_family ? spec_ : scenario_.job).workload.model;
-  spec_ = scenario_.job;
-  spec_.workload.model = model;
-  if (!same_family) step_cache_ = std::make_unique<planner::StepCache>(spec_, wanted.fidelity);
-  plans_ = std::make_unique<recovery::PlanCache>(*step_cache_, scenario_.policies[policy]);
+  // The cached steps stay valid within a family.
+  if (point_.cases[policy].family != case_.family) step_cache_.reset();
+  adopt(scenario_, policy);
   case_ = point_.cases[policy];
+}
+
+void StudyWorker::adopt(const scenario::Scenario& scenario, std::size_t policy) {
+  plans_.reset();
+  const std::shared_ptr<const Model> model = (step_cache_ ? spec_ : scenario.job).workload.model;
+  spec_ = scenario.job;
+  spec_.workload.model = model;
+  if (!step_cache_) step_cache_ = std::make_unique<planner::StepCache>(spec_, point_.fidelity);
+  plans_ = std::make_unique<recovery::PlanCache>(*step_cache_, scenario.policies[policy]);
 }
 
 }  // namespace elsim::study

@@ -31,7 +31,11 @@ class StudyWorker {
   void simulate(const std::string& request, const Process::Send& send);
   void set_up(const Point& wanted, std::size_t policy, const std::string& key);
 
+  /// Makes the job and the policy those of the scenario, and keeps the model that the cached steps point to.
+  void adopt(const scenario::Scenario& scenario, std::size_t policy);
+
   const ScenarioSource* source_;
+  scenario::Scenario drawn_;  // the scenario with one run's values for its uncertain inputs
   scenario::Scenario scenario_;
   Point point_;
   planner::JobSpec spec_;  // `step_cache_` points to this

@@ -13,12 +13,7 @@ namespace {
 constexpr std::array trace_format_words{"json", "events", "outages", "counts"};
 constexpr std::array distribution_words{"fixed", "exponential", "lognormal"};
 
-/// Formats a time as a scenario writes it: "1.5h".
-std::string time_yaml(Seconds time) {
-  std::string text = to_text(time);
-  std::erase(text, ' ');
-  return text;
-}
+using output::time_yaml;
 
 output::Json repair_json(const faults::Duration& repair) {
   if (repair.distribution == faults::Duration::Distribution::fixed) return time_yaml(repair.mean);
@@ -89,6 +84,7 @@ std::string trace_tables(const TraceReport& report) {
       {"  nodes up", fmt::format("{} to {}", report.fewest_up(), report.most_up())},
       {"failures", std::to_string(report.failures.size())}};
   if (!report.failures.empty()) add_failure_rows(report, rows);
+  if (file.drains > 0) rows.push_back({"drains, which are no failures", std::to_string(file.drains)});
   text += "\n\n" + output::format_table(rows);
   if (report.fit.empty()) return text;
   return text + "\n# Fitted to the trace, for a scenario with any number of nodes\n" + fitted_yaml(report);
@@ -112,6 +108,8 @@ std::string trace_json(const TraceReport& report) {
        {"availability", report.availability()},
        {"nodes_up", {{"fewest", report.fewest_up()}, {"most", report.most_up()}}},
        {"failures", report.failures.size()},
+       {"drains", file.drains},
+       {"down_at_end", std::ranges::count(file.trace.outages, never, &faults::Outage::end)},
        {"failures_per_1000_node_days", report.per_1000_node_days()},
        {"node_mtbf_s", report.failures.empty() ? output::Json()
                                                : output::Json(report.time_up.value / report.failure_count())},

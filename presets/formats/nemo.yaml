@@ -67,4 +67,4 @@ harmless: [defaults, name, "hydra.*", "run.*", "trainer.*", "exp_manager.*", "mo
   "*.seed", "*.hysteresis", "*_process", "*layer_norm*", "*.normalize_*", "*.transformer_block_type", "*p2p*", "*.grad*",
   "*log*", "*.gc_*", "*.reduce_amax", "*.ub_tp_*", "*checkpoint*", "*ckpt*", "*_path", "*.moe_router*", "*_coeff",
   "*.moe_token_dispatcher_type", "*.moe_grouped_gemm", "*.fsdp_*", "*.tp_comm_*", "*.sharp", "*.openai_gelu", "*wgrad*",
-  "*.use_te_rng_tracker", "*.seq_len_interpolation_factor", "*.name", "*.deterministic_mode"]
+  "*.use_te_rng_tracker", "*.seq_len_interpolation_factor", "*.name", "*_centered_gamma", "*.deterministic_mode"]

@@ -62,6 +62,9 @@ launch:
   gpus: global_num_gpus
   save_every: checkpoint_factor ?? save_interval
 
+not_simulated:
+  partition_activations: partition_activations and Tp > 1
+
 refuses:
   attention_config: ('mamba' in attention_config or 'rwkv' in attention_config or 'gmlp' in attention_config or 'amlp' in attention_config)
 

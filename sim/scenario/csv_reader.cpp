@@ -63,6 +63,15 @@ bool CsvReader::read_row() {
 /// Splits the current row into cells. Returns false if a quote is still open at the end of the row.
 bool CsvReader::split() {
   const std::string_view row = row_;
+  if (!column_starts_.empty()) {
+    cells_.clear();
+    for (std::size_t i = 0; i < column_starts_.size() && column_starts_[i] < row.size(); ++i) {
+      const std::size_t end = i + 1 < column_starts_.size() ? column_starts_[i + 1] : row.size();
+      cells_.emplace_back(trimmed(row.substr(column_starts_[i], end - column_starts_[i])));
+    }
+    while (!cells_.empty() && cells_.back().find_first_not_of('-') == std::string::npos) cells_.pop_back();
+    return true;
+  }
   std::size_t count = 0;
   std::size_t filled = 0;
   for (std::size_t at = 0; at <= row.size(); ++at) {
@@ -84,8 +93,19 @@ bool CsvReader::split() {
   return true;
 }
 
+bool CsvReader::split_underlined(const std::string& header) {
+  if (row_.find_first_not_of("- ") != std::string::npos) return false;
+  for (std::size_t at = row_.find('-'); at != std::string::npos; at = row_.find('-', row_.find(' ', at)))
+    column_starts_.push_back(column_starts_.empty() ? 0 : at);
+  row_ = header;
+  return split() && cells_.size() > 1;
+}
+
 bool CsvReader::find_start(const std::function<bool(const Cells&)>& begins_table) {
-  for (int row = 0; row < most_title_rows && read_row(); ++row) {
+  std::string previous;
+  for (int row = 0; row < most_title_rows && read_row(); ++row, previous = row_) {
+    if (split_underlined(previous) && begins_table(cells_)) return true;
+    column_starts_.clear();
     // The comma is tried last, because commas may also be decimal marks.
     for (const char separator : {'\t', ';', '|', ','}) {
       separator_ = separator;

@@ -12,8 +12,9 @@ namespace elsim::scenario {
 using Cells = std::vector<std::string>;
 
 /// Reads a table one row at a time, in the forms that spreadsheets and people produce. Cells may be separated
-/// by commas, semicolons, tabs or vertical bars. It skips blank rows and comments, which are lines that begin
-/// with "# ", or that begin with "#" and have no separator.
+/// by commas, semicolons, tabs or vertical bars, or lie in columns that a row of dashes marks, as Slurm
+/// prints them. It skips blank rows and comments, which are lines that begin with "# ", or that begin with
+/// "#" and have no separator.
 class CsvReader {
  public:
   /// The file must outlive the reader.
@@ -42,9 +43,12 @@ class CsvReader {
  private:
   bool read_row();
   bool split();
+  /// If the current row underlines the `header` with dashes, takes the columns from it and splits the header.
+  bool split_underlined(const std::string& header);
 
   TextFile* file_;
   char separator_ = ',';
+  std::vector<std::size_t> column_starts_;  // Empty unless the columns have fixed widths.
   std::string row_;
   Cells cells_;
   Cells header_;

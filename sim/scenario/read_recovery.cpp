@@ -11,18 +11,21 @@ const Choices<std::optional<policy::Rung>> standby_words{
     {"hot", std::nullopt}, {"warm", policy::Rung::respawn}, {"cold", policy::Rung::restart}};
 
 Format stack_format() {
-  const Format time{{"fixed", Format::time, unset, "The part of the time that is the same for any job."},
-                    {"per_doubling", Format::time, unset,
-                     "The part that is added each time that the job's nodes double, from one on."},
-                    {"per_gpu", Format::time, unset, "The part that is added for each of the job's GPUs."},
-                    {"spread", Format::number, unset,
-                     "The typical factor between this figure and its measurements. It is for your "
-                     "information, and changes no result."}};
+  const Format time{
+      {"fixed", Format::time, unset, "The part of the time that is the same for any job."},
+      {"per_doubling", Format::time, unset,
+       "The part that is added each time that the job's nodes double, from one on."},
+      {"per_gpu", Format::time, unset, "The part that is added for each of the job's GPUs."},
+      {"spread", Format::number, unset,
+       "The typical factor between this figure and its measurements. Only `uncertain` uses it."},
+      {"factor", Format::number, unset, "A factor on the part's times, by which its rate is divided."}};
   Format operation = time;
   operation.keys.push_back({"rate", Format::bandwidth, derived("no limit"), "The top rate."});
   Format names = preset_names(Presets::stacks);
   const Format map{
       {"like", names, required, "The stack that the other keys change."},
+      {"uncertain", Format::boolean, unset,
+       "Whether each part's `factor` is [drawn](studies.md#uncertain-inputs) from within its spread."},
       {"scheduler", time, unset, "The time to get the job's nodes from the scheduler again."},
       {"process_start", time, unset, "The time to end the old processes and start new ones."},
       {"communicators", time, unset, "The time to build the communicators."},
@@ -35,8 +38,11 @@ Format stack_format() {
   return either(names, map);
 }
 
+double read_factor(const Value& part) { return part["factor"] ? part["factor"].number(1e-3, 1e3) : 1; }
+
 policy::SizedTime read_sized_time(const Value& part) {
-  const auto time = [&](const char* key) { return part[key] ? part[key].time() : Seconds{}; };
+  const double factor = read_factor(part);
+  const auto time = [&](const char* key) { return part[key] ? part[key].time() * factor : Seconds{}; };
   if (part["spread"]) part["spread"].number(1, 1e6);
   return {time("fixed"), time("per_doubling"), time("per_gpu")};
 }
@@ -44,8 +50,9 @@ policy::SizedTime read_sized_time(const Value& part) {
 policy::Stack read_parts(const Value& stack) {
   const auto operation = [&](const char* key) {
     const Value part = stack[key];
-    return policy::Stack::Operation{read_sized_time(part),
-                                    part["rate"] ? part["rate"].bandwidth() : Bandwidth{}};
+    return policy::Stack::Operation{
+        read_sized_time(part),
+        part["rate"] ? part["rate"].bandwidth() / read_factor(part.unrecorded()) : Bandwidth{}};
   };
   return {read_sized_time(stack["scheduler"]),
           read_sized_time(stack["process_start"]),
@@ -61,6 +68,7 @@ policy::Stack read_parts(const Value& stack) {
 std::optional<policy::Stack> read_stack(const Value& value) {
   if (value.node().is_map()) {
     preset(Presets::stacks, value["like"]);
+    if (value["uncertain"]) value["uncertain"].boolean();
     read_parts(value);
   } else if (value.word(words_of(stack_format().words)) == 0) {
     return std::nullopt;

@@ -150,6 +150,14 @@ void Value::refuse_blanks() const {
 
 void Value::record(std::string text, bool is_literal) const {
   if (resolved_ == nullptr) return;
+  if (node_->is_scalar() && !node_->children.empty()) {  // It was drawn from a range.
+    for (std::size_t end = 0; end < node_->children.size(); ++end) {
+      resolved_->entries.push_back({path_, node_->children[end].text, false, affects_});
+      resolved_->entries.back().path.insert(resolved_->entries.back().path.end(),
+                                            {"between", fmt::format("#{}", end)});
+    }
+    return;
+  }
   const bool is_new_default = key_->added_later && text == key_->fallback.yaml;
   resolved_->entries.push_back(
       {path_, std::move(text), is_literal, is_new_default ? Affects::nothing : affects_});

@@ -56,13 +56,16 @@ const Key& scenario_key() {
 }
 
 Scenario read_scenario(Node document, const std::filesystem::path& file,
-                       const std::vector<Override>& overrides, const Constants& constants) {
+                       const std::vector<Override>& overrides, const Constants& constants,
+                       std::optional<int> run) {
   if (!document.is_map())
     fail_at(document.origin, "expected a scenario, which is a map with at least model and cluster");
   for (const Override& change : overrides) apply(change, document);
 
   Scenario scenario;
   expand_imports(document, file.parent_path(), scenario.notes);
+  scenario.draws =
+      draw_ranges(document, Value(document)["seed"].otherwise("1").integer(0, largest_seed), run);
   const Value root(std::move(document), scenario_key(), scenario.resolved);
   // The version is read first, since the keys of a later format are no mistake of the user's.
   const Value version = root["version"];

@@ -11,9 +11,10 @@ std::string of_version_1(const std::string& name) { return source_file("tests/fi
 }  // namespace
 
 TEST_CASE("The scenarios of version 1 run to their end under every policy", "[compatibility]") {
-  const std::string name = GENERATE("scenario", "presets", "rates", "trace", "hugging_face", "megatron",
-                                    "aceso", "operators", "billing", "patience", "ladder", "intervals",
-                                    "operator_splits", "experts", "recomputed_layers", "recomputed_stage");
+  const std::string name =
+      GENERATE("scenario", "presets", "rates", "trace", "hugging_face", "megatron", "aceso", "operators",
+               "billing", "patience", "ladder", "intervals", "operator_splits", "experts",
+               "recomputed_layers", "recomputed_stage", "hybrid");
   const Reply reply = elsim({"run", of_version_1(name + ".yaml"), "--no-files", "--json"});
   INFO(name << ": " << reply.err);
   REQUIRE(reply.status == 0);

@@ -41,6 +41,29 @@ TEST_CASE("fp8 weights take one byte each, and need fp8 arithmetic", "[model]") 
   CHECK_THROWS_WITH(llama_step({"training.fp8_weights=true"}), ContainsSubstring("needs precision fp8"));
 }
 
+TEST_CASE("A recurrent layer has Mamba 2's parameters, and a time that grows only with the tokens",
+          "[model]") {
+  const auto model = [](const std::string& mixer, int length) {
+    return scenario_from(
+               "{model: {layers: 1, hidden: 4096, heads: 32, vocab: 1, norms: 0, mlps: none, recurrent: "
+               "{heads: 128, head_dim: 64, groups: 8, state: 128}}, cluster: {nodes: 1}}",
+               {"model.mixers=" + mixer, "training.seq_len=" + std::to_string(length)})
+        .job.workload.model;
+  };
+  // The input projection gives the gate, the values, two vectors for each group and a step for each head.
+  const double convolved = 8192 + 2 * 8 * 128;
+  CHECK(model("mamba", 1)->params({1, 2}).dense ==
+        4096 * (8192 + convolved + 128) + 4 * convolved + 8192 * 4096);
+  const auto growth = [&](const std::string& mixer) {
+    return model(mixer, 131072)->costs({})[1].forward.compute /
+           model(mixer, 32768)->costs({})[1].forward.compute;
+  };
+  CHECK(growth("mamba") == Approx(4).epsilon(0.03));
+  CHECK(growth("linear") == Approx(4).epsilon(0.03));
+  CHECK(growth("attention") > 12);
+  CHECK(model("mamba", 2000)->costs({})[1].kept == 2 * model("mamba", 1000)->costs({})[1].kept);
+}
+
 TEST_CASE("The host sets a floor to a tiny model's step, which CUDA graphs remove", "[model]") {
   const Sets tiny{"model=null", "model={layers: 100, hidden: 64, heads: 1, vocab: 64}",
                   "training.seq_len=16"};

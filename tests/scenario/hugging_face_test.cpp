@@ -1,3 +1,5 @@
+#include <nlohmann/json.hpp>
+
 #include "support/console.hpp"
 #include "support/scenarios.hpp"
 #include "support/shared_data.hpp"
@@ -51,6 +53,39 @@ TEST_CASE("An unknown architecture is read from its common keys, with a warning"
   CHECK(from_config(file, {"model.layers=2"}).job.workload.model->layers() == 2);
 }
 
+TEST_CASE("The configs of today's families have the parameters that transformers builds", "[import]") {
+  const std::optional<std::string> index = shared_data("models/index.json");
+  if (!index) return;
+  for (const nlohmann::json& entry : nlohmann::json::parse(read_file(*index))) {
+    const std::string file = entry["file"];
+    const scenario::Scenario scenario = from_config(shared_data("models/" + file).value());
+    const Model& model = *scenario.job.workload.model;
+    CAPTURE(file);
+    CHECK(model.params() == Approx(entry["params"].get<double>()).epsilon(1e-4));
+    if (!entry["active_params"].is_null())
+      CHECK(model.active_params() == Approx(entry["active_params"].get<double>()).epsilon(1e-3));
+    CHECK(scenario.notes.empty());
+  }
+}
+
+TEST_CASE("A key that may change the size is refused by name, and a harmless one is not", "[import]") {
+  const auto [more, refused] = GENERATE(table<std::string, std::string>(
+      {{R"("model_type": "llama", "num_memory_slots": 64)", "num_memory_slots"},
+       {R"("model_type": "llama", "layer_types": ["rwkv", "rwkv"])", "layer_types"},
+       {R"("model_type": "novel", "wings": 2)", "wings"},
+       {R"("model_type": "llama", "wings": 2, "num_memory_slots": 0, "rope_theta": 1e4)", ""}}));
+  const Scratch scratch;
+  const std::string file =
+      scratch.write("config.json", R"({"hidden_size": 64, "intermediate_size": 128, "num_attention_heads": 8,
+      "num_hidden_layers": 2, "vocab_size": 100, )" +
+                                       more + "}");
+  if (refused.empty()) {
+    CHECK(from_config(file).notes.empty());
+  } else {
+    CHECK_THROWS_WITH(from_config(file), ContainsSubstring("config.json:2: " + refused));
+  }
+}
+
 TEST_CASE("A config that is missing or lacks a key is named in the error", "[import]") {
   const Scratch scratch;
   CHECK_THROWS_WITH(from_config(scratch / "none.json"),
@@ -58,7 +93,9 @@ TEST_CASE("A config that is missing or lacks a key is named in the error", "[imp
   CHECK_THROWS_WITH(from_config(scratch.write("config.json", R"({"model_type": "llama"})")),
                     ContainsSubstring("config.json:1: num_hidden_layers: missing"));
   CHECK_THROWS_WITH(
-      from_config(scratch.write("config.json", R"({"model_type": "qwen3_moe", "num_experts": 8})")),
+      from_config(scratch.write("config.json",
+                                R"({"model_type": "qwen3_moe", "num_experts": 8, "num_experts_per_tok": 2,
+          "num_hidden_layers": 2, "hidden_size": 64, "num_attention_heads": 8, "vocab_size": 100})")),
       ContainsSubstring("moe_intermediate_size: missing"));
 }
 

@@ -73,10 +73,17 @@ TEST_CASE("Megatron options that are enabled but not simulated are listed in a n
   const Scratch scratch;
   const scenario::Scenario scenario = from_megatron(
       scratch.write("flat.yaml", std::string(llama_options) +
-                                     "model_type: mamba\noptimizer_cpu_offload: true\nfp4: null\n"
-                                     "is_hybrid_model: false\nrecompute_modules: [core_attn, mlp]\n"));
-  CHECK(scenario.notes ==
-        Sets{"flat.yaml: not simulated: optimizer_cpu_offload, model_type, recompute_modules"});
+                                     "model_type: mamba\nsomething_new: 2\nfp4: null\nlr: 1e-4\n"
+                                     "is_hybrid_model: false\nrecompute_modules: [shared_experts]\n"));
+  CHECK(scenario.notes == Sets{"flat.yaml: not simulated: something_new, model_type, recompute_modules"});
+  const Reply reply = elsim({"step", source_file("tests/fixtures/layouts/ignored_options.yaml"), "--json"});
+  for (const char* option : {"overlap_param_gather", "cp_comm_type", "moe_expert_capacity_factor",
+                             "moe_layer_recompute", "attention_output_gate"})
+    CHECK_THAT(reply.err, ContainsSubstring(option));
+  CHECK_THAT(plain({"layout={tp: 2, sequence_parallel: false}", "training.framework=fsdp",
+                    "training.overlap.tp=true"})
+                 .notes.back(),
+             ContainsSubstring("no effect without layout.sequence_parallel"));
 }
 
 TEST_CASE("A Primus file takes its model's bases, then its overrides, with variables filled in", "[import]") {

@@ -11,7 +11,7 @@ add_link_options(-fsanitize=${sanitizers},fuzzer)
 set(CMAKE_BUILD_TYPE None)
 add_subdirectory(../.. elsim EXCLUDE_FROM_ALL)
 
-foreach(reader scenario config table trace)
+foreach(reader scenario config table trace launch history)
   add_executable(fuzz_${reader} ${reader}.cpp)
   target_link_libraries(fuzz_${reader} PRIVATE elsim_policies)
 endforeach()

@@ -28,23 +28,45 @@ Syntax syntax_of(const std::filesystem::path& file, const std::string& text) {
   return Syntax::yaml;
 }
 
-/// Resolves OmegaConf's references to other options, such as `${.seq_length}` and `${model.hidden_size}`.
+/// Returns what OmegaConf gives for `${inside}` in the option `key`: another option, or a sum or product.
+std::optional<std::string> interpolated(std::string inside, std::string key, const Node& options) {
+  const Choices<char> resolvers{{"multiply:", '*'}, {"sum:", '+'}, {"divide_floor:", '/'}};
+  for (const auto& [name, sign] : resolvers) {
+    if (!inside.starts_with(name)) continue;
+    std::ranges::replace(inside, ',', sign);
+    if (inside.find_first_not_of(" 0123456789*+/", name.size()) != std::string::npos) return std::nullopt;
+    const Value text(
+        {.kind = Node::Kind::scalar, .text = inside.substr(name.size()), .origin = options.origin});
+    return evaluate(parse_formula(text), {}, text).node().text;
+  }
+  const bool is_relative = inside.starts_with('.');
+  for (; inside.starts_with('.'); inside.erase(0, 1))
+    key.erase(key.rfind('.') == std::string::npos ? 0 : key.rfind('.'));
+  if (inside.starts_with("training.")) inside.erase(0, inside.find('.') + 1);
+  const Node* const target = options.find(is_relative && !key.empty() ? key + '.' + inside : inside);
+  constexpr std::size_t longest = 100;
+  if (target == nullptr || target->is_list() || target->text.size() > longest ||
+      target->text.find("${") != std::string::npos)
+    return std::nullopt;
+  return target->text;
+}
+
+/// Resolves references such as `${.seq_length}`, the innermost first. Each round follows them one option
+/// further.
 void resolve_references(LaunchFile& launch) {
-  for (Node& option : launch.options.children) {
-    std::string at = option.key;
-    for (int hops = 0; hops < deepest_nesting && option.text.starts_with("${") && option.text.ends_with('}');
-         ++hops) {
-      std::string name = option.text.substr(2, option.text.size() - 3);
-      const bool is_relative = name.starts_with('.');
-      for (; name.starts_with('.'); name.erase(0, 1))
-        at.erase(at.rfind('.') == std::string::npos ? 0 : at.rfind('.'));
-      if (name.starts_with("training.")) name.erase(0, name.find('.') + 1);
-      at = is_relative && !at.empty() ? fmt::format("{}.{}", at, name) : name;
-      const Node* const target = launch.options.find(at);
-      if (target == nullptr || target->is_list()) break;
-      option.kind = target->kind;
-      option.text = target->text;
+  constexpr int rounds = 8;
+  for (int round = 0; round < rounds; ++round) {
+    for (Node& option : launch.options.children) {
+      const std::size_t open = option.text.rfind("${");
+      const std::size_t close = option.text.find('}', open);
+      if (close == std::string::npos) continue;
+      const std::string inside = option.text.substr(open + 2, close - open - 2);
+      if (const auto text = interpolated(inside, option.key, launch.options))
+        option.text.replace(open, close + 1 - open, *text);
+      if (option.text.empty()) option.kind = Node::Kind::null;
     }
+  }
+  for (const Node& option : launch.options.children) {
     if (option.text.find("${") != std::string::npos)
       launch.doubts[option.key] = {
           fmt::format("{}: {} is not in this file", option.origin, excerpt(option.text))};

@@ -13,6 +13,7 @@ namespace {
 
 constexpr Seconds bamboo_time_unit{1e-3};
 
+/// The order is that of `column_roles`.
 enum class Role : std::uint8_t { time, date, node, event, start, end, count };
 
 /// The accepted names for each column, without spaces or punctuation. If a file has two names for one role,
@@ -34,28 +35,80 @@ const std::map<Role, Keys> column_names{
 struct Heading {
   std::string name;
   std::optional<Seconds> unit;
+  std::string zone;
+  bool is_given = false;  // whether the user has named the column
 };
 
 /// Normalizes a header cell and extracts its unit: "Start time (h)" becomes "starttime" in hours, and "Time
 /// (CET)" becomes "time".
 Heading heading_of(const std::string& cell) {
   constexpr std::size_t longest = 100;
-  static const std::regex zone(R"(^((time|date|start|end)[^(]*)\(([a-z]{1,3}t|msk|(utc|gmt)[-+:0-9]+|local|)"
-                               R"(pacific|mountain|central|eastern|iso ?(8601)?)\)$)");
+  static const std::regex zoned(
+      R"(^(.*?)[ _]*[(\[ _]((utc|gmt) ?[-+:0-9]*|[-+]\d\d:?\d\d)[)\]]?$|^(.*?) *\(([a-z]{1,3}t|msk|)"
+      R"(local|pacific|mountain|central|eastern|[a-z]+/[a-z_]+|iso ?(8601)?)\)$)");
   std::string text = boost::to_lower_copy(cell);
-  if (text.size() < longest && text.ends_with(')')) text = std::regex_replace(text, zone, "$1");
+  std::string zone;
+  if (std::smatch match; text.size() < longest && std::regex_match(text, match, zoned)) {
+    zone = match.str(2) + match.str(5);
+    text = match.str(1) + match.str(4);
+  }
   Cells words;
   boost::split(words, text, boost::is_any_of(" _-.,/()[]#"));
   std::erase_if(words, [](const std::string& word) { return word.empty() || word == "utc" || word == "in"; });
   if (words.empty()) return {"?"};
   const std::optional<Seconds> unit = unit_named(words.back());
   if (unit) words.pop_back();
-  return {boost::join(words, ""), unit};
+  return {boost::join(words, ""), unit, zone.starts_with("iso") ? "" : zone};
 }
 
-std::optional<Columns> named_columns(const Cells& row) {
+/// Returns the offset of a zone such as "utc+02:00". An abbreviation has none, since it often ignores summer
+/// time.
+std::optional<Time> offset_of(const std::string& zone) {
+  static const std::regex offset(R"((?:utc|gmt)? ?(?:([-+])(\d\d?):?(\d\d)?)?)");
+  std::smatch match;
+  if (!std::regex_match(zone, match, offset)) return std::nullopt;
+  const auto number = [&](int group) { return match[group].matched ? std::stoi(match[group]) : 0; };
+  return std::chrono::minutes(60 * number(2) + number(3)) * (match[1] == "-" ? -1 : 1);
+}
+
+/// Brings the ends of outages into the zone of their starts, if the header gives them different ones.
+void align_zones(const Heading& start, const Heading& end, Columns& columns) {
+  if (start.zone == end.zone || start.zone.empty() || end.zone.empty()) return;
+  const std::optional<Time> from = offset_of(start.zone);
+  const std::optional<Time> to = offset_of(end.zone);
+  if (from && to) {
+    columns.what.ahead = *to - *from;
+  } else {
+    columns.conflict = fmt::format(
+        "the starts are in the zone {} and the ends in {}; write each as an offset, such as (UTC+02:00)",
+        excerpt(start.zone), excerpt(end.zone));
+  }
+}
+
+/// Returns the headings, in which a column that the user has named takes the place of any other for its role.
+std::optional<std::vector<Heading>> headings_of(const Cells& row, const ColumnNames& given) {
   std::vector<Heading> headings(row.size());
   std::ranges::transform(row, headings.begin(), heading_of);
+  for (const auto& [role, usual] : column_names) {
+    const auto named = given.find(column_roles[static_cast<std::size_t>(role)]);
+    if (named == given.end()) continue;
+    auto cell = std::ranges::find_if(
+        row, [&](const std::string& text) { return boost::iequals(text, named->second); });
+    if (cell == row.end())
+      cell = std::ranges::find(row, heading_of(named->second).name,
+                               [](const std::string& text) { return heading_of(text).name; });
+    if (cell == row.end()) return std::nullopt;
+    for (Heading& heading : headings) {
+      if (std::ranges::count(usual, heading.name) > 0 && !heading.is_given) heading.name = "?";
+    }
+    headings[cell - row.begin()].name = usual.front();
+    headings[cell - row.begin()].is_given = true;
+  }
+  return headings;
+}
+
+std::optional<Columns> named_columns(const Cells& row, const ColumnNames& given) {
+  const std::vector<Heading> headings = headings_of(row, given).value_or(std::vector<Heading>());
   std::string conflict;  // an error message, if the name of a column that was looked up appears twice
   const auto find = [&](Role role) -> std::optional<Columns::Column> {
     const auto found = std::ranges::find_first_of(column_names.at(role), headings, {}, {}, &Heading::name);
@@ -71,8 +124,15 @@ std::optional<Columns> named_columns(const Cells& row) {
   const auto node = find(Role::node);
   const auto start = find(Role::start);
   const auto end = find(Role::end);
-  if (node && start && end)
-    return Columns{TraceFormat::outages, true, *start, {}, *node, *end, conflict, find(Role::event)};
+  if (node && start && (end || given.contains("start")) && !given.contains("time")) {
+    Columns columns{TraceFormat::outages, true,     *start,           {}, *node,
+                    end.value_or(*start), conflict, find(Role::event)};
+    columns.is_slurms =
+        headings[node->index].name == "nodename" && headings[start->index].name == "timestart";
+    columns.has_ends = end.has_value();
+    align_zones(headings[start->index], headings[columns.what.index], columns);
+    return columns;
+  }
 
   auto date = find(Role::date);
   auto time = find(Role::time);
@@ -105,9 +165,9 @@ bool may_be_time(const std::string& cell) {
   return cell.find_first_of("-0123456789") == 0 || parse_timestamp(cell);
 }
 
-std::optional<Columns> columns_of(const Cells& row) {
-  const std::optional<Columns> unnamed = unnamed_columns(row);
-  return unnamed ? unnamed : named_columns(row);
+std::optional<Columns> columns_of(const Cells& row, const ColumnNames& given) {
+  const std::optional<Columns> unnamed = given.empty() ? unnamed_columns(row) : std::nullopt;
+  return unnamed ? unnamed : named_columns(row, given);
 }
 
 }  // namespace elsim::scenario

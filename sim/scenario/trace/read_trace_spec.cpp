@@ -28,6 +28,21 @@ std::string describe_mapping(const faults::FailureTrace& trace, int nodes) {
   return how;
 }
 
+Format column_keys() {
+  const Keys meanings{"the time of an event or a count",
+                      "its date, if that has a column of its own",
+                      "the node",
+                      "the event or the state",
+                      "the start of an outage",
+                      "its end",
+                      "the number of nodes that are up"};
+  Format map;
+  for (std::size_t role = 0; role < column_roles.size(); ++role)
+    map.keys.push_back({column_roles[role], Format::text, unset,
+                        fmt::format("The header of the column with {}.", meanings[role])});
+  return map;
+}
+
 void check_trace_count(const Value& key, const faults::TraceSpec& played, const planner::JobSpec& spec) {
   const faults::FailureTrace& trace = *played.trace;
   const Time length = std::min(spec.until.time.value_or(Time{}) + played.notice, played.length());
@@ -65,7 +80,8 @@ const Format& trace_keys() {
       {"time_unit", Format::text, derived("from the header"),
        "The unit of bare numbers in the log: `ms`, `s`, `min`, `h` or `d`."},
       {"date_order", words(date_order_words), derived("from the dates"),
-       "The order of day and month, for a log in which no day is above 12."}};
+       "The order of day and month, for a log in which no day is above 12."},
+      {"columns", column_keys(), unset, "The log's own names for its columns."}};
   return keys;
 }
 
@@ -74,9 +90,13 @@ faults::TraceSpec read_trace_spec(const Value& failures, const planner::JobSpec&
   const int nodes = spec.workload.cluster.all_nodes();
   const std::string path = failures["trace"].text();
   const Value window = failures["window"];
+  ColumnNames columns;
+  for (const std::string& role : column_roles) {
+    if (const Value name = failures["columns"][role]) columns[role] = name.text();
+  }
   TraceFile file =
       read_trace(path, {failures["trace_nodes"], window["from"], window["to"], failures["time_unit"],
-                        failures["date_order"], failures["repair"], nodes});
+                        failures["date_order"], failures["repair"], nodes, columns});
   if (failures["repair"] && !file.took_repair &&
       std::ranges::none_of(spec.faults, &faults::Fault::takes_down))
     failures["repair"].fail(file.name + " has repair times of its own; leave this out");

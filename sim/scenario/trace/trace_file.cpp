@@ -25,21 +25,23 @@ void check_rows(const std::filesystem::path& path) {
   }
 }
 
-TraceLog read_log(const std::filesystem::path& path, TraceClock& clock) {
+TraceLog read_log(const std::filesystem::path& path, TraceClock& clock, const ColumnNames& columns) {
   TextFile file(path, most_trace_megabytes);
   const std::string_view start = file.ahead();
   const std::size_t first = start.find_first_not_of(" \t\n");
   const bool is_json = first != std::string_view::npos && start.find_first_of("[{/") == first;
+  if (is_json && !columns.empty()) fail_at(path, "is JSON, which has no columns to name");
+  if (is_json && start[first] == '{') return read_tick_log(file);
   if (!is_json) check_rows(path);
   try {
-    return is_json ? read_json_log(file, clock) : read_csv_log(file, clock);
+    return is_json ? read_json_log(file, clock) : read_csv_log(file, clock, columns);
   } catch (const TraceClock::StartOver&) {
     if (!std::filesystem::is_regular_file(path)) {
       fail_at(path,
               "its dates turn out to have the month first, and a pipe cannot be read again; give {} as mdy",
               clock.order_key());
     }
-    return read_log(path, clock);
+    return read_log(path, clock, columns);
   }
 }
 
@@ -50,12 +52,17 @@ class TraceBuilder {
       : path_(file.string()),
         options_(&options),
         clock_(options.time_unit, options.date_order),
-        log_(read_log(file, clock_)),
+        log_(read_log(file, clock_, options.columns)),
         result_{file.filename().string(), log_.format} {}
 
   TraceFile build() && {
     if (const std::optional<std::string> error = clock_.order_error()) fail_at(path_, "{}", *error);
-    if (log_.events.empty() && log_.counts.empty()) fail_at(path_, "has no events");
+    if (log_.events.empty() && log_.counts.empty())
+      fail_at(path_, "has no {}", log_.drains > 0 ? "failures, only drains" : "events");
+    result_.drains = log_.drains;
+    if (log_.drains > 0)
+      note(fmt::format("{} of its rows are drains, which stop no running job and are no failures",
+                       log_.drains));
     assume_repairs();
     const Time span = count_from_start();
     if (log_.format == TraceFormat::counts) {
@@ -102,6 +109,7 @@ class TraceBuilder {
     };
     for (const TraceLog::Event& event : log_.events) cover(event.at);
     for (const TraceLog::Count& count : log_.counts) cover(count.at);
+    std::ranges::for_each(log_.covered, cover);
     if (last - first > longest_run)
       fail_at(path_, "spans more than ten years, from {} to {}", timestamp_text(first), timestamp_text(last));
     for (TraceLog::Event& event : log_.events) event.at -= first;

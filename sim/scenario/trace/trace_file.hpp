@@ -20,6 +20,7 @@ struct TraceOptions {
   /// The number of nodes to assume if `nodes` is missing. If the log names more nodes than this, their number
   /// is used instead.
   int usual_nodes = 0;
+  ColumnNames columns;
 };
 
 /// A trace that was read from a file, with details about the file for reports.
@@ -31,6 +32,7 @@ struct TraceFile {
   std::optional<Time> began;       // Start of the trace as a time since 1970, if the file has dates.
   bool took_repair = false;        // Whether the repair time came from the options.
   std::vector<std::string> notes;  // Messages for the user about what had to be assumed.
+  std::int64_t drains = 0;
 };
 
 /// Reads a trace, detecting its format from the contents. Throws an InputError for anything wrong with the

@@ -66,6 +66,16 @@ void TraceLog::check_entry(Time at) {
   previous_ = at;
 }
 
+void TraceLog::cover(Time at) {
+  covered =
+      covered.empty() ? std::vector{at, at} : std::vector{std::min(covered[0], at), std::max(covered[1], at)};
+}
+
+void TraceLog::add_drain(const std::string& node) {
+  number_of(node);
+  ++drains;
+}
+
 void TraceLog::add_event(Time at, const std::string& node, std::string_view word) {
   const int change = change_meant_by(word);
   if (change == 0) {

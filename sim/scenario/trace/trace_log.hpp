@@ -3,6 +3,7 @@
 // The raw entries of a trace file, in a form that does not depend on the file's format.
 
 #include <cstdint>
+#include <map>
 #include <string>
 #include <unordered_map>
 #include <vector>
@@ -17,6 +18,11 @@ inline constexpr std::size_t most_trace_events = 10'000'000;
 inline constexpr int most_trace_nodes = 1 << 20;
 
 enum class TraceFormat : std::uint8_t { json, events, outages, counts };
+
+/// What a column of a log can hold.
+inline const Keys column_roles{"time", "date", "node", "event", "start", "end", "count"};
+/// The header of the column that the user has named for each of those roles.
+using ColumnNames = std::map<std::string, std::string>;
 
 /// Collects the entries of a trace file while it is parsed. Each `add_` function throws BadEntry for an
 /// invalid entry.
@@ -39,6 +45,13 @@ class TraceLog {
   /// Whether the log has "add" events, which suggests that the cluster starts empty.
   bool starts_empty = false;
 
+  /// The first and last times that the log is known to cover, besides those of its events and counts.
+  std::vector<Time> covered;
+  std::int64_t drains = 0;
+
+  void cover(Time at);
+  /// Counts a node that was only kept from new jobs. That is no failure.
+  void add_drain(const std::string& node);
   void add_event(Time at, const std::string& node, std::string_view word);
   /// Adds an outage. If it has no end, the node stays down.
   void add_outage(const std::string& node, Time start, std::optional<Time> end);
@@ -64,6 +77,8 @@ class TraceLog {
 int change_meant_by(std::string_view word);
 
 TraceLog read_json_log(TextFile& file, TraceClock& clock);
-TraceLog read_csv_log(TextFile& file, TraceClock& clock);
+TraceLog read_csv_log(TextFile& file, TraceClock& clock, const ColumnNames& names);
+/// Reads one of SkyPilot's spot traces, which lists how many nodes are up in each tick.
+TraceLog read_tick_log(TextFile& file);
 
 }  // namespace elsim::scenario
