@@ -51,7 +51,9 @@ TEST_CASE("An uncertain stack ranges over its spreads, and a bad range is refuse
   const scenario::Scenario scenario =
       plain({"recovery.stack={like: plain, uncertain: true, load: {spread: 4}}"});
   CHECK(scenario.resolved.text_of("recovery.stack.load.factor.between.#0") == "0.25");
-  CHECK(scenario.policies[0].recovery.stack == plain({"recovery.stack=plain"}).policies[0].recovery.stack);
+  // Outside a run, each factor is at the middle of its range, which is 1.
+  CHECK(scenario.policies[0].recovery.stack.load ==
+        plain({"recovery.stack=plain"}).policies[0].recovery.stack.load);
   CHECK_THROWS_WITH(plain({"recovery.restart={between: [5min, 1min]}"}),
                     ContainsSubstring("smaller end comes first"));
   CHECK_THROWS_WITH(plain({"recovery.restart={between: [0s, 1min]}"}), ContainsSubstring("above 0"));

@@ -7,7 +7,12 @@
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   using namespace elsim::fuzz;
   const Input input(data, size);
-  if (input.may_leave_folder()) return -1;
+  // Skip inputs that may name other files.
+  for (const char* word : {"..", "bases", "extends", "modules"}) {
+    if (input.text().find(word) != std::string::npos &&
+        input.text().find("hidden_size ..") == std::string::npos)
+      return -1;
+  }
   attempt([&] {
     const elsim::scenario::Translation options =
         translate(elsim::scenario::load_launch_file(input.file()), 64);
