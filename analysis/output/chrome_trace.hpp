@@ -45,7 +45,11 @@ class ChromeTrace {
                        {"args", args}});
   }
 
-  std::string text() const { return Json{{"displayTimeUnit", "ms"}, {"traceEvents", events_}}.dump(-1, ' ', false, Json::error_handler_t::replace) + "\n"; }
+  std::string text() const {
+    return Json{{"displayTimeUnit", "ms"}, {"traceEvents", events_}}.dump(-1, ' ', false,
+                                                                          Json::error_handler_t::replace) +
+           "\n";
+  }
 
  private:
   struct Lane {

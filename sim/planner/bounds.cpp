@@ -40,8 +40,7 @@ Seconds pipeline_time(const SearchContext& context, const ParallelDegrees& degre
                       Seconds slowest) {
   const double microbatches = microbatches_of(context, degrees);
   const double others = degrees.pp - 1;
-  if (splits_backward(context.space.options.schedule))
-    return slowest * microbatches + average * others / 4;
+  if (splits_backward(context.space.options.schedule)) return slowest * microbatches + average * others / 4;
   if (microbatches >= degrees.pp) {
     // If the slowest stage is the first, it keeps working while the other stages fill and drain the pipeline,
     // which shrinks the bubble.

@@ -180,7 +180,8 @@ Cluster read_cluster(const Value& given, Calibration& calibration) {
                           cluster.gpus_per_node, most_gpus);
   }
 
-  cluster.intra_node = read_links(with_gpu_defaults(section, usual, "intra_node"), calibration.link_efficiency("nvlink"));
+  cluster.intra_node =
+      read_links(with_gpu_defaults(section, usual, "intra_node"), calibration.link_efficiency("nvlink"));
   const Value stated = section["inter_node"];
   const Value network =
       stated.replaced(overlay(usual_network(usual, stated, cluster.gpus_per_node), stated.node()));

@@ -36,7 +36,8 @@ TEST_CASE("Every declared key is used by a fixture, so no later release can drop
   KeyPaths unused;
   add_unused(unused, used, scenario::scenario_key().format, "");
   // These are declared for all stages, and refused within `pipelines`.
-  CHECK(unused == KeyPaths{".layout.pipelines.stages.algorithms", ".layout.pipelines.stages.operator_tp", ".layout.pipelines.stages.operators", ".layout.pipelines.stages.recomputed"});
+  CHECK(unused == KeyPaths{".layout.pipelines.stages.algorithms", ".layout.pipelines.stages.operator_tp",
+                           ".layout.pipelines.stages.operators", ".layout.pipelines.stages.recomputed"});
 }
 
 }  // namespace elsim::test

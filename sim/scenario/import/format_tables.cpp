@@ -1,4 +1,5 @@
-// Implements `format_table` (see translation.hpp). It is compiled apart, so that a change to a table builds quickly.
+// Implements `format_table` (see translation.hpp). It is compiled apart, so that a change to a table builds
+// quickly.
 
 #include <array>
 
