@@ -4,6 +4,7 @@ project(elsim VERSION 1.0.0 LANGUAGES CXX
 
 option(ELSIM_TESTS "Build the test suite" OFF)
 option(ELSIM_FIT "Build the tool that fits the constants" OFF)
+option(ELSIM_PYTHON "Build the Python package" OFF)
 option(ELSIM_WERROR "Treat compiler warnings as errors" OFF)
 
 # Each folder compiles as one unit, since most of the time of a build, and of clang-tidy, goes to headers.
@@ -14,6 +15,9 @@ set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+# The program and the Python module link the same objects.
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
 endif()
@@ -102,6 +106,9 @@ if(ELSIM_FIT)
   endforeach()
 endif()
 
+if(ELSIM_PYTHON)
+  add_subdirectory(python)
+endif()
 if(ELSIM_TESTS)
   add_subdirectory(tests)
 endif()

@@ -8,8 +8,7 @@ namespace {
 
 void calibrate_site(const Arguments& arguments, const Console& console) {
   std::vector<study::ScenarioSource> scenarios{arguments.source()};
-  for (const std::string& file : arguments.files() | std::views::drop(1))
-    scenarios.push_back({scenario::load_yaml(file), file, scenarios.front().overrides});
+  while (scenarios.size() < arguments.files().size()) scenarios.push_back(arguments.source(scenarios.size()));
   const calibrate::SiteCalibration calibration = calibrate::calibrate(scenarios);
   for (const std::string& note : calibration.notes) console.warn(note);
   for (const std::string& warning : calibration.warnings) console.warn(warning);

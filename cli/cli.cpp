@@ -5,6 +5,11 @@
 #include <filesystem>
 
 #include <fmt/format.h>
+#ifdef __GLIBC__
+#include <csignal>
+
+#include <malloc.h>
+#endif
 
 #include "cli/commands.hpp"
 #include "sim/base/input_error.hpp"
@@ -56,7 +61,7 @@ void dispatch(const std::vector<std::string>& arguments, const Console& console)
   for (const Command* command : commands) {
     names.emplace_back(command->name);
     if (first != command->name) continue;
-    const auto parsed = Arguments::parse(*command, {arguments.begin() + 1, arguments.end()}, console.out);
+    const auto parsed = Arguments::parse(*command, {arguments.begin() + 1, arguments.end()}, console);
     if (parsed) command->run(*parsed, console);
     return;
   }
@@ -65,14 +70,26 @@ void dispatch(const std::vector<std::string>& arguments, const Console& console)
 
 }  // namespace
 
-int run_cli(const std::vector<std::string>& arguments, std::ostream& out, std::ostream& err) {
+void prepare_process() {
+  // Make a file size limit cause a write error, as a full disk does, instead of killing the process.
+  std::signal(SIGXFSZ, SIG_IGN);
+#ifdef __GLIBC__
+  // Keep freed memory in the process. Each simulation frees megabytes that the next one needs again, and
+  // getting new pages from the kernel is slow.
+  mallopt(M_MMAP_THRESHOLD, 32 << 20);
+  mallopt(M_TRIM_THRESHOLD, 128 << 20);
+#endif
+}
+
+int run_cli(const std::vector<std::string>& arguments, const Console& console) {
+  std::ostream& err = console.err;
   if (arguments.empty()) {
     err << usage();
     return exit_bad_input;
   }
   try {
-    dispatch(arguments, {out, err});
-    if (!out.flush()) throw std::runtime_error("the output cannot be written");
+    dispatch(arguments, console);
+    if (!console.out.flush()) throw std::runtime_error("the output cannot be written");
     return 0;
   } catch (const InputError& error) {
     err << "elsim: " << error.what() << '\n';

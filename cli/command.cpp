@@ -67,10 +67,11 @@ std::size_t most_files(std::string_view operand) {
 }  // namespace
 
 std::optional<Arguments> Arguments::parse(const Command& command, const std::vector<std::string>& words,
-                                          std::ostream& out) {
+                                          const Console& console) {
   const std::vector<Flag> flags = flags_of(command);
   Arguments arguments;
   arguments.command_ = &command;
+  arguments.console_ = &console;
   std::vector<std::string>& files = arguments.files_;
   for (const po::option& option : split(words, flags)) {
     const std::string& name = option.string_key;
@@ -87,9 +88,9 @@ std::optional<Arguments> Arguments::parse(const Command& command, const std::vec
     if (name == set_flag.name) arguments.overrides_.push_back({value, "--set " + value});
   }
   if (arguments.has("help")) {
-    out << fmt::format("Usage: elsim {} [options] {}\n\n{}.\n\n", command.name, command.operand,
-                       command.summary)
-        << describe(flags) << fmt::format("\nExample:\n  {}\n", command.example);
+    console.out << fmt::format("Usage: elsim {} [options] {}\n\n{}.\n\n", command.name, command.operand,
+                               command.summary)
+                << describe(flags) << fmt::format("\nExample:\n  {}\n", command.example);
     return std::nullopt;
   }
   if (files.size() > most_files(command.operand)) {
@@ -129,9 +130,13 @@ scenario::Value Arguments::typed(const std::string& flag) const {
                           .origin = "--" + flag});
 }
 
-study::ScenarioSource Arguments::source() const {
+study::ScenarioSource Arguments::source(std::size_t index) const {
   if (files_.empty()) throw InputError("{0} takes one scenario file; see 'elsim {0} --help'", command_->name);
-  return {scenario::load_yaml(files_.front()), files_.front(), overrides_};
+  const std::string& file = files_[index];
+  const auto given = console_->scenarios.find(file);
+  return {given != console_->scenarios.end() ? scenario::parse_yaml(given->second, file)
+                                             : scenario::load_yaml(file),
+          file, overrides_};
 }
 
 const policy::PolicySpec* Arguments::policy_in(const scenario::Scenario& scenario) const {

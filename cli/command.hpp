@@ -8,27 +8,12 @@
 
 #include "analysis/output/plot.hpp"
 #include "analysis/study/point.hpp"
+#include "cli/console.hpp"
 #include "sim/scenario/scenario.hpp"
 
 namespace elsim::cli {
 
 struct Command;
-
-/// Results go to `out`; progress and warnings go to `err`.
-struct Console {
-  std::ostream& out;
-  std::ostream& err;
-
-  void warn(const std::optional<std::string>& warning) const {
-    if (warning) err << "elsim: warning: " << *warning << '\n';
-  }
-  /// Writes a trace for Perfetto, and says so.
-  void write_trace(const std::string& file, const std::string& trace) const;
-  /// Says that these files and the plots have been written to the folder.
-  void wrote(const std::string& files, const std::filesystem::path& folder) const {
-    err << "Wrote " << files << " and plots/ to " << folder.string() << '\n';
-  }
-};
 
 /// The declaration of a command-line option.
 struct Flag {
@@ -62,7 +47,7 @@ class Arguments {
  public:
   /// Parses the words after the command's name. With `--help`, it prints the help and returns nothing.
   static std::optional<Arguments> parse(const Command& command, const std::vector<std::string>& words,
-                                        std::ostream& out);
+                                        const Console& console);
 
   bool has(const std::string& flag) const { return flags_.contains(flag); }
   std::optional<std::string> value(const std::string& flag) const;
@@ -81,8 +66,8 @@ class Arguments {
   scenario::Scenario scenario(const Console& console) const;
   /// Returns the policy that `--policy` names, or null if the flag is not given.
   const policy::PolicySpec* policy_in(const scenario::Scenario& scenario) const;
-  /// Returns the scenario file and its overrides, for a command that reads many variants.
-  study::ScenarioSource source() const;
+  /// Returns one of the scenario files and the overrides, for a command that reads many variants.
+  study::ScenarioSource source(std::size_t index = 0) const;
   output::PlotFormat plot_format() const { return plot_format_; }
   std::optional<int> jobs() const { return jobs_; }
   /// Creates and returns the results folder, or returns nothing with `--no-files`.
@@ -94,6 +79,7 @@ class Arguments {
 
  private:
   const Command* command_ = nullptr;
+  const Console* console_ = nullptr;
   std::vector<std::string> files_;
   std::map<std::string, std::vector<std::string>> flags_;
   std::vector<std::pair<std::string, std::string>> in_order_;

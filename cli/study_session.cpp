@@ -43,7 +43,9 @@ StudySession::StudySession(const Arguments& arguments, const Console& console, s
       bar_(console.err),
       runner_(source_, journal_,
               {arguments.jobs().value_or(study::usable_cores()),
-               [this](std::size_t done, std::size_t all) { bar_.show(done, all); },
+               [this](std::size_t done, std::size_t all) {
+                 console_->progress ? console_->progress(done, all) : bar_.show(done, all);
+               },
                [this](const std::string& warning) {
                  bar_.erase();
                  console_->warn(warning);

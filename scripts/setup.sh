@@ -8,6 +8,10 @@ build_packages=(g++ cmake ninja-build pkg-config ccache libsimgrid-dev libboost-
   libhowardhinnant-date-dev libicu-dev libtomlplusplus-dev gnuplot-nox)
 # shellcheck disable=SC2034
 lint_packages=(clang-format-19 clang-tidy-19 shellcheck libeigen3-dev)
+# shellcheck disable=SC2034
+python_packages=(python3-dev pybind11-dev python3-pandas python3-pytest python3-nbconvert python3-ipykernel)
+# shellcheck disable=SC2034
+python_options=(-DELSIM_PYTHON=ON -DPython_EXECUTABLE=/usr/bin/python3)
 
 say() { echo "elsim: $*" >&2; }
 
@@ -36,6 +40,18 @@ install_missing() {
   "${as_root[@]}" apt-get update -qq >&2 || say "apt-get update failed; trying with the lists at hand"
   quietly "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
     apt-get install -y --no-install-recommends "${missing[@]}"
+}
+
+# python_tools: prints the folder of an environment with the tools that Debian 12 lacks, and creates it if needed.
+python_tools() {
+  local folder=${root:?}/build/python-tools
+  mkdir -p "$root/build"
+  (
+    flock 9
+    [ -x "$folder/bin/ruff" ] || quietly micromamba create -y -p "$folder" -c conda-forge \
+      python=3.11 'ruff=0.16' 'mypy=2.3' pandas-stubs scikit-build-core
+  ) 9>"$root/build/.tools-lock"
+  echo "$folder"
 }
 
 # quietly COMMAND...: runs the command silently. If it fails, shows its output and exits.

@@ -5,6 +5,7 @@
 #include <cstring>
 #include <fstream>
 
+#include <dlfcn.h>
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
@@ -18,10 +19,15 @@
 namespace elsim::study {
 namespace {
 
-/// Returns a digest of this executable. Another build may simulate differently even if its version is the
-/// same.
+/// Returns a digest of the executable or the shared library that holds this code. Another build may simulate
+/// differently even if its version is the same.
 const std::string& this_program() {
-  static const std::string program = digest_of_contents("/proc/self/exe");
+  static const std::string program = [] {
+    Dl_info holder{};
+    const bool is_library =
+        dladdr(journal_file, &holder) != 0 && std::string_view(holder.dli_fname).ends_with(".so");
+    return digest_of_contents(is_library ? holder.dli_fname : "/proc/self/exe");
+  }();
   return program;
 }
 

@@ -10,6 +10,7 @@
 #include <fmt/format.h>
 #include <sched.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 
@@ -78,11 +79,18 @@ void Process::ask(const std::string& request) const { send_all(socket(), request
 
 std::optional<std::string> Process::receive() { return receive_lines(socket(), partial_line_); }
 
-std::string Process::exit_reason() {
+Process::Exit Process::wait_for_exit() {
   int status = 0;
-  waitpid(std::exchange(id_, 0), &status, 0);
-  if (!WIFSIGNALED(status)) return fmt::format("exit status {}", WEXITSTATUS(status));
-  return WTERMSIG(status) == SIGKILL ? "SIGKILL, as when memory runs out" : strsignal(WTERMSIG(status));
+  rusage usage{};
+  wait4(std::exchange(id_, 0), &status, 0, &usage);
+  if (!WIFSIGNALED(status)) return {fmt::format("exit status {}", WEXITSTATUS(status))};
+  // The kernel sends SIGXCPU at the soft limit on CPU time, and SIGKILL at the hard one.
+  rlimit limit{};
+  getrlimit(RLIMIT_CPU, &limit);
+  const auto seconds = static_cast<rlim_t>(usage.ru_utime.tv_sec + usage.ru_stime.tv_sec);
+  if (WTERMSIG(status) == SIGXCPU || (WTERMSIG(status) == SIGKILL && seconds + 2 >= limit.rlim_max))
+    return {"it reached the limit on CPU time, which ulimit -t sets", true};
+  return {WTERMSIG(status) == SIGKILL ? "SIGKILL, as when memory runs out" : strsignal(WTERMSIG(status))};
 }
 
 int usable_cores() {

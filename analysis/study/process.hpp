@@ -23,13 +23,18 @@ class Process {
   Process& operator=(const Process&) = delete;
   ~Process();
 
+  struct Exit {
+    std::string reason;
+    bool is_out_of_time = false;  // Another worker would meet the same limit.
+  };
+
   /// Returns the socket to poll before calling `receive`, which otherwise blocks.
   int socket() const { return socket_.number(); }
   void ask(const std::string& request) const;
   /// Returns the complete lines that have arrived, or nothing once the process has died.
   std::optional<std::string> receive();
   /// Waits for the dead process, and describes its exit status or the signal that killed it.
-  std::string exit_reason();
+  Exit wait_for_exit();
 
  private:
   output::Descriptor socket_;

@@ -124,7 +124,8 @@ void Runner::collect(int worker, const WorkItem& item) {
   journal_->enter(ended ? lines->substr(0, last) : *lines);
   if (!ended) return;
 
-  const std::string message = lines->substr(last + 1, lines->size() - last - 2);
+  std::string message = lines->substr(last + 1, lines->size() - last - 2);
+  std::ranges::replace(message, answer_line_break, '\n');
   if (kind == answer_bad_input) throw InputError(message);
   if (kind == answer_failed)
     throw std::runtime_error(fmt::format("policy {}: {}", item.subject().name, message));
@@ -136,7 +137,7 @@ void Runner::collect(int worker, const WorkItem& item) {
 
 /// Queues a dead worker's unfinished runs again. Throws if the same run has killed a worker before.
 void Runner::replace(int worker, WorkItem item) {
-  const std::string exit_reason = slots_[worker].process->exit_reason();
+  const auto [exit_reason, is_out_of_time] = slots_[worker].process->wait_for_exit();
   slots_[worker] = {};
   dispatcher_.forget(worker);
   const Case& subject = item.subject();
@@ -144,6 +145,7 @@ void Runner::replace(int worker, WorkItem item) {
   if (item.runs.empty() || interrupting_signal() != 0) return;
   const std::string where =
       fmt::format("in run {} of policy {} ({})", item.runs.front(), subject.name, exit_reason);
+  if (is_out_of_time) throw std::runtime_error("a worker was killed " + where);
   if (!crashed_runs_.emplace(subject.key, item.runs.front()).second)
     throw std::runtime_error("a second worker died " + where);
   if (options_.warn) options_.warn(fmt::format("a worker died {}; another takes over", where));

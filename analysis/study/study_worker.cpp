@@ -16,7 +16,7 @@ namespace elsim::study {
 namespace {
 
 std::string last_line(char kind, std::string message) {
-  std::ranges::replace(message, '\n', ' ');
+  std::ranges::replace(message, '\n', answer_line_break);
   return kind + message + '\n';
 }
 

@@ -17,6 +17,8 @@ std::string request_for(const WorkItem& item);
 inline constexpr char answer_done = '.';
 inline constexpr char answer_bad_input = '?';
 inline constexpr char answer_failed = '!';
+/// It stands for a line break in that message.
+inline constexpr char answer_line_break = '\v';
 
 /// The code that runs in a worker process. It simulates the requested runs, and keeps its cached steps for as
 /// long as they stay valid.

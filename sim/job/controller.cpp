@@ -91,9 +91,10 @@ Controller::Planned Controller::plan(const policy::Recover& recover, bool after_
   // For a planned change, spares get ready while the job still trains.
   draft.offer.has_spare = status_.store != nullptr && spec().recovery.standby &&
                           recovery::offers_empty_node(draft.offer, store, from.nodes());
-  recovery::RecoveryPlan plan = run_->plans.plan(
-      {&from, std::move(store), recover.layout, draft.offer, rungs_to_try(after_fault), recover.scope},
-      run_->allocation.slow_places().empty());
+  recovery::RecoveryPlan plan =
+      run_->plans.plan({&from, std::move(store), recover.layout, draft.offer, rungs_to_try(after_fault),
+                        recover.scope, recover.variant.value_or(from.variant)},
+                       run_->allocation.slow_places().empty());
   const policy::RecoveryCost cost{plan.time(), reached - plan.restore.version};
   return {std::move(draft), std::move(plan), cost};
 }

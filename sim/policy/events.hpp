@@ -109,6 +109,9 @@ struct Recover {
   Cause cause = Cause::grow;  // what results call the stop, unless a fault caused it
   NodeLimits limits;
   Scope scope = Scope::job;
+  /// The variant of its copies that the job keeps from then on (see `Redundancy::variant`). Without one it
+  /// stays.
+  std::optional<int> variant;
 };
 /// Has nodes outside the job climb the restart ladder while the job goes on, so that they can join it without
 /// a stop. `NodesPrepared` follows.

@@ -5,14 +5,14 @@
 namespace elsim::policy {
 namespace {
 
-ReplicationPlan place_copies(const Redundancy* redundancy, const Placement& placement,
-                             std::vector<int> racks) {
+ReplicationPlan place_copies(const Redundancy* redundancy, const Placement& placement, std::vector<int> racks,
+                             int variant) {
   const std::vector<int>& vacant = placement.layout().vacant;
-  if (racks.empty() && vacant.empty()) return redundancy->replicate(placement);
+  if (racks.empty() && vacant.empty()) return redundancy->variant(placement, variant);
   if (racks.empty()) racks = placement.fabric().racks();
   for (const int node : vacant) racks.insert(racks.begin() + node, racks[std::max(node - 1, 0)]);
-  ReplicationPlan replication =
-      redundancy->replicate(Placement(placement.workload(), placement.layout().whole(), std::move(racks)));
+  ReplicationPlan replication = redundancy->variant(
+      Placement(placement.workload(), placement.layout().whole(), std::move(racks)), variant);
   std::erase_if(replication.copies, [&](const Copy& copy) {
     return placement.workers()[copy.worker].absent() || std::ranges::any_of(copy.holders, [&](Place gpu) {
              return std::ranges::binary_search(vacant, gpu.node);
@@ -31,8 +31,8 @@ Software software_for(const PolicySpec& policy, const Placement& placement) {
 
 }  // namespace
 
-ReplicationPlan PolicySpec::replicate(const Placement& placement, std::vector<int> racks) const {
-  ReplicationPlan replication = place_copies(redundancy.get(), placement, std::move(racks));
+ReplicationPlan PolicySpec::replicate(const Placement& placement, std::vector<int> racks, int variant) const {
+  ReplicationPlan replication = place_copies(redundancy.get(), placement, std::move(racks), variant);
   if (!replication.copies.empty()) replication.software = software_for(*this, placement);
   return replication;
 }

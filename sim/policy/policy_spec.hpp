@@ -33,6 +33,11 @@ class Redundancy {
   virtual RedundancyTraits traits() const { return {}; }
   /// Places the copies. It must be a pure function of the placement, which has no vacant node.
   virtual ReplicationPlan replicate(const Placement& placement) const = 0;
+  /// Places the copies in another way, which a policy chooses by its number in a `Recover`. A job starts with
+  /// variant 0, and layouts are weighed under that.
+  virtual ReplicationPlan variant(const Placement& placement, int /*number*/) const {
+    return replicate(placement);
+  }
 };
 
 enum class CheckpointMode : std::uint8_t {
@@ -101,7 +106,7 @@ struct PolicySpec {
 
   /// Returns the redundancy's copies, without those whose source or holder is a vacant node. `racks` gives
   /// the rack that each node really stands in, if that is not the placement's.
-  ReplicationPlan replicate(const Placement& placement, std::vector<int> racks = {}) const;
+  ReplicationPlan replicate(const Placement& placement, std::vector<int> racks = {}, int variant = 0) const;
   /// Whether a recovery tries the job's own nodes before shared storage.
   bool recovers_from_nodes() const {
     return redundancy->traits().uses_peers || !checkpointing->options().node_tiers.empty();

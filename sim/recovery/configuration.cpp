@@ -56,8 +56,9 @@ std::vector<int> equivalent_nodes(const Configuration& configuration, Fidelity f
 }  // namespace
 
 Configuration::Configuration(planner::StepCache& step_cache, const policy::PolicySpec& policy,
-                             const Placement& placement, const std::vector<int>& racks)
-    : replication(policy.replicate(placement, racks)),
+                             const Placement& placement, const std::vector<int>& racks, int number)
+    : variant(number),
+      replication(policy.replicate(placement, racks, number)),
       checkpointing(policy.checkpointing->options()),
       software(policy.recovery.stack.software(policy::job_size(placement.workload(), placement.layout()))),
       steps(&step_cache.simulator(placement, replication)),

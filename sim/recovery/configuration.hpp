@@ -14,9 +14,9 @@ inline Channel channel_of(state::Tier tier) {
 
 /// One placement under one policy: all that a job needs to train in it.
 struct Configuration {
-  /// `racks` has the meaning that it has for `PolicySpec::replicate`.
+  /// `racks` and `number` are the racks and the variant for `PolicySpec::replicate`.
   Configuration(planner::StepCache& step_cache, const policy::PolicySpec& policy, const Placement& placement,
-                const std::vector<int>& racks);
+                const std::vector<int>& racks, int number);
 
   const Placement& placement() const { return steps->placement(); }
   const Layout& layout() const { return placement().layout(); }
@@ -47,6 +47,7 @@ struct Configuration {
   /// Returns the lowest node whose loss costs the same as that of the given node.
   int first_equivalent(int node) const;
 
+  int variant;
   ReplicationPlan replication;
   const policy::CheckpointOptions& checkpointing;
   std::vector<CheckpointTier> tiers;  // nearest first, so that shared storage is the last

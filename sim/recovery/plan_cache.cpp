@@ -8,14 +8,17 @@ std::vector<int> PlanCache::racks_of(const std::vector<int>& nodes) const {
   return is_rack_aware() ? workload().cluster.racks_of(nodes) : std::vector<int>();
 }
 
-const Configuration& PlanCache::configuration(const Layout& layout, const std::vector<int>& racks) {
-  std::pair key(layout, in_order_of_appearance(racks));
+const Configuration& PlanCache::configuration(const Layout& layout, const std::vector<int>& racks,
+                                              int variant) {
+  const std::vector<int> numbered = in_order_of_appearance(racks);
+  std::tuple key(layout, numbered, variant);
   if (const auto known = configurations_.find(key); known != configurations_.end()) return known->second;
   const bool placement_matters = workload().cluster.racks.placement_matters() && !racks.empty();
   const Placement placement =
-      placement_matters ? Placement(workload(), layout, key.second) : planner::place_in_racks(spec(), layout);
-  const std::vector<int> apart = placement_matters ? std::vector<int>() : key.second;
-  return configurations_.try_emplace(std::move(key), *step_cache_, *policy_, placement, apart).first->second;
+      placement_matters ? Placement(workload(), layout, numbered) : planner::place_in_racks(spec(), layout);
+  const std::vector<int> apart = placement_matters ? std::vector<int>() : numbered;
+  return configurations_.try_emplace(std::move(key), *step_cache_, *policy_, placement, apart, variant)
+      .first->second;
 }
 
 RecoveryPlan PlanCache::plan(RecoveryRequest request, bool equal_speeds) {
@@ -25,7 +28,8 @@ RecoveryPlan PlanCache::plan(RecoveryRequest request, bool equal_speeds) {
   std::iota(ranks.begin(), ranks.end(), 0);
   request.store = request.store.relabelled(versions, ranks);
   if (!request.reads_gpus() && !request.store.can_save()) request.store.destroy(state::Tier::gpu);
-  const bool symmetric = equal_speeds && request.offer.in_place() && request.offer.racks.empty();
+  const bool symmetric = equal_speeds && request.offer.in_place() && request.offer.racks.empty() &&
+                         request.variant == request.from->variant;
   const std::optional<int> damaged = symmetric ? request.store.only_damaged() : std::nullopt;
   if (damaged) request.store = request.store.with_damage_on(request.from->first_equivalent(*damaged));
 

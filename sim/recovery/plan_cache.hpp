@@ -28,7 +28,7 @@ class PlanCache {
   /// Returns the rack of each of these nodes of the cluster, or an empty list unless `is_rack_aware`.
   std::vector<int> racks_of(const std::vector<int>& nodes) const;
   /// `racks` is what `racks_of` gives for the layout's nodes.
-  const Configuration& configuration(const Layout& layout, const std::vector<int>& racks);
+  const Configuration& configuration(const Layout& layout, const std::vector<int>& racks, int variant = 0);
   /// Returns what `plan_recovery` does, without the itemization. If all nodes run at the same speed, the loss
   /// of any of several equivalent nodes is planned once.
   RecoveryPlan plan(RecoveryRequest request, bool equal_speeds);
@@ -39,7 +39,7 @@ class PlanCache {
   planner::StepCache* step_cache_;
   const policy::PolicySpec* policy_;
   planner::LayoutEvaluator layouts_;
-  std::map<std::pair<Layout, std::vector<int>>, Configuration> configurations_;
+  std::map<std::tuple<Layout, std::vector<int>, int>, Configuration> configurations_;
   std::map<RecoveryRequest, RecoveryPlan> plans_;
 };
 

@@ -187,7 +187,7 @@ RecoveryPlan plan_recovery(PlanCache& plans, const RecoveryRequest& request) {
   ShardMap held = before.shards(restore, only_gaps ? &needed : nullptr);
 
   plan.places = choose_places(plans, request, held, symmetry);
-  plan.to = &plans.configuration(request.to, racks_at(request.offer, plan.places));
+  plan.to = &plans.configuration(request.to, racks_at(request.offer, plan.places), request.variant);
   // Other racks can mean other holders, and then the store has to work out which copies still count.
   if (plan.places.empty() && plan.to != &from) plan.places = numbers_below(plan.to->nodes());
   if (!only_gaps) needed = in_symmetry(plan.to->live, symmetry);

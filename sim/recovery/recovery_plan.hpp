@@ -45,6 +45,7 @@ struct RecoveryRequest {
   /// ladder.
   std::vector<policy::Rung> rungs;
   policy::Scope scope = policy::Scope::job;
+  int variant = 0;               // of the copies afterwards
   bool through_storage = false;  // the job restarts from shared storage even if its nodes hold the state
 
   /// Whether the recovery may read the state that GPUs hold.

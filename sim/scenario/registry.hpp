@@ -37,8 +37,8 @@ using Response = Part<policy::PolicyFactory>;
 struct Modifier {
   Key key;
   int rank = 100;  // a lower rank is wrapped first, and so gets events later
-  /// Returns the factory that takes the place of `spec.make`.
-  std::function<policy::PolicyFactory(const Value& value, const policy::PolicySpec& spec)> wrap;
+  /// Returns the factory that takes the place of `spec.make`. It may change the spec's other parts too.
+  std::function<policy::PolicyFactory(const Value& value, policy::PolicySpec& spec)> wrap;
 };
 
 template <class Entry>

@@ -12,7 +12,7 @@ namespace elsim::test {
 Reply elsim(const std::vector<std::string>& arguments) {
   std::ostringstream out;
   std::ostringstream err;
-  const int status = cli::run_cli(arguments, out, err);
+  const int status = cli::run_cli(arguments, {out, err});
   return {status, out.str(), err.str()};
 }
 
