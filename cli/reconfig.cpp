@@ -12,6 +12,7 @@
 #include "analysis/reconfig/change_report.hpp"
 #include "cli/commands.hpp"
 #include "sim/base/input_error.hpp"
+#include "sim/base/invariant.hpp"
 #include "sim/base/lists.hpp"
 #include "sim/scenario/sections.hpp"
 
@@ -196,7 +197,7 @@ void show_change(const Arguments& arguments, const Console& console, const scena
   if (arguments.has("mapping")) {
     // If the nodes stay and no other layout is asked for, the mapping is one of the present layout.
     target = !target && change.remaining() == numbers_below(change.nodes) ? usual.from : usual.to;
-    change.gpus = mapping_of(arguments, cluster, change, target.value());
+    change.gpus = mapping_of(arguments, cluster, change, present(target));
   }
   if (!weights_only) {
     print_change(arguments, console, scenario, planners, change, target);

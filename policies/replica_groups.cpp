@@ -5,6 +5,7 @@
 #include <set>
 
 #include "policies/response/replicas.hpp"
+#include "sim/base/invariant.hpp"
 #include "sim/scenario/registry.hpp"
 
 namespace elsim::policies {
@@ -88,7 +89,7 @@ class ReplicaGroups final : public policy::Policy {
     const std::optional<Layout> healthy =
         with_most_pipelines(Situation(job, whole, job.available(limits), limits, false), batch_);
     if (!healthy) return std::nullopt;
-    const policy::Recover recover{*healthy, policy::Cause::failure, limits, policy::Scope::group};
+    policy::Recover recover{*healthy, policy::Cause::failure, limits, policy::Scope::group};
     const policy::RecoveryCost cost = job.estimate(recover).cost;
     if (cost.time.total() > Time{} || cost.steps_lost > 0) return std::nullopt;
     whole_ = whole;
@@ -112,7 +113,7 @@ class ReplicaGroups final : public policy::Policy {
 
   /// Has nodes prepared for the missing replicas, and lets those replicas join whose nodes are all ready.
   policy::Actions rejoin(const policy::JobView& job) {
-    const Layout& whole = whole_.value();
+    const Layout& whole = present(whole_);
     std::vector<bool> is_taken(job.workload().cluster.all_nodes());
     for (const int node : job.nodes()) is_taken[node] = true;
     policy::Actions actions;

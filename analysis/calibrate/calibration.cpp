@@ -69,6 +69,7 @@ std::vector<std::string> warnings_about(const SiteCalibration& calibration) {
 
 std::vector<scenario::Override> with_factors(const LogFactors& factors) {
   std::vector<std::string> keys;
+  keys.reserve(factors.size());
   for (std::size_t i = 0; i < factors.size(); ++i)
     keys.push_back(fmt::format("{}: {:.6f}", scenario::site_factors()[i].name, std::exp(factors[i])));
   return {{"training.step_time=null", "calibrate"},

@@ -88,7 +88,7 @@ std::string time_table(const MemoryReport& report, const StepReport& step) {
                          {holders_text(report, stage), fmt::format("{}", fmt::join(each, ", "))});
     ++stage;
   }
-  const std::string table = output::format_table(rows);
+  std::string table = output::format_table(rows);
   if (!step.free_interval) return table;
   return table + fmt::format(
                      "Any send_every from {} up gives the same step, within 0.5%. Sends inside a step save "

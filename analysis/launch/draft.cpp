@@ -4,6 +4,7 @@
 
 #include <boost/algorithm/string.hpp>
 
+#include "sim/base/lists.hpp"
 #include "sim/layout/memory.hpp"
 #include "sim/scenario/import/imports.hpp"
 #include "sim/scenario/import/launch_file.hpp"
@@ -32,7 +33,7 @@ JobSize size_of_job(const Request& request, const Value& stated, std::vector<std
   if (!request.gpus_per_node && !stated["gpus_per_node"])
     notes.push_back(fmt::format("{} GPUs in a node are assumed; --gpus-per-node changes that", each));
   if (request.nodes) return {*request.nodes, each};
-  return {stated["nodes"].otherwise((gpus + each - 1) / each).count(scenario::most_gpus), each};
+  return {stated["nodes"].otherwise(divide_up(gpus, each)).count(scenario::most_gpus), each};
 }
 
 Node model_of(const Request& request, const scenario::LaunchFile& launch, const Value& stated,

@@ -6,6 +6,7 @@
 #include "analysis/output/table.hpp"
 #include "analysis/output/words.hpp"
 #include "analysis/reconfig/change_report.hpp"
+#include "sim/base/invariant.hpp"
 
 namespace elsim::reconfig {
 namespace {
@@ -114,7 +115,7 @@ std::string change_tables(const scenario::Scenario& scenario, const ChangeReport
   if (result.restore.resets_optimizer) text += "Lost optimizer state starts from zero.\n";
   text += "\n" + move_text(report.change, priced, *analysis);
   const std::vector<RankVolume> ranks =
-      rank_volumes(workload.cluster, report.change, priced, result.to.value().gpus());
+      rank_volumes(workload.cluster, report.change, priced, present(result.to).gpus());
   if (!priced.move.plan.transfers.empty()) {
     const auto sender = std::ranges::max_element(ranks, {}, &RankVolume::sent);
     const auto receiver = std::ranges::max_element(ranks, {}, &RankVolume::received);

@@ -17,6 +17,19 @@ std::string runs_header(const std::vector<std::string>& inputs) {
   return fmt::format("policy,run,infeasible,stalled,lossy,{}\n", fmt::join(names, ","));
 }
 
+/// Returns a run's cells for the figures and the drawn inputs, which are empty if there is no `record`.
+std::string figure_cells(const study::RunRecord* record, const std::vector<std::string>& inputs) {
+  std::string text;
+  for (std::size_t index = 0; index < study::figures().size(); ++index) {
+    const double figure = record != nullptr ? record->figures[index] : study::no_figure;
+    text += std::isnan(figure) ? "," : fmt::format(",{}", figure);
+  }
+  for (const std::string& key : inputs)
+    text +=
+        record != nullptr && record->draws.contains(key) ? fmt::format(",{}", record->draws.at(key)) : ",";
+  return text;
+}
+
 /// A policy that cannot start still gets its rows, with no figures, so that every point has the same rows.
 void add_run_rows(std::string& text, const std::string& front, const study::Comparison& comparison, int first,
                   const std::vector<std::string>& inputs) {
@@ -27,14 +40,7 @@ void add_run_rows(std::string& text, const std::string& front, const study::Comp
       const study::RunRecord* record = policy.runs.empty() ? nullptr : policy.runs[run];
       text += fmt::format("{}{},{},{},{},{}", front, name, first + run, record == nullptr,
                           record != nullptr && !record->stalled.empty(), policy.start->lossy);
-      for (std::size_t index = 0; index < study::figures().size(); ++index) {
-        const double figure = record != nullptr ? record->figures[index] : study::no_figure;
-        text += std::isnan(figure) ? "," : fmt::format(",{}", figure);
-      }
-      for (const std::string& key : inputs)
-        text += record != nullptr && record->draws.contains(key) ? fmt::format(",{}", record->draws.at(key))
-                                                                 : ",";
-      text += '\n';
+      text += figure_cells(record, inputs) + '\n';
     }
   }
 }

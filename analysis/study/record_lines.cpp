@@ -38,6 +38,7 @@ bool read_figures(RunRecord& record, const nlohmann::json& stored) {
 }  // namespace
 
 // A field that a journal lacks keeps its default.
+// NOLINTBEGIN(misc-const-correctness): the library's macros
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(PolicyStart, infeasible, layout, microbatches, step_s, lossy,
                                                 uses_memory, grows, warnings, reference_layout,
                                                 reference_step_s, global_batch, overload, derived,
@@ -49,6 +50,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(RunLog::Stop, at_s, trigger, tim
                                                 source, resumed_s, resumed_from, bytes, unprotected,
                                                 mean_lost_work_s, explanation, document, spans, protected_s)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(RunLog, start_s, end_s, marks, stops, events, decisions)
+// NOLINTEND(misc-const-correctness)
 
 std::string start_line(const std::string& key, const PolicyStart& start) {
   return nlohmann::json{{"case", key}, {"opening", start}}.dump() + '\n';

@@ -140,7 +140,7 @@ std::set<std::string> tie_lists(std::vector<Listed>& lists, const Value& block, 
   for (const auto& [key, leader_key] : pairs) {
     const auto own = std::ranges::find(lists, key, &Node::key);
     if (own == lists.end()) continue;  // a --set has pinned it
-    const Listed list = *own;
+    const Listed list = std::move(*own);
     lists.erase(own);
     const auto leader = std::ranges::find(lists, leader_key, &Node::key);
     if (leader == lists.end() ||

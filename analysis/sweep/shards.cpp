@@ -20,6 +20,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RunRange, point, first, end)
 
 namespace elsim::sweep {
 
+// NOLINTNEXTLINE(misc-const-correctness): the library's macro
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Dimension, key, values, follows)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ShardNumber, index, count)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Sweep, about, dimensions, shown, points, tolerance, shard, ranges)

@@ -7,6 +7,7 @@
 #include "analysis/output/words.hpp"
 #include "analysis/reconfig/change.hpp"
 #include "measured_files.hpp"
+#include "sim/base/invariant.hpp"
 #include "sim/base/lists.hpp"
 #include "sim/job/job.hpp"
 
@@ -50,7 +51,7 @@ Seconds time_of_change(const Value& setup, Read read) {
   // A rung's time needs no transfers to be planned, which for 100,000 GPUs saves seconds.
   if (phases == std::vector{Phase::regroup} || phases == std::vector{Phase::restart})
     return policy.recovery.time(policy.recovery.ladder.front().rung,
-                                policy::job_size(workload, scenario.job.layout.value()));
+                                policy::job_size(workload, present(scenario.job.layout)));
 
   const reconfig::NodeChange change = reconfig::change_in(
       workload.cluster, node_list(setup["leave"]), node_list(setup["lost"]), setup["add"].count(0, 1 << 20));
@@ -59,7 +60,7 @@ Seconds time_of_change(const Value& setup, Read read) {
     edits.push_back(fmt::format("layout.{}={}", size.key, size.text));
   planner::StepCache steps(scenario.job, Fidelity::jump);
   const TimeByPhase time =
-      reconfig::ChangePlanner(steps, policy).plan(change, read(edits).job.layout).priced.value().time;
+      present(reconfig::ChangePlanner(steps, policy).plan(change, read(edits).job.layout).priced).time;
   return to_seconds(sum_of(phases, [&](Phase phase) { return time[phase]; }));
 }
 

@@ -128,8 +128,8 @@ class Elastic final : public policy::Policy {
     };
     const bool grows = growth_ != Growth::refused;
     const bool warned = !limits_.avoid.empty() && any_doomed(job.nodes(), job);
-    if (!warned && !resizing_ && !evicts_ &&
-        !(grows && available > std::max<std::ptrdiff_t>(before, std::ssize(job.nodes()))))
+    const bool can_grow = grows && available > std::max<std::ptrdiff_t>(before, std::ssize(job.nodes()));
+    if (!warned && !resizing_ && !evicts_ && !can_grow)
       return grows && job.can_return_to_racks(limits_) ? move_to(job.layout(), policy::Cause::grow)
                                                        : policy::Actions{};
 

@@ -62,7 +62,7 @@ std::optional<Layout> with_stand_ins(const Situation& situation, Schedule schedu
 }
 
 std::optional<Layout> same_shape_or_best(const Situation& situation) {
-  std::optional<Layout> same_shape = with_most_pipelines(situation, Batch::same);
+  const std::optional<Layout> same_shape = with_most_pipelines(situation, Batch::same);
   return same_shape ? same_shape : situation.most_promising();
 }
 

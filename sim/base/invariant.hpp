@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <stdexcept>
 #include <string>
 
@@ -9,6 +10,13 @@ namespace elsim::inline base {
 /// elsim or of a policy's code, and never of the user's input.
 inline void ensure(bool holds, const char* claim) {
   if (!holds) throw std::logic_error(std::string("broken invariant: ") + claim);
+}
+
+/// Returns the content of an optional that an invariant says is not empty.
+template <class T>
+const T& present(const std::optional<T>& optional) {
+  if (!optional) throw std::logic_error("broken invariant: an optional value is present");
+  return *optional;
 }
 
 }  // namespace elsim::inline base

@@ -5,6 +5,8 @@
 
 #include <boost/random/uniform_01.hpp>
 
+#include "sim/base/invariant.hpp"
+
 namespace elsim::faults {
 namespace {
 
@@ -138,7 +140,7 @@ void FaultInjector::apply(const CorruptionNoticed& noticed) {
 }
 
 void FaultInjector::apply(MaintenanceDue due) {
-  const Maintenance& plan = spec_->maintenance.value();
+  const Maintenance& plan = present(spec_->maintenance);
   maintenance_ = std::max(maintenance_.value_or(Time{}), plan.length);
   push(now_ + plan.every, due);
 }

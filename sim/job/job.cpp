@@ -94,22 +94,26 @@ class Job {
       const std::optional<policy::Cause> planned = planned_stop(trainer);
       const Time before = timeline_.now();
       const bool is_flapping = timeline_.is_flapping();
-      if (!is_flapping) {
-        if (!planned) trainer.run(timeline_.next_time(), last);
-        const bool ready = planned ? trainer.is_between_steps(before) || trainer.finish(timeline_.next_time())
-                                   : trainer.has_fetched();
-        const bool finished = trainer.version() == last;
-        if (ready || finished) {
-          timeline_.train_to(trainer.now());
-          if (finished || timeline_.over()) return std::nullopt;
-          return planned ? planned : controller_.planned_stop();
-        }
+      if (!is_flapping && trains_to_a_stop(trainer, planned.has_value(), last)) {
+        timeline_.train_to(trainer.now());
+        if (trainer.version() == last || timeline_.over()) return std::nullopt;
+        return planned ? planned : controller_.planned_stop();
       }
       timeline_.train_to_next(trainer.version());
       if (is_flapping) trainer.pause(before, timeline_.now());
       trainer.set_slow(allocation_.slow_places(), timeline_.now());
     }
     return timeline_.over() ? std::nullopt : std::optional(policy::Cause::failure);
+  }
+
+  /// Trains until the next event, and returns whether training stops before it: at the end of the step for a
+  /// planned stop, when joining nodes have their state, or with the job's last step.
+  bool trains_to_a_stop(Trainer& trainer, bool is_planned, state::Version last) {
+    if (!is_planned) trainer.run(timeline_.next_time(), last);
+    const bool ready =
+        is_planned ? trainer.is_between_steps(timeline_.now()) || trainer.finish(timeline_.next_time())
+                   : trainer.has_fetched();
+    return ready || trainer.version() == last;
   }
 
   /// Returns why training should stop at the end of the step, if it should. Nodes that join without a stop
@@ -120,7 +124,7 @@ class Job {
     if (joins && joining_ == recover->layout) return std::nullopt;
     const InFlight fetch = joins ? controller_.plan(*recover).plan.fetch.value_or(InFlight{}) : InFlight{};
     if (joining_ || !fetch.idle()) trainer.start_fetch(fetch, timeline_.now());
-    joining_ = fetch.idle() ? std::nullopt : std::optional(recover.value().layout);
+    joining_ = fetch.idle() ? std::nullopt : std::optional(present(recover).layout);
     if (timeline_.maintenance()) return policy::Cause::maintenance;
     if (joining_ || (recover && !joins && awaits_spares(*recover))) return std::nullopt;
     return controller_.planned_stop();
@@ -146,7 +150,7 @@ class Job {
       return place >= 0 && !std::ranges::binary_search(accounting_.store().failed_nodes(), place);
     });
     const policy::RecoverySpec& recovery = run_.plans.policy().recovery;
-    const Seconds time = recovery.time(recovery.standby.value(), policy::job_size(spec_.workload, layout));
+    const Seconds time = recovery.time(present(recovery.standby), policy::job_size(spec_.workload, layout));
     return standby_.ready_at(nodes, timeline_.now() + to_time(time));
   }
 
@@ -195,7 +199,7 @@ class Job {
   /// it.
   bool attempt() {
     while (!timeline_.over()) {
-      state::StateStore& store = surviving_state();
+      const state::StateStore& store = surviving_state();
       controller_.consult({progress(policy::JobState::stopped, accounting_.live().version), configuration_,
                            &store, lowest_rung_});
       if (const std::optional<policy::Recover>& recover = controller_.recover()) {

@@ -87,7 +87,8 @@ void Trainer::apply_pending() {
   }
   if (now() < pending_from_) return;
   if (next_fetch_) {
-    backlog_[join_channel] = *std::exchange(next_fetch_, std::nullopt);
+    backlog_[join_channel] = std::move(*next_fetch_);
+    next_fetch_.reset();
     tracks_[join_channel].commits = {};
   }
   // A write that is under way ends sooner than a new one would, so it is not given up.

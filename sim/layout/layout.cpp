@@ -39,7 +39,7 @@ std::optional<Model::Refusal> object_to_stage(const Workload& workload, const La
     return {{"stages", fmt::format("dp {} does not divide the widest stage's dp {}", dp, layout.lanes())}};
   const Stage& own = layout.stage(stage);
   const int expert_tp = grid_of(layout, stage, Part::experts).tp;
-  if (ranks * own.tp % (std::int64_t{expert_tp} * layout.ep) != 0) {
+  if (std::int64_t{ranks} * own.tp % (std::int64_t{expert_tp} * layout.ep) != 0) {
     return {{"ep", fmt::format(
                        "ep {} x etp {} does not divide the {} GPUs of a stage (tp {} x cp {} x dp {}){}",
                        layout.ep, expert_tp, ranks * own.tp, own.tp, layout.options.cp, dp,

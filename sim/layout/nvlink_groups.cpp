@@ -44,10 +44,10 @@ std::vector<int> runs_of(const Placement& placement, Groups groups) {
 
 /// Whether any run spans two racks. `racks` has the rack of each node of the placement.
 bool splits_a_run(const std::vector<int>& racks, const std::vector<int>& lengths) {
-  auto first = racks.begin();
+  auto end = racks.begin();
   return std::ranges::any_of(lengths, [&](int length) {
-    const auto run = std::exchange(first, first + length);
-    return std::count(run, first, *run) < length;
+    const auto first = std::exchange(end, end + length);
+    return std::count(first, end, *first) < length;
   });
 }
 

@@ -142,9 +142,7 @@ void DegreeSpace::add_grids(const Worker& worker, std::vector<BoundedDegrees>& g
     const auto gains = [&](int by) {
       return dp % by == 0 && (dp == by || divide_up(batch_, dp) < divide_up(batch_, dp - by));
     };
-    if (pins_.dp ? dp == pins_.dp
-                 : gains(step) || gains(aligned) || (dp % (2 * step) == 0 && gains(2 * step)))
-      replicas.push_back(dp);
+    if (pins_.dp ? dp == pins_.dp : gains(step) || gains(aligned) || gains(2 * step)) replicas.push_back(dp);
   }
   const int longest = std::min(most_chunks() / pins_.chunks.value_or(1), gpus_);
   for (degrees.pp = pins_.pp.value_or(1); degrees.pp <= std::min(pins_.pp.value_or(longest), longest);

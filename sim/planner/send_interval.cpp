@@ -1,5 +1,6 @@
 #include "sim/planner/send_interval.hpp"
 
+#include "sim/base/invariant.hpp"
 #include "sim/faults/failure_rates.hpp"
 #include "sim/planner/layout_evaluator.hpp"
 
@@ -49,7 +50,7 @@ class BestInterval final : public policy::Redundancy {
     StepCache cache(job_, Fidelity::jump);
     LayoutEvaluator layouts(cache, &policy_);
     if (layouts.obstacle()) return 1;
-    const Layout& layout = layouts.first_layout().value();
+    const Layout& layout = present(layouts.first_layout());
     const Placement placement(job_.workload, layout);
     const ReplicationPlan own = policy_.replicate(placement);
     if (own.copies.empty()) return 1;

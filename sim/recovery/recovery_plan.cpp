@@ -172,7 +172,7 @@ RecoveryPlan plan_recovery(PlanCache& plans, const RecoveryRequest& request) {
   const Workload& workload = plans.workload();
   const Configuration& from = *request.from;
   RecoveryPlan plan{.after = request.store};
-  state::StateStore& store = plan.after;
+  const state::StateStore& store = plan.after;
   keep_readable(plan, request);
   if (request.offer.in_place() && store.on_gpus()) plan.damage = store.damage();
   const state::RestorePoint& restore = plan.restore = store.newest(from.replication);

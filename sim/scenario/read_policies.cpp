@@ -57,7 +57,7 @@ policy::PolicySpec read_policy(const Value& item, const Node& recovery) {
   policy::PolicySpec spec{read_name(item["name"])};
   spec.redundancy = choose_part<RedundancyKind>(full["redundancy"], "kind").make(full["redundancy"], spec);
   spec.checkpointing = choose_part<CheckpointKind>(full["checkpoint"], "mode").make(full["checkpoint"], spec);
-  const Response& response = choose_part<Response>(full, "on_failure");
+  const auto& response = choose_part<Response>(full, "on_failure");
   spec.make = response.make(full, spec);
   spec.changes_batch = response.changes_batch;
   spec.keeps_layout = response.keeps_layout;

@@ -197,7 +197,8 @@ Transformer read_transformer(const Value& section) {
   const int heads = shape.full.heads;
   if (!section["head_dim"] && shape.hidden % heads != 0)
     section["heads"].fail("{} does not divide hidden {}; change one, or give head_dim", heads, shape.hidden);
-  shape.full.head_dim = section["head_dim"].otherwise(shape.hidden / heads).count(widest);
+  const int even_share = shape.hidden / heads;
+  shape.full.head_dim = section["head_dim"].otherwise(even_share).count(widest);
   shape.ffn = section["ffn"].otherwise(4 * shape.hidden).count(widest);
   shape.vocab = read_size(section["vocab"], widest);
   shape.gated_mlp = section["gated_mlp"].boolean();

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <memory>
 #include <numeric>
 #include <queue>
 #include <stdexcept>
@@ -116,7 +117,8 @@ class Executor {
   void start_engine() {
     std::vector<Route> routes = graph_->routes;
     for (const LegRef& ref : legs_) routes.push_back(ref.in(*transfers_).route);
-    engine_.emplace(routes);
+    engine_.reset();  // SimGrid serves one engine at a time
+    engine_ = std::make_unique<engine::Engine>(routes);
     if (!retimings_.empty()) engine_->wait(retiming_tag, retimings_.front().at - engine_started_);
   }
 
@@ -277,7 +279,7 @@ class Executor {
   std::vector<bool> running_tasks_ = std::vector<bool>(tasks_);
   std::vector<int> waiting_for_ = std::vector<int>(tasks_);
   std::vector<LegRef> legs_ = legs_ahead(environment_);
-  std::optional<engine::Engine> engine_;
+  std::unique_ptr<engine::Engine> engine_;
   Seconds engine_started_;
   Execution result_{.starts = std::vector<Seconds>(tasks_),
                     .ends = std::vector<Seconds>(tasks_),

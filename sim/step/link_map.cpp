@@ -154,19 +154,25 @@ std::map<std::pair<int, int>, int> LinkMap::name_routes(const Folding& folding, 
   return split_off;
 }
 
-Wiring LinkMap::wiring(const Folding& folding, std::span<const Route> others, const Route& slowed) const {
-  Wiring result;
-  const std::map<std::pair<int, int>, int> split_off = name_routes(folding, result);
-  std::vector<int> routes;  // The index of each item's route in the result.
-  std::vector<Colour> items;
+/// Creates the routes for a finer folding with their streams and latencies, and returns each item's route.
+std::vector<int> LinkMap::routes_of_items(const Folding& folding, Wiring& wiring) const {
+  const std::map<std::pair<int, int>, int> split_off = name_routes(folding, wiring);
+  std::vector<int> routes;
   for (const Item& item : items_) {
     const bool moved = item.pipeline >= 0 && folding[item.pipeline] != folding_[item.pipeline];
-    Route& route = result.routes[routes.emplace_back(
+    Route& route = wiring.routes[routes.emplace_back(
         moved ? split_off.at({item.route, folding[item.pipeline]}) : item.route)];
     route.streams += item.streams;
     route.latency = std::max(route.latency, item.latency);
-    items.push_back(mix(routes.back(), 0));
   }
+  return routes;
+}
+
+Wiring LinkMap::wiring(const Folding& folding, std::span<const Route> others, const Route& slowed) const {
+  Wiring result;
+  const std::vector<int> routes = routes_of_items(folding, result);
+  std::vector<Colour> items(routes.size());
+  std::ranges::transform(routes, items.begin(), [](int route) { return mix(route, 0); });
   const int own = static_cast<int>(result.routes.size());
   for (const Route& other : others) result.add({{}, other.streams, other.latency, other.yields});
 

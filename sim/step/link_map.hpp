@@ -51,6 +51,7 @@ class LinkMap {
     return std::span(uses_).subspan(item.first, item.end - item.first);
   }
   std::map<std::pair<int, int>, int> name_routes(const Folding& folding, Wiring& wiring) const;
+  std::vector<int> routes_of_items(const Folding& folding, Wiring& wiring) const;
   std::vector<Special> specials(std::span<const Route> others, const Route& slowed) const;
 
   void spread(const std::vector<Colour>& items, std::vector<Colour>& groups) const;

@@ -5,6 +5,7 @@
 #include <limits>
 #include <utility>
 
+#include "sim/base/invariant.hpp"
 #include "sim/step/executor.hpp"
 
 namespace elsim::inline step {
@@ -136,7 +137,7 @@ Execution StepSimulator::execute_with_changes(const StepKey& key, std::shared_pt
   std::vector<std::unique_ptr<StepNetwork>> networks(speeds.size());
   for (std::size_t part = speeds.size() - 1, agreeing = 0; agreeing < speeds.size();
        part = (part + 1) % speeds.size()) {
-    networks[part] = std::make_unique<StepNetwork>(topology_.value(), speeds[part].second,
+    networks[part] = std::make_unique<StepNetwork>(present(topology_), speeds[part].second,
                                                    transfers_of(key.backlog), key.start, folding);
     agreeing = networks[part]->folding() == folding ? agreeing + 1 : 1;
     folding = networks[part]->folding();

@@ -9,10 +9,10 @@ namespace {
 class Site {
  public:
   double true_time(const std::string& layout) const {
+    const std::string gpu =
+        "{generation: hopper, memory: 80GB, multiprocessors: 132, tflops: 791, memory_bandwidth: 2680GB/s}";
     const Reply reply = elsim({"step", file("truth", layout, "null"), "--json", "--set",
-                               "cluster.inter_node.bandwidth=100Gbps", "--set",
-                               "cluster.gpu={generation: hopper, memory: 80GB, multiprocessors: 132, tflops: "
-                               "791, memory_bandwidth: 2680GB/s}"});
+                               "cluster.inter_node.bandwidth=100Gbps", "--set", "cluster.gpu=" + gpu});
     INFO(reply.err);
     REQUIRE(reply.status == 0);
     return Json::parse(reply.out).at("step_s");

@@ -45,13 +45,13 @@ TEST_CASE("Zones that cannot be compared, and columns that do not exist, are nam
 TEST_CASE("A backtest's savings are the hours of work that a policy keeps, at the cluster's price",
           "[backtest]") {
   // A node fails after 2 h, and the job has nodes again 1 h later. Without checkpoints those 2 h are lost.
+  const std::string waits = "checkpoint: never, on_failure: wait";
   const Reply reply = backtest_of(
       "1|NODE_FAIL|2026-01-01T00:00:00|2026-01-01T00:00:00|2026-01-01T02:00:01|4\n"
       "1|COMPLETED|2026-01-01T02:30:01|2026-01-01T03:00:01|2026-01-01T05:00:02|4\n",
       {"--steps", "480", "--set", "cluster.price_per_gpu_hour=3", "--set",
        "cluster.inter_node.bandwidth=1e3PB/s", "--set",
-       "policies=[{name: today, checkpoint: never, on_failure: wait}, {like: vanilla, checkpoint: never, "
-       "on_failure: wait}]"});
+       "policies=[{name: today, " + waits + "}, {like: vanilla, " + waits + "}]"});
   REQUIRE(reply.status == 0);
   const Json result = Json::parse(reply.out);
   CHECK(result["replay"]["real_downtime_s"] == 3600);

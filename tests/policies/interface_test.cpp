@@ -120,6 +120,7 @@ TEST_CASE("Patience starts anew at each stop, and a free spare needs none", "[pa
       four_replicas + Sets{"policies.p.patience=10min", "cluster.spares=1",
                            "events=[{at: 100s, fail: [1]}, {at: 20min, fail: [2]}, {at: 1h, fail: [3]}]"}));
   std::vector<double> waits;
+  waits.reserve(run.reconfigurations.size());
   for (const job::Reconfiguration& stop : run.reconfigurations)
     waits.push_back(seconds(stop.time[Phase::waiting]));
   CHECK(waits == std::vector<double>{0, 600, 600});

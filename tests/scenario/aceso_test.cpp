@@ -131,8 +131,8 @@ TEST_CASE("Operators of a smaller tp are replicated, resharded, protected and re
   const Sets sets{"model={layers: 1, profile: {dir: " + scratch / "" + ", name: tiny}}",
                   "cluster={gpu: v100-32gb, nodes: 2, gpus_per_node: 2, spares: 1}",
                   "training.global_batch=4",
-                  "layout={micro_batch: 2, zero: 1, stages: [{operators: 5, tp: 2, dp: 2, operator_tp: [2, "
-                  "2, 1, 2, 2]}]}",
+                  "layout={micro_batch: 2, zero: 1, stages: [{operators: 5, tp: 2, dp: 2}]}",
+                  "layout.stages.0.operator_tp=[2, 2, 1, 2, 2]",
                   "policies=[vanilla]",
                   "events=[{at: 10s, fail: 1}]",
                   "until={time: 5min}"};
@@ -147,7 +147,7 @@ TEST_CASE("Operators of a smaller tp are replicated, resharded, protected and re
   // The spare needs 16 MiB of weights once, and half of the six times larger optimizer state.
   const job::Outcome run = run_of(scenario_from(v100_yaml, sets));
   CHECK(recoveries(run, state::Source::replica) == 1);
-  CHECK(run.transfer_bytes.value / mib == exactly(16 + 6 * 16 / 2));
+  CHECK(run.transfer_bytes.value / mib == exactly(16 + 6 * 16 / 2.0));
   CHECK_THROWS_WITH(scenario_from(v100_yaml, sets + Sets{"layout.stages.0.algorithms=[0, 1, 0, 0, 0]"}),
                     ContainsSubstring("tiny_mbs2_tp2_algo1.csv is missing"));
   CHECK_THROWS_WITH(scenario_from(v100_yaml, sets + Sets{"layout.stages.0.operator_tp=[2, 1]"}),

@@ -8,13 +8,15 @@ namespace {
 /// One crash, after which `typed` takes 10 min to restart, and `unsure` between 1 and 1,000 min.
 Json uncertain_run(const Sets& more = {}) {
   const Scratch scratch;
+  const auto restarts_in = [](const std::string& name, const std::string& time) {
+    return "{name: " + name + ", checkpoint: never, recovery: {ladder: restart, restart: " + time + "}}";
+  };
   const Reply reply =
       elsim(Sets{"run", scratch.write("job.yaml", plain_yaml), "--json", "--no-files", "--runs", "300",
                  "--set", "until.time=2d", "--set", "events=[{at: 1s, crash: [0]}]", "--set",
                  "recovery.detect={between: [1min, 2h]}", "--set",
-                 "policies=[{name: typed, checkpoint: never, recovery: {ladder: restart, restart: 10min}}, "
-                 "{name: unsure, checkpoint: never, recovery: {ladder: restart, restart: {between: [1min, "
-                 "1000min]}}}]"} +
+                 "policies=[" + restarts_in("typed", "10min") + ", " +
+                     restarts_in("unsure", "{between: [1min, 1000min]}") + "]"} +
             more);
   INFO(reply.err);
   REQUIRE(reply.status == 0);

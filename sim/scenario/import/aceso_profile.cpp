@@ -73,37 +73,47 @@ void check_alike(const Profile& profile) {
   }
 }
 
-/// A ResNet's table lists every operator. That of a GPT lists one layer, and T5's one layer of each stack.
+void add_rows(Profile& profile, int first, int end) {
+  for (int row = first; row < end; ++row) profile.rows.push_back(row);
+}
+
+void start_layer(Profile& profile) { profile.layer_starts.push_back(static_cast<int>(profile.rows.size())); }
+
+/// A ResNet's table lists every operator. `head` is the row of the first operator after the last layer.
+void lay_out_resnet(Profile& profile, const Operators& table, int head, const Value& layers) {
+  for (int row = 0; row < head; ++row) {
+    if (table[row].name.ends_with("-conv1")) start_layer(profile);
+    add_rows(profile, row, row + 1);
+  }
+  const int blocks = static_cast<int>(profile.layer_starts.size());
+  if (layers.otherwise(blocks).count(most_layers) != blocks)
+    layers.fail("the profile has {} residual blocks, which are its layers", blocks);
+}
+
+/// The table of a GPT lists one layer, and T5's lists one layer of each stack.
+void lay_out_transformer(Profile& profile, const Operators& table, int head, int layers) {
+  const auto decoder = static_cast<int>(
+      std::ranges::find(table, "decoder-embedding", &ProfiledOperator::name) - table.begin());
+  const bool has_decoder = decoder > 2 && decoder + 1 < head;
+  add_rows(profile, 0, 1);
+  for (int layer = 0; layer < (has_decoder ? 2 : 1) * layers; ++layer) {
+    start_layer(profile);
+    if (layer < layers) add_rows(profile, 1, has_decoder ? decoder - 1 : head);
+    // The encoder's last norm and the decoder's embedding count as part of the decoder's first layer.
+    if (layer >= layers) add_rows(profile, layer == layers ? decoder - 1 : decoder + 1, head);
+  }
+}
+
 void lay_out(Profile& profile, const Value& layers) {
   const Operators& table = profile.tables.begin()->second;
   const int head = static_cast<int>(table.size()) - closing_operators;
-  const auto add = [&](int first, int end) {
-    for (int row = first; row < end; ++row) profile.rows.push_back(row);
-  };
-  const auto start_layer = [&] { profile.layer_starts.push_back(static_cast<int>(profile.rows.size())); };
   if (is_resnet(table)) {
-    for (int row = 0; row < head; ++row) {
-      if (table[row].name.ends_with("-conv1")) start_layer();
-      add(row, row + 1);
-    }
-    const int blocks = static_cast<int>(profile.layer_starts.size());
-    if (layers.otherwise(blocks).count(most_layers) != blocks)
-      layers.fail("the profile has {} residual blocks, which are its layers", blocks);
+    lay_out_resnet(profile, table, head, layers);
   } else {
-    const int count = layers.count(most_layers);
-    const auto decoder = static_cast<int>(
-        std::ranges::find(table, "decoder-embedding", &ProfiledOperator::name) - table.begin());
-    const bool has_decoder = decoder > 2 && decoder + 1 < head;
-    add(0, 1);
-    for (int layer = 0; layer < (has_decoder ? 2 : 1) * count; ++layer) {
-      start_layer();
-      if (layer < count) add(1, has_decoder ? decoder - 1 : head);
-      // The encoder's last norm and the decoder's embedding count as part of the decoder's first layer.
-      if (layer >= count) add(layer == count ? decoder - 1 : decoder + 1, head);
-    }
+    lay_out_transformer(profile, table, head, layers.count(most_layers));
   }
-  start_layer();
-  add(head, head + closing_operators);
+  start_layer(profile);
+  add_rows(profile, head, head + closing_operators);
 }
 
 }  // namespace

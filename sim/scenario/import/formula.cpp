@@ -66,6 +66,7 @@ class Evaluator {
     if (formula.kind == Formula::Kind::name) return named(formula.text);
     if (std::optional<Value> value = control(formula.text, formula.operands)) return *value;
     std::vector<Value> values;
+    values.reserve(formula.operands.size());
     for (const Formula& operand : formula.operands) values.push_back((*this)(operand));
     if (formula.text == "list") return list(values);
     if (values.size() == 1) return unary(formula.text, values[0]);
@@ -117,6 +118,7 @@ class Evaluator {
   Value for_each_layer(const Formula& body, const Value& count) const {
     if (layer_ >= 0) place_.fail("cannot work out one loop inside another");
     std::vector<Value> values;
+    values.reserve(count.count(most_layers));
     for (int layer = 0; layer < count.count(most_layers); ++layer)
       values.push_back(Evaluator(lookup_, place_, layer)(body));
     return list(values);

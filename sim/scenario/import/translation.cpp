@@ -20,7 +20,8 @@ void add_flattened(const Node& map, const std::string& prefix, Node& flat) {
     if (!seen.insert(key).second) fail_at(entry.origin, "{}: given twice, in two spellings; keep one", key);
     // The entries of a map by layer number share one name.
     const bool is_numbered = !prefix.empty() && boost::all(key, boost::is_digit());
-    const std::string name = is_numbered ? prefix : prefix + (prefix.empty() ? "" : ".") + key;
+    const std::string name =
+        is_numbered ? prefix : fmt::format("{}{}{}", prefix, prefix.empty() ? "" : ".", key);
     if (entry.is_map()) {
       add_flattened(entry, name, flat);
     } else {

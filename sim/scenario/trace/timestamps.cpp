@@ -82,15 +82,15 @@ std::optional<Timestamp> parse_timestamp(std::string_view written) {
   std::string shape(written);
   std::ranges::replace_if(shape, [](char c) { return c >= '0' && c <= '9'; }, '0');
   // The rows of a log share a few shapes, so each is looked up once. Free text must not fill the memory.
-  thread_local std::unordered_map<std::string, std::optional<DateFormat>> formats;
+  static thread_local std::unordered_map<std::string, std::optional<DateFormat>> formats;
   if (formats.size() > 10'000) formats.clear();
   const auto [entry, is_new] = formats.try_emplace(shape);
   const std::optional<DateFormat>& format = is_new ? entry->second = date_format_for(shape) : entry->second;
   if (!format) return std::nullopt;
 
   std::string text(written);
-  std::ranges::replace(text, ',', '.');    // the library does not read a decimal comma
-  thread_local std::istringstream stream;  // constructing one takes longer than reading from it
+  std::ranges::replace(text, ',', '.');           // the library does not read a decimal comma
+  static thread_local std::istringstream stream;  // constructing one takes longer than reading from it
   stream.clear();
   stream.str(text);
   date::fields<Time> read;

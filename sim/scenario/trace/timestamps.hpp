@@ -28,7 +28,7 @@ struct Timestamp {
 
 /// Reads a text such as "2026-04-03T14:05:00Z", "2026/04/03 14:05", "3.4.2026 14:05", "4/3/2026 2:05 PM",
 /// "3 Apr 2026" or "Apr 3, 2026". Returns nothing unless the whole text is a timestamp.
-std::optional<Timestamp> parse_timestamp(std::string_view text);
+std::optional<Timestamp> parse_timestamp(std::string_view written);
 
 /// Formats a time since 1970 as in "2026-04-03 14:05:00".
 std::string timestamp_text(Time since_epoch);

@@ -143,15 +143,18 @@ Follower::Status Follower::run_simple(const Command& command) {
   return fields.empty() || declares ? true : run_builtin(fields);
 }
 
+Follower::Status Follower::run_test(const std::string& name, const Fields& arguments) {
+  std::vector<std::optional<std::string>> operands;
+  operands.reserve(arguments.size());
+  for (const Field& field : arguments) operands.push_back(words.known(field.text));
+  if (name != "test" && !operands.empty()) operands.pop_back();  // the closing bracket
+  return test_holds(operands);
+}
+
 Follower::Status Follower::run_builtin(const Fields& fields) {
   const std::string& name = fields.front().text;
   const Fields arguments(fields.begin() + 1, fields.end());
-  if (name == "[" || name == "[[" || name == "test") {
-    std::vector<std::optional<std::string>> operands;
-    for (const Field& field : arguments) operands.push_back(words.known(field.text));
-    if (name != "test" && !operands.empty()) operands.pop_back();
-    return test_holds(operands);
-  }
+  if (is_among(name, {"[", "[[", "test"})) return run_test(name, arguments);
   if (name == "true" || name == "false" || name == "getopts") return name == "true";
   if (name == "exit" && doubt_.empty()) exit = fields.front().origin;
   if (name == "return" && doubt_.empty()) returns_ = true;

@@ -134,7 +134,7 @@ std::string Words::arithmetic(const std::string& text, const std::string& origin
   const auto scalar = [&](const std::string& content) {
     return Value({.kind = Node::Kind::scalar, .text = content, .origin = origin});
   };
-  std::string expanded = expand_text(text, origin, false);
+  const std::string expanded = expand_text(text, origin, false);
   std::optional<Doubt> doubt = doubt_about(expanded);
   const Lookup lookup = [&](const std::string& name, int /*layer*/) {
     const std::string value = joined(variable(name, origin));
