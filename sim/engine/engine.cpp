@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "sim/engine/incremental_network.hpp"
+
 namespace elsim::engine {
 namespace {
 
@@ -10,6 +12,14 @@ namespace {
 constexpr double overshoot = 1 + 1e-12;
 
 }  // namespace
+
+Engine::Engine(std::span<const Route> routes, Fidelity fidelity) {
+  if (fidelity == Fidelity::exact) {
+    network_ = std::make_unique<SimGridNetwork>(find_bottlenecks(routes));
+  } else {
+    network_ = std::make_unique<IncrementalNetwork>(find_bottlenecks(routes));
+  }
+}
 
 void Engine::send(int tag, int route, Bytes bytes, Seconds latency) {
   if (latency > Seconds{}) {
@@ -25,7 +35,7 @@ void Engine::begin(int tag, int route, Bytes bytes) {
     return;
   }
   prepare_change();
-  network_.start(tag, route, bytes);
+  network_->start(tag, route, bytes);
 }
 
 Bytes Engine::cancel(int tag) {
@@ -35,7 +45,7 @@ Bytes Engine::cancel(int tag) {
     ended_.erase(found);
     return {};
   }
-  return network_.cancel(tag);
+  return network_->cancel(tag);
 }
 
 std::map<int, Engine::Waiting> Engine::cancel_timers() {
@@ -47,7 +57,7 @@ std::map<int, Engine::Waiting> Engine::cancel_timers() {
 
 /// Advances the flows to the current time, because their rates are about to change.
 void Engine::prepare_change() {
-  if (flow_ends_ && now_ > network_now_) network_.advance(now_ - network_now_, ended_);
+  if (flow_ends_ && now_ > network_now_) network_->advance(now_ - network_now_, ended_);
   network_now_ = now_;
   flows_changed_ = true;
 }
@@ -58,11 +68,11 @@ std::optional<int> Engine::next() {
     reported_ = 0;
     const bool timer_due = !timers_.empty() && timers_.top().at <= now_;
     if (flows_changed_ && !timer_due) {
-      flow_ends_ = network_.share();
+      flow_ends_ = network_->share();
       flows_changed_ = false;
     }
     if (!timer_due && flow_ends_ && (timers_.empty() || network_now_ + *flow_ends_ <= timers_.top().at)) {
-      network_.advance(*flow_ends_ * overshoot, ended_);
+      network_->advance(*flow_ends_ * overshoot, ended_);
       now_ = network_now_ = network_now_ + *flow_ends_;
       flows_changed_ = true;
     } else if (!timers_.empty()) {

@@ -7,6 +7,7 @@
 #include <span>
 #include <vector>
 
+#include "sim/base/fidelity.hpp"
 #include "sim/engine/network.hpp"
 
 namespace elsim::engine {
@@ -16,7 +17,7 @@ namespace elsim::engine {
 /// order.
 class Engine {
  public:
-  explicit Engine(std::span<const Route> routes) : network_(find_bottlenecks(routes)) {}
+  explicit Engine(std::span<const Route> routes, Fidelity fidelity = Fidelity::jump);
 
   Seconds now() const { return now_; }
 
@@ -52,7 +53,7 @@ class Engine {
   void begin(int tag, int route, Bytes bytes);
   void prepare_change();
 
-  Network network_;
+  std::unique_ptr<Network> network_;
   Seconds now_;
   Seconds network_now_;               // The network's time, which lags `now_` while only timers fire.
   std::optional<Seconds> flow_ends_;  // Time from `network_now_` until the next flow ends.

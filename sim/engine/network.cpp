@@ -30,10 +30,6 @@ namespace routing = simgrid::kernel::routing;
 namespace resource = simgrid::kernel::resource;
 namespace s4u = simgrid::s4u;
 
-// A yielding (low-priority) stream gets this many times less bandwidth than a normal stream on the same link.
-// SimGrid breaks if the penalty is much larger.
-constexpr double yielding_penalty = 1000;
-
 constexpr const char* precision_setting =
     SIMGRID_VERSION >= 33400 ? "precision/work-amount:1e-9" : "maxmin/precision:1e-9";
 
@@ -77,11 +73,11 @@ class SimGrid {
   resource::Model& model() { return *model_; }
 
   /// Returns a link with the given bandwidth, from a pool that grows as needed and that each Network reuses.
-  resource::StandardLinkImpl* link(std::size_t index, Bandwidth bandwidth) {
+  s4u::Link* link(std::size_t index, Bandwidth bandwidth) {
     while (links_.size() <= index) {
       links_.push_back(pool_->new_link(std::to_string(links_.size()))->seal());
     }
-    return links_[index]->set_bandwidth(bandwidth.value)->get_impl();
+    return links_[index]->set_bandwidth(bandwidth.value);
   }
 
   s4u::CommPtr send(const LinkList& route) {
@@ -134,9 +130,9 @@ class SimGrid {
 
 /// The SimGrid flows of one Network. Creating a flow costs more than simulating it, so a flow that has ended
 /// is parked and reused for the next send on its route.
-struct Network::Flows {
+struct SimGridNetwork::Flows {
   struct Flow {
-    s4u::CommPtr comm;  // Must stay alive until `collect` has run.
+    s4u::CommPtr comm;  // Must stay alive until `collect` has run. It is null if the flow owns its action.
     resource::Action* action = nullptr;
     int route = 0;
     int id = 0;
@@ -153,6 +149,7 @@ struct Network::Flows {
   Flow& make(int route) {
     s4u::CommPtr comm = simgrid.send(routes[route]);
     resource::Action* action = &simgrid.model().get_started_action_set()->back();
+    action->set_bound(-1);  // SimGrid has capped the rate at the links' present bandwidth, which may change.
     if (yields[route]) action->set_sharing_penalty(yielding_penalty);
     return *(by_action[action] = &all.emplace_back(Flow{std::move(comm), action, route}));
   }
@@ -174,12 +171,13 @@ struct Network::Flows {
   }
 };
 
-Network::Network(const Bottlenecks& platform) : flows_(std::make_unique<Flows>()) {
+SimGridNetwork::SimGridNetwork(const Bottlenecks& platform) : flows_(std::make_unique<Flows>()) {
   SimGrid& simgrid = flows_->simgrid;
   if (simgrid.in_use) throw std::logic_error("two networks at once");
   simgrid.in_use = true;
   LinkList links;
-  for (const Bandwidth bandwidth : platform.links) links.push_back(simgrid.link(links.size(), bandwidth));
+  for (const Bandwidth bandwidth : platform.links)
+    links.push_back(simgrid.link(links.size(), bandwidth)->get_impl());
   for (const std::vector<int>& route : platform.routes) {
     LinkList& list = flows_->routes.emplace_back();
     for (const int link : route) list.push_back(links[link]);
@@ -188,14 +186,20 @@ Network::Network(const Bottlenecks& platform) : flows_(std::make_unique<Flows>()
   flows_->parked.resize(platform.routes.size());
 }
 
-Network::~Network() {
-  for (const Flows::Flow& flow : flows_->all) flow.comm->cancel();
+SimGridNetwork::~SimGridNetwork() {
+  for (const Flows::Flow& flow : flows_->all) {
+    if (flow.comm) {
+      flow.comm->cancel();
+    } else {
+      flow.action->unref();
+    }
+  }
   flows_->simgrid.collect();
   share();  // Flushes the solver's pending changes, so that they cannot affect the next Network.
   flows_->simgrid.in_use = false;
 }
 
-void Network::start(int id, int route, Bytes bytes) {
+void SimGridNetwork::start(int id, int route, Bytes bytes) {
   Flows::Flow& flow = flows_->parked[route].empty() ? flows_->make(route) : flows_->unpark(route);
   flow.action->set_remains(bytes.value);
   flow.id = id;
@@ -203,18 +207,44 @@ void Network::start(int id, int route, Bytes bytes) {
   flows_->by_id[id] = &flow;
 }
 
-Bytes Network::cancel(int id) {
+Bytes SimGridNetwork::cancel(int id) {
   Flows::Flow& flow = *flows_->by_id[id];
   flows_->park(flow);
   return {flow.action->get_remains_no_update()};
 }
 
-std::optional<Seconds> Network::share() {
+std::optional<Seconds> SimGridNetwork::share() {
   const double next = flows_->simgrid.model().next_occurring_event(0);
   return next < 0 ? std::nullopt : std::optional(Seconds{next});
 }
 
-void Network::advance(Seconds time, std::vector<int>& ended) {
+/// SimGrid 3 scans a list of all communications whenever one ends, so ending n of them takes time in n
+/// squared. These flows are therefore created a few at a time, and keep only the actions of their
+/// communications.
+void SimGridNetwork::reserve(std::span<const int> routes) {
+  constexpr std::size_t at_once = 64;
+  for (std::vector<Flows::Flow*> batch; !routes.empty(); routes = routes.subspan(batch.size())) {
+    batch.clear();
+    for (const int route : routes.first(std::min(at_once, routes.size()))) {
+      Flows::Flow& flow = *batch.emplace_back(&flows_->make(route));
+      flow.action->ref();
+      flow.action->suspend();
+      flow.comm->cancel();
+    }
+    flows_->simgrid.collect();
+    for (Flows::Flow* flow : batch) {
+      flow->comm.reset();
+      flows_->simgrid.model().get_failed_action_set()->push_back(*flow->action);  // `collect` took it out.
+      flows_->park(*flow);
+    }
+  }
+}
+
+void SimGridNetwork::set_bandwidth(int link, Bandwidth bandwidth) { flows_->simgrid.link(link, bandwidth); }
+
+Bandwidth SimGridNetwork::rate(int id) const { return {flows_->by_id[id]->action->get_rate()}; }
+
+void SimGridNetwork::advance(Seconds time, std::vector<int>& ended) {
   resource::Model& model = flows_->simgrid.model();
   model.update_actions_state(0, time.value);
   for (const auto& finished = *model.get_finished_action_set(); !finished.empty();) {

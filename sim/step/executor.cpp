@@ -118,7 +118,7 @@ class Executor {
     std::vector<Route> routes = graph_->routes;
     for (const LegRef& ref : legs_) routes.push_back(ref.in(*transfers_).route);
     engine_.reset();  // SimGrid serves one engine at a time
-    engine_ = std::make_unique<engine::Engine>(routes);
+    engine_ = std::make_unique<engine::Engine>(routes, environment_.fidelity);
     if (!retimings_.empty()) engine_->wait(retiming_tag, retimings_.front().at - engine_started_);
   }
 

@@ -5,6 +5,7 @@
 #include <span>
 #include <vector>
 
+#include "sim/base/fidelity.hpp"
 #include "sim/step/background.hpp"
 #include "sim/step/task_graph.hpp"
 
@@ -23,6 +24,7 @@ struct StepEnvironment {
   std::optional<Channel> awaited;
   /// If set, this kind of traffic takes no time. Comparing with a normal execution shows what it costs.
   std::optional<Traffic> free_traffic;
+  Fidelity fidelity = Fidelity::jump;
 };
 
 /// The result of executing a task graph. Times count from the start of the execution.

@@ -9,6 +9,8 @@ namespace {
 
 Colour colour_of(Bandwidth bandwidth) { return mix(std::bit_cast<Colour>(bandwidth.value), 0); }
 
+Colour colour_of(const LinkMap::Special& special) { return colour_of(special.bandwidth) + special.colour; }
+
 /// Numbers colours from 0 in order of first appearance, by treating them as link ids.
 int number_of(LinkNumbers& numbers, Colour colour) { return numbers(static_cast<LinkId>(colour)); }
 
@@ -75,21 +77,41 @@ LinkMap::LinkMap(const Wiring& wiring, Folding folding) : wires_(wiring.wires), 
   }
 }
 
-std::vector<LinkMap::Special> LinkMap::specials(std::span<const Route> others, const Route& slowed) const {
-  std::vector<Special> all;
-  LinkNumbers numbers;
+LinkMap::Overlay LinkMap::overlay(std::span<const Route* const> routes, const Route& slowed,
+                                  const Overlay& base) const {
+  Overlay all{base.routes, base.specials};
+  std::vector<Special> each;  // One entry for each link.
   const auto special = [&](LinkId link, Bandwidth bandwidth) -> Special& {
-    const int number = numbers(link);
-    if (number < std::ssize(all)) return all[number];
+    if (const int number = all.numbers(link); number < std::ssize(each)) return each[number];
+    if (const int number = base.numbers.find(link); number >= 0) {
+      Special& like = all.specials[base.special_of_link[number]];
+      --like.links;
+      return each.emplace_back(Special{like.group, bandwidth, like.colour, like.others});
+    }
     const int known = numbers_.find(link);
-    return all.emplace_back(Special{known < 0 ? -1 : group_of_link_[known], bandwidth, colour_of(bandwidth)});
+    return each.emplace_back(Special{known < 0 ? -1 : group_of_link_[known], bandwidth});
   };
   for (const auto& [link, use] : slowed.links) special(link, use.bandwidth);
-  for (int route = 0; route < std::ssize(others); ++route) {
-    for (const auto& [link, use] : others[route].links) {
+  for (const Route* route : routes) {
+    const int number = static_cast<int>(all.routes.size());
+    all.routes.push_back({{}, route->streams, route->latency, route->yields});
+    for (const auto& [link, use] : route->links) {
       Special& entry = special(link, use.bandwidth);
-      entry.colour += mix(route, 1) * use.streams;
-      entry.others.emplace_back(route, use.streams);
+      entry.colour += mix(number, 1) * use.streams;
+      entry.others.emplace_back(number, use.streams);
+    }
+  }
+  std::erase_if(all.specials, [](const Special& like) { return like.links == 0; });
+  const int first = static_cast<int>(all.specials.size());
+  LinkNumbers alike;
+  all.special_of_link.reserve(each.size());
+  for (Special& link : each) {
+    const int number =
+        all.special_of_link.emplace_back(first + number_of(alike, mix(link.group, colour_of(link))));
+    if (number < std::ssize(all.specials)) {
+      ++all.specials[number].links;
+    } else {
+      all.specials.push_back(std::move(link));
     }
   }
   return all;
@@ -104,14 +126,13 @@ void LinkMap::spread(const std::vector<Colour>& items, std::vector<Colour>& grou
 }
 
 /// Runs colour refinement between the pipelines and the link groups until no class splits any further.
-Folding LinkMap::same_traffic(const Folding& folding, std::span<const Route> others,
-                              const Route& slowed) const {
+Folding LinkMap::same_traffic(const Folding& folding, const Overlay& overlay) const {
   std::vector<Colour> pipelines(folding.begin(), folding.end());
   std::vector<Colour> plain;  // The colours of the link groups before the items are mixed in.
   plain.reserve(groups_.size());
   for (const Group& group : groups_) plain.push_back(mix(colour_of(group.bandwidth), group.links));
-  for (const Special& special : specials(others, slowed)) {
-    if (special.group >= 0) plain[special.group] += mix(special.colour, 0);
+  for (const Special& special : overlay.specials) {
+    if (special.group >= 0) plain[special.group] += mix(colour_of(special), 0) * special.links;
   }
   std::vector<Colour> items(items_.size());
   for (int before = 0, now = count_distinct(pipelines); now > before && now < std::ssize(pipelines);
@@ -168,13 +189,13 @@ std::vector<int> LinkMap::routes_of_items(const Folding& folding, Wiring& wiring
   return routes;
 }
 
-Wiring LinkMap::wiring(const Folding& folding, std::span<const Route> others, const Route& slowed) const {
+Wiring LinkMap::wiring(const Folding& folding, const Overlay& overlay) const {
   Wiring result;
   const std::vector<int> routes = routes_of_items(folding, result);
   std::vector<Colour> items(routes.size());
   std::ranges::transform(routes, items.begin(), [](int route) { return mix(route, 0); });
   const int own = static_cast<int>(result.routes.size());
-  for (const Route& other : others) result.add({{}, other.streams, other.latency, other.yields});
+  for (const Route& other : overlay.routes) result.add(other);
 
   // Only one link is kept from each set of links with the same users and bandwidth.
   std::vector<Colour> users(groups_.size());
@@ -189,9 +210,9 @@ Wiring LinkMap::wiring(const Folding& folding, std::span<const Route> others, co
     if (group >= 0) kept[group].emplace_back(next, bandwidth);
     return true;
   };
-  for (const Special& special : specials(others, slowed)) {
-    if (special.group >= 0) ++taken[special.group];
-    if (!keep(special.group, special.colour, special.bandwidth)) continue;
+  for (const Special& special : overlay.specials) {
+    if (special.group >= 0) taken[special.group] += special.links;
+    if (!keep(special.group, colour_of(special), special.bandwidth)) continue;
     for (const auto& [route, streams] : special.others)
       result.routes[own + route].cross(numbers.size() - 1, {special.bandwidth, streams});
   }

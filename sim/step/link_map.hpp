@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <span>
 
 #include "sim/step/symmetry.hpp"
@@ -14,15 +15,35 @@ class LinkMap {
   /// `wiring` holds the routes and route members of a graph that was built with `folding`.
   LinkMap(const Wiring& wiring, Folding folding);
 
-  /// Splits the classes of `folding` until the pipelines of a class also meet the same traffic, including the
-  /// routes in `others`, on equivalent links. Max-min fair rates are unique, so those pipelines then get the
-  /// same rates, and so does the folded flow that represents them.
-  Folding same_traffic(const Folding& folding, std::span<const Route> others = {},
-                       const Route& slowed = {}) const;
+  /// Links that differ in the same way from the rest of their group, because they are slow or because routes
+  /// from outside the graph cross them.
+  struct Special {
+    int group = -1;
+    Bandwidth bandwidth;
+    Colour colour = 0;                        // A hash of `others`.
+    std::vector<std::pair<int, int>> others;  // Pairs of a route of the overlay and its number of streams.
+    int links = 1;
+  };
+  /// Routes from outside the graph, and changed bandwidths, in terms of the map's groups. A checkpoint
+  /// crosses every node, so its overlay is worked out once, and serves as the base of others.
+  struct Overlay {
+    std::vector<Route> routes;  // They have no links here.
+    std::vector<Special> specials;
+    LinkNumbers numbers;               // It numbers the links that the overlay has added to its base.
+    std::vector<int> special_of_link;  // The index in `specials` for each of those numbers.
+  };
+  /// `slowed` lists the links whose bandwidth has changed. `base` must not have a base of its own.
+  Overlay overlay(std::span<const Route* const> routes, const Route& slowed = {},
+                  const Overlay& base = {}) const;
 
-  /// Returns the routes for a folding that is at least as fine as the graph's, followed by `others`. Each
-  /// route keeps only the links that can limit it. `slowed` lists the links whose bandwidth has changed.
-  Wiring wiring(const Folding& folding, std::span<const Route> others, const Route& slowed) const;
+  /// Splits the classes of `folding` until the pipelines of a class also meet the same traffic, including
+  /// that of the overlay, on equivalent links. Max-min fair rates are unique, so those pipelines then get the
+  /// same rates, and so does the folded flow that represents them.
+  Folding same_traffic(const Folding& folding, const Overlay& overlay = {}) const;
+
+  /// Returns the routes for a folding that is at least as fine as the graph's, followed by the overlay's.
+  /// Each route keeps only the links that can limit it.
+  Wiring wiring(const Folding& folding, const Overlay& overlay) const;
 
  private:
   /// One pipeline's part of a route, or a whole route that all pipelines share (`pipeline` is then -1).
@@ -38,21 +59,12 @@ class LinkMap {
     Bandwidth bandwidth;
     int links = 0;
   };
-  /// A link that differs from the rest of its group, because it is slow or a route in `others` crosses it.
-  struct Special {
-    int group = -1;
-    Bandwidth bandwidth;
-    Colour colour = 0;
-    std::vector<std::pair<int, int>> others;  // Pairs of a route in `others` and its number of streams.
-  };
-
   /// Returns the item's entries in `uses_`.
   std::span<const std::pair<int, int>> uses_of(const Item& item) const {
     return std::span(uses_).subspan(item.first, item.end - item.first);
   }
   std::map<std::pair<int, int>, int> name_routes(const Folding& folding, Wiring& wiring) const;
   std::vector<int> routes_of_items(const Folding& folding, Wiring& wiring) const;
-  std::vector<Special> specials(std::span<const Route> others, const Route& slowed) const;
 
   void spread(const std::vector<Colour>& items, std::vector<Colour>& groups) const;
 

@@ -82,7 +82,8 @@ void StageTasks::form_worker_classes(const StepSpec& spec) {
       continue;
     }
     first_class_.push_back(static_cast<int>(worker_classes_.size()));
-    const int turns = std::max(static_cast<int>(worker.runners.size()), 1);
+    const int turns =
+        std::clamp(static_cast<int>(worker.runners.size()), 1, placement.layout().microbatches());
     for (int turn = 0; turn < turns; ++turn) {
       const Worker& runner = worker.absent() ? placement.workers()[worker.runners[turn]] : worker;
       worker_classes_.push_back(

@@ -6,10 +6,6 @@
 
 namespace elsim::inline step {
 
-/// `jump` reuses the results of repeated steps and folds identical pipelines. `exact` simulates every step
-/// and every pipeline.
-enum class Fidelity : std::uint8_t { jump, exact };
-
 /// What all steps of a placement have in common: the classes of pipelines and the links that they use.
 struct StepTopology {
   /// `step` receives the graph of a plain step, whose routes are not yet reduced to their bottleneck links.
@@ -18,6 +14,7 @@ struct StepTopology {
 
   const Placement* placement;
   const ReplicationPlan* replication;
+  Fidelity fidelity;
   Folding folding;
   LinkMap links;
 };
@@ -27,9 +24,15 @@ struct StepTopology {
 /// step on it grows with the number of pipeline classes, not with the number of pipelines.
 class StepNetwork {
  public:
-  /// The network's folding is `coarsest` or a finer one. The topology must outlive this object.
-  StepNetwork(const StepTopology& topology, const SlowNodes& slow, Transfers transfers,
-              const StepStart& start, Folding coarsest);
+  /// The transfer of each channel, or null if the channel is idle.
+  using Running = std::array<const Background*, channels.size()>;
+  /// Returns the topology's links with the checkpoints among those transfers laid over them.
+  static LinkMap::Overlay with_checkpoints(const StepTopology& topology, const Running& transfers);
+
+  /// `checkpoints` is the result of `with_checkpoints`. The network's folding is `coarsest` or a finer one.
+  /// The topology must outlive this object.
+  StepNetwork(const StepTopology& topology, const SlowNodes& slow, const Running& transfers,
+              const LinkMap::Overlay& checkpoints, const StepStart& start, Folding coarsest);
 
   const Wiring& wiring() const { return wiring_; }
   const Folding& folding() const { return folding_; }
@@ -37,7 +40,7 @@ class StepNetwork {
   StepGraph build(const StepStart& start) const;
   /// Returns the environment in which `step` runs with the given backlog.
   StepEnvironment environment(const StepGraph& step, const Backlog& backlog) const {
-    return {&transfers_, backlog, step.update};
+    return {.transfers = &transfers_, .backlog = backlog, .update = step.update, .fidelity = fidelity_};
   }
 
  private:
@@ -46,6 +49,7 @@ class StepNetwork {
   const Placement* placement_;
   std::optional<Placement> slowed_;
   const ReplicationPlan* replication_;
+  Fidelity fidelity_;
   Folding folding_;
   Wiring wiring_;
   Transfers transfers_;

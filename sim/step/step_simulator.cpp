@@ -5,7 +5,6 @@
 #include <limits>
 #include <utility>
 
-#include "sim/base/invariant.hpp"
 #include "sim/step/executor.hpp"
 
 namespace elsim::inline step {
@@ -28,18 +27,37 @@ std::vector<std::pair<Time, SlowNodes>> parts_of(const Speeds& speeds) {
 StepSimulator::StepSimulator(Placement placement, ReplicationPlan replication, Fidelity fidelity)
     : placement_(std::move(placement)), replication_(std::move(replication)), fidelity_(fidelity) {}
 
-StepSimulator::Staged StepSimulator::stage(const Backlog& backlog, const StepStart& start,
-                                           const SlowNodes& slow) {
-  const bool first = !topology_;
-  if (!topology_) topology_ = StepTopology::build(placement_, replication_, fidelity_, graph_);
+const StepTopology& StepSimulator::topology() {
+  if (topology_) return *topology_;
+  has_plain_graph_ = true;
+  return topology_.emplace(StepTopology::build(placement_, replication_, fidelity_, graph_));
+}
+
+const LinkMap::Overlay& StepSimulator::checkpoints_in(const Backlog& backlog) {
+  const auto [entry, added] = overlays_.try_emplace(
+      {backlog[host_channel].transfer, backlog[disk_channel].transfer, backlog[checkpoint_channel].transfer});
+  if (added) entry->second = StepNetwork::with_checkpoints(topology(), transfers_of(backlog));
+  return entry->second;
+}
+
+const StepNetwork& StepSimulator::network(const Backlog& backlog, const StepStart& start,
+                                          const SlowNodes& slow) {
   std::array<int, channels.size()> numbers{};
   std::ranges::transform(backlog, numbers.begin(), &InFlight::transfer);
   const std::tuple key(numbers, start.refetch, slow);
-  if (!networks_.contains(key))
-    networks_.try_emplace(key, *topology_, slow, transfers_of(backlog), start, topology_->folding);
-  const StepNetwork& network = networks_.at(key);
+  if (const auto known = networks_.find(key); known != networks_.end()) return known->second;
+  return networks_
+      .try_emplace(key, topology(), slow, transfers_of(backlog), checkpoints_in(backlog), start,
+                   topology().folding)
+      .first->second;
+}
+
+StepSimulator::Staged StepSimulator::stage(const Backlog& backlog, const StepStart& start,
+                                           const SlowNodes& slow) {
+  const StepNetwork& network = this->network(backlog, start, slow);
   const std::pair wanted(&network, start.microbatch);
-  if (first && start == StepStart{} && slow.empty() && network.folding() == topology_->folding) {
+  const bool is_plain = std::exchange(has_plain_graph_, false);
+  if (is_plain && start == StepStart{} && slow.empty() && network.folding() == topology().folding) {
     static_cast<Wiring&>(graph_.graph) = network.wiring();
   } else if (staged_ != wanted) {
     graph_ = network.build(start);
@@ -48,10 +66,10 @@ StepSimulator::Staged StepSimulator::stage(const Backlog& backlog, const StepSta
   return {graph_, network.environment(graph_, backlog), network.folding()};
 }
 
-Transfers StepSimulator::transfers_of(const Backlog& backlog) const {
-  Transfers transfers;
+StepNetwork::Running StepSimulator::transfers_of(const Backlog& backlog) const {
+  StepNetwork::Running transfers{};
   for (const Channel channel : channels) {
-    if (!backlog[channel].idle()) transfers[channel] = transfers_[backlog[channel].transfer];
+    if (!backlog[channel].idle()) transfers[channel] = &transfers_[backlog[channel].transfer];
   }
   return transfers;
 }
@@ -59,6 +77,14 @@ Transfers StepSimulator::transfers_of(const Backlog& backlog) const {
 void StepSimulator::release_graph() {
   graph_ = {};
   staged_ = {};
+  has_plain_graph_ = false;
+}
+
+void StepSimulator::release_networks() {
+  release_graph();
+  networks_.clear();
+  overlays_.clear();
+  topology_.reset();
 }
 
 InFlight StepSimulator::begin(const Background& transfer) {
@@ -114,19 +140,30 @@ StepResult StepSimulator::result_of(const StepKey& key) {
   return known->second;
 }
 
-Execution StepSimulator::execute_wait(const StepKey& key) const {
+Execution StepSimulator::execute_wait(const StepKey& key) {
   const TaskGraph no_tasks;
+  StepEnvironment environment{.backlog = key.backlog, .awaited = key.awaited, .fidelity = fidelity_};
+  // The network of the steps that follow has the transfers' routes with only their bottlenecks, which saves
+  // time.
+  if (fidelity_ == Fidelity::jump && key.speeds.changes.empty()) {
+    environment.transfers = network(key.backlog, {}, key.speeds.slow).environment(graph_, {}).transfers;
+    return execute(no_tasks, environment);
+  }
   std::deque<Transfers> slowed;
   std::vector<Retiming> parts;
   for (const auto& [at, slow] : parts_of(key.speeds)) {
     Fabric fabric = placement_.fabric();
     fabric.set_slow(slow);
-    for (Background& transfer : slowed.emplace_back(transfers_of(key.backlog))) {
+    Transfers& transfers = slowed.emplace_back();
+    for (const Channel channel : channels) {
+      if (key.backlog[channel].idle()) continue;
+      Background& transfer = transfers[channel] = transfers_[key.backlog[channel].transfer];
       for (Leg& leg : transfer.phases | std::views::join) fabric.slow_down(leg.route);
     }
     parts.push_back({to_seconds(at), &no_tasks, &slowed.back()});
   }
-  return execute(no_tasks, {&slowed.front(), key.backlog, no_task, key.awaited}, std::span(parts).subspan(1));
+  environment.transfers = &slowed.front();
+  return execute(no_tasks, environment, std::span(parts).subspan(1));
 }
 
 /// Each part of the step gets its own graph and network. They must have the same tasks, so the folding is
@@ -137,8 +174,8 @@ Execution StepSimulator::execute_with_changes(const StepKey& key, std::shared_pt
   std::vector<std::unique_ptr<StepNetwork>> networks(speeds.size());
   for (std::size_t part = speeds.size() - 1, agreeing = 0; agreeing < speeds.size();
        part = (part + 1) % speeds.size()) {
-    networks[part] = std::make_unique<StepNetwork>(present(topology_), speeds[part].second,
-                                                   transfers_of(key.backlog), key.start, folding);
+    networks[part] = std::make_unique<StepNetwork>(topology(), speeds[part].second, transfers_of(key.backlog),
+                                                   checkpoints_in(key.backlog), key.start, folding);
     agreeing = networks[part]->folding() == folding ? agreeing + 1 : 1;
     folding = networks[part]->folding();
   }

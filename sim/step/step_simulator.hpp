@@ -57,6 +57,8 @@ class StepSimulator {
 
   /// Frees the last step's graph, which is most of the simulator's memory. The graph is rebuilt when needed.
   void release_graph();
+  /// Frees all but the transfers and the results of steps. The rest is rebuilt when needed.
+  void release_networks();
 
   /// Registers the transfer and returns its progress at the start, for use in a backlog.
   InFlight begin(const Background& transfer);
@@ -83,8 +85,11 @@ class StepSimulator {
   StepResult result_of(const StepKey& key);
   StepResult simulate(const StepKey& key);
   std::optional<StepResult> steady_step(const Backlog& backlog, const Speeds& speeds);
-  Transfers transfers_of(const Backlog& backlog) const;
-  Execution execute_wait(const StepKey& key) const;
+  StepNetwork::Running transfers_of(const Backlog& backlog) const;
+  const StepTopology& topology();
+  const LinkMap::Overlay& checkpoints_in(const Backlog& backlog);
+  const StepNetwork& network(const Backlog& backlog, const StepStart& start, const SlowNodes& slow);
+  Execution execute_wait(const StepKey& key);
   Execution execute_with_changes(const StepKey& key, std::shared_ptr<const Coverage>& coverage);
 
   Placement placement_;
@@ -92,6 +97,8 @@ class StepSimulator {
   Fidelity fidelity_;
   std::vector<Background> transfers_;
   std::optional<StepTopology> topology_;
+  bool has_plain_graph_ = false;  // Whether `graph_` is still the one that the topology was built from.
+  std::map<std::array<int, 3>, LinkMap::Overlay> overlays_;  // They are keyed by the checkpoints' transfers.
   /// Cached networks, keyed by the channels' transfers, the copies to refetch and the slow nodes.
   std::map<std::tuple<std::array<int, channels.size()>, std::vector<int>, SlowNodes>, StepNetwork> networks_;
   std::pair<const StepNetwork*, int> staged_;  // The network and first micro-batch of `graph_`.

@@ -21,11 +21,12 @@ Folding same_work(const Placement& placement, const ReplicationPlan& replication
   const auto single_out = [&](const Worker& worker) { note(worker, mix(worker.pipeline, 0)); };
   const std::vector<Worker>& workers = placement.workers();
   const std::vector<int> sequences = placement.layout().sequences_by_lane();
+  const int microbatches = placement.layout().microbatches();  // Runners beyond this many get no work.
   for (const Worker& worker : workers) {
     note(worker, worker.stage);
     for (int lane = worker.first_lane; lane < worker.end_lane; ++lane) note(worker, sequences[lane]);
     if (worker.absent()) single_out(worker);
-    for (const int runner : worker.runners) single_out(workers[runner]);
+    for (const int runner : worker.runners | std::views::take(microbatches)) single_out(workers[runner]);
   }
   for (const Copy& copy : replication.copies) {
     const Worker& source = workers[copy.worker];

@@ -32,6 +32,18 @@ void FlowSet::add(const Route& route, Bytes bytes) {
   }
 }
 
+Seconds FlowSet::least_time() const {
+  std::vector<Bytes> loads(links_.size());
+  for (const Flow& flow : flows_) {
+    for (const auto [link, streams] : std::span(crossings_).subspan(flow.first, flow.count))
+      loads[link] += flow.bytes * streams;
+  }
+  Seconds longest;
+  for (std::size_t link = 0; link < loads.size(); ++link)
+    longest = std::max(longest, loads[link] / links_[link].bandwidth);
+  return longest;
+}
+
 /// Removes the links that have spare bandwidth even when all their flows run at full speed, since such a link
 /// never limits a flow.
 void FlowSet::drop_roomy_links() {
@@ -129,7 +141,7 @@ Colour FlowSet::colour(const std::vector<int>& flows) {
 
 /// Simulates one flow and one link of each colour. On each simulated link, a flow stands for all the streams
 /// of its colour that cross that link.
-Seconds FlowSet::simulate(const std::vector<int>& flows) {
+Seconds FlowSet::simulate(const std::vector<int>& flows, Fidelity fidelity) {
   std::unordered_map<Colour, int> kept_links;
   std::unordered_map<Colour, int> numbers;
   std::vector<const Flow*> kept;
@@ -146,7 +158,7 @@ Seconds FlowSet::simulate(const std::vector<int>& flows) {
         routes[number->second].cross(link, {links_[link].bandwidth, streams});
     }
   }
-  engine::Engine engine(routes);
+  engine::Engine engine(routes, fidelity);
   for (int i = 0; i < std::ssize(kept); ++i) engine.send(i, i, kept[i]->bytes, kept[i]->latency);
   while (engine.next()) {
   }
@@ -158,14 +170,15 @@ Seconds FlowSet::time(Fidelity fidelity) && {
     const std::vector<int> all = numbers_below(flows_.size());
     for (const int flow : all) flows_[flow].colour = flow;
     for (int link = 0; link < std::ssize(links_); ++link) links_[link].colour = link;
-    return simulate(all);
+    return simulate(all, fidelity);
   }
   drop_roomy_links();
   Seconds longest;
   std::set<Colour> seen;
   for (const Component& component : components()) {
     if (component.at_most <= longest * (1 + 1e-12)) break;
-    if (seen.insert(colour(component.flows)).second) longest = std::max(longest, simulate(component.flows));
+    if (seen.insert(colour(component.flows)).second)
+      longest = std::max(longest, simulate(component.flows, fidelity));
   }
   return longest;
 }

@@ -15,6 +15,8 @@ class FlowSet {
   /// Adds a flow in which each stream of the route carries `bytes`.
   void add(const Route& route, Bytes bytes);
 
+  /// Returns the time that the busiest link needs for its bytes, before which the last flow cannot end.
+  Seconds least_time() const;
   /// Returns the time at which the last flow ends. Unless `fidelity` is `exact`, it simulates only what can
   /// affect that time: links that can saturate, components that can finish last, and one representative of
   /// each class of symmetric flows.
@@ -50,7 +52,7 @@ class FlowSet {
   std::vector<Component> components();
   void recolour(const std::vector<int>& flows);
   Colour colour(const std::vector<int>& flows);
-  Seconds simulate(const std::vector<int>& flows);
+  Seconds simulate(const std::vector<int>& flows, Fidelity fidelity);
 
   LinkNumbers numbers_;
   std::vector<Link> links_;

@@ -1,6 +1,7 @@
 #include "sim/transfer/move.hpp"
 
 #include <algorithm>
+#include <limits>
 #include <tuple>
 #include <utility>
 
@@ -38,12 +39,14 @@ void lay_route(Route& route, const Fabric& fabric, Place from, Place to, const s
 }
 
 /// Returns the time that the plan takes in `waves` waves. All waves are identical, so only one is simulated.
-Seconds time_in_waves(const Fabric& fabric, const TransferPlan& plan, int waves, Fidelity fidelity) {
+/// If a bound shows that the time is above `limit`, the result is that bound.
+Seconds time_in_waves(const Fabric& fabric, const TransferPlan& plan, int waves, Fidelity fidelity,
+                      Seconds limit) {
   if (plan.transfers.empty()) return {};
   if (const int width = fabric.width(); fidelity == Fidelity::exact && width > 1) {
     Fabric plain = fabric;
     plain.set_width(1);
-    return time_in_waves(plain, expanded(plan, {width, width}), waves, fidelity);
+    return time_in_waves(plain, expanded(plan, {width, width}), waves, fidelity, limit);
   }
   const state::NodeIndex by_node(plan.transfers, [](const Transfer& transfer) {
     return transfer.to.is_storage() ? transfer.from.node : transfer.to.node;
@@ -68,7 +71,8 @@ Seconds time_in_waves(const Fabric& fabric, const TransferPlan& plan, int waves,
       flows.add(route, bytes / route.streams / fabric.width() / waves);
     }
   }
-  return std::move(flows).time(fidelity) * waves;
+  const Seconds least = flows.least_time() * waves;
+  return least > limit ? least : std::move(flows).time(fidelity) * waves;
 }
 
 /// Returns the time that the busiest receiving node needs to take in its bytes over all of its NICs.
@@ -88,17 +92,18 @@ Seconds receiving_time(const Cluster& cluster, const Fabric& fabric, const Trans
 
 Move plan_move(const Workload& workload, const Fabric& fabric, const ShardMap& held, const ShardMap& needed,
                Fidelity fidelity, Load load) {
-  const auto simulate = [&](Forwarding forwarding) {
+  const auto simulate = [&](Forwarding forwarding, Seconds limit) {
     Move move{plan_transfer(workload, fabric, held, needed, forwarding)};
     move.staging = stage_transfers(workload, fabric, held, needed, move.plan);
-    move.time = time_in_waves(fabric, move.staging.parking, 1, fidelity) +
-                time_in_waves(fabric, move.plan, move.staging.waves, fidelity);
+    move.time = time_in_waves(fabric, move.staging.parking, 1, fidelity, limit) +
+                time_in_waves(fabric, move.plan, move.staging.waves, fidelity, limit);
     return move;
   };
-  Move move = simulate({load, false});
+  Move move = simulate({load, false}, {std::numeric_limits<double>::infinity()});
   constexpr double worthwhile = 1.01;
   if (move.plan.has_fan_out && move.time > receiving_time(workload.cluster, fabric, move.plan) * worthwhile) {
-    if (Move forwarded = simulate({load, true}); forwarded.time * worthwhile < move.time)
+    if (Move forwarded = simulate({load, true}, move.time / worthwhile);
+        forwarded.time * worthwhile < move.time)
       move = std::move(forwarded);
   }
   move.bytes = move.plan.bytes();

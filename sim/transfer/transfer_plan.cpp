@@ -21,6 +21,25 @@ constexpr double sliver = 1e-6;
 // From this many replicas on, state that only hosts or disks hold is spread by an all-gather. If each replica
 // fetched every shard from its holder instead, the flows would grow with the square of their number.
 constexpr int least_gathering_nodes = 16;
+// So are weights that have to be put together from at least this many shards, as when a job leaves ZeRO 3.
+// The ring may bring a GPU its own shard again, which then adds little.
+constexpr int least_gathered_shards = 64;
+
+/// Returns the needed shards that are spread by an all-gather, if enough nodes need them.
+ShardMap worth_gathering(const ShardMap& held, const ShardMap& needed) {
+  const auto in_host = [](const Shard& shard) { return !shard.place.is_gpu() && !shard.place.is_storage(); };
+  if (!held.empty() && std::ranges::all_of(held, in_host)) return needed;
+  double widest = 0;
+  for (const auto& [slice, place] : held) {
+    if (place.is_gpu() && slice.kind == StateKind::weights) widest = std::max(widest, slice.to - slice.from);
+  }
+  ShardMap whole;
+  std::ranges::copy_if(needed, std::back_inserter(whole), [&](const Shard& shard) {
+    const double pieces = (shard.slice.to - shard.slice.from) / widest;
+    return shard.slice.kind == StateKind::weights && widest > 0 && pieces + sliver >= least_gathered_shards;
+  });
+  return whole;
+}
 
 /// Turns requests into transfers. It splits each request into a Share per receiver and a Quota per sender,
 /// and then fills the shares from the quotas.
@@ -55,11 +74,11 @@ class Planner {
     }
   }
 
-  /// Plans a ring all-gather for each slice that many nodes need. Returns the needs that are left, in which
-  /// each of those nodes has only its own part of the slice.
-  ShardMap gather_replicas(const Workload& workload, ShardMap needed) {
+  /// Plans a ring all-gather for each slice of `wanted` that many nodes need. Returns the needs that are
+  /// left, in which each of those nodes has only its own part of the slice.
+  ShardMap gather_replicas(const Workload& workload, const ShardMap& wanted, ShardMap needed) {
     std::map<Slice, std::vector<Place>> needers;
-    for (const Shard& shard : needed) needers[shard.slice].push_back(shard.place);
+    for (const Shard& shard : wanted) needers[shard.slice].push_back(shard.place);
     for (auto& [_, places] : needers) std::ranges::sort(places);
     std::erase_if(needers, [&](const auto& entry) {
       int nodes = 0;
@@ -287,18 +306,16 @@ TransferPlan plan_transfer(const Workload& workload, const Fabric& fabric, const
   // Requests with the fewest possible senders are planned first, so that the other requests can avoid their
   // links.
   std::map<std::size_t, std::vector<SliceRequest>> by_choice;
-  const bool in_hosts = !held.empty() && std::ranges::none_of(held, [](const Shard& shard) {
-    return shard.place.is_gpu() || shard.place.is_storage();
-  });
-  const ShardMap parts = in_hosts ? planner.gather_replicas(workload, needed) : ShardMap();
-  const bool complete =
-      for_each_request(workload, fabric, held, in_hosts ? parts : needed, [&](const SliceRequest& request) {
-        if (request.senders.size() == 1) {
-          planner.fill(request);
-        } else {
-          by_choice[request.senders.size()].push_back(request);
-        }
-      });
+  const ShardMap gathered = worth_gathering(held, needed);
+  const ShardMap parts = gathered.empty() ? ShardMap() : planner.gather_replicas(workload, gathered, needed);
+  const bool complete = for_each_request(workload, fabric, held, gathered.empty() ? needed : parts,
+                                         [&](const SliceRequest& request) {
+                                           if (request.senders.size() == 1) {
+                                             planner.fill(request);
+                                           } else {
+                                             by_choice[request.senders.size()].push_back(request);
+                                           }
+                                         });
   for (const auto& [_, requests] : by_choice) {
     for (const SliceRequest& request : requests) planner.fill(request);
   }

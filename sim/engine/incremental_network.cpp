@@ -1,0 +1,252 @@
+#include "sim/engine/incremental_network.hpp"
+
+#include <algorithm>
+#include <limits>
+
+namespace elsim::engine {
+namespace {
+
+// Rates that differ by less than this fraction count as equal. It is the precision of SimGrid's solver.
+constexpr double precision = 1e-9;
+// Flows end together if their ends differ by less than this fraction of the clock, which is rounding error.
+constexpr double clock_rounding = 1e-15;
+constexpr Seconds not_queued{std::numeric_limits<double>::infinity()};
+// Reserving SimGrid's flows saves time from about this many on.
+constexpr std::size_t many_flows = 512;
+
+}  // namespace
+
+IncrementalNetwork::IncrementalNetwork(Bottlenecks platform)
+    : platform_(std::move(platform)), links_(platform_.links.size()) {
+  for (std::size_t route = 0; route < platform_.routes.size(); ++route) {
+    first_crossing_.push_back(crossings_.size());
+    for (int last = -1; const int link : platform_.routes[route]) {
+      if (std::exchange(last, link) != link) crossings_.push_back({link});
+      crossings_.back().weight += platform_.yields[route] ? 1 / yielding_penalty : 1;
+    }
+  }
+  first_crossing_.push_back(crossings_.size());
+}
+
+void IncrementalNetwork::start(int id, int route, Bytes bytes) {
+  if (unused_.empty()) {
+    unused_.push_back(static_cast<int>(flows_.size()));
+    flows_.emplace_back();
+  }
+  const int number = unused_.back();
+  unused_.pop_back();
+  if (id >= std::ssize(numbers_)) numbers_.resize(2 * static_cast<std::size_t>(id) + 1);
+  numbers_[id] = number;
+  flows_[number] = {.id = id,
+                    .route = route,
+                    .sequence = sequence_++,
+                    .left = bytes,
+                    .since = now_,
+                    .queued = not_queued,
+                    .is_running = true};
+  started_.push_back(number);
+  for (const auto [link, _] : crossings_of(flows_[number])) {
+    links_[link].flows.push_back(number);
+    if (links_[link].limits > 0) changed_.push_back(link);
+  }
+}
+
+Bytes IncrementalNetwork::cancel(int id) {
+  const Flow& flow = flows_[numbers_[id]];
+  remove(numbers_[id]);
+  return std::max(left_of(flow), Bytes{});
+}
+
+std::optional<Seconds> IncrementalNetwork::share() {
+  for (const int number : started_) affect(number);
+  for (const int link : changed_) affect_limited_by(link);
+  started_.clear();
+  changed_.clear();
+  if (!affected_.empty()) {
+    do {
+      if (!share_one_bottleneck()) share_in_simgrid();
+      find_bottlenecks_of_affected();
+    } while (affect_neighbours());
+    settle();
+  }
+  const End* next = next_end();
+  return next == nullptr ? std::nullopt : std::optional(std::max(next->at - now_, Seconds{}));
+}
+
+void IncrementalNetwork::advance(Seconds time, std::vector<int>& ended) {
+  found_.clear();
+  for (const End* next = next_end(); next != nullptr && next->at - now_ <= time + now_ * clock_rounding;
+       next = next_end()) {
+    found_.push_back(next->flow);
+    remove(next->flow);
+  }
+  now_ += time;
+  std::ranges::sort(found_, {}, [&](int number) { return flows_[number].sequence; });
+  for (const int number : found_) ended.push_back(flows_[number].id);
+}
+
+const IncrementalNetwork::End* IncrementalNetwork::next_end() {
+  while (!ends_.empty()) {
+    const auto [at, number] = ends_.top();
+    Flow& flow = flows_[number];
+    const bool is_current = flow.is_running && flow.queued == at;
+    if (is_current && flow.ends == at) return &ends_.top();
+    ends_.pop();
+    if (is_current) ends_.push({flow.queued = flow.ends, number});
+  }
+  return nullptr;
+}
+
+/// Returns what the unaffected flows leave of the link. A sliver is always left, so that no rate is 0.
+Bandwidth IncrementalNetwork::room_on(int link) const {
+  return std::max(platform_.links[link] - links_[link].used, platform_.links[link] * precision);
+}
+
+/// Takes the flow out of the sums that its links keep for the unaffected flows.
+void IncrementalNetwork::release(Flow& flow) {
+  if (flow.bottleneck >= 0) --links_[std::exchange(flow.bottleneck, -1)].limits;
+  for (const auto [link, weight] : crossings_of(flow))
+    links_[link].used = links_[link].used - flow.level * weight;
+}
+
+void IncrementalNetwork::remove(int number) {
+  Flow& flow = flows_[number];
+  release(flow);
+  flow.is_running = false;
+  unused_.push_back(number);
+  for (const auto [index, _] : crossings_of(flow)) {
+    Link& link = links_[index];
+    *std::ranges::find(link.flows, number) = link.flows.back();
+    link.flows.pop_back();
+    if (link.flows.empty()) link.used = {};  // This discards the rounding errors of the sum.
+    if (link.limits > 0) changed_.push_back(index);
+  }
+}
+
+void IncrementalNetwork::affect(int number) {
+  Flow& flow = flows_[number];
+  if (!flow.is_running || std::exchange(flow.is_affected, true)) return;
+  affected_.push_back(number);
+  release(flow);
+  flow.left = left_of(flow);
+  flow.since = now_;
+  for (const auto [index, weight] : crossings_of(flow)) {
+    Link& link = links_[index];
+    if (link.affected++ == 0) touched_.push_back(index);
+    link.weight += weight;
+    link.is_offered = false;
+  }
+}
+
+void IncrementalNetwork::affect_limited_by(int link) {
+  for (auto number = links_[link].flows.begin(); links_[link].limits > 0; ++number) {
+    if (flows_[*number].bottleneck == link) affect(*number);
+  }
+}
+
+/// If the most crowded link carries all affected flows, they split it evenly, and no solver is needed.
+bool IncrementalNetwork::share_one_bottleneck() {
+  Bandwidth lowest{std::numeric_limits<double>::infinity()};
+  Bandwidth common = lowest;
+  for (const int link : touched_) {
+    const Bandwidth level = room_on(link) / links_[link].weight;
+    lowest = std::min(lowest, level);
+    if (links_[link].affected == std::ssize(affected_)) common = std::min(common, level);
+  }
+  if (common > lowest) return false;
+  for (const int number : affected_) flows_[number].level = common;
+  return true;
+}
+
+void IncrementalNetwork::share_in_simgrid() {
+  if (!simgrid_) {
+    simgrid_ = std::make_unique<SimGridNetwork>(platform_);
+    found_.clear();
+    for (const Flow& flow : flows_) found_.push_back(flow.route);
+    if (affected_.size() >= many_flows) simgrid_->reserve(found_);
+  }
+  for (const int link : touched_) {
+    if (!std::exchange(links_[link].is_offered, true)) simgrid_->set_bandwidth(link, room_on(link));
+  }
+  for (; in_simgrid_ < affected_.size(); ++in_simgrid_)
+    simgrid_->start(affected_[in_simgrid_], flows_[affected_[in_simgrid_]].route, Bytes{1});
+  simgrid_->share();
+  for (const int number : affected_) {
+    Flow& flow = flows_[number];
+    flow.level = simgrid_->rate(number) * (platform_.yields[flow.route] ? yielding_penalty : 1);
+  }
+}
+
+/// Gives each affected flow the link that comes closest to being full with no faster affected stream on it.
+void IncrementalNetwork::find_bottlenecks_of_affected() {
+  for (const int index : touched_) {
+    Link& link = links_[index];
+    link.taken = link.top = {};
+    link.limits_affected = false;
+  }
+  for (const int number : affected_) {
+    const Flow& flow = flows_[number];
+    for (const auto [link, weight] : crossings_of(flow)) {
+      links_[link].taken += flow.level * weight;
+      links_[link].top = std::max(links_[link].top, flow.level);
+    }
+  }
+  for (const int number : affected_) {
+    Flow& flow = flows_[number];
+    double least = std::numeric_limits<double>::infinity();
+    int nearest = -1;
+    for (const auto [link, _] : crossings_of(flow)) {
+      const double miss = std::max(1 - links_[link].taken / room_on(link), 1 - flow.level / links_[link].top);
+      if (miss < least) std::tie(least, nearest) = std::pair(miss, link);
+    }
+    flow.limited_by = nearest;
+    links_[nearest].limits_affected = true;
+  }
+}
+
+/// Adds to the affected flows those that have lost their bottleneck, and those that are faster than an
+/// affected flow on its bottleneck. Returns whether there are any.
+bool IncrementalNetwork::affect_neighbours() {
+  found_.clear();
+  for (const int index : touched_) {
+    const Link& link = links_[index];
+    if (link.affected == std::ssize(link.flows) || (link.limits == 0 && !link.limits_affected)) continue;
+    const bool is_full = link.used + link.taken >= platform_.links[index] * (1 - precision);
+    for (const int number : link.flows) {
+      const Flow& flow = flows_[number];
+      if (flow.is_affected) continue;
+      const bool is_faster = link.limits_affected && flow.level > link.top * (1 + precision);
+      const bool is_freed = flow.bottleneck == index && (!is_full || link.top > flow.level * (1 + precision));
+      if (is_faster || is_freed) found_.push_back(number);
+    }
+  }
+  for (const int number : found_) affect(number);
+  return !found_.empty();
+}
+
+/// Makes the new rates of the affected flows final.
+void IncrementalNetwork::settle() {
+  for (std::size_t i = 0; i < in_simgrid_; ++i) simgrid_->cancel(affected_[i]);
+  in_simgrid_ = 0;
+  for (const int number : affected_) {
+    Flow& flow = flows_[number];
+    flow.is_affected = false;
+    flow.bottleneck = flow.limited_by;
+    ++links_[flow.bottleneck].limits;
+    flow.ends = now_ + flow.left / rate_of(flow);
+    if (flow.ends >= flow.queued) continue;
+    // An end that has moved once will probably move again, so it is queued early enough to allow for that.
+    flow.queued = flow.queued == not_queued ? flow.ends : std::min(flow.ends, (now_ + flow.ends) / 2);
+    ends_.push({flow.queued, number});
+  }
+  for (const int index : touched_) {
+    Link& link = links_[index];
+    link.used += link.taken;
+    link.affected = 0;
+    link.weight = 0;
+  }
+  affected_.clear();
+  touched_.clear();
+}
+
+}  // namespace elsim::engine

@@ -1,0 +1,104 @@
+#pragma once
+
+#include <cstdint>
+#include <queue>
+#include <span>
+
+#include "sim/engine/network.hpp"
+
+namespace elsim::engine {
+
+/// A network that gives SimGrid only the flows whose rates an event can change, on the bandwidth that the
+/// other flows leave. Rates are max-min fair exactly if each flow has a bottleneck: a full link on which no
+/// stream is faster. A flow that loses its bottleneck therefore joins the affected flows, until none does.
+/// Max-min fair rates are unique, so they are the same as if SimGrid had been given all flows.
+class IncrementalNetwork final : public Network {
+ public:
+  explicit IncrementalNetwork(Bottlenecks platform);
+
+  void start(int id, int route, Bytes bytes) override;
+  Bytes cancel(int id) override;
+  std::optional<Seconds> share() override;
+  void advance(Seconds time, std::vector<int>& ended) override;
+
+ private:
+  /// A flow uses its level times `weight` of the link's bandwidth.
+  struct Crossing {
+    int link = 0;
+    double weight = 0;
+  };
+  struct Flow {
+    int id = 0;
+    int route = 0;
+    std::uint64_t sequence = 0;  // Counts the flows in the order in which they start.
+    Bandwidth level;             // The rate, times the penalty if the flow yields.
+    int bottleneck = -1;         // It is -1 while the flow is affected.
+    int limited_by = -1;         // The bottleneck at the flow's provisional level, while it is affected.
+    Bytes left;                  // The bytes that were left at `since`.
+    Seconds since;
+    Seconds ends;
+    Seconds queued;  // The time of its entry in `ends_`, which is never after its end.
+    bool is_running = false;
+    bool is_affected = false;
+  };
+  struct Link {
+    std::vector<int> flows;
+    int limits = 0;  // The number of unaffected flows whose bottleneck this is.
+    Bandwidth used;  // What the unaffected flows use.
+    // The other members describe the affected flows on the link.
+    int affected = 0;
+    double weight = 0;
+    Bandwidth taken;
+    Bandwidth top;  // Their highest level.
+    bool limits_affected = false;
+    bool is_offered = false;  // Whether SimGrid knows what the unaffected flows leave of the link.
+  };
+  struct End {
+    Seconds at;
+    int flow = 0;
+    bool operator<(const End& other) const { return at > other.at; }
+  };
+
+  std::span<const Crossing> crossings_of(const Flow& flow) const {
+    return std::span(crossings_)
+        .subspan(first_crossing_[flow.route], first_crossing_[flow.route + 1] - first_crossing_[flow.route]);
+  }
+  Bandwidth rate_of(const Flow& flow) const {
+    return flow.level / (platform_.yields[flow.route] ? yielding_penalty : 1);
+  }
+  Bytes left_of(const Flow& flow) const {
+    return flow.left - Bytes{rate_of(flow).value * (now_ - flow.since).value};
+  }
+  Bandwidth room_on(int link) const;
+  void release(Flow& flow);
+  void remove(int number);
+  void affect(int number);
+  void affect_limited_by(int link);
+  bool share_one_bottleneck();
+  void share_in_simgrid();
+  void find_bottlenecks_of_affected();
+  bool affect_neighbours();
+  void settle();
+  const End* next_end();
+
+  Bottlenecks platform_;
+  std::vector<Crossing> crossings_;
+  std::vector<std::size_t> first_crossing_;  // The index of each route's first entry in `crossings_`.
+  std::vector<Link> links_;
+  std::vector<Flow> flows_;
+  std::vector<int> unused_;   // The entries of `flows_` that hold no running flow.
+  std::vector<int> numbers_;  // The index in `flows_` for each id.
+  std::uint64_t sequence_ = 0;
+  Seconds now_;
+  std::priority_queue<End> ends_;  // Entries that have been superseded stay here, and are skipped later.
+
+  std::vector<int> changed_;  // Bottlenecks of running flows, on which a flow has started or stopped.
+  std::vector<int> started_;
+  std::vector<int> affected_;
+  std::vector<int> touched_;                 // The links of the affected flows.
+  std::vector<int> found_;                   // Scratch space for a list of flows.
+  std::unique_ptr<SimGridNetwork> simgrid_;  // It is created when it is first needed.
+  std::size_t in_simgrid_ = 0;               // SimGrid has this many of the first affected flows.
+};
+
+}  // namespace elsim::engine
