@@ -10,12 +10,7 @@
 #include "analysis/study/hinges.hpp"
 
 namespace elsim::run {
-
-std::string runs_header(const std::vector<std::string>& inputs) {
-  std::vector<std::string> names = study::column_names();
-  for (const std::string& key : inputs) names.push_back(output::csv_cell(key));
-  return fmt::format("policy,run,infeasible,stalled,lossy,{}\n", fmt::join(names, ","));
-}
+namespace {
 
 /// Returns a run's cells for the figures and the drawn inputs, which are empty if there is no `record`.
 std::string figure_cells(const study::RunRecord* record, const std::vector<std::string>& inputs) {
@@ -28,6 +23,14 @@ std::string figure_cells(const study::RunRecord* record, const std::vector<std::
     text +=
         record != nullptr && record->draws.contains(key) ? fmt::format(",{}", record->draws.at(key)) : ",";
   return text;
+}
+
+}  // namespace
+
+std::string runs_header(const std::vector<std::string>& inputs) {
+  std::vector<std::string> names = study::column_names();
+  for (const std::string& key : inputs) names.push_back(output::csv_cell(key));
+  return fmt::format("policy,run,infeasible,stalled,lossy,{}\n", fmt::join(names, ","));
 }
 
 /// A policy that cannot start still gets its rows, with no figures, so that every point has the same rows.

@@ -10,9 +10,9 @@ namespace {
 constexpr double precision = 1e-9;
 // Flows end together if their ends differ by less than this fraction of the clock, which is rounding error.
 constexpr double clock_rounding = 1e-15;
+// A sum of rates that is within this fraction of a link's bandwidth fills it.
+constexpr double sum_rounding = 1e-12;
 constexpr Seconds not_queued{std::numeric_limits<double>::infinity()};
-// Reserving SimGrid's flows saves time from about this many on.
-constexpr std::size_t many_flows = 512;
 
 }  // namespace
 
@@ -64,7 +64,10 @@ std::optional<Seconds> IncrementalNetwork::share() {
   changed_.clear();
   if (!affected_.empty()) {
     do {
-      if (!share_one_bottleneck()) share_in_simgrid();
+      // An even split is usually fair already, as when a flow has its links to itself.
+      if (in_simgrid_ == 0) split_evenly();
+      if (in_simgrid_ == 0 && find_bottlenecks_of_affected()) continue;
+      share_in_simgrid();
       find_bottlenecks_of_affected();
     } while (affect_neighbours());
     settle();
@@ -95,11 +98,6 @@ const IncrementalNetwork::End* IncrementalNetwork::next_end() {
     if (is_current) ends_.push({flow.queued = flow.ends, number});
   }
   return nullptr;
-}
-
-/// Returns what the unaffected flows leave of the link. A sliver is always left, so that no rate is 0.
-Bandwidth IncrementalNetwork::room_on(int link) const {
-  return std::max(platform_.links[link] - links_[link].used, platform_.links[link] * precision);
 }
 
 /// Takes the flow out of the sums that its links keep for the unaffected flows.
@@ -134,6 +132,8 @@ void IncrementalNetwork::affect(int number) {
     Link& link = links_[index];
     if (link.affected++ == 0) touched_.push_back(index);
     link.weight += weight;
+    // A sliver is always left, so that no rate is 0.
+    link.room = std::max(platform_.links[index] - link.used, platform_.links[index] * precision);
     link.is_offered = false;
   }
 }
@@ -144,29 +144,25 @@ void IncrementalNetwork::affect_limited_by(int link) {
   }
 }
 
-/// If the most crowded link carries all affected flows, they split it evenly, and no solver is needed.
-bool IncrementalNetwork::share_one_bottleneck() {
-  Bandwidth lowest{std::numeric_limits<double>::infinity()};
-  Bandwidth common = lowest;
-  for (const int link : touched_) {
-    const Bandwidth level = room_on(link) / links_[link].weight;
-    lowest = std::min(lowest, level);
-    if (links_[link].affected == std::ssize(affected_)) common = std::min(common, level);
+/// Gives each affected flow an even share of its most crowded link.
+void IncrementalNetwork::split_evenly() {
+  for (const int number : affected_) {
+    Flow& flow = flows_[number];
+    flow.level = {std::numeric_limits<double>::infinity()};
+    for (const auto [link, _] : crossings_of(flow))
+      flow.level = std::min(flow.level, links_[link].room / links_[link].weight);
   }
-  if (common > lowest) return false;
-  for (const int number : affected_) flows_[number].level = common;
-  return true;
 }
 
 void IncrementalNetwork::share_in_simgrid() {
-  if (!simgrid_) {
-    simgrid_ = std::make_unique<SimGridNetwork>(platform_);
-    found_.clear();
-    for (const Flow& flow : flows_) found_.push_back(flow.route);
-    if (affected_.size() >= many_flows) simgrid_->reserve(found_);
+  if (!simgrid_) simgrid_ = std::make_unique<SimGridNetwork>(platform_);
+  if (in_simgrid_ == 0 && affected_.size() >= SimGridNetwork::many_flows) {
+    std::vector<int> routes = affected_;
+    for (int& route : routes) route = flows_[route].route;
+    simgrid_->reserve(std::move(routes));
   }
   for (const int link : touched_) {
-    if (!std::exchange(links_[link].is_offered, true)) simgrid_->set_bandwidth(link, room_on(link));
+    if (!std::exchange(links_[link].is_offered, true)) simgrid_->set_bandwidth(link, links_[link].room);
   }
   for (; in_simgrid_ < affected_.size(); ++in_simgrid_)
     simgrid_->start(affected_[in_simgrid_], flows_[affected_[in_simgrid_]].route, Bytes{1});
@@ -178,7 +174,8 @@ void IncrementalNetwork::share_in_simgrid() {
 }
 
 /// Gives each affected flow the link that comes closest to being full with no faster affected stream on it.
-void IncrementalNetwork::find_bottlenecks_of_affected() {
+/// Returns whether all of those links are true bottlenecks.
+bool IncrementalNetwork::find_bottlenecks_of_affected() {
   for (const int index : touched_) {
     Link& link = links_[index];
     link.taken = link.top = {};
@@ -191,17 +188,19 @@ void IncrementalNetwork::find_bottlenecks_of_affected() {
       links_[link].top = std::max(links_[link].top, flow.level);
     }
   }
+  double worst = 0;
   for (const int number : affected_) {
     Flow& flow = flows_[number];
     double least = std::numeric_limits<double>::infinity();
-    int nearest = -1;
-    for (const auto [link, _] : crossings_of(flow)) {
-      const double miss = std::max(1 - links_[link].taken / room_on(link), 1 - flow.level / links_[link].top);
-      if (miss < least) std::tie(least, nearest) = std::pair(miss, link);
+    for (const auto [index, _] : crossings_of(flow)) {
+      const Link& link = links_[index];
+      const double miss = 1 - std::min(link.taken / link.room, flow.level / link.top);
+      if (miss < least) std::tie(least, flow.limited_by) = std::pair(miss, index);
     }
-    flow.limited_by = nearest;
-    links_[nearest].limits_affected = true;
+    links_[flow.limited_by].limits_affected = true;
+    worst = std::max(worst, least);
   }
+  return worst < sum_rounding;
 }
 
 /// Adds to the affected flows those that have lost their bottleneck, and those that are faster than an

@@ -48,10 +48,11 @@ class IncrementalNetwork final : public Network {
     // The other members describe the affected flows on the link.
     int affected = 0;
     double weight = 0;
+    Bandwidth room;  // What the unaffected flows leave.
     Bandwidth taken;
     Bandwidth top;  // Their highest level.
     bool limits_affected = false;
-    bool is_offered = false;  // Whether SimGrid knows what the unaffected flows leave of the link.
+    bool is_offered = false;  // Whether SimGrid knows the link's room.
   };
   struct End {
     Seconds at;
@@ -69,14 +70,14 @@ class IncrementalNetwork final : public Network {
   Bytes left_of(const Flow& flow) const {
     return flow.left - Bytes{rate_of(flow).value * (now_ - flow.since).value};
   }
-  Bandwidth room_on(int link) const;
+
   void release(Flow& flow);
   void remove(int number);
   void affect(int number);
   void affect_limited_by(int link);
-  bool share_one_bottleneck();
+  void split_evenly();
   void share_in_simgrid();
-  void find_bottlenecks_of_affected();
+  bool find_bottlenecks_of_affected();
   bool affect_neighbours();
   void settle();
   const End* next_end();

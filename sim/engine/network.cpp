@@ -11,6 +11,7 @@
 
 #include <csignal>
 #include <deque>
+#include <span>
 #include <stdexcept>
 #include <string>
 #include <unordered_map>
@@ -221,11 +222,12 @@ std::optional<Seconds> SimGridNetwork::share() {
 /// SimGrid 3 scans a list of all communications whenever one ends, so ending n of them takes time in n
 /// squared. These flows are therefore created a few at a time, and keep only the actions of their
 /// communications.
-void SimGridNetwork::reserve(std::span<const int> routes) {
-  constexpr std::size_t at_once = 64;
-  for (std::vector<Flows::Flow*> batch; !routes.empty(); routes = routes.subspan(batch.size())) {
+void SimGridNetwork::reserve(std::vector<int> routes) {
+  std::erase_if(routes, [&](int route) { return !flows_->parked[route].empty(); });
+  std::vector<Flows::Flow*> batch;
+  for (std::span left(routes); left.size() >= many_flows; left = left.subspan(many_flows)) {
     batch.clear();
-    for (const int route : routes.first(std::min(at_once, routes.size()))) {
+    for (const int route : left.first(many_flows)) {
       Flows::Flow& flow = *batch.emplace_back(&flows_->make(route));
       flow.action->ref();
       flow.action->suspend();

@@ -2,7 +2,6 @@
 
 #include <memory>
 #include <optional>
-#include <span>
 #include <vector>
 
 #include "sim/engine/bottlenecks.hpp"
@@ -46,8 +45,9 @@ class SimGridNetwork final : public Network {
   std::optional<Seconds> share() override;
   void advance(Seconds time, std::vector<int>& ended) override;
 
+  static constexpr std::size_t many_flows = 64;
   /// Prepares for many flows, one on each of these routes. No flow may be running.
-  void reserve(std::span<const int> routes);
+  void reserve(std::vector<int> routes);
   void set_bandwidth(int link, Bandwidth bandwidth);
   /// The rate that the last `share` gave the flow.
   Bandwidth rate(int id) const;

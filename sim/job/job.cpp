@@ -50,6 +50,7 @@ class Job {
  private:
   /// Trains until the job has to stop, and returns why; nothing if the run is over.
   std::optional<policy::Cause> train() {
+    run_.plans.train_in(*configuration_);
     timeline_.resume(allocation_.nodes());
     lost_work_at_resume_ = accounting_.lost_work();
     const Time began = timeline_.now();
@@ -277,10 +278,7 @@ class Job {
     next_start_ = start_after(plan);
     go_back_to(plan.restore.version);
     accounting_.store() = std::move(plan.after);
-    if (const recovery::Configuration* left = std::exchange(configuration_, plan.to); left != plan.to) {
-      left->steps->release_graph();
-      left->bare_steps->release_graph();
-    }
+    configuration_ = plan.to;
     record_result(run_, plan, nodes, next_start_.start.microbatch);
     allocation_.move_to(plan.to->layout(), std::move(nodes));
     timeline_.take_losses();  // none of these nodes is in the job now

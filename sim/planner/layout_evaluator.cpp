@@ -5,10 +5,7 @@
 namespace elsim::planner {
 
 LayoutEvaluator::LayoutEvaluator(StepCache& steps, const policy::PolicySpec* policy)
-    : steps_(&steps),
-      policy_(policy),
-      searched_(new_search_cache(workload(), steps.spec().options)),
-      first_(steps.spec().layout) {}
+    : steps_(&steps), policy_(policy), first_(steps.spec().layout) {}
 
 ReplicationPlan LayoutEvaluator::replicate(const Placement& placement) const {
   return policy_ == nullptr ? ReplicationPlan{} : policy_->replicate(placement);
@@ -37,15 +34,6 @@ Seconds LayoutEvaluator::step_time(const Layout& layout) {
   return *time;
 }
 
-const SendCycle& LayoutEvaluator::send_cycle(StepSimulator& simulator) {
-  const auto [entry, added] = cycles_.try_emplace(&simulator);
-  if (added) {
-    entry->second = elsim::send_cycle(simulator);
-    simulator.release_graph();
-  }
-  return entry->second;
-}
-
 SearchSpace LayoutEvaluator::under_policy(SearchSpace space) const {
   space.replicate = [this](const Placement& placement) { return replicate(placement); };
   space.checkpoints_via_host = policy_ != nullptr && policy_->checkpointing->options().through_host();
@@ -54,7 +42,7 @@ SearchSpace LayoutEvaluator::under_policy(SearchSpace space) const {
 
 SearchSpace LayoutEvaluator::space_on(int nodes) const {
   SearchSpace space = space_within(nodes, steps_->spec().options, steps_->spec().any_zero);
-  space.cache = searched_;
+  space.cache = steps_->searches();
   return space;
 }
 

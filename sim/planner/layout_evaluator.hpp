@@ -28,7 +28,7 @@ class LayoutEvaluator {
   /// The mean time of an undisturbed step with the policy's sends, in the racks that the layout usually gets.
   Seconds step_time(const Layout& layout);
   /// The undisturbed steps of one placement, from one send of the copies to the next.
-  const SendCycle& send_cycle(StepSimulator& simulator);
+  const SendCycle& send_cycle(StepSimulator& simulator) { return steps_->send_cycle(simulator); }
 
   /// Searches the space, allowing for the policy's memory and sends.
   Ranking rank(SearchSpace space);
@@ -57,9 +57,7 @@ class LayoutEvaluator {
 
   StepCache* steps_;
   const policy::PolicySpec* policy_;
-  std::shared_ptr<SearchCache> searched_;
   std::map<Layout, Evaluation> evaluations_;
-  std::map<const StepSimulator*, SendCycle> cycles_;
   std::map<int, Ranking> rankings_;
   std::map<std::pair<int, Layout>, std::vector<Layout>> nearby_;
   std::optional<Layout> first_;

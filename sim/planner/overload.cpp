@@ -16,10 +16,7 @@ constexpr double noticeable_saving = 0.02;
 constexpr double near_fastest = 0.005;
 
 SendCycle cycle_under(StepCache& step_cache, const Placement& placement, const ReplicationPlan& replication) {
-  StepSimulator& steps = step_cache.simulator(placement, replication);
-  const SendCycle cycle = send_cycle(steps);
-  steps.release_graph();
-  return cycle;
+  return step_cache.send_cycle(step_cache.simulator(placement, replication));
 }
 
 }  // namespace

@@ -30,11 +30,48 @@ Placement place_in_racks(const JobSpec& spec, const Layout& layout) {
   return {workload, layout, in_order_of_appearance(std::move(kept))};
 }
 
-StepSimulator& StepCache::simulator(const Placement& placement, const ReplicationPlan& replication) {
+std::shared_ptr<StepSimulator> StepCache::shared_simulator(const Placement& placement,
+                                                           const ReplicationPlan& replication) {
   // Without copies, steps are the same under every replication plan.
   const ReplicationPlan& sent = replication.copies.empty() ? ReplicationPlan{} : replication;
   std::tuple key(placement.layout(), placement.fabric().racks(), sent);
-  return simulators_.try_emplace(std::move(key), placement, sent, fidelity_).first->second;
+  Entry& entry = simulators_[std::move(key)];
+  entry.asked_at = ++requests_;
+  if (!entry.simulator) entry.simulator = std::make_shared<StepSimulator>(placement, sent, fidelity_);
+  return entry.simulator;
+}
+
+const SendCycle& StepCache::send_cycle(StepSimulator& simulator) {
+  const auto [entry, added] = cycles_.try_emplace(&simulator);
+  if (added) {
+    note_use(simulator);
+    entry->second = elsim::send_cycle(simulator);
+  }
+  return entry->second;
+}
+
+void StepCache::note_use(StepSimulator& simulator) {
+  constexpr std::size_t most_graphs = 4;
+  std::erase(with_graphs_, &simulator);
+  with_graphs_.push_back(&simulator);
+  if (with_graphs_.size() <= most_graphs) return;
+  with_graphs_.front()->release_graph();
+  with_graphs_.pop_front();
+}
+
+void StepCache::trim() {
+  const Cluster& cluster = spec_->workload.cluster;
+  // A placement has one simulator with the policy's copies, and one without.
+  const std::size_t most = 2 * most_placements(cluster.nodes * cluster.gpus_per_node);
+  while (simulators_.size() > most) {
+    const auto oldest = std::ranges::min_element(simulators_, {}, [](const auto& entry) {
+      return std::pair(entry.second.simulator.use_count() > 1, entry.second.asked_at);
+    });
+    if (oldest->second.simulator.use_count() > 1) return;
+    cycles_.erase(oldest->second.simulator.get());
+    std::erase(with_graphs_, oldest->second.simulator.get());
+    simulators_.erase(oldest);
+  }
 }
 
 const std::optional<Layout>& StepCache::reference_layout() {

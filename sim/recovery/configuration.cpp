@@ -61,8 +61,8 @@ Configuration::Configuration(planner::StepCache& step_cache, const policy::Polic
       replication(policy.replicate(placement, racks, number)),
       checkpointing(policy.checkpointing->options()),
       software(policy.recovery.stack.software(policy::job_size(placement.workload(), placement.layout()))),
-      steps(&step_cache.simulator(placement, replication)),
-      bare_steps(&step_cache.simulator(placement, {})),
+      steps(step_cache.shared_simulator(placement, replication)),
+      bare_steps(step_cache.shared_simulator(placement, {})),
       live(state::share_live(placement)),
       copies(state::share_copies(placement, replication)),
 

@@ -47,13 +47,14 @@ struct Configuration {
   /// Returns the lowest node whose loss costs the same as that of the given node.
   int first_equivalent(int node) const;
 
+  mutable std::size_t last_used = 0;  // its PlanCache's count of training periods when it was last used
   int variant;
   ReplicationPlan replication;
   const policy::CheckpointOptions& checkpointing;
   std::vector<CheckpointTier> tiers;  // nearest first, so that shared storage is the last
   Software software;
-  StepSimulator* steps;
-  StepSimulator* bare_steps;  // the same placement without redundancy
+  std::shared_ptr<StepSimulator> steps;
+  std::shared_ptr<StepSimulator> bare_steps;  // the same placement without redundancy
   state::SharedShardMap live;
   state::SharedShardMap copies;
   bool lacks_holders = false;  // the policy keeps copies, but nodes that would hold some are missing

@@ -12,13 +12,19 @@ const Configuration& PlanCache::configuration(const Layout& layout, const std::v
                                               int variant) {
   const std::vector<int> numbered = in_order_of_appearance(racks);
   std::tuple key(layout, numbered, variant);
-  if (const auto known = configurations_.find(key); known != configurations_.end()) return known->second;
+  if (const auto known = configurations_.find(key); known != configurations_.end()) {
+    known->second.last_used = periods_;
+    return known->second;
+  }
   const bool placement_matters = workload().cluster.racks.placement_matters() && !racks.empty();
   const Placement placement =
       placement_matters ? Placement(workload(), layout, numbered) : planner::place_in_racks(spec(), layout);
   const std::vector<int> apart = placement_matters ? std::vector<int>() : numbered;
-  return configurations_.try_emplace(std::move(key), *step_cache_, *policy_, placement, apart, variant)
-      .first->second;
+  const Configuration& made =
+      configurations_.try_emplace(std::move(key), *step_cache_, *policy_, placement, apart, variant)
+          .first->second;
+  made.last_used = periods_;
+  return made;
 }
 
 RecoveryPlan PlanCache::plan(RecoveryRequest request, bool equal_speeds) {
@@ -46,9 +52,23 @@ const RecoveryPlan& PlanCache::remembered(const RecoveryRequest& request) {
   constexpr std::size_t most_nodes_remembered = 8'000'000;
   constexpr std::size_t least_size = 64;
   if (plans_.size() * (least_size + request.from->nodes()) > most_nodes_remembered) plans_.clear();
-  RecoveryPlan plan = plan_recovery(*this, request);
-  plan.itemization.reset();
-  return plans_.emplace(request, std::move(plan)).first->second;
+  return plans_.emplace(request, plan_recovery(*this, request, Itemize::no)).first->second;
+}
+
+void PlanCache::train_in(const Configuration& configuration) {
+  configuration.last_used = ++periods_;
+  step_cache_->note_use(*configuration.bare_steps);
+  step_cache_->note_use(*configuration.steps);
+  const Cluster& cluster = workload().cluster;
+  while (configurations_.size() > planner::most_placements(cluster.nodes * cluster.gpus_per_node)) {
+    const auto oldest = std::ranges::min_element(configurations_, {},
+                                                 [](const auto& entry) { return entry.second.last_used; });
+    std::erase_if(plans_, [&](const auto& entry) {
+      return entry.first.from == &oldest->second || entry.second.to == &oldest->second;
+    });
+    configurations_.erase(oldest);
+  }
+  step_cache_->trim();
 }
 
 }  // namespace elsim::recovery

@@ -32,6 +32,9 @@ class PlanCache {
   /// Returns what `plan_recovery` does, without the itemization. If all nodes run at the same speed, the loss
   /// of any of several equivalent nodes is planned once.
   RecoveryPlan plan(RecoveryRequest request, bool equal_speeds);
+  /// Notes that a job trains in the configuration. If the caches are full, this frees configurations that
+  /// have not been used for long, so only the reference to `configuration` stays valid.
+  void train_in(const Configuration& configuration);
 
  private:
   const RecoveryPlan& remembered(const RecoveryRequest& request);
@@ -40,6 +43,7 @@ class PlanCache {
   const policy::PolicySpec* policy_;
   planner::LayoutEvaluator layouts_;
   std::map<std::tuple<Layout, std::vector<int>, int>, Configuration> configurations_;
+  std::size_t periods_ = 0;
   std::map<RecoveryRequest, RecoveryPlan> plans_;
 };
 

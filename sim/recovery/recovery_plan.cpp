@@ -4,7 +4,6 @@
 #include "sim/base/lists.hpp"
 #include "sim/recovery/plan_cache.hpp"
 #include "sim/state/cells.hpp"
-#include "sim/transfer/assignment.hpp"
 
 namespace elsim::recovery {
 namespace {
@@ -21,8 +20,8 @@ std::vector<int> choose_places(PlanCache& plans, const RecoveryRequest& request,
   const state::SharedShardMap needed = plans.is_rack_aware()
                                            ? state::share_live(Placement(workload, request.to))
                                            : plans.configuration(request.to, {}).live;
-  return transfer::assign_in_groups(workload, request.to, held, in_symmetry(needed, symmetry),
-                                    offer.candidates, offer.racks);
+  return plans.step_cache().moves().assign(request.to, held, in_symmetry(needed, symmetry), offer.candidates,
+                                           offer.racks);
 }
 
 std::vector<int> racks_at(const Offer& offer, const std::vector<int>& places) {
@@ -168,7 +167,7 @@ state::RestorePoint restore_point(const RecoveryRequest& request) {
   return plan.after.newest(request.from->replication);
 }
 
-RecoveryPlan plan_recovery(PlanCache& plans, const RecoveryRequest& request) {
+RecoveryPlan plan_recovery(PlanCache& plans, const RecoveryRequest& request, Itemize itemize) {
   const Workload& workload = plans.workload();
   const Configuration& from = *request.from;
   RecoveryPlan plan{.after = request.store};
@@ -196,8 +195,11 @@ RecoveryPlan plan_recovery(PlanCache& plans, const RecoveryRequest& request) {
   Fabric fabric = fabric_of(request, *plan.to, plan.places);
   fabric.set_software(plan.to->software);
   fabric.set_width(symmetry.width);
-  transfer::Move move = transfer::plan_move(workload, fabric, held, needed, plans.step_cache().fidelity(),
-                                            from.checkpointing.load);
+  planner::StepCache& cache = plans.step_cache();
+  transfer::Move move =
+      itemize == Itemize::no && request.scope == policy::Scope::job
+          ? cache.moves().price(fabric, held, needed, from.checkpointing.load)
+          : transfer::plan_move(workload, fabric, held, needed, cache.fidelity(), from.checkpointing.load);
   ensure(move.plan.is_complete || restore.resets_optimizer || restore.source == state::Source::scratch,
          "every restored shard has a live holder");
   if (request.scope == policy::Scope::job) {
@@ -212,13 +214,15 @@ RecoveryPlan plan_recovery(PlanCache& plans, const RecoveryRequest& request) {
   } else {
     RecoveryRequest whole = request;
     whole.scope = policy::Scope::job;
-    return plan_recovery(plans, whole);
+    return plan_recovery(plans, whole, itemize);
   }
   if (!plan.places.empty()) plan.senders = move.senders;
   plan.bytes = move.bytes;
   plan.storage_bytes = move.storage_bytes;
-  plan.itemization = std::make_shared<Itemization>(
-      Itemization{std::move(fabric), symmetry, std::move(held), std::move(needed), std::move(move)});
+  if (itemize == Itemize::yes) {
+    plan.itemization = std::make_shared<Itemization>(
+        Itemization{std::move(fabric), symmetry, std::move(held), std::move(needed), std::move(move)});
+  }
   resume(plan);
   return plan;
 }

@@ -96,7 +96,7 @@ struct RecoveryPlan {
   InFlight refill;           // the background transfer that then restores the missing copies
   /// For an offer in place, the nodes that lost their state, in the numbering that `refill` uses.
   std::optional<state::Damage> damage;
-  std::shared_ptr<const Itemization> itemization;  // null in a cached plan, to save memory
+  std::shared_ptr<const Itemization> itemization;  // null unless it was asked for
 
   TimeByPhase time() const;
 };
@@ -108,8 +108,10 @@ std::vector<TimedPhase> climb(const policy::RecoverySpec& spec, const std::vecto
 /// Returns the state that the recovery would resume from, without planning its transfers.
 state::RestorePoint restore_point(const RecoveryRequest& request);
 
+enum class Itemize : std::uint8_t { no, yes };
+
 /// Plans and prices a recovery. It is the only code that does: the job carries the plan out, a policy weighs
 /// it, and `elsim reconfig` prints it. The plan depends on the request and the policy alone.
-RecoveryPlan plan_recovery(PlanCache& plans, const RecoveryRequest& request);
+RecoveryPlan plan_recovery(PlanCache& plans, const RecoveryRequest& request, Itemize itemize = Itemize::yes);
 
 }  // namespace elsim::recovery

@@ -29,8 +29,10 @@ StepSimulator::StepSimulator(Placement placement, ReplicationPlan replication, F
 
 const StepTopology& StepSimulator::topology() {
   if (topology_) return *topology_;
-  has_plain_graph_ = true;
-  return topology_.emplace(StepTopology::build(placement_, replication_, fidelity_, graph_));
+  const StepTopology& topology =
+      topology_.emplace(StepTopology::build(placement_, replication_, fidelity_, graph_));
+  built_for_.emplace(topology.folding, StepStart{}, SlowNodes{});
+  return topology;
 }
 
 const LinkMap::Overlay& StepSimulator::checkpoints_in(const Backlog& backlog) {
@@ -55,14 +57,14 @@ const StepNetwork& StepSimulator::network(const Backlog& backlog, const StepStar
 StepSimulator::Staged StepSimulator::stage(const Backlog& backlog, const StepStart& start,
                                            const SlowNodes& slow) {
   const StepNetwork& network = this->network(backlog, start, slow);
-  const std::pair wanted(&network, start.microbatch);
-  const bool is_plain = std::exchange(has_plain_graph_, false);
-  if (is_plain && start == StepStart{} && slow.empty() && network.folding() == topology().folding) {
-    static_cast<Wiring&>(graph_.graph) = network.wiring();
-  } else if (staged_ != wanted) {
+  // Background transfers change a step's routes, and its tasks only if they split a class of pipelines.
+  if (const auto wanted = std::tie(network.folding(), start, slow); built_for_ != wanted) {
     graph_ = network.build(start);
+    built_for_ = wanted;
+  } else if (wired_for_ != &network) {
+    static_cast<Wiring&>(graph_.graph) = network.wiring();
   }
-  staged_ = wanted;
+  wired_for_ = &network;
   return {graph_, network.environment(graph_, backlog), network.folding()};
 }
 
@@ -76,15 +78,7 @@ StepNetwork::Running StepSimulator::transfers_of(const Backlog& backlog) const {
 
 void StepSimulator::release_graph() {
   graph_ = {};
-  staged_ = {};
-  has_plain_graph_ = false;
-}
-
-void StepSimulator::release_networks() {
-  release_graph();
-  networks_.clear();
-  overlays_.clear();
-  topology_.reset();
+  built_for_.reset();
 }
 
 InFlight StepSimulator::begin(const Background& transfer) {

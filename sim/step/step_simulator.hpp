@@ -57,8 +57,6 @@ class StepSimulator {
 
   /// Frees the last step's graph, which is most of the simulator's memory. The graph is rebuilt when needed.
   void release_graph();
-  /// Frees all but the transfers and the results of steps. The rest is rebuilt when needed.
-  void release_networks();
 
   /// Registers the transfer and returns its progress at the start, for use in a backlog.
   InFlight begin(const Background& transfer);
@@ -97,11 +95,13 @@ class StepSimulator {
   Fidelity fidelity_;
   std::vector<Background> transfers_;
   std::optional<StepTopology> topology_;
-  bool has_plain_graph_ = false;  // Whether `graph_` is still the one that the topology was built from.
+
   std::map<std::array<int, 3>, LinkMap::Overlay> overlays_;  // They are keyed by the checkpoints' transfers.
   /// Cached networks, keyed by the channels' transfers, the copies to refetch and the slow nodes.
   std::map<std::tuple<std::array<int, channels.size()>, std::vector<int>, SlowNodes>, StepNetwork> networks_;
-  std::pair<const StepNetwork*, int> staged_;  // The network and first micro-batch of `graph_`.
+  /// What the tasks of `graph_` were built for, and the network whose routes it has.
+  std::optional<std::tuple<Folding, StepStart, SlowNodes>> built_for_;
+  const StepNetwork* wired_for_ = nullptr;
   StepGraph graph_;
   std::map<StepKey, StepResult> results_;
 };

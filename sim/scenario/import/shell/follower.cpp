@@ -143,7 +143,7 @@ Follower::Status Follower::run_simple(const Command& command) {
   return fields.empty() || declares ? true : run_builtin(fields);
 }
 
-Follower::Status Follower::run_test(const std::string& name, const Fields& arguments) {
+Follower::Status Follower::run_test(const std::string& name, const Fields& arguments) const {
   std::vector<std::optional<std::string>> operands;
   operands.reserve(arguments.size());
   for (const Field& field : arguments) operands.push_back(words.known(field.text));

@@ -29,7 +29,7 @@ class Follower {
   void run_choice(const Command& command);
   Status run_simple(const Command& command);
   Status run_builtin(const Fields& fields);
-  Status run_test(const std::string& name, const Fields& arguments);
+  Status run_test(const std::string& name, const Fields& arguments) const;
   bool assign(const Token& word);
   void source(const Field& name);
 

@@ -1,0 +1,71 @@
+#include "sim/transfer/move_cache.hpp"
+
+#include <bit>
+
+#include "sim/step/symmetry.hpp"
+#include "sim/transfer/assignment.hpp"
+
+namespace elsim::transfer {
+namespace {
+
+/// A 128-bit hash of a sequence of lists.
+struct Hasher {
+  std::array<Colour, 2> digest{0, 1};
+
+  void add(Colour first, Colour second) {
+    digest = {mix(digest[0], first) ^ digest[1], mix(digest[0] + digest[1], second)};
+  }
+  static Colour pair(int high, int low) {
+    return Colour{static_cast<std::uint32_t>(high)} << 32U | static_cast<std::uint32_t>(low);
+  }
+
+  Hasher& add(const std::vector<int>& numbers) {
+    add(numbers.size(), 0);
+    for (const int number : numbers) add(number, 0);
+    return *this;
+  }
+  Hasher& add(const ShardMap& shards) {
+    add(shards.size(), 0);
+    for (const auto& [slice, place] : shards) {
+      add(pair(slice.blocks.first, slice.blocks.end), pair(place.node, place.gpu));
+      add(std::bit_cast<Colour>(slice.from), std::bit_cast<Colour>(slice.to));
+      add(static_cast<Colour>(slice.kind), static_cast<Colour>(slice.part));
+    }
+    return *this;
+  }
+};
+
+}  // namespace
+
+/// A long study keeps meeting new moves, so the cache is emptied when it is full.
+void MoveCache::make_room(std::size_t nodes) {
+  constexpr std::size_t most_nodes = 16'000'000;
+  constexpr std::size_t entry_overhead = 256;
+  size_ += nodes + entry_overhead;
+  if (size_ <= most_nodes) return;
+  assignments_.clear();
+  moves_.clear();
+  size_ = 0;
+}
+
+std::vector<int> MoveCache::assign(const Layout& layout, const ShardMap& held, const ShardMap& needed,
+                                   const std::vector<int>& candidates, const std::vector<int>& racks) {
+  std::pair key(Hasher().add(held).add(needed).add(candidates).add(racks).digest, layout);
+  if (const auto known = assignments_.find(key); known != assignments_.end()) return known->second;
+  make_room(candidates.size());
+  return assignments_[std::move(key)] = assign_in_groups(*workload_, layout, held, needed, candidates, racks);
+}
+
+Move MoveCache::price(const Fabric& fabric, const ShardMap& held, const ShardMap& needed, Load load) {
+  const std::vector options{fabric.width(), static_cast<int>(load)};
+  const std::pair key(Hasher().add(held).add(needed).add(fabric.racks()).add(options).digest,
+                      fabric.software());
+  if (const auto known = moves_.find(key); known != moves_.end()) return known->second;
+  Move move = plan_move(*workload_, fabric, held, needed, fidelity_, load);
+  move.plan = {.is_complete = move.plan.is_complete};
+  move.staging.parking = {};
+  make_room(move.senders.size());
+  return moves_[key] = std::move(move);
+}
+
+}  // namespace elsim::transfer
