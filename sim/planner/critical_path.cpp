@@ -1,6 +1,7 @@
 #include "sim/planner/critical_path.hpp"
 
 #include <algorithm>
+#include <numeric>
 #include <utility>
 
 namespace elsim::planner {
@@ -40,6 +41,15 @@ std::vector<CriticalPath::Step> CriticalPath::in_order(const PipelineTimes& time
   return steps;
 }
 
+/// Returns the time of a transfer that shares the NICs with the gradients that are on their way to the
+/// holders at `start`, and delays those by as much as it takes from them.
+Seconds CriticalPath::Clocks::share_nics(Seconds alone, Seconds start, int holders) {
+  if (copies <= start) return alone;
+  const Seconds lost = std::min(alone * holders, copies - start);
+  copies += lost / holders;
+  return alone + lost;
+}
+
 /// Returns the time at which the pass ends, and advances the clock of the dp traffic that overlaps it.
 Seconds CriticalPath::run(const PipelineTimes& times, const Step& step, bool last, Seconds start,
                           Clocks& clock) {
@@ -57,8 +67,13 @@ Seconds CriticalPath::run(const PipelineTimes& times, const Step& step, bool las
       (last || zero >= 2) && pass.kind == (split ? Pass::Kind::weights : Pass::Kind::backward);
   if (!gathers && !reduces) return start + alone;
 
-  const Seconds gather = gathers ? chunk.gather : Seconds{};
-  const Seconds reduce = reduces ? chunk.reduce : Seconds{};
+  const StageSends& sends = times.sends[step.stage];
+  const auto time_of = [&](bool happens, Seconds traffic) {
+    if (!happens) return Seconds{};
+    return sends.meets_dp ? clock.share_nics(traffic, start, sends.holders) : traffic;
+  };
+  const Seconds gather = time_of(gathers, chunk.gather);
+  const Seconds reduce = time_of(reduces, chunk.reduce);
   clock.beside = reduce / chunk.segments;
   const bool opens = pass.kind == Pass::Kind::forward && pass.microbatch == 0 && pass.chunk == 0;
   const Seconds beside = opens ? gather * (1 - chunk.first_segment) : gather;
@@ -84,30 +99,47 @@ void CriticalPath::walk(const PipelineTimes& times, int microbatches, std::vecto
   work_ += static_cast<double>(steps.size());
   arrivals_.resize(steps.size() + 1);
   clocks_.assign(times.stages, {});
+  const Pass::Kind final_kind =
+      splits_backward(times.options.schedule) ? Pass::Kind::weights : Pass::Kind::backward;
   for (std::size_t i = 0; i < steps.size(); ++i) {
     const Step& step = steps[i];
     Clocks& clock = clocks_[step.stage];
     const bool last = step.pass.microbatch + 1 == microbatches;
     clock.compute = run(times, step, last, std::max(clock.compute, arrivals_[step.after]), clock);
     const ChunkTimes& chunk = times.chunks[step.pass.chunk * times.stages + step.stage];
-    const Seconds send = chunk.send[static_cast<std::size_t>(step.pass.kind)] * (last ? chunk.last_share : 1);
-    if (send > Seconds{}) clock.sends = std::max(clock.sends, clock.compute) + send;
-    arrivals_[i + 1] = send > Seconds{} ? clock.sends : clock.compute;
+    const StageSends& sends = times.sends[step.stage];
+    const auto kind = static_cast<std::size_t>(step.pass.kind);
+    const Seconds ended = clock.compute;
+    if (sends.every > 0 && step.pass.kind == final_kind && step.pass.chunk == 0 && !last &&
+        (step.pass.microbatch + 1) % sends.every == 0) {
+      // There is one send buffer, so the stage waits until the previous sends have left it.
+      clock.compute = std::max(ended, clock.copies);
+      clock.copies = clock.compute + sends.time;
+    }
+    const Seconds send = chunk.send[kind] * (last ? chunk.last_share : 1);
+    const Seconds start = std::max(clock.sends, ended);
+    if (send > Seconds{})
+      clock.sends = start + (chunk.leaves_domain[kind] ? clock.share_nics(send, start, sends.holders) : send);
+    arrivals_[i + 1] = send > Seconds{} ? clock.sends : ended;
   }
   ends.clear();
-  for (const Clocks& clock : clocks_) ends.push_back(std::max(clock.compute, clock.dp));
+  for (const Clocks& clock : clocks_) ends.push_back(std::max({clock.compute, clock.dp, clock.copies}));
 }
 
 const std::vector<Seconds>& CriticalPath::ends(const PipelineTimes& times) {
   const int stages = times.stages;
-  if (times.microbatches <= 6 * stages) {
+  int round = 2 * stages;
+  for (const StageSends& sends : times.sends) {
+    if (round < times.microbatches) round = std::lcm(round, std::max(sends.every, 1));
+  }
+  if (times.microbatches <= 3 * round) {
     walk(times, times.microbatches, ends_);
     return ends_;
   }
   // Once the pipeline is full, each further round of micro-batches adds the same time, so a long schedule is
   // extrapolated from two short ones.
-  const int few = 2 * stages + times.microbatches % stages;
-  const int more = few + 2 * stages;
+  const int few = round + times.microbatches % (round == 2 * stages ? stages : round);
+  const int more = few + round;
   walk(times, few, earlier_);
   walk(times, more, ends_);
   std::vector<Seconds> busy(stages);

@@ -31,7 +31,7 @@ struct SearchContext {
 /// An analytic estimate of a layout's memory shortfall and step time. Forecasts compare by shortfall first.
 struct Forecast {
   Bytes excess;  // Bytes that do not fit, summed over one GPU of each stage and the average host.
-  Seconds step;  // The step time is optimistic, because it ignores contention for links.
+  Seconds step;  // The step time is optimistic, because it ignores most contention for links.
 
   bool fits() const { return excess == Bytes{}; }
   friend auto operator<=>(const Forecast&, const Forecast&) = default;
@@ -49,7 +49,7 @@ class Forecaster {
     StageLoad load;
     Shares sent;  // Numbers of parameters whose state each GPU sends to the holders of its copies.
     const LayerCosts* costs = nullptr;
-    int sends = 0;  // Gradient sends per step, or 0 until `adopt_sends` is called.
+    int every = 0;  // The most micro-batches between gradient sends, or 0 until `adopt_sends` is called.
   };
 
   Forecaster(SearchContext& context, const ParallelDegrees& degrees);
@@ -66,6 +66,8 @@ class Forecaster {
 
   /// Makes later forecasts assume that each stage sends gradients as often as `replication` says.
   void adopt_sends(const Placement& placement, const ReplicationPlan& replication);
+  /// Makes later forecasts leave out the time of the policy's sends and snapshots, but not their memory.
+  void omit_traffic() { has_traffic_ = false; }
 
   /// `holds` returns whether the stage has memory for this many layers, and `time_of` returns its time for
   /// one micro-batch. Both treat every layer as an average layer.
@@ -90,7 +92,14 @@ class Forecaster {
   Bytes host_excess(const LayoutCandidate& candidate) const;
   Seconds send_time(const LayoutCandidate& candidate, int from, int to, Bytes bytes) const;
   void time_chunk(const LayoutCandidate& candidate, int position);
+  Bandwidth copy_rate(const LayoutCandidate& candidate, int stage) const;
+  Seconds time_to_holders(const LayoutCandidate& candidate, int stage, double params) const;
+  StageSends sends_of(const LayoutCandidate& candidate, int stage) const;
   Seconds after_passes(const LayoutCandidate& candidate, int stage, Seconds end) const;
+  Seconds with_last_sends(const LayoutCandidate& candidate, int stage, Seconds end) const;
+  bool dp_leaves_domain(const LayoutCandidate& candidate, int stage) const;
+  Seconds own_traffic(const LayoutCandidate& candidate, int stage) const;
+  Seconds with_snapshots(const LayoutCandidate& candidate, Seconds step) const;
   Seconds update_of(int stage) const;
 
   SearchContext& context_;
@@ -98,6 +107,7 @@ class Forecaster {
   const Model& model_;
   ParallelDegrees degrees_;
   int copies_ = 0;
+  bool has_traffic_ = false;
   double slowdown_ = 1;
   Params layer_;  // Parameters of an average layer.
   Params embedding_;

@@ -43,6 +43,7 @@ Forecaster::Forecaster(SearchContext& context, const ParallelDegrees& degrees)
   const int layers = model_.layers();
   const int sequences = divide_up(workload_.training.global_batch, degrees.dp);
   copies_ = std::min(context.overhead.copies, workload_.cluster.nodes_for(candidate.gpus()) - 1);
+  has_traffic_ = copies_ > 0;
   slowdown_ = context.costs_cache.slowdown(candidate.gpus());
   // These are ranges of units: unit 0 is the embedding, then come the layers, and the last is the head.
   embedding_ = params_of({0, 1});

@@ -1,4 +1,5 @@
-// The part of Forecaster that estimates step time. forecast_memory.cpp has the part that estimates memory.
+// The part of Forecaster that estimates step time. forecast_copies.cpp adds the policy's traffic, and
+// forecast_memory.cpp estimates memory.
 
 #include <algorithm>
 #include <cmath>
@@ -44,10 +45,14 @@ void Forecaster::time_chunk(const LayoutCandidate& candidate, int position) {
   ChunkTimes& chunk = times_.chunks[position] = {};
   for (const Pass::Kind kind : {Pass::Kind::forward, Pass::Kind::backward, Pass::Kind::weights})
     chunk.pass[static_cast<std::size_t>(kind)] = costs.time(kind, units.first, units.end, slowdown_);
-  if (position < last)
-    chunk.send[0] = send_time(candidate, stage, (position + 1) % degrees_.pp, costs.activation);
-  if (position > 0)
-    chunk.send[1] = send_time(candidate, stage, (position - 1) % degrees_.pp, costs.activation);
+  const int domain = workload_.cluster.gpus_per_nvlink_domain();
+  for (const auto& [kind, next] : {std::pair(0, position + 1), std::pair(1, position - 1)}) {
+    if (next < 0 || next > last) continue;
+    const int to = next % degrees_.pp;
+    chunk.send[kind] = send_time(candidate, stage, to, costs.activation);
+    chunk.leaves_domain[kind] =
+        candidate.stages[stage].first_gpu / domain != candidate.stages[to].first_gpu / domain;
+  }
 
   // The first replica gets the most sequences, so it determines the size of the last micro-batch.
   const int batch = workload_.training.global_batch;
@@ -80,10 +85,8 @@ void Forecaster::time_chunk(const LayoutCandidate& candidate, int position) {
   }
 }
 
-/// Returns the time at which the stage's optimizer update can begin, given that its passes finish at `end`.
-/// It adds the remaining gradient reductions and the sends to the holders of the stage's copies.
+/// Returns the time at which the stage's gradients are reduced, given that its passes finish at `end`.
 Seconds Forecaster::after_passes(const LayoutCandidate& candidate, int stage, Seconds end) const {
-  const Cluster& cluster = workload_.cluster;
   const BytesPerParam& per = workload_.training.bytes_per_param;
   const StageModel& model = stages_[stage].model;
   const Params& params = stages_[stage].load.params;
@@ -94,36 +97,7 @@ Seconds Forecaster::after_passes(const LayoutCandidate& candidate, int stage, Se
     const double shard = stages_[last].model.shares(embedding_).gradients;
     end += send_time(candidate, last, 0, per.gradients * shard * candidate.stages[last].tp * degrees_.cp);
   }
-  if (copies_ == 0 || context_.overhead.runs_forward) return end;
-
-  const ReplicationOverhead& overhead = context_.overhead;
-  const Shares& sent = stages_[stage].sent;
-  // If the job spans racks, the copies of a whole stage or of a whole node have to cross an uplink.
-  const bool ring_of_stages = candidate.gpus_of(stage) >= cluster.gpus_per_node;
-  const bool whole_stage = ring_of_stages && degrees_.pp > 1 && stages_come_last(times_.options);
-  const int crossing = whole_stage ? candidate.gpus_of(stage) : cluster.gpus_per_node;
-  const Bandwidth rate =
-      std::min({cluster.inter_node.rate() / std::max(cluster.nics, cluster.gpus_per_node), cluster.host.pcie,
-                line_between(cluster, 0, candidate.gpus(), crossing, crossing).rate});
-  if (overhead.payload != Payload::gradients) {
-    const Bytes copy =
-        overhead.payload == Payload::state ? per.state() * sent.moments : per.weights * sent.weights;
-    return std::max(end, copy * copies_ * overhead.snapshots_per_step / rate);
-  }
-  const int tp = candidate.stages[stage].tp;
-  const int holders =
-      ring_of_stages ? std::min(tp, candidate.stages[(stage + degrees_.pp - 1) % degrees_.pp].tp) : tp;
-  const Seconds send = per.sent_gradients * sent.gradients / rate * tp / holders;
-  const Seconds last_sends = per.sent_gradients * sent.moments / rate * tp / holders * copies_;
-  const Seconds filling =
-      (times_.chunks[stage].pass[0] + times_.chunks[stage].pass[1]) * (degrees_.pp - stage);
-  const double sends = std::max<double>(
-      stages_[stage].sends,
-      std::floor(overhead.sends_per_microbatch * times_.microbatches * copies_ / overhead.copies));
-  const Bytes on_cpu = (per.weights + 2 * (per.master + per.moments)) * sent.moments * copies_;
-  return std::max(
-      {end + last_sends, filling + send * std::max(sends - copies_, 0.0) + last_sends,
-       on_cpu * std::min(cluster.gpus_per_node, candidate.gpus_of(stage)) / cluster.host.memory_bandwidth});
+  return end;
 }
 
 Seconds Forecaster::update_of(int stage) const {
@@ -141,21 +115,17 @@ Forecast Forecaster::forecast(LayoutCandidate& candidate) {
   const Bytes excess = fit(candidate);
   times_.chunks.resize(units_.size());
   for (int position = 0; position < std::ssize(units_); ++position) time_chunk(candidate, position);
+  times_.sends.resize(degrees_.pp);
+  for (int stage = 0; stage < degrees_.pp; ++stage) times_.sends[stage] = sends_of(candidate, stage);
   const std::vector<Seconds>& ends = context_.path.ends(times_);
   Seconds reduced;
   Seconds update;
   for (int stage = 0; stage < degrees_.pp; ++stage) {
-    reduced = std::max(reduced, after_passes(candidate, stage, ends[stage]));
+    reduced =
+        std::max(reduced, with_last_sends(candidate, stage, after_passes(candidate, stage, ends[stage])));
     update = std::max(update, update_of(stage));
   }
-  return {excess, reduced + update};
-}
-
-void Forecaster::adopt_sends(const Placement& placement, const ReplicationPlan& replication) {
-  for (const Copy& copy : replication.copies) {
-    const Worker& source = placement.workers()[copy.worker];
-    if (source.replica == 0) stages_[source.stage].sends += (times_.microbatches - 1) / copy.every + 1;
-  }
+  return {excess, with_snapshots(candidate, reduced + update)};
 }
 
 std::vector<Seconds> Forecaster::stage_times() const {

@@ -27,6 +27,7 @@ ReplicationOverhead replication_overhead(const Workload& workload, const SearchS
   overhead.payload = replication.payload;
   overhead.runs_forward = replication.runs_forward;
   overhead.embeddings = replication.embeddings;
+  overhead.software = replication.software;
   if (replication.every_steps > 0) overhead.snapshots_per_step = 1.0 / replication.every_steps;
   for (const Copy& copy : replication.copies) {
     if (copy.worker != 0) continue;

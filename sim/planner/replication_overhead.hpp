@@ -13,6 +13,7 @@ struct ReplicationOverhead {
   /// Lower bound on the gradient sends per micro-batch, summed over all holders.
   double sends_per_microbatch = 0;
   double snapshots_per_step = 0;
+  Software software;  // The costs of taking snapshots and of sending them.
   /// Whether checkpoints are staged in host memory.
   bool checkpoints_via_host = false;
   /// Whether holders keep a copy on their GPUs and repeat its forward passes.

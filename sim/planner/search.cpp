@@ -17,32 +17,60 @@ namespace {
 // Forecasts are optimistic, so a layout whose forecast is within this fraction of a simulated step time
 // cannot beat it by more than that, and is not worth simulating.
 constexpr double negligible_gain = 0.003;
-// Polishing is a local search that moves single layers between stages. To order its queue, the search assumes
-// that polishing gains at most this fraction of the step time.
-constexpr double most_polish_gain = 0.05;
 // Number of passes that polishing may evaluate, for each simulation that the search is allowed.
 constexpr double polish_per_trial = 1e5;
+
+/// How far a search trusts its forecasts.
+struct Effort {
+  /// Polishing is a local search that moves single layers between stages. To order its queue, the search
+  /// assumes that polishing gains at most this fraction of the step time.
+  double polish_gain = 0;
+  /// A forecast may be too slow by this fraction more than any that was simulated.
+  std::optional<double> pessimism;
+  int trials = 0;  // The fewest simulations that the search is allowed.
+};
+constexpr Effort usual_effort{0.05, std::nullopt, 0};
+// Forecasts are a poor guide where a policy's traffic fills the links, which is taken to be so if it adds
+// this much to a step.
+constexpr double heavy_traffic = 0.05;
+constexpr Effort heavy_traffic_effort{0.25, 0.04, 60};
 
 /// A best-first search. It repeatedly takes the entry with the lowest bound and refines it by one level; the
 /// last level is a simulation.
 class Search {
  public:
-  Search(SearchContext& context, SearchCache& cache, DegreeSpace& degree_space, const Trial& trial)
-      : context_(context), space_(context.space), cache_(cache), degree_space_(degree_space), trial_(trial) {
+  Search(SearchContext& context, SearchCache& cache, DegreeSpace& degree_space, const Trial& trial,
+         Effort effort)
+      : context_(context),
+        space_(context.space),
+        cache_(cache),
+        degree_space_(degree_space),
+        trial_(trial),
+        effort_(effort),
+        most_trials_(std::max(space_.trials, effort.trials)) {
     add(degree_space.grids(), Level::grid);
   }
 
-  std::vector<RankedLayout> run() && {
-    while (!open_.empty() && trials_ < space_.trials && worth_listing(open_.top().bound)) {
+  std::vector<RankedLayout> run() {
+    while (!open_.empty() && trials_ < most_trials_ && worth_listing(open_.top().bound)) {
       const Entry entry = open_.top();
       open_.pop();
       advance(entry);
     }
     std::vector<RankedLayout> leaders;
-    for (Confirmed& confirmed : confirmed_) {
-      if (std::ssize(leaders) < space_.leaders) leaders.push_back(std::move(confirmed.leader));
+    for (const Confirmed& confirmed : confirmed_) {
+      if (std::ssize(leaders) < space_.leaders) leaders.push_back(confirmed.leader);
     }
     return leaders;
+  }
+
+  /// Returns whether the policy's traffic is heavy in the fastest layout that `run` found.
+  bool has_heavy_traffic() {
+    if (confirmed_.empty() || context_.overhead.copies == 0 || context_.overhead.runs_forward) return false;
+    LayoutCandidate candidate = drafts_[confirmed_.front().draft].candidate;
+    Forecaster forecaster(context_, candidate.degrees);
+    forecaster.omit_traffic();
+    return confirmed_.front().leader.step > forecaster.forecast(candidate).step * (1 + heavy_traffic);
   }
 
  private:
@@ -64,6 +92,7 @@ class Search {
     RankedLayout leader;
     ParallelDegrees degrees;
     double optimism = 1;  // Simulated step time divided by the forecast.
+    int draft = 0;
   };
 
   void add(const std::vector<BoundedDegrees>& prospects, Level level) {
@@ -81,13 +110,12 @@ class Search {
     drafts_.push_back(std::move(draft));
   }
 
-  bool could_lead(Seconds bound) const {
-    return confirmed_.empty() || bound < confirmed_.front().leader.step * (1 - negligible_gain);
+  bool could_beat(Seconds bound, int rank) const {
+    return std::ssize(confirmed_) <= rank ||
+           bound * trust_ < confirmed_[rank].leader.step * (1 - negligible_gain);
   }
-  bool worth_listing(Seconds bound) const {
-    return std::ssize(confirmed_) < space_.leaders ||
-           bound < confirmed_[space_.leaders - 1].leader.step * (1 - negligible_gain);
-  }
+  bool could_lead(Seconds bound) const { return could_beat(bound, 0); }
+  bool worth_listing(Seconds bound) const { return could_beat(bound, space_.leaders - 1); }
   /// Finds the fastest simulated layout with the same degrees of parallelism and the same batch per replica.
   /// With `same_settings`, the ZeRO stage and the micro-batch size must match too.
   std::vector<Confirmed>::iterator confirmed_like(const ParallelDegrees& degrees,
@@ -167,13 +195,13 @@ class Search {
       const double microbatches =
           1.0 * context_.workload.training.global_batch / degrees.dp / degrees.micro_batch;
       add(*drafts.balanced, Level::draft,
-          1 - most_polish_gain * std::min(degrees.pp / microbatches / degrees.chunks, 1.0));
+          1 - effort_.polish_gain * std::min(degrees.pp / microbatches / degrees.chunks, 1.0));
     }
   }
 
   void finish(const ParallelDegrees& degrees) {
     Drafts& drafts = drafts_of(degrees);
-    const bool polishes = polished_ < polish_per_trial * space_.trials;
+    const bool polishes = polished_ < polish_per_trial * most_trials_;
     if (polishes && drafts.balanced && !drafts.polished) {
       const double before = context_.path.work();
       Forecaster forecaster(context_, degrees);
@@ -212,13 +240,15 @@ class Search {
     // by a similar factor. The entry is queued again with a corrected bound.
     if (const auto sibling = confirmed_like(degrees);
         sibling != confirmed_.end() && entry.level == Level::ready) {
-      const double optimism = sibling->degrees.zero == degrees.zero ? sibling->optimism : 1;
+      const bool is_alike =
+          sibling->degrees.zero == degrees.zero && sibling->degrees.chunks == degrees.chunks;
+      const double optimism = is_alike ? sibling->optimism : 1;
       open_.push({entry.bound * std::max(1 + (optimism - 1) * 0.7, 1.0), Level::deferred, entry.index});
       return;
     }
     // The remaining simulations go to filling the result list before they go to improving an existing result.
     const auto known = entry_for(degrees);
-    if (known != confirmed_.end() && space_.trials - trials_ <= space_.leaders - std::ssize(confirmed_))
+    if (known != confirmed_.end() && most_trials_ - trials_ <= space_.leaders - std::ssize(confirmed_))
       return;
     Layout layout = to_layout(context_.workload, draft.candidate, space_.options);
     if (std::ranges::count(tried_, layout) > 0) return;
@@ -232,11 +262,12 @@ class Search {
     if (!step) return;
     ++trials_;
     passes_ += passes;
+    if (effort_.pessimism) trust_ = std::min(trust_, *step / draft.forecast.step - *effort_.pessimism);
     if (known != confirmed_.end() && *step >= known->leader.step) return;
     if (known != confirmed_.end()) confirmed_.erase(known);
     const auto place = std::ranges::upper_bound(confirmed_, *step, {},
                                                 [](const Confirmed& other) { return other.leader.step; });
-    confirmed_.insert(place, {{std::move(layout), *step}, degrees, *step / draft.forecast.step});
+    confirmed_.insert(place, {{std::move(layout), *step}, degrees, *step / draft.forecast.step, entry.index});
   }
 
   /// Returns the number of passes that a simulation of one replica takes. With ZeRO 2 and 3, each layer is a
@@ -252,11 +283,14 @@ class Search {
   SearchCache& cache_;
   DegreeSpace& degree_space_;
   const Trial& trial_;
+  Effort effort_;
+  int most_trials_;
   std::priority_queue<Entry> open_;
   std::vector<ParallelDegrees> listed_;
   std::vector<Draft> drafts_;
   std::vector<Layout> tried_;
   std::vector<Confirmed> confirmed_;  // The results so far, fastest first.
+  double trust_ = 1;                  // No layout is expected to be faster than its bound times this.
   int trials_ = 0;
   double passes_ = 0;
   double polished_ = 0;
@@ -326,7 +360,13 @@ Ranking rank_layouts(const Workload& workload, const SearchSpace& space, const T
     DegreeSpace degree_space(context, last_resort);
     if (const std::optional<PassShape> shape = degree_space.any_shape())
       context.overhead = replication_overhead(workload, space, *shape);
-    std::vector<RankedLayout> leaders = Search(context, *cache, degree_space, trial).run();
+    Search search(context, *cache, degree_space, trial, usual_effort);
+    std::vector<RankedLayout> leaders = search.run();
+    if (space.is_thorough && search.has_heavy_traffic()) {
+      std::vector<RankedLayout> more =
+          Search(context, *cache, degree_space, trial, heavy_traffic_effort).run();
+      if (!more.empty() && more.front().step <= leaders.front().step) leaders = std::move(more);
+    }
     if (!leaders.empty()) return {std::move(leaders)};
     if (last_resort && room == all) return shortage_of(context, degree_space);
   }

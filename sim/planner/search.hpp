@@ -53,8 +53,9 @@ struct SearchSpace {
   std::function<ReplicationPlan(const Placement&)> replicate;
   bool checkpoints_via_host = false;  // Whether checkpoints are staged in host memory.
 
-  int leaders = 1;  // Number of layouts to return.
-  int trials = 4;   // The most layouts to simulate; those that do not fit are not counted.
+  int leaders = 1;          // Number of layouts to return.
+  int trials = 4;           // The most layouts to simulate; those that do not fit are not counted.
+  bool is_thorough = true;  // Whether more layouts may be simulated if a policy's traffic fills the links.
   /// Budget of simulated passes. When the next simulation would exceed it, the search returns a shorter list,
   /// unless a remaining layout could still be the fastest.
   double passes = 1e5;

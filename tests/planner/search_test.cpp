@@ -96,23 +96,24 @@ class Exhaustive {
 };
 
 /// Returns a job on a few GPUs, with memory that may be tight and links that may be slow.
-scenario::Scenario small_case(int seed) {
+scenario::Scenario small_case(int seed, const Sets& sets = {}) {
   Dice dice(seed);
   const int per_node = dice.among({1, 1, 2});
   return scenario_from(
       "{model: {hidden: 2048, heads: 16, ffn: 5632}, cluster: {gpu: {memory: 40GB, tflops: 312, "
       "memory_bandwidth: 1555GB/s}}, training: {seq_len: "
       "2048}}",
-      {fmt::format("model.layers={}", dice.between(4, 5)),
-       fmt::format("model.vocab={}", dice.among({8000, 32000})),
-       fmt::format("cluster.gpus_per_node={}", per_node),
-       fmt::format("cluster.nodes={}", per_node == 1 ? dice.between(3, 5) : dice.between(2, 3)),
-       fmt::format("cluster.gpu.memory={}GB", dice.among({7, 8, 10, 40})),
-       fmt::format("cluster.inter_node.bandwidth={}GB/s", dice.among({2, 10, 50})),
-       fmt::format("training.global_batch={}", dice.among({4, 7, 12, 24})),
-       fmt::format("training.overlap.dp={}", dice.one_in(2)),
-       fmt::format("policies=[{{name: p, redundancy: {}}}]",
-                   dice.among({"none", "none", "vanilla", "double"}))});
+      Sets{fmt::format("model.layers={}", dice.between(4, 5)),
+           fmt::format("model.vocab={}", dice.among({8000, 32000})),
+           fmt::format("cluster.gpus_per_node={}", per_node),
+           fmt::format("cluster.nodes={}", per_node == 1 ? dice.between(3, 5) : dice.between(2, 3)),
+           fmt::format("cluster.gpu.memory={}GB", dice.among({7, 8, 10, 40})),
+           fmt::format("cluster.inter_node.bandwidth={}GB/s", dice.among({2, 10, 50})),
+           fmt::format("training.global_batch={}", dice.among({4, 7, 12, 24})),
+           fmt::format("training.overlap.dp={}", dice.one_in(2)),
+           fmt::format("policies=[{{name: p, redundancy: {}}}]",
+                       dice.among({"none", "none", "vanilla", "double"}))} +
+          sets);
 }
 
 plan::PlanReport plan_of(const scenario::Scenario& scenario, int count = 1, const planner::Pins& pins = {}) {
@@ -136,6 +137,30 @@ TEST_CASE("The search comes within 1% of simulating every layout", "[search][pro
     INFO("best " << output::layout_json(scenario.job.workload, all.best->layout).dump());
     REQUIRE_FALSE(plan.layouts.empty());
     INFO("found " << output::layout_json(scenario.job.workload, plan.layouts.front().layout).dump());
+    CHECK(plan.layouts.front().step / all.best->step <= 1.01);
+    ++compared;
+  }
+  CHECK(compared >= 8);
+}
+
+TEST_CASE("The search comes within 1% of simulating every layout where a policy's traffic fills the links",
+          "[search][property]") {
+  const char* seeds = std::getenv("ELSIM_TEST_SEEDS");
+  int compared = 0;
+  for (int seed = 0; seed < (seeds != nullptr ? std::stoi(seeds) : 8); ++seed) {
+    Dice dice(seed + 1000);
+    const Sets sets{
+        fmt::format("policies.p.redundancy={{kind: {}, {}}}", dice.among({"vanilla", "double"}),
+                    dice.among({"send_every: 1", "send_every: 2", "payload: state, send_every: 1 step"})),
+        fmt::format("cluster.inter_node.bandwidth={}GB/s", dice.among({1, 2, 5})), "cluster.gpu.memory=40GB"};
+    const scenario::Scenario scenario = small_case(seed, sets);
+    const Exhaustive all(scenario.job, &scenario.policies.front());
+    CAPTURE(seed, sets, all.simulated);
+    if (!all.best) continue;
+
+    const plan::PlanReport plan = plan_of(scenario, 1);
+    INFO("best " << output::layout_json(scenario.job.workload, all.best->layout).dump());
+    INFO("found " << output::layout_json(scenario.job.workload, plan.layouts.at(0).layout).dump());
     CHECK(plan.layouts.front().step / all.best->step <= 1.01);
     ++compared;
   }
