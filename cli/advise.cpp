@@ -19,7 +19,7 @@ advise::AdviceOptions read_advice_options(const Arguments& arguments, const scen
     const Cluster& cluster = scenario.job.workload.cluster;
     for (const scenario::Value& item : list.items())
       options.spares.push_back(
-          static_cast<int>(item.integer(0, scenario::most_gpus / cluster.gpus_per_node - cluster.nodes)));
+          static_cast<int>(item.integer(0, scenario::most_gpus / cluster.gpus_per_node)));
     if (options.spares.empty()) list.fail("expected counts such as 0,1,2");
   }
   return options;

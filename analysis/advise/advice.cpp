@@ -20,13 +20,9 @@ constexpr std::uint64_t seed_count = std::uint64_t{1} << 53;
 
 /// Returns the line with its `scores` and `near_best` filled in.
 AdviceLine scored(CandidateSearch& search, const Candidate& best, AdviceLine line) {
-  const auto score_of = [&](const Candidate& setting) -> std::optional<study::Mean> {
-    const std::optional<study::PolicyRuns> series = search.result(setting, search.runs());
-    return series ? std::optional(series->mean(advice_score)) : std::nullopt;
-  };
-  const double enough = near_best_share * score_of(best).value_or(study::Mean{}).value;
+  const double enough = near_best_share * search.score_beside(best, best).value_or(study::Mean{}).value;
   for (const Candidate& setting : line.settings) {
-    const std::optional<study::Mean> score = score_of(setting);
+    const std::optional<study::Mean> score = search.score_beside(setting, best);
     if (score && score->value >= enough) line.near_best.push_back(line.scores.size());
     line.scores.push_back(score);
   }
@@ -41,7 +37,7 @@ std::vector<AdviceLine> lines_through(CandidateSearch& search, const std::vector
   std::vector<Candidate> all;
   for (const Parameter parameter : parameters)
     std::ranges::copy(search.line(best, parameter), std::back_inserter(all));
-  search.evaluate(all, search.runs());
+  search.evaluate(all, search.rough_runs());
 
   const std::vector protections = study::collect(finalists, &Candidate::protection);
   std::vector lines{scored(search, best, {"redundancy", protections, finalists})};
@@ -185,7 +181,8 @@ Advice advise(study::Runner& runner, const scenario::Scenario& scenario, const A
                     "scenario's; if they hold for any policy, move them to the top-level recovery",
                     policy.name));
   }
-  advice.sensitivities = sensitivities(runner, unadvised, rivals, advice.has_baseline, search.runs());
+  advice.sensitivities = sensitivities(runner, unadvised, rivals, advice.has_baseline,
+                                       std::max(search.runs() / 2, search.rough_runs()));
   return advice;
 }
 

@@ -5,24 +5,24 @@
 
 #include "analysis/study/collect.hpp"
 #include "sim/base/input_error.hpp"
+#include "sim/base/invariant.hpp"
 
 namespace elsim::advise {
 namespace {
 
-constexpr int fewest_search_runs = 20;
+constexpr int fewest_search_runs = 10;
 constexpr int most_search_runs = 400;
 constexpr double wanted_failures = 200;
 constexpr std::size_t refined_protections = 3;
 constexpr int most_passes = 4;
-// These three are differences in score. A candidate is dropped once it is `hopeless_gap` behind with
-// confidence, and must gain `worthwhile_gain` to replace another. A safer checkpoint interval may cost
-// `safe_interval_cost`.
-constexpr double hopeless_gap = 0.002;
+// These three are differences in score. A candidate is dropped once it is `hopeless_gap` behind, and must
+// gain `worthwhile_gain` to replace another. A safer checkpoint interval may cost `safe_interval_cost`.
+constexpr double hopeless_gap = 0.01;
 constexpr double worthwhile_gain = 0.00005;
 constexpr double safe_interval_cost = 0.0005;
 // Rough numbers of full evaluations in the two phases of the search. Only the progress bar uses them.
-constexpr std::size_t settings_per_protection = 10;
-constexpr std::size_t settings_after_screening = 150;
+constexpr std::size_t settings_per_protection = 4;
+constexpr std::size_t settings_after_screening = 80;
 
 }  // namespace
 
@@ -55,6 +55,19 @@ std::optional<study::PolicyRuns> CandidateSearch::result(const Candidate& settin
   study::PolicyRuns series = study::compare(*point, runner_->records(), runs).policies.front();
   if (series.runs.empty() || series.stalled()) return std::nullopt;
   return series;
+}
+
+std::optional<study::Mean> CandidateSearch::score_beside(const Candidate& setting, const Candidate& best) {
+  const int runs = std::min(entry(setting).runs, entry(best).runs);
+  const std::optional<study::PolicyRuns> own = result(setting, runs);
+  const std::optional<study::PolicyRuns> whole = result(best, entry(best).runs);
+  if (!own || !whole) return std::nullopt;
+  if (runs == entry(best).runs) return own->mean(advice_score);
+  const study::Mean lead = own->lead_over(present(result(best, runs)), advice_score);
+  study::Mean score = whole->mean(advice_score);
+  score.value += lead.value;
+  if (score.margin) score.margin = std::hypot(*score.margin, lead.margin.value_or(0));
+  return score;
 }
 
 std::vector<Attempt> CandidateSearch::attempts() {
@@ -119,29 +132,31 @@ std::vector<Candidate> CandidateSearch::starts(const Candidate& setting) {
   return all;
 }
 
-/// Drops the challengers that cannot run, or that are clearly behind the leader after `runs` runs.
-void CandidateSearch::drop_hopeless(Contest& contest, int runs) {
-  std::optional<study::PolicyRuns> leader;
-  for (const Candidate& setting : contest) {
+/// Keeps the `most` best challengers after `runs` runs, if they lead the incumbent by more than `least_lead`.
+void CandidateSearch::keep_best(Contest& contest, int runs, std::size_t most, double least_lead) {
+  const std::optional<study::PolicyRuns> incumbent = result(contest.front(), runs);
+  std::multimap<double, Candidate, std::greater<>> by_score;
+  for (const Candidate& setting : std::span(contest).subspan(1)) {
     const std::optional<study::PolicyRuns> series = result(setting, runs);
-    if (series && (!leader || series->mean(advice_score).value > leader->mean(advice_score).value))
-      leader = series;
+    if (series && (!incumbent || series->lead_over(*incumbent, advice_score).value > least_lead))
+      by_score.emplace(std::round(series->mean(advice_score).value / worthwhile_gain), setting);
   }
-  const auto hopeless = [&](const Candidate& setting) {
-    const std::optional<study::PolicyRuns> series = result(setting, runs);
-    return !series || !leader || leader->lead_over(*series, advice_score).low() > hopeless_gap;
-  };
-  contest.erase(std::remove_if(contest.begin() + 1, contest.end(), hopeless), contest.end());
+  contest.resize(1);
+  // If the incumbent stalls, its challengers may stall too in a later run, so all of them are kept.
+  for (const auto& [_, setting] : by_score) {
+    if (contest.size() <= most || !incumbent) contest.push_back(setting);
+  }
 }
 
 /// Returns the best candidate of the contest. The incumbent stays unless another leads it by about one
 /// standard error, so that noise alone seldom changes a parameter.
-Candidate CandidateSearch::winner(const Contest& contest) {
-  const std::optional<study::PolicyRuns> incumbent = result(contest.front(), runs_);
+Candidate CandidateSearch::winner(const Contest& contest, int runs) {
+  if (contest.size() == 1) return contest.front();
+  const std::optional<study::PolicyRuns> incumbent = result(contest.front(), runs);
   Candidate best = contest.front();
   double highest = -1;
   for (const Candidate& setting : contest) {
-    const std::optional<study::PolicyRuns> series = result(setting, runs_);
+    const std::optional<study::PolicyRuns> series = result(setting, runs);
     if (!series) continue;
     const study::Mean lead = incumbent ? series->lead_over(*incumbent, advice_score) : study::Mean{1};
     const double score = series->mean(advice_score).value;
@@ -153,53 +168,120 @@ Candidate CandidateSearch::winner(const Contest& contest) {
   return best;
 }
 
-/// Replaces each candidate with the best combination of the parameters' values, and returns whether any
-/// candidate changed. With `coarse`, only every other value is tried.
-bool CandidateSearch::improve(std::vector<Candidate>& settings, const std::vector<Parameter>& parameters,
-                              bool coarse) {
-  evaluate(settings, 1);
-  std::vector<Contest> contests;
-  for (const Candidate& setting : settings) {
-    Contest contest{setting};
-    for (const Parameter parameter : parameters) {
-      const std::vector<std::string> values = values_for(setting, parameter);
-      Contest wider{setting};
-      for (const Candidate& each : contest) {
-        for (auto i = std::ssize(values) - 1; i >= 0; i -= coarse ? 2 : 1)
-          wider.insert(wider.begin() + 1, each.with(parameter, values[i]));
+CandidateSearch::Contest CandidateSearch::contest_for(const Candidate& setting,
+                                                      const std::vector<Parameter>& parameters, Reach reach) {
+  Contest contest{setting};
+  for (const Parameter parameter : parameters) {
+    const std::vector<std::string> values = values_for(setting, parameter);
+    const auto at = std::ranges::find(values, setting[parameter]) - values.begin();
+    const auto is_tried = [&](std::ptrdiff_t i) {
+      if (reach == Reach::coarse) return (std::ssize(values) - i) % 2 == 1;
+      return reach == Reach::all || parameter != Parameter::spares || std::abs(i - at) <= 2;
+    };
+    Contest wider;
+    for (const Candidate& each : contest) {
+      wider.push_back(each);
+      for (std::ptrdiff_t i = 0; i < std::ssize(values); ++i) {
+        if (i != at && is_tried(i)) wider.push_back(each.with(parameter, values[i]));
       }
-      contest = std::move(wider);
     }
-    contests.push_back(std::move(contest));
+    contest = std::move(wider);
   }
-  for (const int runs : {std::min(runs_, std::max(runs_ / 4, 2)), runs_}) {
+  return contest;
+}
+
+/// Replaces each candidate with the best combination of the parameters' values, and returns whether any
+/// candidate changed. The challengers race in rounds: only the best of each round get more runs.
+bool CandidateSearch::improve(std::vector<Candidate>& settings, const std::vector<Parameter>& parameters,
+                              Reach reach) {
+  evaluate(settings, 1);
+  std::vector contests = study::collect(
+      settings, [&](const Candidate& setting) { return contest_for(setting, parameters, reach); });
+  const auto play = [&](int runs) {
     std::vector<Candidate> all;
-    for (const Contest& contest : contests) all.insert(all.end(), contest.begin(), contest.end());
+    for (const Contest& contest : contests) {
+      if (contest.size() > 1) all.insert(all.end(), contest.begin(), contest.end());
+    }
     evaluate(all, runs);
-    for (Contest& contest : contests) drop_hopeless(contest, runs);
+  };
+  const int last = reach == Reach::coarse ? rough_runs() : runs_;
+  for (const auto& [runs, most, least_lead] :
+       {std::tuple(std::max(runs_ / 10, 1), 3U, -hopeless_gap), std::tuple(rough_runs(), 2U, 0.0)}) {
+    play(runs);
+    for (Contest& contest : contests) {
+      if (contest.size() > 1) keep_best(contest, runs, most, least_lead);
+    }
   }
+  play(last);
   const std::vector<Candidate> before = settings;
-  for (std::size_t i = 0; i < contests.size(); ++i) settings[i] = winner(contests[i]);
+  for (std::size_t i = 0; i < contests.size(); ++i) settings[i] = winner(contests[i], last);
   return settings != before;
 }
 
-/// Sorts the candidates by score and drops those without a result. Ties keep their order, which puts the
-/// simpler candidate first.
+/// Sorts the candidates by score and drops those without a result. Those that are hopeless on a few runs get
+/// no more. Ties keep their order, which puts the simpler candidate first.
 void CandidateSearch::rank(std::vector<Candidate>& settings) {
-  std::map<Candidate, double> scores;
-  for (const Candidate& setting : settings) {
-    if (const std::optional<study::PolicyRuns> series = result(setting, runs_))
-      scores[setting] = series->mean(advice_score).value;
+  const auto sort_by = [&](const auto& score_of) {
+    std::map<Candidate, double> scores;
+    for (const Candidate& setting : settings) {
+      if (const std::optional<study::Mean> score = score_of(setting)) scores[setting] = score->value;
+    }
+    std::erase_if(settings, [&](const Candidate& setting) { return !scores.contains(setting); });
+    std::ranges::stable_sort(settings, std::greater{},
+                             [&](const Candidate& setting) { return scores[setting]; });
+  };
+  const auto on = [&](int runs) {
+    return [this, runs](const Candidate& setting) {
+      const std::optional<study::PolicyRuns> series = result(setting, runs);
+      return series ? std::optional(series->mean(advice_score)) : std::nullopt;
+    };
+  };
+  evaluate(settings, rough_runs());
+  sort_by(on(rough_runs()));
+  for (std::size_t before = 0; before != settings.size();) {
+    before = settings.size();
+    evaluate({settings.begin(), settings.begin() + static_cast<std::ptrdiff_t>(contenders(settings))}, runs_);
+    std::erase_if(settings, [&](const Candidate& setting) { return !result(setting, entry(setting).runs); });
   }
-  std::erase_if(settings, [&](const Candidate& setting) { return !scores.contains(setting); });
-  std::ranges::stable_sort(settings, std::greater{},
-                           [&](const Candidate& setting) { return scores[setting]; });
+  if (settings.empty()) return;
+  sort_by([&, best = settings.front()](const Candidate& setting) { return score_beside(setting, best); });
+}
+
+/// Returns how many of the ranked candidates might be the best, given their first few runs.
+std::size_t CandidateSearch::contenders(const std::vector<Candidate>& ranked) {
+  std::size_t count = ranked.size();
+  const auto is_hopeless = [&](const Candidate& setting) {
+    return present(result(ranked.front(), rough_runs()))
+               .lead_over(present(result(setting, rough_runs())), advice_score)
+               .low() > hopeless_gap;
+  };
+  while (count > 1 && is_hopeless(ranked[count - 1])) --count;
+  return count;
+}
+
+/// Removes and returns the candidates whose redundancy alone costs more than the best candidate loses in all.
+/// No other setting could make up for that.
+std::vector<Candidate> CandidateSearch::take_too_costly(std::vector<Candidate>& settings) {
+  evaluate(settings, rough_runs());
+  double least_loss = 1;
+  for (const Candidate& setting : settings) {
+    if (const std::optional<study::PolicyRuns> series = result(setting, rough_runs()))
+      least_loss = std::clamp(1 - series->mean(advice_score).value, 0.0, least_loss);
+  }
+  const auto rest = std::ranges::stable_partition(settings, [&](const Candidate& setting) {
+    const std::optional<study::PolicyRuns> series = result(setting, rough_runs());
+    return !series || series->mean("time_s.redundancy").value <=
+                          series->mean("elapsed_s").value * (least_loss + hopeless_gap);
+  });
+  std::vector<Candidate> costly(rest.begin(), rest.end());
+  settings.erase(rest.begin(), rest.end());
+  return costly;
 }
 
 Candidate CandidateSearch::baseline() {
   std::vector settings{
       space_->plain().with(Parameter::spares, space_->values(Parameter::spares, {}, 1).front())};
-  improve(settings, {Parameter::spares}, false);
+  improve(settings, {Parameter::spares}, Reach::all);
   return settings.front();
 }
 
@@ -207,9 +289,16 @@ Candidate CandidateSearch::baseline() {
 /// checkpoint, and then favour intervals that are too long. Of the intervals that score almost as well, this
 /// function therefore takes `auto`, or else the shortest.
 Candidate CandidateSearch::with_safe_interval(const Candidate& setting) {
+  evaluate({setting}, runs_);
   const std::optional<study::PolicyRuns> chosen = result(setting, runs_);
   if (!chosen) return setting;
   for (const Candidate& other : line(setting, Parameter::checkpoint_every)) {
+    // Most of the shorter intervals cost too much, which a few runs show.
+    evaluate({other}, rough_runs());
+    const std::optional<study::PolicyRuns> few = result(other, rough_runs());
+    if (!few ||
+        present(result(setting, rough_runs())).lead_over(*few, advice_score).low() > safe_interval_cost)
+      continue;
     evaluate({other}, runs_);
     const std::optional<study::PolicyRuns> series = result(other, runs_);
     if (series && chosen->lead_over(*series, advice_score).value <= safe_interval_cost) return other;
@@ -223,29 +312,31 @@ std::vector<Candidate> CandidateSearch::finalists() {
   runner_->expect((starts(space_->plain()).size() * settings_per_protection + settings_after_screening) *
                   runs_);
   std::vector settings{baseline()};
-  improve(settings, together, false);
+  improve(settings, together, Reach::all);
 
   settings = starts(settings.front());
-  improve(settings, {Parameter::send_every}, true);
-  improve(settings, {Parameter::checkpoint_every}, true);
-  improve(settings, {Parameter::on_failure}, false);
+  improve(settings, {Parameter::send_every}, Reach::coarse);
+  const std::vector<Candidate> too_costly = take_too_costly(settings);
+  improve(settings, {Parameter::checkpoint_every}, Reach::coarse);
+  improve(settings, {Parameter::on_failure}, Reach::all);
   // Tiers stand in for redundant copies, so the settings without copies get them before they are ranked.
   for (Candidate& setting : settings) {
     std::vector one{setting};
-    if (setting[Parameter::payload].empty()) improve(one, {Parameter::tiers}, false);
+    if (setting[Parameter::payload].empty()) improve(one, {Parameter::tiers}, Reach::all);
     setting = one.front();
   }
+  settings.insert(settings.end(), too_costly.begin(), too_costly.end());
   rank(settings);
 
   runner_->expect(settings_after_screening * runs_);
   std::vector<Candidate> best = settings;
-  best.resize(std::min(best.size(), refined_protections));
+  best.resize(std::min(contenders(settings), refined_protections));
   for (int pass = 0; pass < most_passes; ++pass) {
-    bool changed = improve(best, {Parameter::send_every}, false);
-    changed = improve(best, {Parameter::checkpoint_every}, false) || changed;
+    bool changed = improve(best, {Parameter::send_every}, Reach::all);
+    changed = improve(best, {Parameter::checkpoint_every}, Reach::all) || changed;
     for (const Parameter parameter : optional_parameters)
-      changed = improve(best, {parameter}, false) || changed;
-    if (!improve(best, together, false) && !changed) break;
+      changed = improve(best, {parameter}, Reach::all) || changed;
+    if (!improve(best, together, Reach::near) && !changed) break;
   }
   std::ranges::transform(best, settings.begin(),
                          [&](const Candidate& setting) { return with_safe_interval(setting); });

@@ -27,10 +27,12 @@ class CandidateSearch {
   /// `runner` and `space` must outlive the search.
   CandidateSearch(study::Runner& runner, const CandidateSpace& space) : runner_(&runner), space_(&space) {}
 
-  /// Sets the number of runs for each candidate. The default aims at 200 failures in all, with 20 to 400
+  /// Sets the number of runs for each candidate. The default aims at 200 failures in all, with 10 to 400
   /// runs. A scenario with nothing random gets one run.
   void choose_runs(std::optional<int> runs);
   int runs() const { return runs_; }
+  /// Returns the fewer runs that decide between candidates where a rough answer will do.
+  int rough_runs() const { return std::min(runs_, std::max(runs_ / 3, 3)); }
   /// Runs the search. Returns the best candidate for each redundancy kind and payload, best first.
   std::vector<Candidate> finalists();
 
@@ -44,6 +46,9 @@ class CandidateSearch {
   /// Returns the first `runs` runs of a candidate that has been evaluated, or nothing if the candidate is
   /// invalid, does not fit or stalls.
   std::optional<study::PolicyRuns> result(const Candidate& setting, int runs);
+  /// Returns the score of `best` on all its runs, plus the candidate's lead over it on the runs that both
+  /// have had. The result is empty if `result` is.
+  std::optional<study::Mean> score_beside(const Candidate& setting, const Candidate& best);
   std::vector<Attempt> attempts();
 
  private:
@@ -53,15 +58,20 @@ class CandidateSearch {
   };
   /// Candidates that compete with each other. The first is the incumbent.
   using Contest = std::vector<Candidate>;
+  /// Which values are tried: all, every other one on fewer runs, or all but the distant numbers of spares.
+  enum class Reach : std::uint8_t { all, coarse, near };
 
   Entry& entry(const Candidate& setting);
   std::vector<std::string> values_for(const Candidate& setting, Parameter parameter);
   std::vector<Candidate> starts(const Candidate& setting);
-  bool improve(std::vector<Candidate>& settings, const std::vector<Parameter>& parameters, bool coarse);
-  void drop_hopeless(Contest& contest, int runs);
-  Candidate winner(const Contest& contest);
+  Contest contest_for(const Candidate& setting, const std::vector<Parameter>& parameters, Reach reach);
+  bool improve(std::vector<Candidate>& settings, const std::vector<Parameter>& parameters, Reach reach);
+  void keep_best(Contest& contest, int runs, std::size_t most, double least_lead);
+  Candidate winner(const Contest& contest, int runs);
   Candidate with_safe_interval(const Candidate& setting);
+  std::vector<Candidate> take_too_costly(std::vector<Candidate>& settings);
   void rank(std::vector<Candidate>& settings);
+  std::size_t contenders(const std::vector<Candidate>& ranked);
 
   study::Runner* runner_;
   const CandidateSpace* space_;

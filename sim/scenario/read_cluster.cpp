@@ -175,9 +175,9 @@ Cluster read_cluster(const Value& given, Calibration& calibration) {
   cluster.nodes = section["nodes"].count(most_gpus);
   cluster.gpus_per_node = section["gpus_per_node"].count(most_per_node);
   cluster.spares = section["spares"].count(0, most_gpus);
-  if (cluster.all_nodes() * cluster.gpus_per_node > most_gpus) {
-    section["nodes"].fail("{} nodes of {} GPUs, spares included; the most is {} GPUs", cluster.all_nodes(),
-                          cluster.gpus_per_node, most_gpus);
+  for (const auto& [key, nodes] : {std::pair("nodes", cluster.nodes), std::pair("spares", cluster.spares)}) {
+    if (nodes * cluster.gpus_per_node > most_gpus)
+      section[key].fail("{} nodes of {} GPUs; the most is {} GPUs", nodes, cluster.gpus_per_node, most_gpus);
   }
 
   cluster.intra_node =

@@ -94,7 +94,7 @@ TEST_CASE("There is no advice for a job that cannot run", "[advise]") {
   const StudyFolder folder;
   check_refused(folder.call("advise", "", {"--set", "cluster.gpu.memory=1GB"}), "nothing to advise");
   check_refused(folder.call("advise", "", {"--spares", "few"}), "--spares few");
-  check_refused(folder.call("advise", "", {"--spares", "1048576"}), "from 0 to 1048572");
+  check_refused(folder.call("advise", "", {"--spares", "1048577"}), "from 0 to 1048576");
 }
 
 }  // namespace elsim::test
