@@ -19,6 +19,8 @@ std::optional<Layout> reroute(const Situation& situation) {
         if (const int peer = whole.index(whole.worker(replica, worker.stage)); !absent[peer])
           peers.push_back(peer);
       }
+      // The nearest peers come first: those in the same pair of replicas, then in the same four, and so on.
+      std::ranges::sort(peers, {}, [&](int peer) { return whole.workers()[peer].replica ^ worker.replica; });
       return peers;
     };
   };

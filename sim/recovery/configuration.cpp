@@ -4,6 +4,7 @@
 
 #include "sim/base/lists.hpp"
 #include "sim/faults/failure_rates.hpp"
+#include "sim/recovery/exchange.hpp"
 #include "sim/state/cells.hpp"
 #include "sim/step/steady_state.hpp"
 
@@ -65,7 +66,6 @@ Configuration::Configuration(planner::StepCache& step_cache, const policy::Polic
       bare_steps(step_cache.shared_simulator(placement, {})),
       live(state::share_live(placement)),
       copies(state::share_copies(placement, replication)),
-
       lacks_holders(policy.redundancy->traits().keeps_copies &&
                     (replication.copies.empty() || !placement.layout().vacant.empty())),
       schedule_(policy.checkpointing.get()),
@@ -116,6 +116,11 @@ InFlight Configuration::begin_checkpoint(const CheckpointTier& tier, policy::Che
 int Configuration::first_equivalent(int node) const {
   if (first_equivalent_.empty()) first_equivalent_ = equivalent_nodes(*this, fidelity_);
   return first_equivalent_[node];
+}
+
+int Configuration::exchangeable_bits() const {
+  if (!exchangeable_bits_) exchangeable_bits_ = Exchange::bits_of(*this);
+  return *exchangeable_bits_;
 }
 
 const InFlight& Configuration::all_sends() const {

@@ -46,6 +46,8 @@ struct Configuration {
   const std::optional<policy::Interval>& interval(const CheckpointTier& tier) const;
   /// Returns the lowest node whose loss costs the same as that of the given node.
   int first_equivalent(int node) const;
+  /// Returns `Exchange::bits_of` this configuration.
+  int exchangeable_bits() const;
 
   mutable std::size_t last_used = 0;  // its PlanCache's count of training periods when it was last used
   int variant;
@@ -68,6 +70,7 @@ struct Configuration {
   std::optional<Seconds> mtbf_;
   mutable std::optional<InFlight> all_sends_;
 
+  mutable std::optional<int> exchangeable_bits_;
   mutable std::vector<int> first_equivalent_;
 };
 

@@ -2,6 +2,8 @@
 
 #include <numeric>
 
+#include "sim/recovery/exchange.hpp"
+
 namespace elsim::recovery {
 
 std::vector<int> PlanCache::racks_of(const std::vector<int>& nodes) const {
@@ -39,7 +41,11 @@ RecoveryPlan PlanCache::plan(RecoveryRequest request, bool equal_speeds) {
   const std::optional<int> damaged = symmetric ? request.store.only_damaged() : std::nullopt;
   if (damaged) request.store = request.store.with_damage_on(request.from->first_equivalent(*damaged));
 
+  const std::optional<Exchange> exchange = equal_speeds ? Exchange::of(request) : std::nullopt;
+  if (exchange) request = exchange->applied_to(std::move(request));
+
   RecoveryPlan plan = remembered(request);
+  if (exchange) exchange->undo_in(plan);
   plan.restore.version = versions[plan.restore.version];
   plan.after = plan.after.relabelled(ranks, versions);
   if (damaged) plan.after = plan.after.with_damage_on(*damaged);

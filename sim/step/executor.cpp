@@ -4,7 +4,6 @@
 #include <cmath>
 #include <memory>
 #include <numeric>
-#include <queue>
 #include <stdexcept>
 
 #include "sim/base/invariant.hpp"
@@ -69,6 +68,9 @@ class Executor {
       : graph_(&graph), transfers_(environment.transfers), environment_(environment), retimings_(retimings) {
     start_engine();
     for (const auto& edge : graph.edges) ++waiting_for_[edge.second];
+    for (const Task& task : graph.tasks) {
+      if (task.device >= std::ssize(devices_)) devices_.resize(task.device + 1);
+    }
     for (const Channel channel : channels) {
       if (holds_update(channel)) ++waiting_for_[environment.update];
     }
@@ -109,7 +111,7 @@ class Executor {
   /// A worker's GPUs when several streams of kernels share them. They run one task at a time.
   struct Device {
     bool busy = false;
-    std::array<std::queue<TaskId>, 2> ready;  // Normal tasks are in queue 0, and yielding tasks in queue 1.
+    std::array<std::vector<TaskId>, 2> ready;  // Normal tasks are in queue 0, and yielding tasks in queue 1.
   };
 
   Seconds now() const { return engine_started_ + engine_->now(); }
@@ -148,7 +150,7 @@ class Executor {
       engine_->send(tag, route, rest.bytes, rest.left);
     }
     // A device's wake-up that had ended but was not reported yet would otherwise be lost.
-    for (const auto& [number, device] : devices_) dispatch(number, false);
+    for (int number = 0; number < std::ssize(devices_); ++number) dispatch(number, false);
   }
 
   Seconds time_of(const Task& task) const {
@@ -165,7 +167,7 @@ class Executor {
   /// at this instant have been handled, which `settled` indicates.
   void dispatch(int number, bool settled) {
     Device& device = devices_[number];
-    std::queue<TaskId>& next = device.ready[device.ready[0].empty() ? 1 : 0];
+    std::vector<TaskId>& next = device.ready[device.ready[0].empty() ? 1 : 0];
     if (device.busy || next.empty()) return;
     if (graph_->tasks[next.front()].yields && !settled) {
       engine_->wait(first_device_tag() + number, instant);
@@ -173,7 +175,7 @@ class Executor {
     }
     device.busy = true;
     begin(next.front());
-    next.pop();
+    next.erase(next.begin());
   }
 
   void start(TaskId id) {
@@ -182,7 +184,7 @@ class Executor {
       return;
     }
     const Task& task = graph_->tasks[id];
-    devices_[task.device].ready[task.yields ? 1 : 0].push(id);
+    devices_[task.device].ready[task.yields ? 1 : 0].push_back(id);
     dispatch(task.device, false);
   }
 
@@ -284,7 +286,7 @@ class Executor {
   Execution result_{.starts = std::vector<Seconds>(tasks_),
                     .ends = std::vector<Seconds>(tasks_),
                     .backlog = environment_.backlog};
-  std::map<int, Device> devices_;
+  std::vector<Device> devices_;
   std::array<int, channels.size()> running_{};
   std::array<Seconds, channels.size()> phase_started_;
 };

@@ -79,9 +79,10 @@ std::vector<End> by_hand(const std::vector<Route>& routes, std::vector<Flow> flo
   }
 }
 
-std::vector<End> by_engine(const std::vector<Route>& routes, const std::vector<Flow>& flows) {
+std::vector<End> by_engine(const std::vector<Route>& routes, const std::vector<Flow>& flows,
+                           Fidelity fidelity = Fidelity::jump) {
   const int count = static_cast<int>(flows.size());
-  engine::Engine engine(routes);
+  engine::Engine engine(routes, fidelity);
   for (int i = 0; i < count; ++i) {
     engine.send(i, flows[i].route, {flows[i].bytes}, {flows[i].start});
     if (flows[i].cancel < infinity) engine.wait(count + i, {flows[i].cancel});
@@ -116,6 +117,18 @@ std::pair<std::vector<Route>, std::vector<Flow>> random_traffic(int seed) {
   return {routes, flows};
 }
 
+/// Returns flows that all start at once between random pairs of many nodes, as in a move to another layout.
+std::pair<std::vector<Route>, std::vector<Flow>> random_move(int seed) {
+  Dice dice(seed);
+  std::vector<Route> routes;
+  std::vector<Flow> flows;
+  for (int flow = 0; flow < 140; ++flow) {
+    routes.push_back(over({{dice.between(0, 29), 50e9}, {dice.between(30, 59), 40e9}}));
+    flows.push_back({flow, dice.between(1, 40) * 1e8});
+  }
+  return {routes, flows};
+}
+
 }  // namespace
 
 TEST_CASE("A flow takes its latency plus its bytes over the bandwidth", "[engine]") {
@@ -142,10 +155,11 @@ TEST_CASE("Timers that are due together fire in the order they were set", "[engi
 }
 
 TEST_CASE("Random flows and cancellations match an independent max-min calculation", "[engine]") {
+  const Fidelity fidelity = GENERATE(Fidelity::jump, Fidelity::exact);
   for (int seed = 0; seed < 300; ++seed) {
-    const auto [routes, flows] = random_traffic(seed);
+    const auto [routes, flows] = seed < 5 ? random_move(seed) : random_traffic(seed);
     const std::vector<End> expected = by_hand(routes, flows);
-    const std::vector<End> actual = by_engine(routes, flows);
+    const std::vector<End> actual = by_engine(routes, flows, fidelity);
     for (std::size_t i = 0; i < flows.size(); ++i) {
       CAPTURE(seed, i);
       REQUIRE(actual[i].at == Approx(expected[i].at).epsilon(1e-8));

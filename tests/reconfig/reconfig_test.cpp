@@ -118,6 +118,14 @@ TEST_CASE("Growth has paid for itself once the steps gained outweigh the change"
   CHECK(change["payback_steps"] == 9);  // the change takes 101.12 s, and each step gains 12 s
 }
 
+TEST_CASE("Leaving ZeRO 3 on many nodes is a ring all-gather of the weights", "[reconfig]") {
+  const Answer change = answer(
+      sharded_replicas + Sets{"cluster.nodes=64", "layout={dp: 64, zero: 3}", "training.global_batch=64"},
+      {"--to", "zero=1"});
+  CHECK(number(change["bytes"]) == exactly(63 * 8e9));
+  CHECK(number(change["transfer_s"]) == exactly(63.0 / 64 * 8 / 50));
+}
+
 TEST_CASE("A change to the same layout costs nothing, even without redundancy", "[reconfig]") {
   const Answer change = answer({}, {"--to", "pp=4"});
   CHECK(change["bytes"] == 0);

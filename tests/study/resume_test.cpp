@@ -28,6 +28,8 @@ class RunningSweep {
     std::signal(SIGXFSZ, SIG_IGN);
     const rlimit limit{file_size, file_size};
     setrlimit(RLIMIT_FSIZE, &limit);
+    const rlimit no_core_files{};
+    setrlimit(RLIMIT_CORE, &no_core_files);
     const Reply reply = folder.call("sweep", "out", long_sweep);
     folder.write("err", reply.err);
     _exit(reply.status);
@@ -128,6 +130,17 @@ TEST_CASE("A killed worker's runs are made by another", "[resume]") {
   kill(sweep.a_worker(), SIGKILL);
   CHECK(sweep.finish() == 0);
   CHECK((folder.files("out") == undisturbed_files()));
+}
+
+TEST_CASE("A worker that reaches the limit on CPU time is reported as such, and not replaced", "[resume]") {
+  const StudyFolder folder;
+  const RunningSweep sweep(folder);
+  sweep.pause_midway();
+  kill(sweep.a_worker(), SIGXCPU);
+  CHECK(sweep.finish() == 1);
+  CHECK_THAT(folder.read("err"), ContainsSubstring("limit on CPU time") && !ContainsSubstring("memory") &&
+                                     !ContainsSubstring("takes over"));
+  check_resumes(folder);
 }
 
 TEST_CASE("Runs that are in the journal are not made again", "[resume]") {

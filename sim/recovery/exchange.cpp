@@ -1,0 +1,139 @@
+#include "sim/recovery/exchange.hpp"
+
+#include <algorithm>
+
+#include "sim/base/invariant.hpp"
+#include "sim/base/lists.hpp"
+#include "sim/layout/shares.hpp"
+
+namespace elsim::recovery {
+namespace {
+
+// The plans of smaller jobs take no time worth saving.
+constexpr int fewest_nodes = 64;
+
+/// Whether the layout is one pipeline of one worker per stage, repeated, and ZeRO shards over those repeats
+/// alone.
+bool is_regular(const Layout& layout) {
+  return layout.pipelines.size() == 1 && layout.options.cp == 1 && layout.ep == 1 &&
+         layout.options.etp == 0 && std::ranges::all_of(layout.stages(), [&](const Stage& stage) {
+           return stage.dp == 1 && stage.tp == layout.stage(0).tp;
+         });
+}
+
+int shards_in(const Layout& layout) { return sharding_of(layout, 0, Part::dense).moments; }
+
+/// Returns the bits with which an exchange in `from` leaves the shards of `to` whole.
+int bits_towards(const Layout& from, const Layout& to) {
+  if (!to.vacant.empty()) return to.pipelines == from.pipelines && shards_in(to) == shards_in(from) ? -1 : 0;
+  const bool nests =
+      is_regular(to) && to.stage(0).tp == from.stage(0).tp && shards_in(to) % shards_in(from) == 0;
+  int bits = 0;
+  for (int bit = 1; bit < from.lanes(); bit *= 2) {
+    if (nests || bit % shards_in(from) == 0) bits |= bit;
+  }
+  return bits;
+}
+
+}  // namespace
+
+Exchange::Exchange(const Placement& placement, int bits)
+    : placement_(&placement), bits_(bits), nodes_(placement.fabric().nodes()) {
+  const std::vector<Worker>& workers = placement.workers();
+  for (int index = 0; index < std::ssize(workers); ++index) {
+    for (std::size_t rank = 0; rank < workers[index].gpus.size(); ++rank)
+      nodes_[workers[index].gpus[rank].node] = workers[worker(index)].gpus[rank].node;
+  }
+}
+
+int Exchange::worker(int index) const {
+  const int replica = placement_->workers()[index].replica;
+  return index - replica + (replica ^ bits_);
+}
+
+bool Exchange::keeps_gpus_in_place() const {
+  const std::vector<Worker>& workers = placement_->workers();
+  return std::ranges::all_of(workers, [&](const Worker& each) {
+    return std::ranges::equal(
+        each.gpus, workers[worker(placement_->index(each))].gpus,
+        [&](Place gpu, Place other) { return Place{node(gpu.node), gpu.gpu} == other; });
+  });
+}
+
+bool Exchange::keeps(const ReplicationPlan& replication) const {
+  const std::vector<int> first = replication.first_copies(placement_->workers().size());
+  return std::ranges::all_of(replication.copies, [&](Copy copy) {
+    copy.worker = worker(copy.worker);
+    for (Place& holder : copy.holders) holder.node = node(holder.node);
+    const auto end = replication.copies.begin() + first[copy.worker + 1];
+    return std::find(replication.copies.begin() + first[copy.worker], end, copy) != end;
+  });
+}
+
+int Exchange::bits_of(const Configuration& configuration) {
+  const Placement& placement = configuration.placement();
+  const Layout& layout = placement.layout();
+  const int replicas = placement.pipelines();
+  if (configuration.nodes() < fewest_nodes || placement.workload().cluster.racks.placement_matters() ||
+      !is_regular(layout) || !layout.vacant.empty() || layout.batch() % replicas != 0)
+    return 0;
+  int bits = 0;
+  for (int bit = 1; replicas % (2 * bit) == 0; bit *= 2) {
+    // Each shard group must become a shard group.
+    if (shards_in(layout) % (2 * bit) != 0 && bit % shards_in(layout) != 0) continue;
+    const Exchange exchange(placement, bit);
+    const auto is_kept = [&](const Configuration::CheckpointTier& tier) { return exchange.keeps(tier.plan); };
+    if (exchange.keeps_gpus_in_place() && exchange.keeps(configuration.replication) &&
+        std::ranges::all_of(configuration.tiers, is_kept))
+      bits |= bit;
+  }
+  return bits;
+}
+
+std::optional<Exchange> Exchange::of(const RecoveryRequest& request) {
+  const Configuration& from = *request.from;
+  const Offer& offer = request.offer;
+  const std::optional<int> damaged = request.store.only_damaged();
+  if (!damaged || offer.in_place() || !offer.racks.empty() || request.scope != policy::Scope::job ||
+      request.variant != from.variant || offer.places.empty() != request.to.vacant.empty() ||
+      from.exchangeable_bits() == 0)
+    return std::nullopt;
+  const int bits = from.placement().worker_on({*damaged, 0})->replica & from.exchangeable_bits() &
+                   bits_towards(from.layout(), request.to);
+  return bits == 0 ? std::nullopt : std::optional(Exchange(from.placement(), bits));
+}
+
+void Exchange::renumber(std::vector<int>& nodes) const {
+  for (int& number : nodes) number = node(number);
+  std::ranges::sort(nodes);
+}
+
+RecoveryRequest Exchange::applied_to(RecoveryRequest request) const {
+  request.store = request.store.with_damage_on(node(present(request.store.only_damaged())));
+  renumber(request.offer.candidates);
+  Layout& to = request.to;
+  if (to.vacant.empty()) return request;
+
+  // The nodes that stay keep their places, so the layout is renumbered with them.
+  std::vector<int>& places = request.offer.places;
+  for (const int vacant : to.vacant) places.insert(places.begin() + vacant, -1);
+  std::vector<int> renumbered;
+  for (const int other : nodes_) {
+    if (places[other] >= 0) renumbered.push_back(node(places[other]));
+  }
+  places = std::move(renumbered);
+  renumber(to.vacant);
+  for (StandIn& stand_in : to.stand_ins) {
+    stand_in.worker = worker(stand_in.worker);
+    for (int& runner : stand_in.runners) runner = worker(runner);
+  }
+  std::ranges::sort(to.stand_ins);
+  return request;
+}
+
+void Exchange::undo_in(RecoveryPlan& plan) const {
+  for (int& place : plan.places) place = node(place);
+  renumber(plan.senders);
+}
+
+}  // namespace elsim::recovery

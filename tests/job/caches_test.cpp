@@ -1,0 +1,94 @@
+// Checks that the caches of plans and steps change no answer.
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "sim/base/invariant.hpp"
+#include "sim/base/lists.hpp"
+#include "sim/recovery/exchange.hpp"
+#include "sim/recovery/plan_cache.hpp"
+#include "support/scenarios.hpp"
+
+namespace elsim::test {
+namespace {
+
+/// Four stages of 16 replicas, in which node n runs stage n / 16.
+const Sets many_replicas{"cluster.nodes=64", "layout={pp: 4, dp: 16, zero: 1, shard_group: 4}",
+                         "training.global_batch=96", "policies.p.redundancy=vanilla"};
+
+recovery::RecoveryRequest after_losing(recovery::PlanCache& plans, int node, const Layout& to) {
+  const recovery::Configuration& from = plans.configuration(plans.layouts().first_layout().value_or(to), {});
+  recovery::RecoveryRequest request{
+      &from, state::StateStore(plans.workload(), from.live, from.copies), to, {numbers_below(from.nodes())}};
+  request.store.train_to(1, true);
+  request.store.commit_copies(1, from.copies);
+  request.store.lose(node);
+  std::erase(request.offer.candidates, node);
+  return request;
+}
+
+}  // namespace
+
+TEST_CASE("A plan that is shared between replicas moves what each one's own plan does", "[caches]") {
+  // The first target has the same four shards. The second has three, so only whole shard groups are alike.
+  const auto [target, shared] = GENERATE(std::pair("layout={pp: 4, dp: 12, zero: 1, shard_group: 4}", 60),
+                                         std::pair("layout={pp: 4, dp: 15, zero: 1, shard_group: 3}", 48));
+  const scenario::Scenario scenario = plain(many_replicas);
+  const Layout to = present(plain(many_replicas + Sets{target}).job.layout);
+  planner::StepCache steps(scenario.job, Fidelity::jump);
+  recovery::PlanCache plans(steps, scenario.policies.front());
+  int exchanged = 0;
+  for (int node = 0; node < 64; ++node) {
+    CAPTURE(target, node);
+    const recovery::RecoveryRequest request = after_losing(plans, node, to);
+    exchanged += recovery::Exchange::of(request) ? 1 : 0;
+    const recovery::RecoveryPlan plan = plans.plan(request, true);
+    const recovery::RecoveryPlan own = recovery::plan_recovery(plans, request);
+    CHECK(plan.bytes.value == exactly(own.bytes.value));
+    CHECK(plan.restore.source == own.restore.source);
+    CHECK(std::ranges::count(plan.places, node) + std::ranges::count(plan.senders, node) == 0);
+    for (int place = 0; place < std::ssize(plan.places); ++place)
+      CHECK(plan.places[place] / 16 == place / to.lanes());
+  }
+  CHECK(exchanged == shared);
+}
+
+TEST_CASE("A job with a vacant node trains as fast whichever replica has lost it", "[caches]") {
+  const std::string response = GENERATE("reroute", "takeover");
+  const auto run_without = [&](int node, const Sets& more) {
+    return run_of(
+        plain(many_replicas + more +
+              Sets{"policies.p.on_failure=" + response, "until={time: 1h}", "cluster.gpu.memory=1PB",
+                   fmt::format("events=[{{at: 10min, fail: [{}], repair: 20min}}]", node)}));
+  };
+  // Plans are not shared where racks are oversubscribed, though a single rack changes no time.
+  const job::Outcome shared = run_without(27, {});
+  const job::Outcome own = run_without(27, {"cluster.racks={nodes: 64, oversubscription: 2, repack: false}"});
+  REQUIRE(shared.reconfigurations.size() == 2);
+  CHECK(present(shared.reconfigurations[0].result).to.vacant == std::vector{16});
+  CHECK(present(own.reconfigurations[0].result).to.vacant == std::vector{27});
+  CHECK(shared.steps == own.steps);
+  CHECK(shared.goodput() == Approx(own.goodput()).epsilon(1e-5));
+}
+
+TEST_CASE("Freeing the layouts that were used longest ago changes no result", "[caches]") {
+  std::vector<std::string> events;
+  events.reserve(45);
+  for (int event = 0; event < 45; ++event)
+    events.push_back(fmt::format("{{at: {}h, resize: {}}}", event + 1, 15 - event % 15));
+  const auto run_on = [&](int nodes) {
+    return run_of(plain({fmt::format("cluster.nodes={}", nodes), "layout={dp: 16}",
+                         "training.global_batch=48", "until={time: 2d}",
+                         "policies.p={name: p, redundancy: vanilla, on_failure: shrink, checkpoint: {every: 20min}}",
+                         fmt::format("events=[{}]", fmt::join(events, ", "))}));
+  };
+  // The caches of a large cluster hold fewer layouts than the job passes through.
+  REQUIRE(planner::most_placements(20'000) < 15);
+  const job::Outcome freed = run_on(20'000);
+  const job::Outcome kept = run_on(16);
+  CHECK(kept.resizes == 45);
+  CHECK(freed.steps == kept.steps);
+  CHECK(freed.time.all == kept.time.all);
+}
+
+}  // namespace elsim::test
