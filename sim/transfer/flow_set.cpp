@@ -128,7 +128,9 @@ Colour FlowSet::colour(const std::vector<int>& flows) {
     flow.colour = mix(std::llround(flow.bytes.value), std::bit_cast<Colour>(flow.latency.value));
   }
   std::vector<Colour> colours;
-  for (std::size_t before = 0;; before = colours.size()) {
+  // A long ring with one irregular hop would take a round for each of its hops, and gain nothing by it.
+  constexpr int most_rounds = 24;
+  for (std::size_t before = 0, round = 0; round < most_rounds; before = colours.size(), ++round) {
     recolour(flows);
     colours.clear();
     for (const int flow : flows) colours.push_back(flows_[flow].colour);
@@ -136,6 +138,16 @@ Colour FlowSet::colour(const std::vector<int>& flows) {
     const Colour whole = std::accumulate(colours.begin(), colours.end(), Colour{});
     colours.erase(std::ranges::unique(colours).begin(), colours.end());
     if (colours.size() == before) return whole;
+  }
+  tell_apart(flows);
+  return flows_[flows.front()].colour;
+}
+
+/// Gives each of the flows, and each link that they cross, a colour of its own.
+void FlowSet::tell_apart(const std::vector<int>& flows) {
+  for (const int flow : flows) {
+    flows_[flow].colour = flow;
+    for (const auto [link, _] : crossings_of(flows_[flow])) links_[link].colour = link;
   }
 }
 
@@ -168,8 +180,7 @@ Seconds FlowSet::simulate(const std::vector<int>& flows, Fidelity fidelity) {
 Seconds FlowSet::time(Fidelity fidelity) && {
   if (fidelity == Fidelity::exact) {
     const std::vector<int> all = numbers_below(flows_.size());
-    for (const int flow : all) flows_[flow].colour = flow;
-    for (int link = 0; link < std::ssize(links_); ++link) links_[link].colour = link;
+    tell_apart(all);
     return simulate(all, fidelity);
   }
   drop_roomy_links();

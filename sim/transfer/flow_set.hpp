@@ -51,6 +51,7 @@ class FlowSet {
   void drop_roomy_links();
   std::vector<Component> components();
   void recolour(const std::vector<int>& flows);
+  void tell_apart(const std::vector<int>& flows);
   Colour colour(const std::vector<int>& flows);
   Seconds simulate(const std::vector<int>& flows, Fidelity fidelity);
 

@@ -77,9 +77,31 @@ struct Vertices {
   int sink;
 };
 
-/// Builds the flow graph. Each left vertex sends one unit to the sink, either through a right vertex or, if
+/// The members of one side that matter only through their group. A large group's flow passes through no
+/// vertex of theirs, which makes the graph independent of the number of replicas.
+struct Crowds {
+  Crowds(const std::vector<int>& groups, const std::vector<Pairing>& pairs, int Pairing::* side)
+      : by_group(std::ranges::max(groups) + 1), has(groups.size(), true) {
+    constexpr std::size_t fewest = 16;
+    for (const Pairing& pair : pairs) has[pair.*side] = false;
+    for (int member = 0; member < std::ssize(groups); ++member) {
+      if (has[member] && groups[member] >= 0) by_group[groups[member]].push_back(member);
+    }
+    has.assign(groups.size(), false);
+    for (std::deque<int>& members : by_group) {
+      if (members.size() < fewest) members.clear();
+      for (const int member : members) has[member] = true;
+    }
+  }
+
+  std::vector<std::deque<int>> by_group;
+  std::vector<bool> has;
+};
+
+/// Builds the flow graph. Each left member sends one unit to the sink, either through a right member or, if
 /// it stays unmatched, directly.
-std::vector<Arc> arcs_of(const MatchingProblem& problem, const Vertices& first) {
+std::vector<Arc> arcs_of(const MatchingProblem& problem, const Vertices& first, const Crowds& lefts,
+                         const Crowds& rights) {
   std::vector<Arc> arcs;
   arcs.reserve(problem.members.size() + problem.groups.size() +
                2 * static_cast<std::size_t>(first.left_group));
@@ -88,14 +110,24 @@ std::vector<Arc> arcs_of(const MatchingProblem& problem, const Vertices& first) 
   for (const auto& [left, right, weight] : problem.groups)
     arcs.push_back({first.left_group + left, first.right_group + right, first.right, -weight});
   for (int left = 0; left < first.right; ++left) {
+    if (lefts.has[left]) continue;
     arcs.push_back({left, first.sink});
     if (const int group = problem.left_groups[left]; group >= 0)
       arcs.push_back({left, first.left_group + group, 1, 0, left});
   }
   for (int right = 0; right < std::ssize(problem.right_groups); ++right) {
+    if (rights.has[right]) continue;
     arcs.push_back({first.right + right, first.sink});
     if (const int group = problem.right_groups[right]; group >= 0)
       arcs.push_back({first.right_group + group, first.right + right, 1, 0, right});
+  }
+  for (int vertex = first.left_group; const Crowds* side : {&lefts, &rights}) {
+    for (const std::deque<int>& crowd : side->by_group) {
+      if (!crowd.empty())
+        arcs.push_back(
+            {vertex, first.sink, static_cast<int>(crowd.size()), 0, side == &rights ? crowd.front() : 0});
+      ++vertex;
+    }
   }
   std::ranges::sort(arcs, {}, [](const Arc& arc) { return std::pair(arc.from, arc.to); });
   return arcs;
@@ -107,24 +139,31 @@ Matching best_matching(const MatchingProblem& problem) {
   Matching matching{std::vector(problem.left_groups.size(), -1)};
   if (problem.members.empty() && problem.groups.empty()) return matching;
   const Vertices first(problem);
-  std::vector<Arc> arcs = arcs_of(problem, first);
+  Crowds lefts(problem.left_groups, problem.members, &Pairing::left);
+  const Crowds rights(problem.right_groups, problem.members, &Pairing::right);
+  std::vector<Arc> arcs = arcs_of(problem, first, lefts, rights);
   std::vector<int> supplies(first.sink + 1);
-  std::fill_n(supplies.begin(), first.right, 1);
+  for (int left = 0; left < first.right; ++left)
+    ++supplies[lefts.has[left] ? first.left_group + problem.left_groups[left] : left];
   supplies.back() = -first.right;
   cheapest_flow_with_ties(arcs, std::move(supplies));
 
   // The arcs are sorted in the order in which units of flow pass them, so one scan traces every unit. Each
   // group forwards its units first in, first out.
-  std::vector<std::deque<int>> waiting(first.sink - first.left_group);
+  std::vector<std::deque<int>> waiting = std::move(lefts.by_group);
+  waiting.resize(first.sink - first.left_group);
   for (const Arc& arc : arcs) {
     matching.weight -= arc.cost * arc.flow;
-    for (int unit = 0; unit < arc.flow && arc.to != first.sink; ++unit) {
+    if (arc.to == first.sink && arc.from < first.right_group) continue;
+    for (int unit = 0; unit < arc.flow; ++unit) {
       int left = arc.from;
       if (arc.from >= first.left_group) {
         left = waiting[arc.from - first.left_group].front();
         waiting[arc.from - first.left_group].pop_front();
       }
-      if (arc.to >= first.left_group) {
+      if (arc.to == first.sink) {
+        matching.right[left] = rights.by_group[arc.from - first.right_group][unit];
+      } else if (arc.to >= first.left_group) {
         waiting[arc.to - first.left_group].push_back(left);
       } else {
         matching.right[left] = arc.to - first.right;
