@@ -31,7 +31,8 @@ std::optional<Layout> reroute(const Situation& situation) {
 
 const scenario::Registration reroute_response(
     elastic("reroute", 6,
-            "A dead worker's micro-batches go to its dp peers in turn, and `1f1b` becomes `zero-bubble`.",
+            "A dead worker's micro-batches go to its dp peers in turn, nearest first, and `1f1b` becomes "
+            "`zero-bubble`.",
             {.when_short = reroute, .needs_peers = true}));
 
 }  // namespace
