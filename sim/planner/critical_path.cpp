@@ -128,17 +128,22 @@ void CriticalPath::walk(const PipelineTimes& times, int microbatches, std::vecto
 
 const std::vector<Seconds>& CriticalPath::ends(const PipelineTimes& times) {
   const int stages = times.stages;
-  int round = 2 * stages;
+  // The schedule repeats after `period` micro-batches. If the sends make that very long, they are left out of
+  // it.
+  constexpr int longest_period = 1024;
+  int period = stages;
   for (const StageSends& sends : times.sends) {
-    if (round < times.microbatches) round = std::lcm(round, std::max(sends.every, 1));
+    const std::int64_t common = std::lcm<std::int64_t, std::int64_t>(period, std::max(sends.every, 1));
+    if (common <= longest_period) period = static_cast<int>(common);
   }
+  const int round = std::max(period, 2 * stages);
   if (times.microbatches <= 3 * round) {
     walk(times, times.microbatches, ends_);
     return ends_;
   }
   // Once the pipeline is full, each further round of micro-batches adds the same time, so a long schedule is
   // extrapolated from two short ones.
-  const int few = round + times.microbatches % (round == 2 * stages ? stages : round);
+  const int few = round + times.microbatches % period;
   const int more = few + round;
   walk(times, few, earlier_);
   walk(times, more, ends_);

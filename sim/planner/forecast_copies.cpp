@@ -101,7 +101,7 @@ Seconds Forecaster::with_snapshots(const LayoutCandidate& candidate, Seconds ste
   const bool whole = overhead.payload == Payload::state;
   Bytes snapshot;
   Seconds busiest = step;  // The longest of the step, and the time in it that any node's NICs are busy.
-  Seconds on_node;         // The time that the GPUs so far on the present node add to its sending.
+  Seconds on_node;         // The time that the earlier stages on the same node need to send their copies.
   for (int stage = 0, gpus = 0; stage < degrees_.pp; ++stage) {
     const Shares own = stages_[stage].model.shares(stages_[stage].load.params);
     snapshot =
@@ -116,7 +116,7 @@ Seconds Forecaster::with_snapshots(const LayoutCandidate& candidate, Seconds ste
     on_node += each * std::min(width, free);
     const Seconds sending =
         std::max(on_node, each * std::min(width - free, cluster.gpus_per_node)) * overhead.snapshots_per_step;
-    // The step's own traffic fits beside the copies if the software leaves it enough of the NICs.
+    // Copies that the software holds back use only a share of the NICs, and leave the rest to the step.
     busiest = std::max(
         {busiest, sending, sending * (rate / copy_rate(candidate, stage)) + own_traffic(candidate, stage)});
     gpus += width;

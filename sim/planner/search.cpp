@@ -25,7 +25,8 @@ struct Effort {
   /// Polishing is a local search that moves single layers between stages. To order its queue, the search
   /// assumes that polishing gains at most this fraction of the step time.
   double polish_gain = 0;
-  /// A forecast may be too slow by this fraction more than any that was simulated.
+  /// If set, the search allows for a layout that beats its forecast by this fraction more than any has so
+  /// far.
   std::optional<double> pessimism;
   int trials = 0;  // The fewest simulations that the search is allowed.
 };

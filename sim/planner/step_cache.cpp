@@ -42,12 +42,9 @@ std::shared_ptr<StepSimulator> StepCache::shared_simulator(const Placement& plac
 }
 
 const SendCycle& StepCache::send_cycle(StepSimulator& simulator) {
-  const auto [entry, added] = cycles_.try_emplace(&simulator);
-  if (added) {
-    note_use(simulator);
-    entry->second = elsim::send_cycle(simulator);
-  }
-  return entry->second;
+  if (const auto known = cycles_.find(&simulator); known != cycles_.end()) return known->second;
+  note_use(simulator);
+  return cycles_.emplace(&simulator, elsim::send_cycle(simulator)).first->second;
 }
 
 void StepCache::note_use(StepSimulator& simulator) {

@@ -23,9 +23,11 @@ bool is_regular(const Layout& layout) {
 
 int shards_in(const Layout& layout) { return sharding_of(layout, 0, Part::dense).moments; }
 
-/// Returns the bits with which an exchange in `from` leaves the shards of `to` whole.
+/// Returns the mask of the bits whose exchange in `from` turns each ZeRO shard of `to` into another. That is
+/// so if each shard of `to` lies within one of `from`, and for bits that exchange only replicas with the same
+/// shard.
 int bits_towards(const Layout& from, const Layout& to) {
-  if (!to.vacant.empty()) return to.pipelines == from.pipelines && shards_in(to) == shards_in(from) ? -1 : 0;
+  if (!to.vacant.empty()) return to.pipelines == from.pipelines && shards_in(to) == shards_in(from) ? ~0 : 0;
   const bool nests =
       is_regular(to) && to.stage(0).tp == from.stage(0).tp && shards_in(to) % shards_in(from) == 0;
   int bits = 0;
@@ -74,7 +76,8 @@ int Exchange::bits_of(const Configuration& configuration) {
   const Placement& placement = configuration.placement();
   const Layout& layout = placement.layout();
   const int replicas = placement.pipelines();
-  if (configuration.nodes() < fewest_nodes || placement.workload().cluster.racks.placement_matters() ||
+  const Racks& racks = placement.workload().cluster.racks;
+  if (configuration.nodes() < fewest_nodes || racks.nvlink || racks.oversubscription > 1 ||
       !is_regular(layout) || !layout.vacant.empty() || layout.batch() % replicas != 0)
     return 0;
   int bits = 0;
@@ -114,7 +117,8 @@ RecoveryRequest Exchange::applied_to(RecoveryRequest request) const {
   Layout& to = request.to;
   if (to.vacant.empty()) return request;
 
-  // The nodes that stay keep their places, so the layout is renumbered with them.
+  // The nodes that stay keep their places, so the layout is renumbered with them. The job then goes on in the
+  // renumbered layout, which is as fast as the one that the policy asked for.
   std::vector<int>& places = request.offer.places;
   for (const int vacant : to.vacant) places.insert(places.begin() + vacant, -1);
   std::vector<int> renumbered;

@@ -7,15 +7,16 @@
 
 namespace elsim::recovery {
 
-/// A renumbering that exchanges each replica r with replica r XOR m, and under which the job looks the same.
-/// Where the replicas hold different ZeRO shards, it exchanges the names of those shards too. The loss of a
-/// node is then the loss of another node, so one plan serves both. The renumbering is its own inverse.
+/// A renumbering that exchanges each replica r with replica r XOR m, for a bit mask m, and under which the
+/// job looks the same. The mask 2, for example, exchanges replicas 0 and 2, and 1 and 3. Where the replicas
+/// hold different ZeRO shards, it exchanges the names of those shards too. The loss of a node is then the
+/// loss of another node, so one plan serves both. The renumbering is its own inverse.
 class Exchange {
  public:
   /// Returns the exchange that takes the request's one damaged node to the lowest replica that it can, if the
   /// request moves a large job to a layout that looks the same under that exchange too.
   static std::optional<Exchange> of(const RecoveryRequest& request);
-  /// Returns the bits that m may have, as far as the configuration alone decides.
+  /// Returns the mask of all bits whose exchange leaves the configuration looking the same.
   static int bits_of(const Configuration& configuration);
 
   RecoveryRequest applied_to(RecoveryRequest request) const;

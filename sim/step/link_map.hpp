@@ -27,7 +27,7 @@ class LinkMap {
   /// Routes from outside the graph, and changed bandwidths, in terms of the map's groups. A checkpoint
   /// crosses every node, so its overlay is worked out once, and serves as the base of others.
   struct Overlay {
-    std::vector<Route> routes;  // They have no links here.
+    std::vector<Route> routes;  // Their links are left empty, since `specials` lists who uses each.
     std::vector<Special> specials;
     LinkNumbers numbers;               // It numbers the links that the overlay has added to its base.
     std::vector<int> special_of_link;  // The index in `specials` for each of those numbers.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "sim/base/lists.hpp"
 #include "sim/layout/shares.hpp"
 
 namespace elsim::inline step {
@@ -42,6 +43,26 @@ int zero_of(const Placement& placement, int stage) {
   return keeps_stage_whole(*placement.workload().model, layout, stage) ? 1 : layout.options.zero;
 }
 
+/// Returns the stage's replicas in the order in which their tasks are added, which breaks ties on a shared
+/// GPU. Pipelines with an absent worker come first, and then those of its runners, so that a step takes the
+/// same time whichever replica has lost a node.
+std::vector<int> replicas_in_order(const Placement& placement, int stage) {
+  std::vector<int> replicas = numbers_below(placement.replicas(stage));
+  const Layout& layout = placement.layout();
+  if (layout.stand_ins.empty()) return replicas;
+  std::vector<int> ranks(placement.pipelines(), placement.pipelines());
+  int next = 0;
+  const auto rank = [&](int worker) {
+    if (int& own = ranks[placement.workers()[worker].pipeline]; own == placement.pipelines()) own = next++;
+  };
+  for (const StandIn& stand_in : layout.stand_ins) rank(stand_in.worker);
+  for (const StandIn& stand_in : layout.stand_ins)
+    std::ranges::for_each(stand_in.runners | std::views::take(layout.microbatches()), rank);
+  std::ranges::stable_sort(replicas, {},
+                           [&](int replica) { return ranks[placement.worker(replica, stage).pipeline]; });
+  return replicas;
+}
+
 }  // namespace
 
 StageTasks::StageTasks(StepGraph& step, const StepSpec& spec, PassTimer& timer, int stage)
@@ -74,14 +95,15 @@ void StageTasks::form_worker_classes(const StepSpec& spec) {
   const Placement& placement = spec.placement;
   const bool shares_gpus = spec.replication.runs_forward || !placement.layout().stand_ins.empty();
   const int per_pipeline = placement.layout().stage(stage_).dp;
-  for (int replica = 0; replica < placement.replicas(stage_); ++replica) {
+  first_class_.resize(placement.replicas(stage_));
+  for (const int replica : replicas_in_order(placement, stage_)) {
     const Worker& worker = placement.worker(replica, stage_);
     if (const int behind = worker.pipeline - spec.folding[worker.pipeline]; behind > 0) {
-      first_class_.push_back(first_class_[replica - behind * per_pipeline]);
-      worker_classes_[first_class_.back()].workers.push_back(&worker);
+      first_class_[replica] = first_class_[replica - behind * per_pipeline];
+      worker_classes_[first_class_[replica]].workers.push_back(&worker);
       continue;
     }
-    first_class_.push_back(static_cast<int>(worker_classes_.size()));
+    first_class_[replica] = static_cast<int>(worker_classes_.size());
     const int turns =
         std::clamp(static_cast<int>(worker.runners.size()), 1, placement.layout().microbatches());
     for (int turn = 0; turn < turns; ++turn) {

@@ -128,7 +128,8 @@ Colour FlowSet::colour(const std::vector<int>& flows) {
     flow.colour = mix(std::llround(flow.bytes.value), std::bit_cast<Colour>(flow.latency.value));
   }
   std::vector<Colour> colours;
-  // A long ring with one irregular hop would take a round for each of its hops, and gain nothing by it.
+  // In a long ring with one irregular hop, each round of refinement tells only one more flow apart from the
+  // rest, so refinement gives up after this many.
   constexpr int most_rounds = 24;
   for (std::size_t before = 0, round = 0; round < most_rounds; before = colours.size(), ++round) {
     recolour(flows);

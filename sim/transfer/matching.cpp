@@ -77,17 +77,18 @@ struct Vertices {
   int sink;
 };
 
-/// The members of one side that matter only through their group. A large group's flow passes through no
-/// vertex of theirs, which makes the graph independent of the number of replicas.
+/// A crowd is the members of a group that have no individual pairs, if there are many. They are
+/// interchangeable, so they need no vertices of their own, and the graph does not grow with the number of
+/// replicas.
 struct Crowds {
   Crowds(const std::vector<int>& groups, const std::vector<Pairing>& pairs, int Pairing::* side)
-      : by_group(std::ranges::max(groups) + 1), has(groups.size(), true) {
+      : by_group(std::ranges::max(groups) + 1), has(groups.size()) {
     constexpr std::size_t fewest = 16;
-    for (const Pairing& pair : pairs) has[pair.*side] = false;
+    std::vector<bool> is_paired(groups.size());
+    for (const Pairing& pair : pairs) is_paired[pair.*side] = true;
     for (int member = 0; member < std::ssize(groups); ++member) {
-      if (has[member] && groups[member] >= 0) by_group[groups[member]].push_back(member);
+      if (!is_paired[member] && groups[member] >= 0) by_group[groups[member]].push_back(member);
     }
-    has.assign(groups.size(), false);
     for (std::deque<int>& members : by_group) {
       if (members.size() < fewest) members.clear();
       for (const int member : members) has[member] = true;
@@ -95,7 +96,7 @@ struct Crowds {
   }
 
   std::vector<std::deque<int>> by_group;
-  std::vector<bool> has;
+  std::vector<bool> has;  // Whether each member is in a crowd.
 };
 
 /// Builds the flow graph. Each left member sends one unit to the sink, either through a right member or, if

@@ -56,17 +56,18 @@ TEST_CASE("A plan that is shared between replicas moves what each one's own plan
 TEST_CASE("A job with a vacant node trains as fast whichever replica has lost it", "[caches]") {
   const std::string response = GENERATE("reroute", "takeover");
   const auto run_without = [&](int node, const Sets& more) {
-    return run_of(
-        plain(many_replicas + more +
-              Sets{"policies.p.on_failure=" + response, "until={time: 1h}", "cluster.gpu.memory=1PB",
-                   fmt::format("events=[{{at: 10min, fail: [{}], repair: 20min}}]", node)}));
+    return run_of(plain(many_replicas + more +
+                        Sets{"policies.p.on_failure=" + response, "until={time: 1h}",
+                             "cluster.gpu.memory=1PB", "model.per_layer.output=1GB",
+                             fmt::format("events=[{{at: 10min, fail: [{}], repair: 20min}}]", node)}));
   };
   // Plans are not shared where racks are oversubscribed, though a single rack changes no time.
-  const job::Outcome shared = run_without(27, {});
-  const job::Outcome own = run_without(27, {"cluster.racks={nodes: 64, oversubscription: 2, repack: false}"});
+  const int node = GENERATE(1, 27, 62);
+  const job::Outcome shared = run_without(node, {});
+  const job::Outcome own = run_without(node, {"cluster.racks={nodes: 64, oversubscription: 2}"});
   REQUIRE(shared.reconfigurations.size() == 2);
-  CHECK(present(shared.reconfigurations[0].result).to.vacant == std::vector{16});
-  CHECK(present(own.reconfigurations[0].result).to.vacant == std::vector{27});
+  CHECK(present(shared.reconfigurations[0].result).to.vacant == std::vector{node / 16 * 16});
+  CHECK(present(own.reconfigurations[0].result).to.vacant == std::vector{node});
   CHECK(shared.steps == own.steps);
   CHECK(shared.goodput() == Approx(own.goodput()).epsilon(1e-5));
 }
@@ -77,10 +78,11 @@ TEST_CASE("Freeing the layouts that were used longest ago changes no result", "[
   for (int event = 0; event < 45; ++event)
     events.push_back(fmt::format("{{at: {}h, resize: {}}}", event + 1, 15 - event % 15));
   const auto run_on = [&](int nodes) {
-    return run_of(plain({fmt::format("cluster.nodes={}", nodes), "layout={dp: 16}",
-                         "training.global_batch=48", "until={time: 2d}",
-                         "policies.p={name: p, redundancy: vanilla, on_failure: shrink, checkpoint: {every: 20min}}",
-                         fmt::format("events=[{}]", fmt::join(events, ", "))}));
+    return run_of(
+        plain({fmt::format("cluster.nodes={}", nodes), "layout={dp: 16}", "training.global_batch=48",
+               "until={time: 2d}",
+               "policies.p={name: p, redundancy: vanilla, on_failure: shrink, checkpoint: {every: 20min}}",
+               fmt::format("events=[{}]", fmt::join(events, ", "))}));
   };
   // The caches of a large cluster hold fewer layouts than the job passes through.
   REQUIRE(planner::most_placements(20'000) < 15);
