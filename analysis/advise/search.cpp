@@ -132,6 +132,16 @@ std::vector<Candidate> CandidateSearch::starts(const Candidate& setting) {
   return all;
 }
 
+/// Whether the candidate does much worse over `runs` runs than over its first few, as when one run loses more
+/// nodes than there are spares. The first few runs then cannot judge its challengers.
+bool CandidateSearch::has_rare_losses(const Candidate& setting, int runs) {
+  const std::optional<study::PolicyRuns> all = result(setting, runs);
+  return !all || std::ranges::any_of(std::array{std::max(runs_ / 10, 1), rough_runs()}, [&](int few) {
+    return present(result(setting, few)).mean(advice_score).value >
+           all->mean(advice_score).value + hopeless_gap / 2;
+  });
+}
+
 /// Keeps the `most` best challengers after `runs` runs, if they lead the incumbent by more than `least_lead`.
 void CandidateSearch::keep_best(Contest& contest, int runs, std::size_t most, double least_lead) {
   const std::optional<study::PolicyRuns> incumbent = result(contest.front(), runs);
@@ -142,9 +152,9 @@ void CandidateSearch::keep_best(Contest& contest, int runs, std::size_t most, do
       by_score.emplace(std::round(series->mean(advice_score).value / worthwhile_gain), setting);
   }
   contest.resize(1);
-  // If the incumbent stalls, its challengers may stall too in a later run, so all of them are kept.
+
   for (const auto& [_, setting] : by_score) {
-    if (contest.size() <= most || !incumbent) contest.push_back(setting);
+    if (contest.size() <= most) contest.push_back(setting);
   }
 }
 
@@ -175,8 +185,9 @@ CandidateSearch::Contest CandidateSearch::contest_for(const Candidate& setting,
     const std::vector<std::string> values = values_for(setting, parameter);
     const auto at = std::ranges::find(values, setting[parameter]) - values.begin();
     const auto is_tried = [&](std::ptrdiff_t i) {
-      if (reach == Reach::coarse) return (std::ssize(values) - i) % 2 == 1;
-      return reach == Reach::all || parameter != Parameter::spares || std::abs(i - at) <= 2;
+      if (reach == Reach::coarse && parameter <= Parameter::checkpoint_every)
+        return (std::ssize(values) - i) % 2 == 1;
+      return reach != Reach::near || parameter != Parameter::spares || std::abs(i - at) <= 2;
     };
     Contest wider;
     for (const Candidate& each : contest) {
@@ -194,7 +205,8 @@ CandidateSearch::Contest CandidateSearch::contest_for(const Candidate& setting,
 /// candidate changed. The challengers race in rounds: only the best of each round get more runs.
 bool CandidateSearch::improve(std::vector<Candidate>& settings, const std::vector<Parameter>& parameters,
                               Reach reach) {
-  evaluate(settings, 1);
+  const int last = reach == Reach::coarse ? rough_runs() : runs_;
+  evaluate(settings, last);
   std::vector contests = study::collect(
       settings, [&](const Candidate& setting) { return contest_for(setting, parameters, reach); });
   const auto play = [&](int runs) {
@@ -204,12 +216,12 @@ bool CandidateSearch::improve(std::vector<Candidate>& settings, const std::vecto
     }
     evaluate(all, runs);
   };
-  const int last = reach == Reach::coarse ? rough_runs() : runs_;
   for (const auto& [runs, most, least_lead] :
        {std::tuple(std::max(runs_ / 10, 1), 3U, -hopeless_gap), std::tuple(rough_runs(), 2U, 0.0)}) {
     play(runs);
     for (Contest& contest : contests) {
-      if (contest.size() > 1) keep_best(contest, runs, most, least_lead);
+      if (contest.size() > 1 && !has_rare_losses(contest.front(), last))
+        keep_best(contest, runs, most, least_lead);
     }
   }
   play(last);
@@ -238,6 +250,7 @@ void CandidateSearch::rank(std::vector<Candidate>& settings) {
   };
   evaluate(settings, rough_runs());
   sort_by(on(rough_runs()));
+  // A contender may stall in a later run, and then others become contenders.
   for (std::size_t before = 0; before != settings.size();) {
     before = settings.size();
     evaluate({settings.begin(), settings.begin() + static_cast<std::ptrdiff_t>(contenders(settings))}, runs_);
@@ -318,11 +331,11 @@ std::vector<Candidate> CandidateSearch::finalists() {
   improve(settings, {Parameter::send_every}, Reach::coarse);
   const std::vector<Candidate> too_costly = take_too_costly(settings);
   improve(settings, {Parameter::checkpoint_every}, Reach::coarse);
-  improve(settings, {Parameter::on_failure}, Reach::all);
+  improve(settings, {Parameter::on_failure}, Reach::coarse);
   // Tiers stand in for redundant copies, so the settings without copies get them before they are ranked.
   for (Candidate& setting : settings) {
     std::vector one{setting};
-    if (setting[Parameter::payload].empty()) improve(one, {Parameter::tiers}, Reach::all);
+    if (setting[Parameter::payload].empty()) improve(one, {Parameter::tiers}, Reach::coarse);
     setting = one.front();
   }
   settings.insert(settings.end(), too_costly.begin(), too_costly.end());

@@ -58,7 +58,8 @@ class CandidateSearch {
   };
   /// Candidates that compete with each other. The first is the incumbent.
   using Contest = std::vector<Candidate>;
-  /// Which values are tried: all, every other one on fewer runs, or all but the distant numbers of spares.
+  /// Which values are tried: all, every other interval on fewer runs, or all but the distant numbers of
+  /// spares.
   enum class Reach : std::uint8_t { all, coarse, near };
 
   Entry& entry(const Candidate& setting);
@@ -66,6 +67,7 @@ class CandidateSearch {
   std::vector<Candidate> starts(const Candidate& setting);
   Contest contest_for(const Candidate& setting, const std::vector<Parameter>& parameters, Reach reach);
   bool improve(std::vector<Candidate>& settings, const std::vector<Parameter>& parameters, Reach reach);
+  bool has_rare_losses(const Candidate& setting, int runs);
   void keep_best(Contest& contest, int runs, std::size_t most, double least_lead);
   Candidate winner(const Contest& contest, int runs);
   Candidate with_safe_interval(const Candidate& setting);

@@ -51,6 +51,15 @@ TEST_CASE("The advice can be pasted into a scenario, and gives the stated gain o
   CHECK(searched["policies"][0]["failures"] != advice["policies"][0]["failures"]);
 }
 
+TEST_CASE("A spare is advised against a ruinous failure that the first runs may not meet", "[advise]") {
+  // One run in ten loses a node, and then waits for years unless it has a spare.
+  const StudyFolder folder("failures: {node_mtbf: 40h, repair: 3653d}\n");
+  const std::string seed = GENERATE("1", "2", "3", "4");
+  const Json advice = folder.json("advise", tight_memory + Sets{"--set", "until={steps: 240}", "--runs", "30",
+                                                                "--spares", "0,1,2,3", "--seed", seed});
+  CHECK(advice["setting"]["cluster.spares"] >= 1);
+}
+
 TEST_CASE("A spare is advised when it earns its price, and lossy settings only on request", "[advise]") {
   // Without a spare, the job waits for the whole repair.
   const StudyFolder folder("");
