@@ -7,6 +7,7 @@
 #include <fmt/ranges.h>
 
 #include "analysis/output/words.hpp"
+#include "analysis/study/point.hpp"
 
 namespace elsim::backtest {
 namespace {
@@ -20,6 +21,18 @@ std::string seconds_yaml(Time time) {
 }
 
 Seconds mean_stop(const Cause& cause) { return (cause.queued + cause.idle) / std::max(cause.count, 1); }
+
+/// Returns the median stop after a failure, or the shorter of the two middle ones. Unlike the mean, it is not
+/// set by one night in which nobody submitted the job again.
+Seconds median_stop(const std::vector<scenario::Attempt>& attempts) {
+  std::vector<Time> stops;
+  for (auto ended = attempts.begin(), next = ended + 1; next != attempts.end(); ended = next++) {
+    const Ending ending = ending_of(ended->state);
+    if (ending == Ending::node_failure || ending == Ending::crash) stops.push_back(next->start - ended->end);
+  }
+  std::ranges::sort(stops);
+  return stops.empty() ? Seconds{} : to_seconds(stops[(stops.size() - 1) / 2]);
+}
 
 }  // namespace
 
@@ -93,14 +106,14 @@ std::vector<scenario::Override> replay_of(const Account& account, const scenario
           {fmt::format("events=[{}]", fmt::join(events, ", ")), origin}};
 }
 
-output::Json fitted_sections(const Account& account, int nodes) {
+output::Json fitted_sections(const Account& account, int nodes, const scenario::Scenario& scenario) {
   using output::time_yaml;
   const Cause lost = account.total({Ending::node_failure});
   const Cause crashed = account.total({Ending::crash});
   const Cause evicted = account.total({Ending::eviction});
   const Cause planned = account.total({Ending::planned});
   const Cause failed = account.total({Ending::node_failure, Ending::crash});
-  const Seconds restart = mean_stop(failed);
+  const Seconds restart = median_stop(account.history.attempts);
   const auto away = [&](const Cause& cause) { return std::max(mean_stop(cause) - restart, Seconds{}); };
   output::Json fit = output::Json::object();
   if (lost.count > 0) {
@@ -118,7 +131,10 @@ output::Json fitted_sections(const Account& account, int nodes) {
   if (planned.count > 0)
     fit["failures"]["maintenance"] = {{"every", time_yaml(account.replayed() / planned.count)},
                                       {"for", time_yaml(away(planned))}};
-  if (failed.count > 0) fit["recovery"]["restart"] = time_yaml(restart);
+  if (failed.count == 0) return fit;
+  fit["recovery"]["restart"] = time_yaml(restart);
+  const output::Json stack = output::Json::parse(study::about(scenario).resolved)["recovery"]["stack"];
+  if (stack != "none") fit["recovery"]["stack"] = stack;
   return fit;
 }
 

@@ -52,7 +52,8 @@ Account account_of(scenario::JobHistory history);
 std::vector<scenario::Override> replay_of(const Account& account, const scenario::Scenario& scenario);
 
 /// Returns `failures` and `recovery` sections that reproduce the job's rates and stops, for that many nodes.
-output::Json fitted_sections(const Account& account, int nodes);
+/// They can replace the scenario's, since they keep its software stack.
+output::Json fitted_sections(const Account& account, int nodes, const scenario::Scenario& scenario);
 
 struct Backtest {
   Account account;

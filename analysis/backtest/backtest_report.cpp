@@ -131,10 +131,10 @@ std::string backtest_tables(const Backtest& backtest) {
   std::string text = history_table(backtest) + replay_text(backtest) + savings_table(backtest);
   for (const std::string& note : run::policy_notes(*backtest.comparison)) text += note + '\n';
   text += fmt::format("Verdict: {}.\n", study::verdict_of(*backtest.comparison).text);
-  const output::Json fit = fitted_sections(backtest.account, real_nodes(backtest));
+  const output::Json fit = fitted_sections(backtest.account, real_nodes(backtest), *backtest.scenario);
   if (fit.empty()) return text;
   return text +
-         fmt::format("\n# Fitted to {}. The restart is the mean stop after a failure.\n",
+         fmt::format("\n# Fitted to {}. The restart is the median stop after a failure.\n",
                      output::counted(static_cast<double>(backtest.account.history.attempts.size() - 1),
                                      "interruption")) +
          scenario::yaml_text(scenario::parse_yaml(fit.dump(), "the fit"));
@@ -149,7 +149,7 @@ std::string backtest_json(const Backtest& backtest, const study::ScenarioInfo& a
                       {"real_steps", output::or_null(backtest.real_steps)},
                       {"steps", replay->steps}};
   }
-  json["fitted"] = fitted_sections(backtest.account, real_nodes(backtest));
+  json["fitted"] = fitted_sections(backtest.account, real_nodes(backtest), *backtest.scenario);
   json.update(run::comparison_json(*backtest.comparison));
   for (std::size_t index = 0; const study::PolicyRuns& policy : backtest.comparison->policies) {
     const std::optional<Seconds> saved = saved_by(backtest, policy);

@@ -121,7 +121,9 @@ Draft draft_scenario(const Request& request) {
   const scenario::Translation options =
       translate(launch, static_cast<int>(std::min<std::int64_t>(gpus, scenario::most_gpus)));
   std::ranges::copy(options.notes(), std::back_inserter(draft.notes));
-  if (!request.gpu) draft.notes.emplace_back("the GPU is assumed to be an h100-80gb; --gpu changes that");
+  if (!request.gpu)
+    draft.notes.emplace_back(
+        "the GPU is assumed to be an h100-80gb, whatever the file asks of Slurm; --gpu changes that");
 
   scenario::Fragment outline(request.file);
   outline.set("version", scenario::format_version);

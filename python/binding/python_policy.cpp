@@ -41,7 +41,7 @@ class PythonPolicy final : public policy::Policy {
  private:
   static policy::Actions to_actions(const py::object& answer, const JobHandle& handle) {
     policy::Actions actions;
-    if (answer.is_none()) return actions;
+
     if (!py::isinstance<py::iterable>(answer))
       throw std::invalid_argument("react must return a list of actions");
     for (const py::handle action : answer) actions.push_back(to_action(action, handle));

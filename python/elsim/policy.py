@@ -199,7 +199,7 @@ class Policy:
     options: Mapping[str, Any] = MappingProxyType({})
     """Keys of a policy in a scenario, such as `checkpoint`, `redundancy` and `on_failure`."""
 
-    def react(self, events: Sequence[Event], job: Job) -> Iterable[Action] | None:
+    def react(self, events: Sequence[Event], job: Job) -> Iterable[Action]:
         """Answers all events since the last call. A stopped job waits until it gets a Recover."""
         return job.usual()
 

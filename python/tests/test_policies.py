@@ -97,6 +97,7 @@ class Scripted(elsim.Policy):
         (lambda job: [elsim.Prepare([99])], "numbered from 0 to 3"),
         (lambda job: ["wait"], "'wait' is no action"),
         (lambda job: elsim.Suspend(), "list of actions"),
+        (lambda job: None, "list of actions"),
     ],
 )
 def test_a_policys_mistake_names_the_event(plain, answer, words):
@@ -125,6 +126,7 @@ def test_what_a_policy_prints_reaches_the_caller(plain, capsys):
     class Talkative(elsim.Policy):
         def react(self, events, job):
             print(events, job.layout.pp)
+            return []
 
     elsim.run(plain, policies=[Talkative])
     assert capsys.readouterr().out == "[Started()] 4\n"

@@ -32,7 +32,7 @@ Format keys_of_parts(Key chooser) {
 
 /// Returns the part that `chooser` names, and refuses the options that only other parts take.
 template <class Kind>
-const Kind& choose_part(const Value& section, const std::string& chooser) {
+const Kind& choose_part(const Value& section, const char* chooser) {
   const std::vector<Kind>& parts = Registration<Kind>::all();
   Keys names(parts.size());
   std::ranges::transform(parts, names.begin(), &Kind::word);
@@ -43,8 +43,8 @@ const Kind& choose_part(const Value& section, const std::string& chooser) {
       if (std::ranges::count(part.options, entry.key, &Key::name) > 0) takers.push_back(part.word);
     }
     if (!takers.empty() && std::ranges::count(takers, chosen.word) == 0)
-      section[entry.key].fail(chooser + " " + chosen.word + " has no such option; it goes with " +
-                              list_of(takers));
+      section[entry.key].fail(std::string(chooser) + " " + chosen.word +
+                              " has no such option; it goes with " + list_of(takers));
   }
   return chosen;
 }

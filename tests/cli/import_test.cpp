@@ -93,6 +93,11 @@ TEST_CASE("Where a script cannot be followed, the error names the line and asks 
   CHECK_THAT(reply.err, ContainsSubstring("job.sh:2") && ContainsSubstring("import the job's log"));
 }
 
+TEST_CASE("A list of data files may come from a command, but further options may not", "[import]") {
+  CHECK(import_script("MORE=\"--num-layers 2 --data-path $(cat blend.txt)\"").status == 0);
+  CHECK(import_script("MORE=\"--num-layers 2 --swiglu $(cat more.txt)\"").status == 2);
+}
+
 TEST_CASE("A script is never run", "[import]") {
   const Scratch scratch;
   const std::string touch = "touch " + scratch / "ran";

@@ -65,6 +65,16 @@ TEST_CASE("A backtest's savings are the hours of work that a policy keeps, at th
   CHECK(fitted.job.faults.at(0).node_mtbf.value == Approx(16 * 3600).epsilon(0.01));
 }
 
+TEST_CASE("The fitted restart ignores one long wait for a person, and keeps the stack", "[backtest]") {
+  const Reply reply = backtest_of(
+      "1|FAILED|2026-01-01T00:00:00|2026-01-01T00:00:00|2026-01-01T01:00:00|4\n"
+      "2|FAILED|2026-01-01T09:00:00|2026-01-01T09:00:00|2026-01-01T10:00:00|4\n"
+      "3|FAILED|2026-01-01T10:10:00|2026-01-01T10:10:00|2026-01-01T11:00:00|4\n"
+      "4|COMPLETED|2026-01-01T11:20:00|2026-01-01T11:20:00|2026-01-01T12:00:00|4\n",
+      {"--set", "recovery.stack=tuned"});
+  CHECK(Json::parse(reply.out)["fitted"]["recovery"] == Json{{"restart", "20min"}, {"stack", "tuned"}});
+}
+
 TEST_CASE("A history of jobs that run at once is refused", "[backtest]") {
   CHECK_THAT(backtest_of("1|FAILED|None|2026-01-01T00:00:00|2026-01-01T02:00:00|4\n"
                          "2|FAILED|None|2026-01-01T01:00:00|2026-01-01T03:00:00|4\n")

@@ -77,7 +77,8 @@ class OptionReader {
   void add_value(const std::string& marked) {
     const std::string text = shell::Words::unmarked(marked);
     std::optional<Doubt> doubt = words_.doubt_about(marked);
-    if (doubt && text.empty() && names_options(*doubt)) {
+    const bool is_path = values_ == 0 && name_.ends_with("_path");  // as in `--data-path $(cat blend.txt)`
+    if (doubt && text.empty() && !is_path && names_options(*doubt)) {
       if (!doubt->is_empty)
         throw InputError("{}, and it may hold further options.\nWrite them out{}", doubt->reason,
                          ask_for_log);
