@@ -178,6 +178,26 @@ Candidate CandidateSearch::winner(const Contest& contest, int runs) {
   return best;
 }
 
+/// Whether the challenger's response and spares have, with some other redundancy, left the job short of nodes
+/// for longer than the incumbent loses in all. That time hardly depends on the redundancy, so the challenger
+/// need not be simulated.
+bool CandidateSearch::is_known_to_lose(const Candidate& challenger, const Candidate& incumbent) {
+  const auto answer = [](const Candidate& setting) {
+    return std::tie(setting[Parameter::on_failure], setting[Parameter::spares]);
+  };
+  if (answer(challenger) == answer(incumbent) || has_rare_losses(incumbent, entry(incumbent).runs))
+    return false;
+  return std::ranges::any_of(entries_, [&](const auto& known) {
+    const int runs = std::min(known.second.runs, entry(incumbent).runs);
+    if (runs == 0 || answer(known.first) != answer(challenger)) return false;
+    const std::optional<study::PolicyRuns> other = result(known.first, runs);
+    const std::optional<study::PolicyRuns> own = result(incumbent, runs);
+    if (!other || !own) return false;
+    const double short_of_nodes = other->mean(Phase::degraded).value + other->mean(Phase::waiting).value;
+    return short_of_nodes / other->mean("elapsed_s").value > 1 - own->mean(advice_score).value + hopeless_gap;
+  });
+}
+
 CandidateSearch::Contest CandidateSearch::contest_for(const Candidate& setting,
                                                       const std::vector<Parameter>& parameters, Reach reach) {
   Contest contest{setting};
@@ -198,6 +218,7 @@ CandidateSearch::Contest CandidateSearch::contest_for(const Candidate& setting,
     }
     contest = std::move(wider);
   }
+  std::erase_if(contest, [&](const Candidate& each) { return is_known_to_lose(each, setting); });
   return contest;
 }
 

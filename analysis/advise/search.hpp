@@ -65,6 +65,7 @@ class CandidateSearch {
   Entry& entry(const Candidate& setting);
   std::vector<std::string> values_for(const Candidate& setting, Parameter parameter);
   std::vector<Candidate> starts(const Candidate& setting);
+  bool is_known_to_lose(const Candidate& challenger, const Candidate& incumbent);
   Contest contest_for(const Candidate& setting, const std::vector<Parameter>& parameters, Reach reach);
   bool improve(std::vector<Candidate>& settings, const std::vector<Parameter>& parameters, Reach reach);
   bool has_rare_losses(const Candidate& setting, int runs);
