@@ -67,7 +67,7 @@ void complete(ReplicationPlan& plan, const Placement& placement) {
       throw std::invalid_argument(
           fmt::format("worker {} has more than two copies of its gradients", copy.worker));
     } else if (!plan.send_every.empty()) {
-      SendEvery& stage = plan.send_every[placement.workers()[copy.worker].stage];
+      const SendEvery& stage = plan.send_every[placement.workers()[copy.worker].stage];
       if (copy.every == 0) copy.every = copy.buffer == 0 ? stage.previous : stage.next;
     }
     copy.every = std::max(copy.every, 1);
