@@ -136,7 +136,7 @@ std::vector<Candidate> CandidateSearch::starts(const Candidate& setting) {
 /// nodes than there are spares. The first few runs then cannot judge its challengers.
 bool CandidateSearch::has_rare_losses(const Candidate& setting, int runs) {
   const std::optional<study::PolicyRuns> all = result(setting, runs);
-  return !all || std::ranges::any_of(std::array{std::max(runs_ / 10, 1), rough_runs()}, [&](int few) {
+  return !all || std::ranges::any_of(std::array{first_runs(), rough_runs()}, [&](int few) {
     return present(result(setting, few)).mean(advice_score).value >
            all->mean(advice_score).value + hopeless_gap / 2;
   });
@@ -152,7 +152,6 @@ void CandidateSearch::keep_best(Contest& contest, int runs, std::size_t most, do
       by_score.emplace(std::round(series->mean(advice_score).value / worthwhile_gain), setting);
   }
   contest.resize(1);
-
   for (const auto& [_, setting] : by_score) {
     if (contest.size() <= most) contest.push_back(setting);
   }
@@ -238,7 +237,7 @@ bool CandidateSearch::improve(std::vector<Candidate>& settings, const std::vecto
     evaluate(all, runs);
   };
   for (const auto& [runs, most, least_lead] :
-       {std::tuple(std::max(runs_ / 10, 1), 3U, -hopeless_gap), std::tuple(rough_runs(), 2U, 0.0)}) {
+       {std::tuple(first_runs(), 3U, -hopeless_gap), std::tuple(rough_runs(), 2U, 0.0)}) {
     play(runs);
     for (Contest& contest : contests) {
       if (contest.size() > 1 && !has_rare_losses(contest.front(), last))
@@ -263,14 +262,11 @@ void CandidateSearch::rank(std::vector<Candidate>& settings) {
     std::ranges::stable_sort(settings, std::greater{},
                              [&](const Candidate& setting) { return scores[setting]; });
   };
-  const auto on = [&](int runs) {
-    return [this, runs](const Candidate& setting) {
-      const std::optional<study::PolicyRuns> series = result(setting, runs);
-      return series ? std::optional(series->mean(advice_score)) : std::nullopt;
-    };
-  };
   evaluate(settings, rough_runs());
-  sort_by(on(rough_runs()));
+  sort_by([&](const Candidate& setting) {
+    const std::optional<study::PolicyRuns> series = result(setting, rough_runs());
+    return series ? std::optional(series->mean(advice_score)) : std::nullopt;
+  });
   // A contender may stall in a later run, and then others become contenders.
   for (std::size_t before = 0; before != settings.size();) {
     before = settings.size();

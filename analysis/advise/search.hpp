@@ -62,6 +62,8 @@ class CandidateSearch {
   /// spares.
   enum class Reach : std::uint8_t { all, coarse, near };
 
+  /// Returns the runs of a race's first round.
+  int first_runs() const { return std::max(runs_ / 10, 1); }
   Entry& entry(const Candidate& setting);
   std::vector<std::string> values_for(const Candidate& setting, Parameter parameter);
   std::vector<Candidate> starts(const Candidate& setting);

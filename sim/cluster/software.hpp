@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+
 #include "sim/base/units.hpp"
 
 namespace elsim::inline cluster {
@@ -11,6 +13,11 @@ struct SoftwareCost {
 
   friend auto operator<=>(const SoftwareCost&, const SoftwareCost&) = default;
 };
+
+/// Returns the lower of a link's rate and the software's limit, which is 0 if there is none.
+inline Bandwidth limited(Bandwidth rate, Bandwidth limit) {
+  return limit > Bandwidth{} ? std::min(rate, limit) : rate;
+}
 
 /// The costs of the software that handles a job's training state. The default has none.
 struct Software {

@@ -36,7 +36,7 @@ Footprint peak_activations(const Model& model, const Layout& layout, int stage, 
   Bytes held;
   for (const Pass& pass : passes_of(layout, stage, 0, microbatches)) {
     if (pass.kind == Pass::Kind::forward) held += by_chunk[pass.chunk];
-    if (pass.kind == closing_pass(layout)) held = held - by_chunk[pass.chunk];
+    if (pass.kind == closing_pass(layout.options.schedule)) held = held - by_chunk[pass.chunk];
     peak.kept = std::max(peak.kept, held);
   }
   return peak;

@@ -22,8 +22,8 @@ struct Pass {
 };
 
 /// Returns the kind of pass after which a micro-batch has added to the gradient and freed its activations.
-inline Pass::Kind closing_pass(const Layout& layout) {
-  return splits_backward(layout.options.schedule) ? Pass::Kind::weights : Pass::Kind::backward;
+inline Pass::Kind closing_pass(Schedule schedule) {
+  return splits_backward(schedule) ? Pass::Kind::weights : Pass::Kind::backward;
 }
 
 /// Returns a micro-batch's first backward pass on a stage. Under DualPipe, the even micro-batches run down

@@ -60,11 +60,9 @@ Seconds CriticalPath::run(const PipelineTimes& times, const Step& step, bool las
   if (clock.beside > Seconds{})
     start += std::min(std::exchange(clock.beside, {}), alone / chunk.segments) * times.interference;
   if (!last && pass.microbatch > 0 && zero < 2) return start + alone;
-  const bool split = splits_backward(times.options.schedule);
   const bool gathers =
       zero == 3 ? pass.kind != Pass::Kind::weights : pass.microbatch == 0 && pass.kind == Pass::Kind::forward;
-  const bool reduces =
-      (last || zero >= 2) && pass.kind == (split ? Pass::Kind::weights : Pass::Kind::backward);
+  const bool reduces = (last || zero >= 2) && pass.kind == closing_pass(times.options.schedule);
   if (!gathers && !reduces) return start + alone;
 
   const StageSends& sends = times.sends[step.stage];
@@ -99,8 +97,6 @@ void CriticalPath::walk(const PipelineTimes& times, int microbatches, std::vecto
   work_ += static_cast<double>(steps.size());
   arrivals_.resize(steps.size() + 1);
   clocks_.assign(times.stages, {});
-  const Pass::Kind final_kind =
-      splits_backward(times.options.schedule) ? Pass::Kind::weights : Pass::Kind::backward;
   for (std::size_t i = 0; i < steps.size(); ++i) {
     const Step& step = steps[i];
     Clocks& clock = clocks_[step.stage];
@@ -110,8 +106,8 @@ void CriticalPath::walk(const PipelineTimes& times, int microbatches, std::vecto
     const StageSends& sends = times.sends[step.stage];
     const auto kind = static_cast<std::size_t>(step.pass.kind);
     const Seconds ended = clock.compute;
-    if (sends.every > 0 && step.pass.kind == final_kind && step.pass.chunk == 0 && !last &&
-        (step.pass.microbatch + 1) % sends.every == 0) {
+    if (sends.every > 0 && step.pass.kind == closing_pass(times.options.schedule) && step.pass.chunk == 0 &&
+        !last && (step.pass.microbatch + 1) % sends.every == 0) {
       // There is one send buffer, so the stage waits until the previous sends have left it.
       clock.compute = std::max(ended, clock.copies);
       clock.copies = clock.compute + sends.time;

@@ -6,15 +6,6 @@
 #include "sim/planner/forecast.hpp"
 
 namespace elsim::planner {
-namespace {
-
-/// Returns the lower of a link's rate and the software's limit, which is 0 if there is none.
-Bandwidth limited(Bandwidth rate, Bandwidth limit) {
-  return limit > Bandwidth{} ? std::min(rate, limit) : rate;
-}
-
-}  // namespace
-
 void Forecaster::adopt_sends(const Placement& placement, const ReplicationPlan& replication) {
   for (const Copy& copy : replication.copies) {
     int& every = stages_[placement.workers()[copy.worker].stage].every;

@@ -133,7 +133,7 @@ void StageTasks::form_worker_classes(const StepSpec& spec) {
 
 void StageTasks::add_pass(Pass pass, int first, int end) {
   const bool forward = pass.kind == Pass::Kind::forward;
-  const bool closes = pass.kind == closing_pass(placement_->layout());
+  const bool closes = pass.kind == closing_pass(placement_->layout().options.schedule);
   // Under DualPipe a chunk runs only every second micro-batch.
   const int directions = placement_->layout().is_bidirectional() ? 2 : 1;
   const bool final = pass.microbatch + directions >= end;
@@ -192,7 +192,7 @@ const PassTime& StageTasks::time_of(const Worker& worker, Pass pass, BlockRange 
   if (added) {
     const Layout& layout = placement_->layout();
     entry->second = timer_->time(layout.shape(stage_, sequences), blocks, pass.kind,
-                                 closing_pass(layout) == Pass::Kind::weights);
+                                 closing_pass(layout.options.schedule) == Pass::Kind::weights);
   }
   return entry->second;
 }

@@ -83,9 +83,7 @@ Seconds receiving_time(const Cluster& cluster, const Fabric& fabric, const Trans
         fabric.nvlink_domain(transfer.from.node) != fabric.nvlink_domain(transfer.to.node))
       entering[transfer.to.node] += transfer.bytes;
   }
-  const Bandwidth limit = fabric.software().move.rate;
-  return std::ranges::max(entering) /
-         (limit > Bandwidth{} ? std::min(limit, cluster.inter_node.rate()) : cluster.inter_node.rate());
+  return std::ranges::max(entering) / limited(cluster.inter_node.rate(), fabric.software().move.rate);
 }
 
 }  // namespace
