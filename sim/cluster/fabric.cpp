@@ -75,26 +75,34 @@ Route Fabric::ports_of(Place gpu) const {
 }
 
 /// Adds the links between one end of a route and the network core.
-void Fabric::cross_network(Route& route, Way way, Place end, Place other, int streams) const {
+void Fabric::cross_network(Route& route, Way way, Place end, Place other, int streams, int width) const {
   if (end.is_storage()) {
-    cross(route, Link::storage, way, 0, streams * width_);
+    cross(route, Link::storage, way, 0, streams * width);
     return;
   }
   const std::int64_t first_nic = std::int64_t{end.node} * cluster_.nics;
   if (end.is_gpu()) {
-    const int sharing = width_ == 1 ? 1 : std::clamp(cluster_.gpus_per_node / cluster_.nics, 1, width_);
+    const int sharing = width == 1 ? 1 : std::clamp(cluster_.gpus_per_node / cluster_.nics, 1, width);
     cross(route, Link::nic, way, first_nic + end.gpu * cluster_.nics / cluster_.gpus_per_node,
           streams * sharing);
   } else {
-    for (int nic = 0; nic < cluster_.nics; ++nic) cross(route, Link::nic, way, first_nic + nic, width_);
+    const int twin_nics = twins_ == 1 ? 1 : std::max(twins_ * cluster_.nics / cluster_.gpus_per_node, 1);
+    for (int nic = 0; nic < cluster_.nics; nic += twin_nics)
+      cross(route, Link::nic, way, first_nic + nic, width);
   }
   const bool leaves_rack = other.is_storage() || rack(other.node) != rack(end.node);
   if (leaves_rack && cluster_.racks.oversubscription > 1) {
-    cross(route, Link::uplink, way, rack(end.node), streams * width_);
+    cross(route, Link::uplink, way, rack(end.node), streams * width);
   }
 }
 
-void Fabric::add(Route& route, Place from, Place to) const {
+void Fabric::add_twins(Route& route, Place from, Place to) const {
+  const int before = route.streams;
+  add(route, from, to, width_ * twins_);
+  route.streams += (route.streams - before) * (twins_ - 1);
+}
+
+void Fabric::add(Route& route, Place from, Place to, int width) const {
   int streams = 1;
   const bool gpu_to_gpu = from.is_gpu() && to.is_gpu();
   if (gpu_to_gpu && nvlink_domain(from.node) == nvlink_domain(to.node)) {
@@ -103,8 +111,8 @@ void Fabric::add(Route& route, Place from, Place to) const {
     route.latency = std::max(route.latency, cluster_.intra_node.latency);
   } else if (from.node != to.node) {
     if (from.is_host() || from.is_disk() || to.is_host() || to.is_disk()) streams = cluster_.nics;
-    cross_network(route, Way::out, from, to, streams);
-    cross_network(route, Way::in, to, from, streams);
+    cross_network(route, Way::out, from, to, streams, width);
+    cross_network(route, Way::in, to, from, streams, width);
     route.latency = std::max(route.latency, cluster_.inter_node.latency);
   }
   if (!gpu_to_gpu && from.is_gpu()) cross_gpu_link(route, Link::pcie, Way::out, from, streams);
@@ -115,12 +123,12 @@ void Fabric::add(Route& route, Place from, Place to) const {
     const bool per_gpu = limit == Limit::snapshot;
     const LinkId index = per_gpu ? LinkId{place.node} * cluster_.gpus_per_node + place.gpu : place.node;
     route.cross(index * link_kinds + (first_limit + static_cast<LinkId>(limit)) * 2 + (place == to ? 1 : 0),
-                {bandwidth(limit), per_gpu ? streams : streams * width_});
+                {bandwidth(limit), per_gpu ? streams : streams * width});
   });
 }
 
 void Fabric::add_to_host(Route& route, Place gpu, int streams) const {
-  cross_gpu_link(route, Link::pcie, Way::out, gpu, streams);
+  if (gpu.gpu % twins_ == 0) cross_gpu_link(route, Link::pcie, Way::out, gpu, streams);
 }
 
 NodeSpeed Fabric::speed(int node) const {
@@ -149,6 +157,10 @@ void Fabric::slow_down(Route& route) const {
 }
 
 void Fabric::add(Route& route, const std::vector<Place>& from, const std::vector<Place>& to) const {
+  if (from.size() == to.size()) {
+    for (std::size_t i = 0; i < from.size(); i += twins_) add_twins(route, from[i], to[i]);
+    return;
+  }
   const std::size_t pieces = std::lcm(from.size(), to.size());
   for (std::size_t i = 0; i < pieces; ++i)
     add(route, from[i * from.size() / pieces], to[i * to.size() / pieces]);
@@ -173,7 +185,7 @@ Route Fabric::all_to_all(const std::vector<Place>& group,
                             : 0;
     for (const Way way : {Way::out, Way::in}) {
       if (near > 0) cross_gpu_link(route, Link::nvlink, way, gpu, near);
-      if (far > 0) cross_network(route, way, gpu, gpu, far);
+      if (far > 0) cross_network(route, way, gpu, gpu, far, width_);
       if (outside > 0) cross(route, Link::uplink, way, rack(gpu.node), outside);
     }
     if (near > 0) route.latency = std::max(route.latency, cluster_.intra_node.latency);
@@ -184,7 +196,9 @@ Route Fabric::all_to_all(const std::vector<Place>& group,
 
 Rings Fabric::rings(const std::vector<std::vector<Place>>& groups) const {
   const auto domain_of = [&](Place gpu) { return nvlink_domain(gpu.node); };
-  std::vector<std::vector<Place>> sorted = groups;
+  std::vector<std::vector<Place>> sorted;
+  std::ranges::copy_if(groups, std::back_inserter(sorted),
+                       [&](const std::vector<Place>& ring) { return ring.front().gpu % twins_ == 0; });
   // A ring can leave an NVLink domain on as many channels as it has ranks there, so the domain with the
   // fewest ranks sets the number of channels. A ring that stays inside one domain sets no limit.
   std::optional<int> fewest;
@@ -201,8 +215,8 @@ Rings Fabric::rings(const std::vector<std::vector<Place>>& groups) const {
   for (std::vector<Place>& ring : sorted) {
     for (int channel = 0; channel < result.channels; ++channel) {
       for (std::size_t i = 0; i < ring.size(); ++i) {
-        add(result.route, ring[i], ring[(i + 1) % ring.size()]);
-        latencies += std::exchange(result.route.latency, {});
+        add_twins(result.route, ring[i], ring[i + 1 == ring.size() ? 0 : i + 1]);
+        latencies += std::exchange(result.route.latency, {}) * twins_;
       }
       for_each_run(std::span(ring), domain_of,
                    [](auto gpus) { std::ranges::rotate(gpus, gpus.begin() + 1); });

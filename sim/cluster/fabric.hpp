@@ -60,6 +60,12 @@ class Fabric {
   void set_width(int width) { width_ = width; }
   int width() const { return width_; }
 
+  /// Lets routes omit the links of all but the first of each `count` adjacent GPUs, which are twins. That
+  /// changes no rate as long as twins have the same traffic. Lists of GPUs must then consist of whole sets of
+  /// twins.
+  void set_twins(int count) { twins_ = count; }
+  int twins() const { return twins_; }
+
   /// Makes the routes respect the software's top rates, each of which acts as one more link.
   void set_software(const Software& software) { software_ = software; }
   const Software& software() const { return software_; }
@@ -108,7 +114,7 @@ class Fabric {
   Route all_to_all(const std::vector<Place>& group,
                    const std::function<std::pair<int, int>(int)>& streams) const;
   /// Adds one stream from one place to another, or one per NIC if a host sends or receives over the network.
-  void add(Route& route, Place from, Place to) const;
+  void add(Route& route, Place from, Place to) const { add(route, from, to, width_); }
   /// Adds the streams that reshard a tensor from an even split over `from` to an even split over `to`.
   void add(Route& route, const std::vector<Place>& from, const std::vector<Place>& to) const;
   /// Extends `streams` streams that end on the GPU over PCIe to its host.
@@ -125,12 +131,17 @@ class Fabric {
 
   void cross(Route& route, Link link, Way way, std::int64_t index, int streams) const;
   void cross_gpu_link(Route& route, Link link, Way way, Place gpu, int streams) const;
-  void cross_network(Route& route, Way way, Place end, Place other, int streams) const;
+  void cross_network(Route& route, Way way, Place end, Place other, int streams, int width) const;
+  /// Adds the streams, and counts each `width` times on the links that adjacent GPUs share.
+  void add(Route& route, Place from, Place to, int width) const;
+  /// Adds the streams of a GPU and of its twins.
+  void add_twins(Route& route, Place from, Place to) const;
   Bandwidth bandwidth(Link link, Way way, std::int64_t index) const;
 
   Cluster cluster_;
   std::vector<int> racks_;
   int width_ = 1;
+  int twins_ = 1;
   Software software_;
   SlowNodes slow_;
 };

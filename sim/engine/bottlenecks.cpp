@@ -1,7 +1,8 @@
 #include "sim/engine/bottlenecks.hpp"
 
-#include <map>
 #include <numeric>
+
+#include "sim/base/colour.hpp"
 
 namespace elsim::engine {
 namespace {
@@ -47,41 +48,53 @@ struct LinkUsers {
 
 }  // namespace
 
+void Bottlenecks::add(const Route& route) {
+  for (const auto& [link, use] : route.links) {
+    if (link >= std::ssize(links)) links.resize(link + 1, Bandwidth{1});
+    links[link] = use.bandwidth;
+    crossings.push_back({static_cast<int>(link), use.streams});
+  }
+  first_crossing.push_back(crossings.size());
+  yields.push_back(route.yields);
+}
+
 Bottlenecks find_bottlenecks(std::span<const Route> routes) {
   LinkUsers all(routes);
-  const auto before = [](std::span<User> a, std::span<User> b) {
-    return std::ranges::lexicographical_compare(a, b);
-  };
-  std::map<std::span<User>, Bandwidth, decltype(before)> narrowest;
+  Bottlenecks result{.first_crossing = std::vector<std::size_t>(routes.size() + 1)};
+  LinkNumbers numbers;
+  std::vector<std::span<const User>> kept;
   for (const LinkUsers::Link& link : all.links) {
     const std::span users = std::span(all.users).subspan(link.first, link.end - link.first);
     int common = 0;
     for (const User& user : users) common = std::gcd(common, user.second);
-    for (User& user : users) user.second /= common;
-    Bandwidth& kept = narrowest.try_emplace(users, link.bandwidth / common).first->second;
-    kept = std::min(kept, link.bandwidth / common);
+    Colour colour = 0;
+    for (auto& [route, shares] : users) colour = mix(mix(colour, route), shares /= common);
+    const int number = numbers(static_cast<LinkId>(colour));
+    if (number == std::ssize(kept)) {
+      kept.emplace_back(users);
+      result.links.push_back(link.bandwidth / common);
+      for (const User& user : users) ++result.first_crossing[user.first];
+    }
+    result.links[number] = std::min(result.links[number], link.bandwidth / common);
   }
 
-  Bottlenecks result;
-  result.routes.resize(routes.size());
-  for (const Route& route : routes) result.yields.push_back(route.yields);
-  for (const auto& [users, bandwidth] : narrowest) {
-    for (const auto& [route, shares] : users)
-      result.routes[route].insert(result.routes[route].end(), shares, static_cast<int>(result.links.size()));
-    result.links.push_back(bandwidth);
+  std::partial_sum(result.first_crossing.begin(), result.first_crossing.end(), result.first_crossing.begin());
+  result.crossings.resize(result.first_crossing.back());
+  for (int link = static_cast<int>(kept.size()); link-- > 0;) {
+    for (const auto& [route, shares] : kept[link])
+      result.crossings[--result.first_crossing[route]] = {link, shares};
   }
+  for (const Route& route : routes) result.yields.push_back(route.yields);
   return result;
 }
 
 void keep_bottlenecks(std::span<Route> routes) {
   const Bottlenecks found = find_bottlenecks(routes);
-  for (std::size_t i = 0; i < routes.size(); ++i) {
-    routes[i].links = decltype(Route::links)();
-    for (const int link : found.routes[i]) {
-      if (routes[i].links.empty() || routes[i].links.back().first != link)
-        routes[i].cross(link, {found.links[link], 0});
-      ++routes[i].links.back().second.streams;
-    }
+  for (int number = 0; Route & route : routes) {
+    const std::span crossings = found.crossings_of(number++);
+    route.links = decltype(Route::links)();
+    route.links.reserve(crossings.size());
+    for (const auto [link, shares] : crossings) route.cross(link, {found.links[link], shares});
   }
 }
 

@@ -13,17 +13,17 @@ constexpr double overshoot = 1 + 1e-12;
 
 }  // namespace
 
-Engine::Engine(std::span<const Route> routes, Fidelity fidelity) {
+Engine::Engine(Bottlenecks platform, Fidelity fidelity) {
   if (fidelity == Fidelity::exact) {
-    network_ = std::make_unique<SimGridNetwork>(find_bottlenecks(routes));
+    network_ = std::make_unique<SimGridNetwork>(platform);
   } else {
-    network_ = std::make_unique<IncrementalNetwork>(find_bottlenecks(routes));
+    network_ = std::make_unique<IncrementalNetwork>(std::move(platform));
   }
 }
 
-void Engine::send(int tag, int route, Bytes bytes, Seconds latency) {
-  if (latency > Seconds{}) {
-    timers_.push({now_ + latency, sequence_++, tag, route, bytes});
+void Engine::send_at(int tag, int route, Bytes bytes, Seconds at) {
+  if (at > now_) {
+    timers_.push({at, sequence_++, tag, route, bytes});
   } else {
     begin(tag, route, bytes);
   }
@@ -62,7 +62,7 @@ void Engine::prepare_change() {
   flows_changed_ = true;
 }
 
-std::optional<int> Engine::next() {
+std::optional<int> Engine::next(Seconds until) {
   while (reported_ == ended_.size()) {
     ended_.clear();
     reported_ = 0;
@@ -72,10 +72,11 @@ std::optional<int> Engine::next() {
       flows_changed_ = false;
     }
     if (!timer_due && flow_ends_ && (timers_.empty() || network_now_ + *flow_ends_ <= timers_.top().at)) {
+      if (network_now_ + *flow_ends_ > until) return std::nullopt;
       network_->advance(*flow_ends_ * overshoot, ended_);
       now_ = network_now_ = network_now_ + *flow_ends_;
       flows_changed_ = true;
-    } else if (!timers_.empty()) {
+    } else if (!timers_.empty() && timers_.top().at <= until) {
       const Timer timer = timers_.top();
       timers_.pop();
       now_ = timer.at;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <limits>
 #include <map>
 #include <optional>
 #include <queue>
@@ -17,13 +18,16 @@ namespace elsim::engine {
 /// order.
 class Engine {
  public:
-  explicit Engine(std::span<const Route> routes, Fidelity fidelity = Fidelity::jump);
+  explicit Engine(Bottlenecks platform, Fidelity fidelity = Fidelity::jump);
 
   Seconds now() const { return now_; }
 
   void wait(int tag, Seconds time) { send(tag, -1, {}, time); }
   /// Starts a flow that waits for `latency` and then carries `bytes` on each stream of the route.
-  void send(int tag, int route, Bytes bytes, Seconds latency);
+  void send(int tag, int route, Bytes bytes, Seconds latency) { send_at(tag, route, bytes, now_ + latency); }
+  /// As `wait` and `send`, with the time on the clock at which the timer ends or the bytes begin to flow.
+  void wait_until(int tag, Seconds at) { send_at(tag, -1, {}, at); }
+  void send_at(int tag, int route, Bytes bytes, Seconds at);
   /// Stops a flow whose latency has passed, and returns the bytes that each stream had left. A flow that ends
   /// at this very instant has nothing left, and `next` will not report it.
   Bytes cancel(int tag);
@@ -34,8 +38,9 @@ class Engine {
   };
   /// Stops all of those, and returns them by their tags.
   std::map<int, Waiting> cancel_timers();
-  /// Advances the clock until a timer or flow ends, and returns its tag. Returns nothing once all have ended.
-  std::optional<int> next();
+  /// Advances the clock until a timer or flow ends, and returns its tag. Returns nothing if none ends by
+  /// `until`.
+  std::optional<int> next(Seconds until = {std::numeric_limits<double>::infinity()});
 
  private:
   struct Timer {

@@ -18,14 +18,11 @@ constexpr Seconds not_queued{std::numeric_limits<double>::infinity()};
 
 IncrementalNetwork::IncrementalNetwork(Bottlenecks platform)
     : platform_(std::move(platform)), links_(platform_.links.size()) {
-  for (std::size_t route = 0; route < platform_.routes.size(); ++route) {
-    first_crossing_.push_back(crossings_.size());
-    for (int last = -1; const int link : platform_.routes[route]) {
-      if (std::exchange(last, link) != link) crossings_.push_back({link});
-      crossings_.back().weight += platform_.yields[route] ? 1 / yielding_penalty : 1;
-    }
+  crossings_.reserve(platform_.crossings.size());
+  for (int route = 0; route < platform_.routes(); ++route) {
+    for (const auto [link, shares] : platform_.crossings_of(route))
+      crossings_.push_back({link, shares / (platform_.yields[route] ? yielding_penalty : 1)});
   }
-  first_crossing_.push_back(crossings_.size());
 }
 
 void IncrementalNetwork::start(int id, int route, Bytes bytes) {
@@ -44,11 +41,38 @@ void IncrementalNetwork::start(int id, int route, Bytes bytes) {
                     .since = now_,
                     .queued = not_queued,
                     .is_running = true};
+  if (take_spare_bandwidth(number)) return;
   started_.push_back(number);
   for (const auto [link, _] : crossings_of(flows_[number])) {
     links_[link].flows.push_back(number);
     if (links_[link].limits > 0) changed_.push_back(link);
   }
+}
+
+/// Gives a new flow all the bandwidth that the others leave, if that is its fair share. It is, if none of its
+/// links limits another flow, and no flow is faster on the link that it fills.
+bool IncrementalNetwork::take_spare_bandwidth(int number) {
+  Flow& flow = flows_[number];
+  Bandwidth level{std::numeric_limits<double>::infinity()};
+  int bottleneck = -1;
+  for (const auto [link, weight] : crossings_of(flow)) {
+    if (links_[link].limits > 0) return false;
+    const Bandwidth most = (platform_.links[link] - links_[link].used) / weight;
+    if (most < level) std::tie(level, bottleneck) = std::pair(most, link);
+  }
+  const auto is_in_the_way = [&](int other) {
+    return flows_[other].level > level || flows_[other].bottleneck < 0;
+  };
+  if (bottleneck < 0 || std::ranges::any_of(links_[bottleneck].flows, is_in_the_way)) return false;
+  flow.level = level;
+  flow.bottleneck = bottleneck;
+  ++links_[bottleneck].limits;
+  for (const auto [link, weight] : crossings_of(flow)) {
+    links_[link].flows.push_back(number);
+    links_[link].used += level * weight;
+  }
+  ends_.push({flow.queued = flow.ends = now_ + flow.left / rate_of(flow), number});
+  return true;
 }
 
 Bytes IncrementalNetwork::cancel(int id) {

@@ -61,8 +61,8 @@ class IncrementalNetwork final : public Network {
   };
 
   std::span<const Crossing> crossings_of(const Flow& flow) const {
-    return std::span(crossings_)
-        .subspan(first_crossing_[flow.route], first_crossing_[flow.route + 1] - first_crossing_[flow.route]);
+    const std::size_t first = platform_.first_crossing[flow.route];
+    return std::span(crossings_).subspan(first, platform_.first_crossing[flow.route + 1] - first);
   }
   Bandwidth rate_of(const Flow& flow) const {
     return flow.level / (platform_.yields[flow.route] ? yielding_penalty : 1);
@@ -71,6 +71,7 @@ class IncrementalNetwork final : public Network {
     return flow.left - Bytes{rate_of(flow).value * (now_ - flow.since).value};
   }
 
+  bool take_spare_bandwidth(int number);
   void release(Flow& flow);
   void remove(int number);
   void affect(int number);
@@ -83,8 +84,7 @@ class IncrementalNetwork final : public Network {
   const End* next_end();
 
   Bottlenecks platform_;
-  std::vector<Crossing> crossings_;
-  std::vector<std::size_t> first_crossing_;  // The index of each route's first entry in `crossings_`.
+  std::vector<Crossing> crossings_;  // One for each of the platform's.
   std::vector<Link> links_;
   std::vector<Flow> flows_;
   std::vector<int> unused_;   // The entries of `flows_` that hold no running flow.

@@ -179,12 +179,13 @@ SimGridNetwork::SimGridNetwork(const Bottlenecks& platform) : flows_(std::make_u
   LinkList links;
   for (const Bandwidth bandwidth : platform.links)
     links.push_back(simgrid.link(links.size(), bandwidth)->get_impl());
-  for (const std::vector<int>& route : platform.routes) {
+  for (int route = 0; route < platform.routes(); ++route) {
     LinkList& list = flows_->routes.emplace_back();
-    for (const int link : route) list.push_back(links[link]);
+    for (const auto [link, shares] : platform.crossings_of(route))
+      list.insert(list.end(), shares, links[link]);
   }
   flows_->yields = platform.yields;
-  flows_->parked.resize(platform.routes.size());
+  flows_->parked.resize(platform.routes());
 }
 
 SimGridNetwork::~SimGridNetwork() {

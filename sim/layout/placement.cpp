@@ -14,6 +14,9 @@ Placement::Placement(const Workload& workload, Layout layout, std::vector<int> r
       fabric_(workload.cluster, std::move(racks)),
       lanes_(layout_.sequences_by_lane()),
       first_worker_{0} {
+  std::vector<Worker> workers;
+  workers.reserve(
+      sum_of(numbers_below(layout_.stage_count()), [&](int stage) { return layout_.replicas(stage); }));
   int first_lane = 0;
   int first_pipeline = 0;
   for (const Pipeline& pipeline : layout_.pipelines) {
@@ -22,26 +25,37 @@ Placement::Placement(const Workload& workload, Layout layout, std::vector<int> r
       const int count = pipeline.count * stage.dp;
       const int width = lanes / count;
       for (int replica = 0; replica < count; ++replica) {
-        workers_.push_back({replica, stages(), first_lane + replica * width,
-                            first_lane + (replica + 1) * width, stage.tp,
-                            std::vector<Place>(static_cast<std::size_t>(stage.tp) * layout_.options.cp),
-                            first_pipeline + replica / stage.dp});
+        workers.push_back({replica, stages(), first_lane + replica * width,
+                           first_lane + (replica + 1) * width, stage.tp,
+                           std::vector<Place>(static_cast<std::size_t>(stage.tp) * layout_.options.cp),
+                           first_pipeline + replica / stage.dp});
       }
-      first_worker_.push_back(static_cast<int>(workers_.size()));
+      first_worker_.push_back(static_cast<int>(workers.size()));
     }
     first_lane += lanes;
     first_pipeline += pipeline.count;
   }
-  assign_gpus();
-  vacate();
+  assign_gpus(workers);
+  vacate(workers);
+  workers_ = std::make_shared<std::vector<Worker>>(std::move(workers));
 }
 
 Placement::Placement(const Workload& workload, const Layout& layout)
     : Placement(workload, layout, workload.cluster.racks_of(starting_nodes(workload, layout))) {}
 
-void Placement::assign_gpus() {
+void Placement::assign_gpus(std::vector<Worker>& workers) const {
+  const int per_node = workload_->cluster.gpus_per_node;
+  // In the usual order, the ranks follow the list of workers.
+  if (layout_.options.order == ParallelOptions{}.order) {
+    for (Place next{0, 0}; Worker & worker : workers) {
+      for (Place& gpu : worker.gpus)
+        gpu = std::exchange(
+            next, next.gpu + 1 < per_node ? Place{next.node, next.gpu + 1} : Place{next.node + 1, 0});
+    }
+    return;
+  }
   std::vector<std::pair<std::array<int, 5>, Place*>> ranks;
-  for (Worker& worker : workers_) {
+  for (Worker& worker : workers) {
     const int entry = layout_.position(worker.stage).entry;
     for (int rank = 0; rank < std::ssize(worker.gpus); ++rank) {
       const std::array<int, 4> along{rank % worker.tp, rank / worker.tp, worker.first_lane,
@@ -50,29 +64,35 @@ void Placement::assign_gpus() {
       ranks.push_back({{entry, at(3), at(2), at(1), at(0)}, &worker.gpus[rank]});
     }
   }
-  if (!std::ranges::is_sorted(ranks)) std::ranges::sort(ranks);
-  const int per_node = workload_->cluster.gpus_per_node;
+  std::ranges::sort(ranks);
   for (int rank = 0; rank < std::ssize(ranks); ++rank)
     *ranks[rank].second = {rank / per_node, rank % per_node};
 }
 
 /// Removes the vacant nodes from the numbering, and maps each absent worker to the GPUs of its first runner.
-void Placement::vacate() {
+void Placement::vacate(std::vector<Worker>& workers) {
   const int per_node = workload_->cluster.gpus_per_node;
   const std::vector<int>& vacant = layout_.vacant;
-  for (const StandIn& stand_in : layout_.stand_ins) workers_[stand_in.worker].runners = stand_in.runners;
-  worker_by_gpu_.assign(static_cast<std::size_t>(fabric_.nodes()) * per_node, -1);
-  for (Worker& worker : workers_) {
+  for (const StandIn& stand_in : layout_.stand_ins) workers[stand_in.worker].runners = stand_in.runners;
+  std::vector<int> by_gpu(static_cast<std::size_t>(fabric_.nodes()) * per_node, -1);
+  for (Worker& worker : workers) {
     if (worker.absent()) continue;
     for (Place& gpu : worker.gpus) {
       gpu.node -= static_cast<int>(std::ranges::lower_bound(vacant, gpu.node) - vacant.begin());
-      worker_by_gpu_[gpu.node * per_node + gpu.gpu] = index(worker);
+      by_gpu[gpu.node * per_node + gpu.gpu] = index(worker);
     }
   }
+  worker_by_gpu_ = std::make_shared<std::vector<int>>(std::move(by_gpu));
   for (const StandIn& stand_in : layout_.stand_ins) {
-    Worker& absent = workers_[stand_in.worker];
-    absent.gpus = absent.paired_with(workers_[stand_in.runners.front()].gpus);
+    Worker& absent = workers[stand_in.worker];
+    absent.gpus = absent.paired_with(workers[stand_in.runners.front()].gpus);
   }
+}
+
+Placement Placement::with_twins(int count) const {
+  Placement fewer_links = *this;
+  fewer_links.fabric_.set_twins(count);
+  return fewer_links;
 }
 
 Placement Placement::with_slow(const SlowNodes& slow) const {
@@ -88,8 +108,8 @@ double Placement::speed(const Worker& worker) const {
 }
 
 const Worker* Placement::worker_on(Place gpu) const {
-  const int found = worker_by_gpu_[gpu.node * workload_->cluster.gpus_per_node + gpu.gpu];
-  return found < 0 ? nullptr : &workers_[found];
+  const int found = (*worker_by_gpu_)[gpu.node * workload_->cluster.gpus_per_node + gpu.gpu];
+  return found < 0 ? nullptr : &workers()[found];
 }
 
 const Worker& Placement::worker_in_lane(int lane, int stage) const {

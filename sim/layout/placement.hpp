@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <vector>
 
 #include "sim/cluster/fabric.hpp"
@@ -38,7 +39,9 @@ class Placement {
   /// Places the layout on the nodes that `starting_nodes` chooses.
   Placement(const Workload& workload, const Layout& layout);
 
+  // These two return a copy with a changed fabric. Copies are cheap, since they share their workers.
   Placement with_slow(const SlowNodes& slow) const;
+  Placement with_twins(int count) const;
   /// Returns the speed of the worker's slowest GPU, as a fraction of the nominal speed.
   double speed(const Worker& worker) const;
 
@@ -47,11 +50,11 @@ class Placement {
   const Fabric& fabric() const { return fabric_; }
 
   int stages() const { return static_cast<int>(first_worker_.size()) - 1; }
-  int pipelines() const { return workers_.back().pipeline + 1; }
+  int pipelines() const { return workers().back().pipeline + 1; }
   int replicas(int stage) const { return first_worker_[stage + 1] - first_worker_[stage]; }
-  const std::vector<Worker>& workers() const { return workers_; }
+  const std::vector<Worker>& workers() const { return *workers_; }
   int index(const Worker& worker) const { return first_worker_[worker.stage] + worker.replica; }
-  const Worker& worker(int replica, int stage) const { return workers_[first_worker_[stage] + replica]; }
+  const Worker& worker(int replica, int stage) const { return workers()[first_worker_[stage] + replica]; }
   /// Returns the worker of `stage` that runs `lane`.
   const Worker& worker_in_lane(int lane, int stage) const;
 
@@ -63,16 +66,16 @@ class Placement {
   const Worker* worker_on(Place gpu) const;
 
  private:
-  void assign_gpus();
-  void vacate();
+  void assign_gpus(std::vector<Worker>& workers) const;
+  void vacate(std::vector<Worker>& workers);
 
   const Workload* workload_;
   Layout layout_;
   Fabric fabric_;
   std::vector<int> lanes_;  // Number of sequences per step in each lane.
-  std::vector<Worker> workers_;
+  std::shared_ptr<const std::vector<Worker>> workers_;
   std::vector<int> first_worker_;  // Index in `workers_` of each stage's first worker.
-  std::vector<int> worker_by_gpu_;
+  std::shared_ptr<const std::vector<int>> worker_by_gpu_;
 };
 
 inline int nodes_of(const Workload& workload, const Layout& layout) {

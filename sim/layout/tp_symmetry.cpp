@@ -36,4 +36,11 @@ TpSymmetry tp_symmetry_of(const Placement& placement, const ReplicationPlan& rep
   return std::ranges::all_of(replication.copies, side_by_side) ? symmetry : TpSymmetry{};
 }
 
+int twin_gpus(const Placement& placement, const ReplicationPlan& replication) {
+  const TpSymmetry symmetry = tp_symmetry_of(placement, replication);
+  // A tp ring that spans nodes need not load their GPUs evenly, and neither need the sums between pipeline
+  // entries.
+  return symmetry.width == symmetry.tp && placement.layout().pipelines.size() == 1 ? symmetry.width : 1;
+}
+
 }  // namespace elsim::inline layout

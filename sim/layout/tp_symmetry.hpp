@@ -24,4 +24,7 @@ TpSymmetry tp_symmetry_of(const Workload& workload, const Layout& layout);
 /// Returns the symmetry shared by the live state and its copies.
 TpSymmetry tp_symmetry_of(const Placement& placement, const ReplicationPlan& replication);
 
+/// Returns how many adjacent GPUs have the same traffic in every step and copy. See `Fabric::set_twins`.
+int twin_gpus(const Placement& placement, const ReplicationPlan& replication);
+
 }  // namespace elsim::inline layout

@@ -97,10 +97,10 @@ InFlight Configuration::begin_checkpoint(const CheckpointTier& tier, policy::Che
   using enum policy::CheckpointMode;
   Background transfer;
   if (tier.shards) {
-    transfer = copy_transfer(placement(), tier.plan, all_copies(placement(), tier.plan));
+    transfer = copy_transfer(steps->lean_placement(), tier.plan, all_copies(placement(), tier.plan));
     if (mode == blocking) transfer.end_snapshot();
   } else if (!stated) {
-    transfer = checkpoint_transfer(placement(), mode != blocking, software);
+    transfer = checkpoint_transfer(steps->lean_placement(), mode != blocking, software);
   } else if (mode == async) {
     // A stated time runs from the start to the commit, and the snapshot is its first part.
     const Time snapshot = std::min(stall_of(begin_checkpoint(tier, mode, {})), to_time(*stated));
@@ -110,7 +110,7 @@ InFlight Configuration::begin_checkpoint(const CheckpointTier& tier, policy::Che
   }
   transfer.stalls = mode != lazy;
   if (transfer.stalls) transfer.snapshot_phases = std::max(transfer.snapshot_phases, 1);
-  return steps->begin(transfer);
+  return steps->begin(std::move(transfer));
 }
 
 int Configuration::first_equivalent(int node) const {
@@ -125,7 +125,8 @@ int Configuration::exchangeable_bits() const {
 
 const InFlight& Configuration::all_sends() const {
   if (!all_sends_)
-    all_sends_ = steps->begin(copy_transfer(placement(), replication, all_copies(placement(), replication)));
+    all_sends_ = steps->begin(
+        copy_transfer(steps->lean_placement(), replication, all_copies(placement(), replication)));
   return *all_sends_;
 }
 
@@ -175,7 +176,7 @@ InFlight Configuration::refill(std::optional<ShardMap> lacking) const {
             : sends[index])
       order.snapshots.push_back(index);
   }
-  return steps->begin(copy_transfer(placement(), replication, order));
+  return steps->begin(copy_transfer(steps->lean_placement(), replication, order));
 }
 
 Time Configuration::save_time(const CheckpointTier& tier) const {

@@ -106,16 +106,17 @@ void add_phases(RecoveryPlan& plan, const policy::PolicySpec& policy, const Reco
 }
 
 /// Whether the job's healthy nodes can train on through the move. Only new nodes may receive anything, and
-/// only if the job has not stopped for a fault.
+/// only if the job has not stopped for a fault. They must also keep the job's tp.
 bool spares_healthy_nodes(const RecoveryRequest& request, const RecoveryPlan& plan,
-                          const transfer::Move& move) {
+                          const transfer::Move& move, TpSymmetry symmetry) {
   const auto is_new = [&](const transfer::Transfer& transfer) {
     return transfer.to.node >= request.from->nodes();
   };
   const std::vector<transfer::Transfer>& transfers = move.plan.transfers;
   return plan.restore.source == state::Source::peer &&
          (transfers.empty() ||
-          (request.store.damage().gpus.empty() && std::ranges::all_of(transfers, is_new)));
+          (request.store.damage().gpus.empty() && std::ranges::all_of(transfers, is_new) &&
+           symmetry.width >= twin_gpus(request.from->placement(), request.from->replication)));
 }
 
 /// Brings the plan's store to the moment that training resumes, and plans the copies that are missing then.
@@ -204,7 +205,7 @@ RecoveryPlan plan_recovery(PlanCache& plans, const RecoveryRequest& request, Ite
          "every restored shard has a live holder");
   if (request.scope == policy::Scope::job) {
     add_phases(plan, plans.policy(), request, move);
-  } else if (spares_healthy_nodes(request, plan, move)) {
+  } else if (spares_healthy_nodes(request, plan, move, symmetry)) {
     Fabric each_gpu = fabric;
     each_gpu.set_width(1);
     plan.rung = request.rungs.empty() ? policy::Rung::regroup : request.rungs.back();

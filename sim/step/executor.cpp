@@ -3,12 +3,12 @@
 #include <algorithm>
 #include <cmath>
 #include <memory>
-#include <numeric>
 #include <stdexcept>
 
 #include "sim/base/invariant.hpp"
 #include "sim/base/time.hpp"
 #include "sim/engine/engine.hpp"
+#include "sim/step/devices.hpp"
 
 namespace elsim::inline step {
 namespace {
@@ -16,28 +16,9 @@ namespace {
 // A delay that is longer than any rounding error of the clock, and far shorter than the job clock's
 // resolution of one nanosecond.
 constexpr Seconds instant{1e-11};
-// The engine's tag for the timer of the next retiming.
+// The engine's tags for the timers of the next retiming, and of the end of the last task.
 constexpr int retiming_tag = -1;
-
-/// Lists, for each task, the tasks that wait for it.
-class Successors {
- public:
-  explicit Successors(const TaskGraph& graph) : first_(graph.tasks.size() + 1), tasks_(graph.edges.size()) {
-    for (const auto& edge : graph.edges) ++first_[edge.first];
-    std::partial_sum(first_.begin(), first_.end(), first_.begin());
-    for (std::size_t i = tasks_.size(); i-- > 0;)
-      tasks_[--first_[graph.edges[i].first]] = graph.edges[i].second;
-  }
-
-  std::span<const TaskId> of(TaskId task) const {
-    return std::span(tasks_).subspan(first_[task], first_[task + 1] - first_[task]);
-  }
-
- private:
-  // The successors of task t are `tasks_[first_[t]]` up to, but not including, `tasks_[first_[t + 1]]`.
-  std::vector<int> first_;
-  std::vector<TaskId> tasks_;
-};
+constexpr int end_tag = -2;
 
 /// Refers to one leg of a transfer in flight. The legs' engine tags and routes are numbered after those of
 /// the graph, in the order of `legs_ahead`.
@@ -61,46 +42,39 @@ std::vector<LegRef> legs_ahead(const StepEnvironment& environment) {
   return legs;
 }
 
-/// Runs one task graph on the engine. It starts each task once all of the task's predecessors have ended.
+/// Runs one task graph on the engine. It starts each task once all of the task's predecessors have ended. A
+/// task that needs neither a link nor a device ends at a time that is known when it starts, so it can run
+/// ahead of the engine's clock, without an event.
 class Executor {
  public:
   Executor(const TaskGraph& graph, const StepEnvironment& environment, std::span<const Retiming> retimings)
       : graph_(&graph), transfers_(environment.transfers), environment_(environment), retimings_(retimings) {
     start_engine();
-    for (const auto& edge : graph.edges) ++waiting_for_[edge.second];
-    for (const Task& task : graph.tasks) {
-      if (task.device >= std::ssize(devices_)) devices_.resize(task.device + 1);
-    }
     for (const Channel channel : channels) {
-      if (holds_update(channel)) ++waiting_for_[environment.update];
+      if (holds_update(channel)) ++neighbours_[environment.update].predecessors;
     }
   }
 
   Execution run() && {
     for (TaskId task = 0; task < tasks_; ++task) {
-      if (waiting_for_[task] == 0) start(task);
+      if (neighbours_[task].predecessors == 0) ready_.push_back(task);
     }
     for (const Channel channel : channels) {
       if (!result_.backlog[channel].idle()) start_phase(channel);
     }
-    // The engine's tags number the tasks first, then the legs, and then one wake-up timer for each device.
-    for (int left = tasks_; left > 0 || awaits_transfer();) {
-      const std::optional<int> tag = engine_->next();
-      if (!tag) throw std::logic_error("the tasks of a step wait for each other");
-      if (*tag == retiming_tag) {
-        retime();
-      } else if (*tag < tasks_) {
-        --left;
-        running_tasks_[*tag] = false;
-        result_.ends[*tag] = now();
-        if (occupies(*tag)) devices_[graph_->tasks[*tag].device].busy = false;
-        for (const TaskId next : successors_.of(*tag)) release(next);
-        if (occupies(*tag)) dispatch(graph_->tasks[*tag].device, false);
-      } else if (*tag < first_device_tag()) {
-        end_leg(legs_[*tag - tasks_]);
+    for (start_ready_tasks(); unfinished_ > 0 || awaits_transfer(); start_ready_tasks()) {
+      if (const std::optional<int> tag =
+              devices_.has_news() ? engine_->next(engine_->now() + instant) : engine_->next()) {
+        handle(*tag);
+      } else if (devices_.has_news()) {
+        devices_.dispatch(graph_->tasks, [&](TaskId id) { begin(id, result_.starts[id] = now()); });
       } else {
-        dispatch(*tag - first_device_tag(), true);
+        throw std::logic_error("the tasks of a step wait for each other");
       }
+    }
+    if (last_end_ > now()) {
+      engine_->wait_until(end_tag, last_end_);
+      for (int tag = 0; (tag = present(engine_->next())) != end_tag;) handle(tag);
     }
     result_.duration = now();
     for (const Channel channel : channels) suspend(channel);
@@ -108,19 +82,23 @@ class Executor {
   }
 
  private:
-  /// A worker's GPUs when several streams of kernels share them. They run one task at a time.
-  struct Device {
-    bool busy = false;
-    std::array<std::vector<TaskId>, 2> ready;  // Normal tasks are in queue 0, and yielding tasks in queue 1.
-  };
-
   Seconds now() const { return engine_started_ + engine_->now(); }
 
+  engine::Bottlenecks platform() const {
+    if (!graph_->has_only_bottlenecks) {
+      std::vector<Route> routes = graph_->routes;
+      for (const LegRef& ref : legs_) routes.push_back(ref.in(*transfers_).route);
+      return engine::find_bottlenecks(routes);
+    }
+    engine::Bottlenecks platform;
+    for (const Route& route : graph_->routes) platform.add(route);
+    for (const LegRef& ref : legs_) platform.add(ref.in(*transfers_).route);
+    return platform;
+  }
+
   void start_engine() {
-    std::vector<Route> routes = graph_->routes;
-    for (const LegRef& ref : legs_) routes.push_back(ref.in(*transfers_).route);
     engine_.reset();  // SimGrid serves one engine at a time
-    engine_ = std::make_unique<engine::Engine>(routes, environment_.fidelity);
+    engine_ = std::make_unique<engine::Engine>(platform(), environment_.fidelity);
     if (!retimings_.empty()) engine_->wait(retiming_tag, retimings_.front().at - engine_started_);
   }
 
@@ -149,60 +127,72 @@ class Executor {
         rest.left = rest.left * (time_of(graph_->tasks[tag]) / time_of(before.tasks[tag]));
       engine_->send(tag, route, rest.bytes, rest.left);
     }
-    // A device's wake-up that had ended but was not reported yet would otherwise be lost.
-    for (int number = 0; number < std::ssize(devices_); ++number) dispatch(number, false);
   }
 
   Seconds time_of(const Task& task) const {
     return task.time + task.inlined.without(environment_.free_traffic);
   }
   int route_of_leg(int number) const { return static_cast<int>(graph_->routes.size()) + number; }
-  int first_device_tag() const { return tasks_ + static_cast<int>(legs_.size()); }
+  int first_arrival_tag() const { return tasks_ + static_cast<int>(legs_.size()); }
   /// Whether the task needs a shared device to itself.
   bool occupies(TaskId id) const {
     return graph_->tasks[id].device >= 0 && graph_->tasks[id].time > Seconds{};
   }
 
-  /// Starts the device's next task if the device is free. A yielding task first waits until all other events
-  /// at this instant have been handled, which `settled` indicates.
-  void dispatch(int number, bool settled) {
-    Device& device = devices_[number];
-    std::vector<TaskId>& next = device.ready[device.ready[0].empty() ? 1 : 0];
-    if (device.busy || next.empty()) return;
-    if (graph_->tasks[next.front()].yields && !settled) {
-      engine_->wait(first_device_tag() + number, instant);
-      return;
+  /// The engine's tags number the tasks first, then the legs, and then each task's arrival at its device.
+  void handle(int tag) {
+    if (tag == retiming_tag) {
+      retime();
+    } else if (tag < tasks_) {
+      running_tasks_[tag] = false;
+      if (occupies(tag)) devices_.free(graph_->tasks[tag].device);
+      finish(tag, now());
+    } else if (tag < first_arrival_tag()) {
+      end_leg(legs_[tag - tasks_]);
+    } else {
+      devices_.enqueue(tag - first_arrival_tag());
     }
-    device.busy = true;
-    begin(next.front());
-    next.erase(next.begin());
   }
 
-  void start(TaskId id) {
-    if (!occupies(id)) {
-      begin(id);
-      return;
+  void start_ready_tasks() {
+    while (!ready_.empty()) {
+      const TaskId id = ready_.back();
+      ready_.pop_back();
+      const Seconds start = result_.starts[id];
+      if (occupies(id)) {
+        start > now() ? engine_->wait_until(first_arrival_tag() + id, start) : devices_.enqueue(id);
+      } else if (runs_ahead_ && graph_->tasks[id].route < 0) {
+        finish(id, start + time_of(graph_->tasks[id]));
+      } else {
+        begin(id, start);
+      }
     }
-    const Task& task = graph_->tasks[id];
-    devices_[task.device].ready[task.yields ? 1 : 0].push_back(id);
-    dispatch(task.device, false);
   }
 
-  void begin(TaskId id) {
+  void begin(TaskId id, Seconds start) {
     const Task& task = graph_->tasks[id];
-    result_.starts[id] = now();
+    const Seconds at = start - engine_started_;
     running_tasks_[id] = true;
     if (task.route < 0) {
-      engine_->wait(id, time_of(task));
+      engine_->wait_until(id, at + time_of(task));
     } else if (environment_.free_traffic == task.traffic) {
-      engine_->wait(id, {});
+      engine_->wait_until(id, at);
     } else {
-      engine_->send(id, task.route, task.bytes, task.time);
+      engine_->send_at(id, task.route, task.bytes, at + task.time);
     }
   }
 
-  void release(TaskId task) {
-    if (--waiting_for_[task] == 0) start(task);
+  void finish(TaskId id, Seconds end) {
+    --unfinished_;
+    result_.ends[id] = end;
+    last_end_ = std::max(last_end_, end);
+    for (int edge = neighbours_[id].first_edge; edge >= 0; edge = graph_->edges[edge].next)
+      release(graph_->edges[edge].successor, end);
+  }
+
+  void release(TaskId id, Seconds at) {
+    result_.starts[id] = std::max(result_.starts[id], at);
+    if (--neighbours_[id].predecessors == 0) ready_.push_back(id);
   }
 
   bool awaits_transfer() const {
@@ -254,7 +244,7 @@ class Executor {
     result_.phase_ends[channel].push_back(now());
     InFlight& flight = result_.backlog[channel];
     flight = in_phase((*transfers_)[channel], flight.transfer, flight.phase + 1);
-    if (held && !holds_update(channel)) release(environment_.update);
+    if (held && !holds_update(channel)) release(environment_.update, now());
     if (flight.idle()) result_.commits[channel] = now();
     return !flight.idle();
   }
@@ -277,16 +267,21 @@ class Executor {
   const StepEnvironment& environment_;
   std::span<const Retiming> retimings_;  // those that are still to come
   int tasks_ = static_cast<int>(graph_->tasks.size());
-  Successors successors_{*graph_};
+  // A retiming changes the times of tasks that have started.
+  bool runs_ahead_ = retimings_.empty() && environment_.fidelity == Fidelity::jump;
+  int unfinished_ = tasks_;
+  Seconds last_end_;
+  std::vector<TaskGraph::Neighbours> neighbours_ =
+      graph_->neighbours;      // Only unfinished predecessors are counted.
+  std::vector<TaskId> ready_;  // The tasks whose start is known, and that the engine has not been given yet.
   std::vector<bool> running_tasks_ = std::vector<bool>(tasks_);
-  std::vector<int> waiting_for_ = std::vector<int>(tasks_);
   std::vector<LegRef> legs_ = legs_ahead(environment_);
   std::unique_ptr<engine::Engine> engine_;
   Seconds engine_started_;
   Execution result_{.starts = std::vector<Seconds>(tasks_),
                     .ends = std::vector<Seconds>(tasks_),
                     .backlog = environment_.backlog};
-  std::vector<Device> devices_;
+  Devices devices_{*graph_};
   std::array<int, channels.size()> running_{};
   std::array<Seconds, channels.size()> phase_started_;
 };

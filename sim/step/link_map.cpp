@@ -227,6 +227,7 @@ Wiring LinkMap::wiring(const Folding& folding, const Overlay& overlay) const {
     }
   }
   engine::keep_bottlenecks(result.routes);
+  result.has_only_bottlenecks = true;
   return result;
 }
 

@@ -9,9 +9,15 @@
 namespace elsim::inline step {
 namespace {
 
-/// Returns the tp groups or the cp groups, depending on `traffic`, of each worker in the class.
+/// Returns the tp groups or the cp groups, depending on `traffic`, of each worker in the class. The list is
+/// empty if no worker spans nodes.
 std::vector<Communicator::PipelineGroups> tp_or_cp_groups(const WorkerClass& worker_class, Traffic traffic) {
   std::vector<Communicator::PipelineGroups> members;
+  const auto is_on_one_node = [&](const Worker* worker) {
+    const std::vector<Place>& gpus = worker_class.gpus(*worker);
+    return gpus.front().node == gpus.back().node;
+  };
+  if (std::ranges::all_of(worker_class.workers, is_on_one_node)) return members;
   for (const Worker* worker : worker_class.workers) {
     const std::vector<Place> gpus = worker->paired_with(worker_class.gpus(*worker));
     Groups groups(traffic == Traffic::tp ? gpus.size() / worker->tp : worker->tp);
@@ -93,7 +99,13 @@ StageTasks::StageTasks(StepGraph& step, const StepSpec& spec, PassTimer& timer, 
 
 void StageTasks::form_worker_classes(const StepSpec& spec) {
   const Placement& placement = spec.placement;
-  const bool shares_gpus = spec.replication.runs_forward || !placement.layout().stand_ins.empty();
+  const auto shares_gpus = [&](int worker) {
+    return spec.replication.runs_forward ||
+           std::ranges::any_of(placement.layout().stand_ins, [&](const StandIn& stand_in) {
+             return std::ranges::count(stand_in.runners | std::views::take(placement.layout().microbatches()),
+                                       worker) > 0;
+           });
+  };
   const int per_pipeline = placement.layout().stage(stage_).dp;
   first_class_.resize(placement.replicas(stage_));
   for (const int replica : replicas_in_order(placement, stage_)) {
@@ -114,7 +126,7 @@ void StageTasks::form_worker_classes(const StepSpec& spec) {
            .runner = worker.absent() ? &runner : nullptr,
            .turn = turn,
            .turns = turns,
-           .device = shares_gpus ? placement.index(runner) : -1,
+           .device = shares_gpus(placement.index(runner)) ? step_->graph.device(placement.index(runner)) : -1,
            .speed = placement.speed(runner),
            .passes = ByPass<Span>(placement.layout()),
            .accumulations = std::vector<Accumulation>(placement.layout().microbatches())});
@@ -186,13 +198,16 @@ Params StageTasks::params_of(BlockRange blocks) const {
   return params;
 }
 
-const PassTime& StageTasks::time_of(const Worker& worker, Pass pass, BlockRange blocks) {
-  const int sequences = placement_->sequences(worker.first_lane, worker.end_lane, pass.microbatch);
-  const auto [entry, added] = times_.try_emplace({blocks, pass.kind, sequences});
+const StageTasks::PassCost& StageTasks::cost_of(int sequences, Pass::Kind kind, BlockRange blocks) {
+  const auto [entry, added] = costs_.try_emplace({blocks, kind, sequences});
   if (added) {
     const Layout& layout = placement_->layout();
-    entry->second = timer_->time(layout.shape(stage_, sequences), blocks, pass.kind,
-                                 closing_pass(layout.options.schedule) == Pass::Kind::weights);
+    const PassTime time = timer_->time(layout.shape(stage_, sequences), blocks, kind,
+                                       closing_pass(layout.options.schedule) == Pass::Kind::weights);
+    entry->second = {time,
+                     {bytes_of(Collective::all_reduce, layout.stage(stage_).tp, time.tp.tensor),
+                      bytes_of(Collective::all_gather, layout.options.cp, time.cp.tensor),
+                      time.ep.tensor * routing_of(placement_->workload()).fanout(layout.ep, layout.ep).near}};
   }
   return entry->second;
 }
@@ -200,12 +215,17 @@ const PassTime& StageTasks::time_of(const Worker& worker, Pass pass, BlockRange 
 void StageTasks::add_segment(Pass pass, BlockRange blocks, TaskId weights) {
   Exchange routed;
   std::vector<TaskId> gates;
+  std::pair<int, const PassCost*> last{-1, nullptr};  // Most classes run the same number of sequences.
   for (std::size_t i = 0; i < worker_classes_.size(); ++i) {
     WorkerClass& worker_class = worker_classes_[i];
     KernelStream& stream = streams_[i];
     if (!worker_class.runs(pass.microbatch)) continue;
     step_->graph.owner = worker_class.owner(pass);
-    const PassTime& time = time_of(worker_class.lead(), pass, blocks);
+    const Worker& lead = worker_class.lead();
+    if (const int sequences = placement_->sequences(lead.first_lane, lead.end_lane, pass.microbatch);
+        last.second == nullptr || sequences != last.first)
+      last = {sequences, &cost_of(sequences, pass.kind, blocks)};
+    const PassCost& time = *last.second;
     if (time.ep.tensor > routed.tensor) routed = time.ep;
     const bool overlaps = ep_.is_flow() && time.ep.hidden > Bytes{};
     if (overlaps) gates.push_back(step_->graph.add({}, {stream.last, weights}));
@@ -237,22 +257,18 @@ void StageTasks::add_expert_traffic(Pass pass, const Exchange& routed, const std
 }
 
 Span StageTasks::add_compute(const WorkerClass& worker_class, const KernelStream& stream,
-                             const PassTime& time, TaskId weights) {
+                             const PassCost& time, TaskId weights) {
   TaskGraph& graph = step_->graph;
-  const Layout& layout = placement_->layout();
-  const auto unless_flow = [&](bool is_flow, Traffic traffic, Seconds added, Bytes sent) {
-    if (is_flow) return Seconds{};
-    step_->inlined_bytes[stage_][static_cast<std::size_t>(traffic)] += sent * worker_class.gpu_count();
+  const auto unless_flow = [&](const Communicator& peers, Traffic traffic, Seconds added) {
+    if (peers.is_flow()) return Seconds{};
+    const auto kind = static_cast<std::size_t>(traffic);
+    step_->inlined_bytes[stage_][kind] += time.sent[kind] * worker_class.gpu_count();
     return added;
   };
-  const InlineTraffic inlined{
-      unless_flow(stream.tp.is_flow(), Traffic::tp, time.inlined.tp,
-                  bytes_of(Collective::all_reduce, worker_class.lead().tp, time.tp.tensor)),
-      unless_flow(stream.cp.is_flow(), Traffic::cp, time.inlined.cp,
-                  bytes_of(Collective::all_gather, layout.options.cp, time.cp.tensor)),
-      unless_flow(ep_.is_flow(), Traffic::ep, time.inlined.ep,
-                  time.ep.tensor * routing_of(placement_->workload()).fanout(layout.ep, layout.ep).near),
-      std::min(beside_, time.compute) * placement_->workload().model->interference()};
+  const InlineTraffic inlined{unless_flow(stream.tp, Traffic::tp, time.inlined.tp),
+                              unless_flow(stream.cp, Traffic::cp, time.inlined.cp),
+                              unless_flow(ep_, Traffic::ep, time.inlined.ep),
+                              std::min(beside_, time.compute) * interference_};
   const Seconds compute = time.compute / worker_class.speed;
   step_->busy += (compute + inlined.without(std::nullopt)) * worker_class.gpu_count();
 

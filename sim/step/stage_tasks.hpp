@@ -39,13 +39,18 @@ class StageTasks {
     int accumulated = -1;  // The micro-batch whose `Accumulation::following` is not set yet, or -1.
   };
 
+  /// A pass's time, and the bytes that each GPU sends in it as tp, cp and ep traffic on the intra-node links.
+  struct PassCost : PassTime {
+    std::array<Bytes, 3> sent;
+  };
+
   void form_worker_classes(const StepSpec& spec);
   void add_pass(Pass pass, int first, int end);
   void add_segment(Pass pass, BlockRange blocks, TaskId weights);
   /// Adds the all-to-alls of the segment that was added last. `gates` are the tasks that its computation
   /// follows.
   void add_expert_traffic(Pass pass, const Exchange& routed, const std::vector<TaskId>& gates);
-  Span add_compute(const WorkerClass& worker_class, const KernelStream& stream, const PassTime& time,
+  Span add_compute(const WorkerClass& worker_class, const KernelStream& stream, const PassCost& time,
                    TaskId weights);
   /// Adds the optimizer update of one worker class, with the PCIe transfers of any offloaded moments, and
   /// returns its last task.
@@ -53,7 +58,7 @@ class StageTasks {
   TaskId add_gather(const Params& params);
   void add_reduce(const Params& params, bool final);
   std::vector<BlockRange> buckets_in(BlockRange chunk, bool forward) const;
-  const PassTime& time_of(const Worker& worker, Pass pass, BlockRange blocks);
+  const PassCost& cost_of(int sequences, Pass::Kind kind, BlockRange blocks);
   Params params_of(BlockRange blocks) const;
 
   StepGraph* step_;
@@ -65,7 +70,8 @@ class StageTasks {
   ZeroCollectives dp_;
   Communicator ep_;
   /// Cached pass times, keyed by blocks, kind of pass and number of sequences.
-  std::map<std::tuple<BlockRange, Pass::Kind, int>, PassTime> times_;
+  std::map<std::tuple<BlockRange, Pass::Kind, int>, PassCost> costs_;
+  double interference_ = placement_->workload().model->interference();
   std::vector<Pass> passes_;
   std::vector<WorkerClass> worker_classes_;
   std::vector<int> first_class_;  // Index in `worker_classes_` of each replica's first class.

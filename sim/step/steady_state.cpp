@@ -33,7 +33,7 @@ struct Walk {
 SendCycle send_cycle(StepSimulator& simulator) {
   const ReplicationPlan& replication = simulator.replication();
   if (!replication.takes_snapshots()) return {simulator.step().duration, 1};
-  const Placement& placement = simulator.placement();
+  const Placement& placement = simulator.lean_placement();
   Walk walk{copy_channel};
   walk.backlog[copy_channel] =
       simulator.begin(copy_transfer(placement, replication, all_copies(placement, replication)));

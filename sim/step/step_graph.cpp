@@ -13,10 +13,15 @@ StepGraph build_step(const StepSpec& spec, Wiring wiring) {
   step.inlined_bytes.resize(placement.stages());
   // Reserve room for the passes and their sends, which are added once per class of pipelines.
   const auto leads = [&](const Worker& worker) { return spec.folding[worker.pipeline] == worker.pipeline; };
-  const std::size_t usual = 4 * std::ranges::count_if(placement.workers(), leads) *
-                            placement.layout().microbatches() * placement.layout().options.chunks;
-  graph.tasks.reserve(usual + usual / 2);
-  graph.edges.reserve(3 * usual);
+  const Layout& layout = placement.layout();
+  const int pieces = layout.options.zero >= 2
+                         ? divide_up(placement.workload().model->layers(), placement.stages())
+                         : layout.options.chunks;
+  const std::size_t usual =
+      6 * std::ranges::count_if(placement.workers(), leads) * layout.microbatches() * pieces;
+  graph.tasks.reserve(usual);
+  graph.neighbours.reserve(usual);
+  graph.edges.reserve(2 * usual);
   PassTimer timer(placement.workload());
   std::vector<StageTasks> stages;
   std::vector<TaskId> reduced;

@@ -5,6 +5,7 @@
 #include <limits>
 #include <utility>
 
+#include "sim/layout/tp_symmetry.hpp"
 #include "sim/step/executor.hpp"
 
 namespace elsim::inline step {
@@ -25,12 +26,16 @@ std::vector<std::pair<Time, SlowNodes>> parts_of(const Speeds& speeds) {
 }  // namespace
 
 StepSimulator::StepSimulator(Placement placement, ReplicationPlan replication, Fidelity fidelity)
-    : placement_(std::move(placement)), replication_(std::move(replication)), fidelity_(fidelity) {}
+    : placement_(std::move(placement)),
+      replication_(std::move(replication)),
+      fidelity_(fidelity),
+      lean_placement_(
+          placement_.with_twins(fidelity == Fidelity::jump ? twin_gpus(placement_, replication_) : 1)) {}
 
 const StepTopology& StepSimulator::topology() {
   if (topology_) return *topology_;
   const StepTopology& topology =
-      topology_.emplace(StepTopology::build(placement_, replication_, fidelity_, graph_));
+      topology_.emplace(StepTopology::build(lean_placement_, replication_, fidelity_, graph_));
   built_for_.emplace(topology.folding, StepStart{}, SlowNodes{});
   return topology;
 }
@@ -81,10 +86,10 @@ void StepSimulator::release_graph() {
   built_for_.reset();
 }
 
-InFlight StepSimulator::begin(const Background& transfer) {
+InFlight StepSimulator::begin(Background transfer) {
   const auto known = std::ranges::find(transfers_, transfer) - transfers_.begin();
-  if (known == std::ssize(transfers_)) transfers_.push_back(transfer);
-  return in_phase(transfer, static_cast<int>(known), 0);
+  if (known == std::ssize(transfers_)) transfers_.push_back(std::move(transfer));
+  return in_phase(transfers_[known], static_cast<int>(known), 0);
 }
 
 StepResult StepSimulator::step(const Backlog& backlog, const StepStart& start, const Speeds& speeds) {

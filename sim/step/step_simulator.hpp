@@ -45,6 +45,9 @@ class StepSimulator {
   ~StepSimulator() = default;
 
   const Placement& placement() const { return placement_; }
+  /// The same placement, with a fabric that omits the links of twin GPUs. Transfers that are built on it take
+  /// less time.
+  const Placement& lean_placement() const { return lean_placement_; }
   const ReplicationPlan& replication() const { return replication_; }
   /// A step that is ready to execute, as returned by `stage`. Its references are valid until the next call
   /// that builds, simulates or releases a step.
@@ -58,8 +61,9 @@ class StepSimulator {
   /// Frees the last step's graph, which is most of the simulator's memory. The graph is rebuilt when needed.
   void release_graph();
 
-  /// Registers the transfer and returns its progress at the start, for use in a backlog.
-  InFlight begin(const Background& transfer);
+  /// Registers the transfer and returns its progress at the start, for use in a backlog. It must give
+  /// `twin_gpus` the same traffic.
+  InFlight begin(Background transfer);
   StepResult step(const Backlog& backlog = {}, const StepStart& start = {}, const Speeds& speeds = {});
   /// Whether training must stop during the transfer's current phase.
   bool stalls(const InFlight& flight) const {
@@ -93,6 +97,7 @@ class StepSimulator {
   Placement placement_;
   ReplicationPlan replication_;
   Fidelity fidelity_;
+  Placement lean_placement_;
   std::vector<Background> transfers_;
   std::optional<StepTopology> topology_;
 

@@ -2,22 +2,10 @@
 
 // Finds classes of pipelines that can be simulated as one without changing any time.
 
+#include "sim/base/colour.hpp"
 #include "sim/step/step_graph.hpp"
 
 namespace elsim::inline step {
-
-/// A hash used in colour refinement. Pipelines or links have the same colour while nothing has distinguished
-/// them.
-using Colour = std::uint64_t;
-
-/// Combines two colours with SplitMix64's finalizer. It mixes well enough for a sum of colours to identify a
-/// multiset.
-constexpr Colour mix(Colour a, Colour b) {
-  Colour x = a * 0x9E3779B97F4A7C15U + b + 1;
-  x = (x ^ (x >> 30U)) * 0xBF58476D1CE4E5B9U;
-  x = (x ^ (x >> 27U)) * 0x94D049BB133111EBU;
-  return x ^ (x >> 31U);
-}
 
 /// Returns the folding in which pipelines of the same colour form one class.
 Folding classes_of(const std::vector<Colour>& pipelines);

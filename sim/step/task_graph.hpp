@@ -54,8 +54,8 @@ struct Task {
   Traffic traffic = Traffic::none;
   InlineTraffic inlined;
   Owner owner;
-  /// The worker whose GPUs run the task, if several streams of kernels share them, or else -1. A device runs
-  /// one task at a time.
+  /// The `TaskGraph::device` that runs the task, if several streams of kernels share a worker's GPUs, or else
+  /// -1.
   int device = -1;
   bool yields = false;  // If true, the task starts only when its device has nothing else to do.
   Bytes tensor;         // For a collective, the size of the tensor on each GPU.
@@ -90,6 +90,7 @@ struct Wiring {
   std::vector<Route> routes;
   std::map<RouteName, Wire> wires;
   std::vector<Member> members;
+  bool has_only_bottlenecks = false;  // Whether `engine::keep_bottlenecks` has rewritten the routes.
 
   int add(Route route) {
     routes.push_back(std::move(route));
@@ -122,12 +123,30 @@ struct Wiring {
 struct TaskGraph : Wiring {
   using Wiring::add;
 
+  /// One entry of a linked list of the tasks that wait for a task.
+  struct Edge {
+    TaskId successor = no_task;
+    int next = -1;  // Index into `edges`, or -1 at the end of the list.
+  };
+  struct Neighbours {
+    int predecessors = 0;
+    int first_edge = -1;
+  };
+
   std::vector<Task> tasks;
-  std::vector<std::pair<TaskId, TaskId>> edges;
-  Owner owner;  // The owner given to the tasks that are added next.
+  std::vector<Neighbours> neighbours;  // One entry for each task.
+  std::vector<Edge> edges;
+  std::map<int, int> devices;  // The number of each device, by its worker.
+  Owner owner;                 // The owner given to the tasks that are added next.
+
+  /// Returns the number of the device that stands for the worker's GPUs. It runs one task at a time, in the
+  /// order in which they become ready. Of tasks that become ready together, the one that was added first goes
+  /// first.
+  int device(int worker) { return devices.try_emplace(worker, devices.size()).first->second; }
 
   TaskId add(const Task& task, std::initializer_list<TaskId> after = {}) {
     tasks.emplace_back(task).owner = owner;
+    neighbours.emplace_back();
     const TaskId id = static_cast<TaskId>(tasks.size()) - 1;
     for (const TaskId before : after) order(before, id);
     return id;
@@ -141,7 +160,9 @@ struct TaskGraph : Wiring {
 
   /// Makes `after` wait for `before`. It does nothing if either is `no_task`.
   void order(TaskId before, TaskId after) {
-    if (before != no_task && after != no_task) edges.emplace_back(before, after);
+    if (before == no_task || after == no_task) return;
+    ++neighbours[after].predecessors;
+    edges.push_back({after, std::exchange(neighbours[before].first_edge, static_cast<int>(edges.size()))});
   }
 };
 

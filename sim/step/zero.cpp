@@ -6,16 +6,18 @@ namespace elsim::inline step {
 namespace {
 
 /// Groups the stage's GPUs that run the same parameters and have the same `key(peer)`, which must be less
-/// than `keys`.
+/// than `keys`. The groups of GPUs whose links the fabric omits are left out.
 template <class Key>
 Groups groups_of(const Placement& placement, int stage, PartGrid grid, int keys, Key key) {
   Groups groups(static_cast<std::size_t>(grid.pieces()) * keys);
-  for (int replica = 0, gpu = 0; replica < placement.replicas(stage); ++replica) {
-    for (const Place place : placement.worker(replica, stage).gpus) {
-      groups[grid.piece(gpu) * keys + key(grid.peer(gpu))].push_back(place);
-      ++gpu;
+  for (int replica = 0; replica < placement.replicas(stage); ++replica) {
+    const std::vector<Place>& gpus = placement.worker(replica, stage).gpus;
+    for (int rank = 0; rank < std::ssize(gpus); rank += placement.fabric().twins()) {
+      const int gpu = replica * static_cast<int>(gpus.size()) + rank;
+      groups[grid.piece(gpu) * keys + key(grid.peer(gpu))].push_back(gpus[rank]);
     }
   }
+  std::erase_if(groups, [](const std::vector<Place>& group) { return group.empty(); });
   return groups;
 }
 

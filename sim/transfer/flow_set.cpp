@@ -171,7 +171,7 @@ Seconds FlowSet::simulate(const std::vector<int>& flows, Fidelity fidelity) {
         routes[number->second].cross(link, {links_[link].bandwidth, streams});
     }
   }
-  engine::Engine engine(routes, fidelity);
+  engine::Engine engine(engine::find_bottlenecks(routes), fidelity);
   for (int i = 0; i < std::ssize(kept); ++i) engine.send(i, i, kept[i]->bytes, kept[i]->latency);
   while (engine.next()) {
   }

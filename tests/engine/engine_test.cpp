@@ -82,7 +82,7 @@ std::vector<End> by_hand(const std::vector<Route>& routes, std::vector<Flow> flo
 std::vector<End> by_engine(const std::vector<Route>& routes, const std::vector<Flow>& flows,
                            Fidelity fidelity = Fidelity::jump) {
   const int count = static_cast<int>(flows.size());
-  engine::Engine engine(routes, fidelity);
+  engine::Engine engine(engine::find_bottlenecks(routes), fidelity);
   for (int i = 0; i < count; ++i) {
     engine.send(i, flows[i].route, {flows[i].bytes}, {flows[i].start});
     if (flows[i].cancel < infinity) engine.wait(count + i, {flows[i].cancel});
