@@ -17,18 +17,20 @@ Ring::Ring(const Placement& placement, Across across) : placement_(&placement) {
     for (int node = 0; node < std::ssize(racks); ++node) racks_[racks[node]].push_back(node);
   }
   over_stages_ = std::ranges::all_of(placement.workers(), [&](const Worker& worker) {
-    return apart(worker, neighbours(worker, Towards::previous), {});
+    return apart(worker, next_stage(worker, Towards::previous).gpus, {});
   });
 }
 
 int Ring::domain(int node) const { return racks_.empty() ? node : placement_->fabric().rack(node); }
 
+const Worker& Ring::next_stage(const Worker& worker, Towards towards) const {
+  const int stage = placement_->layout().position(worker.stage).neighbour(static_cast<int>(towards));
+  return placement_->worker_in_lane(worker.first_lane, stage);
+}
+
 std::vector<Place> Ring::neighbours(const Worker& worker, Towards towards) const {
+  if (over_stages_) return next_stage(worker, towards).gpus;
   const int step = static_cast<int>(towards);
-  if (over_stages_)
-    return placement_
-        ->worker_in_lane(worker.first_lane, placement_->layout().position(worker.stage).neighbour(step))
-        .gpus;
   std::vector<Place> holders = worker.gpus;
   for (Place& gpu : holders) {
     if (racks_.empty()) {
@@ -46,7 +48,9 @@ bool Ring::apart(const Worker& worker, const std::vector<Place>& holders,
                  const std::vector<Place>& taken) const {
   const std::size_t pieces = std::lcm(worker.gpus.size(), holders.size());
   for (std::size_t piece = 0; piece < pieces; ++piece) {
-    const auto node = [&](const std::vector<Place>& gpus) { return gpus[piece * gpus.size() / pieces].node; };
+    const auto node = [&](const std::vector<Place>& gpus) {
+      return gpus[gpus.size() == pieces ? piece : piece * gpus.size() / pieces].node;
+    };
     if (domain(node(holders)) == domain(node(worker.gpus))) return false;
     if (!taken.empty() && node(holders) == node(taken)) return false;
   }

@@ -25,6 +25,7 @@ class Ring {
 
  private:
   int domain(int node) const;
+  const Worker& next_stage(const Worker& worker, Towards towards) const;
   std::vector<Place> neighbours(const Worker& worker, Towards towards) const;
   bool apart(const Worker& worker, const std::vector<Place>& holders, const std::vector<Place>& taken) const;
 

@@ -91,6 +91,7 @@ std::optional<Seconds> IncrementalNetwork::share() {
       // An even split is usually fair already, as when a flow has its links to itself.
       if (in_simgrid_ == 0) split_evenly();
       if (in_simgrid_ == 0 && find_bottlenecks_of_affected()) continue;
+      affect_downstream();
       share_in_simgrid();
       find_bottlenecks_of_affected();
     } while (affect_neighbours());
@@ -166,6 +167,12 @@ void IncrementalNetwork::affect_limited_by(int link) {
   for (auto number = links_[link].flows.begin(); links_[link].limits > 0; ++number) {
     if (flows_[*number].bottleneck == link) affect(*number);
   }
+}
+
+/// Affects all flows whose bottleneck an affected flow crosses, and so on. Their rates are likely to change
+/// too, and one large problem takes SimGrid less time than a series of growing ones.
+void IncrementalNetwork::affect_downstream() {
+  for (std::size_t next = 0; next < touched_.size();) affect_limited_by(touched_[next++]);
 }
 
 /// Gives each affected flow an even share of its most crowded link.

@@ -76,6 +76,7 @@ class IncrementalNetwork final : public Network {
   void remove(int number);
   void affect(int number);
   void affect_limited_by(int link);
+  void affect_downstream();
   void split_evenly();
   void share_in_simgrid();
   bool find_bottlenecks_of_affected();

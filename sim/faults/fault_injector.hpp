@@ -28,6 +28,7 @@ class FaultInjector {
 
   bool is_up(int node) const { return states_.is_up(node); }
   int nodes_up() const { return states_.nodes_up(); }
+  const std::set<int>& down() const { return states_.down(); }
   /// Returns how many times the node has failed and lost its state.
   int losses(int node) const { return states_.losses(node); }
   /// Returns whether the node is up and has received a preemption notice.

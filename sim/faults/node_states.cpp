@@ -7,7 +7,8 @@ namespace elsim::faults {
 void NodeStates::set_up(int node, bool up) {
   const int change = up ? 1 : -1;
   nodes_[node].up = up;
-  up_ += change;
+  if (up) down_.erase(node);
+  if (!up) down_.insert(node);
   if (nodes_[node].notices > 0) warned_ += change;
 }
 

@@ -14,12 +14,13 @@ namespace elsim::faults {
 /// these faults actually cause.
 class NodeStates {
  public:
-  explicit NodeStates(int nodes) : nodes_(nodes), up_(nodes) {}
+  explicit NodeStates(int nodes) : nodes_(nodes) {}
 
   bool is_up(int node) const { return nodes_[node].up; }
   bool is_warned(int node) const { return nodes_[node].up && nodes_[node].notices > 0; }
   int losses(int node) const { return nodes_[node].losses; }
-  int nodes_up() const { return up_; }
+  int nodes_up() const { return static_cast<int>(nodes_.size() - down_.size()); }
+  const std::set<int>& down() const { return down_; }
   int nodes_warned() const { return warned_; }
   /// Returns the number of nodes that are up or will be repaired.
   int nodes_left() const { return static_cast<int>(nodes_.size()) - gone_; }
@@ -79,7 +80,7 @@ class NodeStates {
   void update_speed(int node);
 
   std::vector<State> nodes_;
-  int up_;
+  std::set<int> down_;
   int warned_ = 0;
   int gone_ = 0;
   std::map<int, Slowdowns> slowdowns_;

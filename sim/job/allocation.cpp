@@ -1,7 +1,5 @@
 #include "sim/job/allocation.hpp"
 
-#include <set>
-
 #include "sim/base/invariant.hpp"
 #include "sim/base/lists.hpp"
 #include "sim/layout/nvlink_groups.hpp"
@@ -14,16 +12,18 @@ Allocation::Allocation(recovery::PlanCache& plans, const faults::FaultInjector& 
       injector_(&injector),
       layout_(std::move(layout)),
       first_nodes_(starting_nodes(plans.workload(), layout_)),
-      nodes_(first_nodes_),
-      places_(plans.workload().cluster.all_nodes(), -1),
+      list_(plans.workload().cluster.all_nodes()),
       wanted_(plans.workload().cluster.nodes) {
-  for (int place = 0; place < std::ssize(nodes_); ++place) places_[nodes_[place]] = place;
+  list_.assign(first_nodes_);
+  for (int node = 0; node < plans.workload().cluster.all_nodes(); ++node) {
+    if (place_of(node) < 0) free_.insert(node);
+  }
 }
 
 SlowNodes Allocation::slow_places() const {
   SlowNodes slow;
   for (const auto& [node, speed] : injector_->slow_nodes()) {
-    if (places_[node] >= 0) slow[places_[node]] = speed;
+    if (place_of(node) >= 0) slow[place_of(node)] = speed;
   }
   return slow;
 }
@@ -37,18 +37,23 @@ int Allocation::available(const policy::NodeLimits& limits) const {
   return std::min({usable_nodes(limits), limits.most, wanted_});
 }
 
-/// Returns the places whose nodes stay in the job.
-std::vector<int> Allocation::staying(const policy::NodeLimits& limits) const {
+/// Returns the places of the job's nodes that are down or to be avoided, in ascending order.
+std::vector<int> Allocation::unusable_places(const policy::NodeLimits& limits) const {
   std::vector<int> places;
-  places.reserve(nodes_.size());
-  for (int place = 0; place < std::ssize(nodes_); ++place) {
-    if (is_usable(nodes_[place], limits)) places.push_back(place);
-  }
-  const int most = std::min(limits.most, wanted_);
-  if (std::ssize(places) <= most) return places;
-  std::ranges::sort(places, {}, [&](int place) { return nodes_[place]; });
-  places.resize(most);
+  std::ranges::set_union(injector_->down(), limits.avoid, std::back_inserter(places));
+  for (int& node : places) node = place_of(node);
+  std::erase(places, -1);
   std::ranges::sort(places);
+  return places;
+}
+
+/// Of the job's `usable` nodes, returns the places of the highest-numbered ones, which it has too many.
+std::vector<int> Allocation::places_beyond_limit(const policy::NodeLimits& limits, int usable) const {
+  std::vector<int> places;
+  for (int node = plans_->workload().cluster.all_nodes() - 1;
+       usable - std::ssize(places) > std::min(limits.most, wanted_); --node) {
+    if (place_of(node) >= 0 && is_usable(node, limits)) places.push_back(place_of(node));
+  }
   return places;
 }
 
@@ -59,16 +64,16 @@ std::map<int, int> Allocation::replacements_in_rack(const policy::NodeLimits& li
   const Cluster& cluster = plans_->workload().cluster;
   const int size = cluster.racks.nodes;
   const auto usable = [&](int node) { return is_usable(node, limits); };
-  const bool has_gaps = !std::ranges::all_of(nodes_, usable);
+  const bool has_gaps = !unusable_places(limits).empty();
   std::map<int, int> found;
   std::set<int> taken;
-  for (int place = 0; place < std::ssize(nodes_); ++place) {
+  for (int place = 0; place < std::ssize(nodes()); ++place) {
     const int rack = first_nodes_[place] / size;
-    if (usable(nodes_[place]) &&
-        (nodes_[place] / size == rack || has_gaps || !cluster.racks.placement_matters()))
+    if (usable(nodes()[place]) &&
+        (nodes()[place] / size == rack || has_gaps || !cluster.racks.placement_matters()))
       continue;
     for (int node = rack * size; node < std::min((rack + 1) * size, cluster.all_nodes()); ++node) {
-      if (places_[node] >= 0 || !usable(node) || !taken.insert(node).second) continue;
+      if (place_of(node) >= 0 || !usable(node) || !taken.insert(node).second) continue;
       found[place] = node;
       break;
     }
@@ -88,23 +93,23 @@ std::vector<int> Allocation::Draft::nodes_at(std::vector<int> numbers) const {
 }
 
 Allocation::Draft Allocation::draft(const Layout& layout, const policy::NodeLimits& limits) const {
-  Draft draft{.offer = {staying(limits)}, .nodes = nodes_};
-  std::vector<int>& candidates = draft.offer.candidates;
-  const auto usable = [&](int node) { return is_usable(node, limits); };
-  const auto dropped = static_cast<int>(std::ranges::count_if(nodes_, usable) - std::ssize(candidates));
-  std::set<int> taken;
+  Draft draft{.nodes = nodes()};
+  const auto places = static_cast<int>(nodes().size());
+  const std::vector<int> unusable = unusable_places(limits);
+  const std::vector<int> dropped = places_beyond_limit(limits, places - static_cast<int>(unusable.size()));
+  std::set<int> leaving(unusable.begin(), unusable.end());
+  leaving.insert(dropped.begin(), dropped.end());
+  std::map<int, int> taken;  // the number of each node that joins
+  const auto offered = [&] { return places - std::ssize(leaving) + std::ssize(taken); };
   // A node that leaves while it is up keeps its number, since its state is still read.
   const auto take = [&](int node, int number) {
-    if (number >= std::ssize(nodes_) || injector_->is_up(nodes_[number]))
-      number = static_cast<int>(draft.nodes.size());
+    if (number >= places || injector_->is_up(nodes()[number])) number = static_cast<int>(draft.nodes.size());
     draft.nodes.resize(std::max<std::size_t>(draft.nodes.size(), number + 1));
-    draft.nodes[number] = node;
-    candidates.push_back(number);
-    taken.insert(node);
+    draft.nodes[taken[node] = number] = node;
   };
   if (layout == layout_) {
     for (const auto& [place, node] : replacements_in_rack(limits)) {
-      std::erase(candidates, place);
+      leaving.insert(place);
       take(node, place);
     }
   }
@@ -112,18 +117,22 @@ Allocation::Draft Allocation::draft(const Layout& layout, const policy::NodeLimi
   const Workload& workload = plans_->workload();
   const bool chooses = layout != layout_ && workload.cluster.racks.placement_matters() &&
                        has_wide_nvlink_groups(workload, layout);
-  const int needed = chooses ? usable_nodes(limits) - dropped : nodes_of(workload, layout);
-  for (int node = 0, gap = 0; std::ssize(candidates) < needed; ++node) {
-    if (places_[node] >= 0 || !usable(node) || taken.contains(node)) continue;
-    while (gap < std::ssize(nodes_) && injector_->is_up(draft.nodes[gap])) ++gap;
-    take(node, gap);
+  const std::ptrdiff_t needed =
+      chooses ? usable_nodes(limits) - std::ssize(dropped) : nodes_of(workload, layout);
+  auto gap = unusable.begin();
+  for (auto node = free_.begin(); offered() < needed; ++node) {
+    if (!is_usable(*node, limits) || taken.contains(*node)) continue;
+    gap = std::find_if(gap, unusable.end(), [&](int place) { return !injector_->is_up(draft.nodes[place]); });
+    take(*node, gap == unusable.end() ? places : *gap);
   }
   draft.offer.racks = plans_->racks_of(draft.nodes);
-  if (layout == layout_ && draft.nodes.size() == nodes_.size() && candidates.size() == nodes_.size()) {
-    candidates.clear();
-    return draft;
-  }
-  std::ranges::sort(candidates);
+  if (layout == layout_ && std::ssize(draft.nodes) == places && offered() == places) return draft;
+
+  std::vector<int>& candidates = draft.offer.candidates;
+  candidates.reserve(offered());
+  std::ranges::set_difference(std::views::iota(0, places), leaving, std::back_inserter(candidates));
+  for (const auto& [_, number] : taken)
+    candidates.insert(std::ranges::upper_bound(candidates, number), number);
   draft.offer.places = fixed_places(layout, draft);
   return draft;
 }
@@ -136,7 +145,7 @@ std::vector<int> Allocation::fixed_places(const Layout& layout, const Draft& dra
   rescheduled.schedule = layout.options.schedule;
   // If only the schedule or the vacancies change, every node that stays keeps its ranks.
   if (layout.pipelines == layout_.pipelines && layout.options == rescheduled && layout.ep == layout_.ep) {
-    std::vector<int> places = numbers_below(nodes_.size());
+    std::vector<int> places = numbers_below(nodes().size());
     for (const int node : layout_.vacant) places.insert(places.begin() + node, -1);
     for (const int node : layout.vacant | std::views::reverse) places.erase(places.begin() + node);
     return transfer::fill_gaps(std::move(places), candidates);
@@ -156,20 +165,13 @@ std::vector<int> Allocation::fixed_places(const Layout& layout, const Draft& dra
   return places;
 }
 
-void Allocation::move_to(const Layout& layout, std::vector<int> nodes) {
+std::vector<int> Allocation::move_to(const Layout& layout, const std::vector<int>& nodes) {
   layout_ = layout;
-  // Usually one node has changed, so the common start and end of the two lists are skipped.
-  const auto first = std::ranges::mismatch(nodes_, nodes).in1 - nodes_.begin();
-  const auto last =
-      nodes.size() != nodes_.size()
-          ? 0
-          : std::mismatch(nodes.rbegin(), nodes.rend() - first, nodes_.rbegin()).first - nodes.rbegin();
-  for (auto place = first; place < std::ssize(nodes_) - last; ++place) places_[nodes_[place]] = -1;
-  nodes_ = std::move(nodes);
-  for (auto place = first; place < std::ssize(nodes_) - last; ++place) {
-    ensure(injector_->is_up(nodes_[place]), "the job resumes only on nodes that are up");
-    places_[nodes_[place]] = static_cast<int>(place);
-  }
+  NodeList::Changes changes = list_.assign(nodes);
+  for (const int node : changes.added) free_.erase(node);
+  free_.insert(changes.removed.begin(), changes.removed.end());
+  ensure(unusable_places({}).empty(), "the job resumes only on nodes that are up");
+  return std::move(changes.added);
 }
 
 }  // namespace elsim::job

@@ -1,6 +1,9 @@
 #pragma once
 
+#include <set>
+
 #include "sim/faults/fault_injector.hpp"
+#include "sim/job/node_list.hpp"
 #include "sim/policy/events.hpp"
 #include "sim/recovery/plan_cache.hpp"
 
@@ -13,9 +16,9 @@ class Allocation {
   Allocation(recovery::PlanCache& plans, const faults::FaultInjector& injector, Layout layout);
 
   const Layout& layout() const { return layout_; }
-  const std::vector<int>& nodes() const { return nodes_; }
+  const std::vector<int>& nodes() const { return list_.nodes(); }
   /// Returns the node's number in the job's placement, or -1 if the job does not have it.
-  int place_of(int node) const { return places_[node]; }
+  int place_of(int node) const { return list_.place_of(node); }
   /// The slow nodes of the job, by their numbers in its placement.
   SlowNodes slow_places() const;
 
@@ -38,14 +41,16 @@ class Allocation {
   /// Offers the job's own nodes, less the highest-numbered ones beyond the limit, and then free nodes. Where
   /// racks matter, a free node comes from the rack that its rank started in; otherwise it is the lowest.
   Draft draft(const Layout& layout, const policy::NodeLimits& limits) const;
-  void move_to(const Layout& layout, std::vector<int> nodes);
+  /// Returns the nodes that were not in the job before.
+  std::vector<int> move_to(const Layout& layout, const std::vector<int>& nodes);
 
  private:
   bool is_usable(int node, const policy::NodeLimits& limits) const {
     return injector_->is_up(node) && !std::ranges::binary_search(limits.avoid, node);
   }
   int usable_nodes(const policy::NodeLimits& limits) const;
-  std::vector<int> staying(const policy::NodeLimits& limits) const;
+  std::vector<int> unusable_places(const policy::NodeLimits& limits) const;
+  std::vector<int> places_beyond_limit(const policy::NodeLimits& limits, int usable) const;
   std::map<int, int> replacements_in_rack(const policy::NodeLimits& limits) const;
   std::vector<int> fixed_places(const Layout& layout, const Draft& draft) const;
 
@@ -53,8 +58,8 @@ class Allocation {
   const faults::FaultInjector* injector_;
   Layout layout_;
   std::vector<int> first_nodes_;  // the nodes of the first layout
-  std::vector<int> nodes_;
-  std::vector<int> places_;  // by node of the cluster
+  NodeList list_;
+  std::set<int> free_;  // the nodes that the job does not have
   int wanted_;
 };
 

@@ -258,9 +258,11 @@ class Job {
 
   bool carry_out(Controller::Planned planned) {
     recovery::RecoveryPlan& plan = planned.plan;
-    std::vector<int> nodes = plan.places.empty() ? planned.draft.nodes : planned.draft.nodes_at(plan.places);
+    const std::vector<int> senders = planned.draft.nodes_at(plan.senders);
+    const std::vector<int> nodes =
+        plan.places.empty() ? std::move(planned.draft.nodes) : planned.draft.nodes_at(plan.places);
     timeline_.post(policy::RecoveryStarted{planned.cost});
-    timeline_.watch(nodes, planned.draft.nodes_at(plan.senders));
+    timeline_.watch(nodes, senders);
     const Time ready = planned.draft.offer.has_spare ? spares_ready_at(nodes, plan.to->layout()) : Time{};
     for (recovery::TimedPhase& phase : plan.phases) {
       if (phase.phase == Phase::waiting) phase.duration = std::max(ready - timeline_.now(), Time{});
@@ -279,8 +281,7 @@ class Job {
     go_back_to(plan.restore.version);
     accounting_.store() = std::move(plan.after);
     configuration_ = plan.to;
-    record_result(run_, plan, nodes, next_start_.start.microbatch);
-    allocation_.move_to(plan.to->layout(), std::move(nodes));
+    record_result(run_, plan, allocation_.move_to(plan.to->layout(), nodes), next_start_.start.microbatch);
     timeline_.take_losses();  // none of these nodes is in the job now
     return true;
   }

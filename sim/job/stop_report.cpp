@@ -45,7 +45,7 @@ void note_luck(RunContext& run, const recovery::Configuration& configuration,
   run.outcome.lost_work_variance += window.value * window.value / 12;  // the variance of a uniform draw
 }
 
-void record_result(RunContext& run, const recovery::RecoveryPlan& plan, const std::vector<int>& nodes,
+void record_result(RunContext& run, const recovery::RecoveryPlan& plan, std::vector<int> added,
                    int microbatch) {
   Outcome& outcome = run.outcome;
   if (run.timeline.interrupted()) ++outcome.recoveries[static_cast<std::size_t>(plan.restore.source)];
@@ -53,9 +53,8 @@ void record_result(RunContext& run, const recovery::RecoveryPlan& plan, const st
   outcome.transfer_bytes += plan.bytes;
   if (!run.timeline.records_events()) return;
   Reconfiguration::Result result{plan.restore, run.timeline.now(), plan.to->layout()};
-  if (nodes.size() <= Reconfiguration::most_listed) result.nodes = nodes;
-  std::ranges::copy_if(nodes, std::back_inserter(result.added),
-                       [&](int node) { return run.allocation.place_of(node) < 0; });
+  if (run.allocation.nodes().size() <= Reconfiguration::most_listed) result.nodes = run.allocation.nodes();
+  result.added = std::move(added);
   result.rung = plan.rung;
   result.stops_job = !plan.fetch;
   result.microbatch = microbatch;

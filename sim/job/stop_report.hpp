@@ -20,8 +20,8 @@ void note_conditions(RunContext& run, const TrainingPeriod& period, const Mark& 
 void note_luck(RunContext& run, const recovery::Configuration& configuration,
                const state::RestorePoint& restore);
 
-/// Records how the present stop ends. The allocation must not have moved to the `nodes` yet.
-void record_result(RunContext& run, const recovery::RecoveryPlan& plan, const std::vector<int>& nodes,
+/// Records how the present stop ends. The allocation has just moved, and has taken in the `added` nodes.
+void record_result(RunContext& run, const recovery::RecoveryPlan& plan, std::vector<int> added,
                    int microbatch);
 
 }  // namespace elsim::job

@@ -30,8 +30,12 @@ Timeline::Timeline(const planner::JobSpec& spec, const policy::RecoverySpec& rec
       outcome_(&outcome),
       record_events_(record_events),
       timed_(spec.until.time.has_value()),
-      horizon_(spec.until.time.value_or(longest_run)) {
-  watch({});
+      horizon_(spec.until.time.value_or(longest_run)),
+      watched_(cluster_->all_nodes()) {}
+
+bool Timeline::is_watched(int node) const {
+  return (watched_.place_of(node) >= 0 || std::ranges::binary_search(also_watched_, node)) &&
+         !lost_.contains(node);
 }
 
 Time Timeline::next_time() const {
@@ -39,7 +43,7 @@ Time Timeline::next_time() const {
 }
 
 bool Timeline::is_flapping() const {
-  return std::ranges::any_of(injector_->flapping(), [&](int node) { return watched_[node] != 0; });
+  return std::ranges::any_of(injector_->flapping(), [&](int node) { return is_watched(node); });
 }
 
 std::vector<state::Version> Timeline::clean_versions() const {
@@ -50,10 +54,13 @@ std::vector<state::Version> Timeline::clean_versions() const {
 
 void Timeline::watch(const std::vector<int>& nodes, const std::vector<int>& more) {
   count_held_nodes();
-  watched_.assign(cluster_->all_nodes(), 0);
-  for (const int node : nodes) watched_[node] = 1;
-  watched_count_ = static_cast<int>(nodes.size());
-  for (const int node : more) watched_count_ += std::exchange(watched_[node], 1) == 0 ? 1 : 0;
+  watched_.assign(nodes);
+  lost_.clear();
+  also_watched_.clear();
+  std::ranges::copy_if(more, std::back_inserter(also_watched_),
+                       [&](int node) { return watched_.place_of(node) < 0; });
+  std::ranges::sort(also_watched_);
+  watched_count_ = static_cast<int>(nodes.size() + also_watched_.size());
 }
 
 /// After a resize, the nodes beyond the wanted ones and the spares are released once the job has left them.
@@ -176,15 +183,16 @@ bool Timeline::note_losses(const faults::ClusterChanges& changes) {
     if (!clean) continue;
     losses_.last_clean = std::min(*clean, losses_.last_clean.value_or(*clean));
     // The job has to go back even if it has left that node.
-    if (watched_[node] == 0) note(node, true, corrupt);
+    if (!is_watched(node)) note(node, true, corrupt);
   }
   for (const int node : changes.failed) {
     const faults::FaultClass fault = has(changes.flapped, node) ? flap : fail;
-    note(node, std::exchange(watched_[node], 0) != 0, has(changes.noticed, node) ? corrupt : fault);
+    note(node, is_watched(node), has(changes.noticed, node) ? corrupt : fault);
+    lost_.insert(node);
     losses_.failed.push_back(node);
   }
   for (const auto& [nodes, fault] : {std::pair(&changes.crashed, crash), std::pair(&changes.hung, hang)}) {
-    for (const int node : *nodes) note(node, watched_[node] != 0, fault);
+    for (const int node : *nodes) note(node, is_watched(node), fault);
     losses_.crashed.insert(losses_.crashed.end(), nodes->begin(), nodes->end());
   }
   outcome_->failures += std::ssize(changes.failed) + std::ssize(changes.crashed) + std::ssize(changes.hung);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -77,6 +78,7 @@ class Timeline {
   void stall(std::string reason);
 
  private:
+  bool is_watched(int node) const;
   void advance_to(Time moment);
   void spend(Phase phase, Time duration);
   bool apply_due();
@@ -96,8 +98,10 @@ class Timeline {
   Time now_{};
   std::multimap<Time, policy::Event> timers_;
   policy::Events events_;
-  std::vector<char> watched_;  // by node of the cluster
-  int watched_count_ = 0;      // when the watch began
+  NodeList watched_;
+  std::vector<int> also_watched_;  // in ascending order
+  std::set<int> lost_;     // the nodes that have failed since the watch began, and so are no longer watched
+  int watched_count_ = 0;  // when the watch began
   Time counted_until_{};
   std::optional<faults::FaultClass> first_fault_;
   Time last_fault_at_{};

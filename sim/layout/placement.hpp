@@ -24,6 +24,7 @@ struct Worker {
   bool absent() const { return !runners.empty(); }
   /// Returns one of `others` for each of the worker's GPUs, spread evenly and in order.
   std::vector<Place> paired_with(const std::vector<Place>& others) const {
+    if (others.size() == gpus.size()) return others;
     std::vector<Place> pairs(gpus.size());
     for (std::size_t i = 0; i < pairs.size(); ++i) pairs[i] = others[i * others.size() / pairs.size()];
     return pairs;

@@ -1,6 +1,7 @@
 #include "sim/layout/shard_map.hpp"
 
 #include <cmath>
+#include <utility>
 
 #include "sim/layout/shares.hpp"
 
@@ -20,40 +21,86 @@ int cuts_of(const Sharding& sharding, StateKind kind, Selection selection) {
   return kind == StateKind::weights ? sharding.weights : sharding.master;
 }
 
-/// Appends the shards of each of the worker's GPUs. The shards of GPU `rank` are located at `places[rank]`.
-void append(ShardMap& into, const Placement& placement, const Worker& worker, Selection selection,
-            const std::vector<Place>& places) {
-  const Workload& workload = placement.workload();
-  const Layout& layout = placement.layout();
-  std::vector<std::pair<BlockRange, int>> ranges;
-  for (const BlockRange blocks : held_blocks(*workload.model, layout, worker.stage, selection.embeddings))
-    std::ranges::copy(layout.stage(worker.stage).by_tp(blocks), std::back_inserter(ranges));
-  for (const Part part : parts) {
-    const PartGrid grid = grid_of(layout, worker.stage, part);
-    const Sharding sharding = sharding_of(layout, worker.stage, part);
-    for (const StateKind kind : state_kinds) {
-      if (selection.weights_only && kind != StateKind::weights) continue;
-      const int cuts = cuts_of(sharding, kind, selection);
-      for (const auto& [blocks, whole_tp] : ranges) {
-        const int tp = (part == Part::dense ? whole_tp : grid.tp) / selection.width;
-        const double pieces = grid.ep * tp * cuts;
-        if (size_of(workload, {kind, part, blocks}) == Bytes{}) continue;
-        for (int rank = 0; rank < std::ssize(places); rank += selection.width) {
-          const int gpu = worker.replica * static_cast<int>(worker.gpus.size()) + rank;
-          const int piece =
-              (grid.ep_rank(gpu) * tp + gpu / selection.width % tp) * cuts + grid.peer(gpu) % cuts;
-          into.push_back({{kind, part, blocks, piece / pieces, (piece + 1) / pieces}, places[rank]});
+/// Lists the shards of workers. It works out how a stage is cut only once for consecutive workers of that
+/// stage.
+class ShardLister {
+ public:
+  ShardLister(const Placement& placement, Selection selection)
+      : placement_(&placement), selection_(selection) {}
+
+  /// Appends the shards of each of the worker's GPUs. The shards of GPU `rank` are located at `places[rank]`.
+  void append(ShardMap& into, const Worker& worker, const std::vector<Place>& places) {
+    if (std::exchange(stage_, worker.stage) != worker.stage) cut_stage();
+    for (const auto& [whole, grid, tp, cuts] : rows_) {
+      const double pieces = grid.ep * tp * cuts;
+      for (int rank = 0; rank < std::ssize(places); rank += selection_.width) {
+        const int gpu = worker.replica * static_cast<int>(worker.gpus.size()) + rank;
+        const int piece =
+            (grid.ep_rank(gpu) * tp + gpu / selection_.width % tp) * cuts + grid.peer(gpu) % cuts;
+        into.push_back(
+            {{whole.kind, whole.part, whole.blocks, piece / pieces, (piece + 1) / pieces}, places[rank]});
+      }
+    }
+  }
+  ShardMap of(const Worker& worker, const std::vector<Place>& places) && {
+    ShardMap shards;
+    append(shards, worker, places);
+    return shards;
+  }
+
+ private:
+  /// A slice of the stage, and how tp and ZeRO cut it.
+  struct Row {
+    Slice whole;
+    PartGrid grid;
+    int tp = 1;
+    int cuts = 1;
+  };
+
+  void cut_stage() {
+    const Workload& workload = placement_->workload();
+    const Layout& layout = placement_->layout();
+    std::vector<std::pair<BlockRange, int>> ranges;
+    for (const BlockRange blocks : held_blocks(*workload.model, layout, stage_, selection_.embeddings))
+      std::ranges::copy(layout.stage(stage_).by_tp(blocks), std::back_inserter(ranges));
+    rows_.clear();
+    for (const Part part : parts) {
+      const PartGrid grid = grid_of(layout, stage_, part);
+      const Sharding sharding = sharding_of(layout, stage_, part);
+      for (const StateKind kind : state_kinds) {
+        if (selection_.weights_only && kind != StateKind::weights) continue;
+        for (const auto& [blocks, whole_tp] : ranges) {
+          const int tp = (part == Part::dense ? whole_tp : grid.tp) / selection_.width;
+          if (const Slice whole{kind, part, blocks}; size_of(workload, whole) > Bytes{})
+            rows_.push_back({whole, grid, tp, cuts_of(sharding, kind, selection_)});
         }
       }
     }
   }
+
+  const Placement* placement_;
+  Selection selection_;
+  int stage_ = -1;
+  std::vector<Row> rows_;
+};
+
+Selection in_copies(const ReplicationPlan& replication, TpSymmetry symmetry) {
+  if (replication.runs_forward) return {symmetry.width};
+  // A recovery needs every optimizer shard anyway, so a copy of one shard needs only the matching weights.
+  const bool weights_only = replication.payload == Payload::weights;
+  return {symmetry.width, replication.embeddings, weights_only, !weights_only};
 }
 
-ShardMap shards_at(const Placement& placement, const Worker& worker, Selection selection,
-                   const std::vector<Place>& places) {
-  ShardMap shards;
-  append(shards, placement, worker, selection, places);
-  return shards;
+Selection in_snapshots(const ReplicationPlan& replication, TpSymmetry symmetry) {
+  if (replication.payload == Payload::gradients)
+    return {.width = symmetry.width, .embeddings = replication.embeddings, .optimizer_shard = true};
+  // A surviving worker rolls back to its own snapshot, so the snapshot must be complete even if less is sent
+  // to the holders.
+  return {.width = symmetry.width, .weights_only = replication.payload == Payload::weights};
+}
+
+std::vector<Place> places_of(const ReplicationPlan& replication, const Worker& source, const Copy& copy) {
+  return replication.runs_forward ? source.paired_with(copy.holders) : hosts_for(source, copy.holders);
 }
 
 }  // namespace
@@ -77,40 +124,36 @@ std::vector<Place> hosts_for(const Worker& worker, const std::vector<Place>& gpu
 
 ShardMap live_shards(const Placement& placement, TpSymmetry symmetry) {
   ShardMap shards;
-  for (const Worker& worker : placement.workers())
-    append(shards, placement, worker, {symmetry.width}, worker.gpus);
+  ShardLister lister(placement, {symmetry.width});
+  for (const Worker& worker : placement.workers()) lister.append(shards, worker, worker.gpus);
   return shards;
 }
 
 ShardMap copy_shards(const Placement& placement, const ReplicationPlan& replication, const Copy& copy,
                      TpSymmetry symmetry) {
   const Worker& source = placement.workers()[copy.worker];
-  if (replication.runs_forward)
-    return shards_at(placement, source, {symmetry.width}, source.paired_with(copy.holders));
-  // A recovery needs every optimizer shard anyway, so a copy of one shard needs only the matching weights.
-  const bool weights_only = replication.payload == Payload::weights;
-  return shards_at(placement, source, {symmetry.width, replication.embeddings, weights_only, !weights_only},
-                   hosts_for(source, copy.holders));
+  return ShardLister(placement, in_copies(replication, symmetry))
+      .of(source, places_of(replication, source, copy));
 }
 
 ShardMap snapshot_shards(const Placement& placement, const ReplicationPlan& replication, const Worker& worker,
                          TpSymmetry symmetry) {
-  // A surviving worker rolls back to its own snapshot, so the snapshot must be complete even if less is sent
-  // to the holders.
-  Selection selection{.width = symmetry.width, .weights_only = replication.payload == Payload::weights};
-  if (replication.payload == Payload::gradients)
-    selection = {.width = symmetry.width, .embeddings = replication.embeddings, .optimizer_shard = true};
-  return shards_at(placement, worker, selection, hosts_for(worker, worker.gpus));
+  return ShardLister(placement, in_snapshots(replication, symmetry))
+      .of(worker, hosts_for(worker, worker.gpus));
 }
 
 ShardMap replicated_shards(const Placement& placement, const ReplicationPlan& replication,
                            TpSymmetry symmetry) {
   ShardMap all;
-  const auto add = [&](const ShardMap& some) { all.insert(all.end(), some.begin(), some.end()); };
-  for (const Copy& copy : replication.copies) add(copy_shards(placement, replication, copy, symmetry));
+  ShardLister copies(placement, in_copies(replication, symmetry));
+  for (const Copy& copy : replication.copies) {
+    const Worker& source = placement.workers()[copy.worker];
+    copies.append(all, source, places_of(replication, source, copy));
+  }
   if (replication.takes_snapshots()) {
+    ShardLister snapshots(placement, in_snapshots(replication, symmetry));
     for (const Worker& worker : placement.workers())
-      add(snapshot_shards(placement, replication, worker, symmetry));
+      snapshots.append(all, worker, hosts_for(worker, worker.gpus));
   }
   for (Shard& shard : all) {
     if (replication.on_disk) shard.place = Place::disk(shard.place.node);

@@ -51,13 +51,13 @@ class Executor {
       : graph_(&graph), transfers_(environment.transfers), environment_(environment), retimings_(retimings) {
     start_engine();
     for (const Channel channel : channels) {
-      if (holds_update(channel)) ++neighbours_[environment.update].predecessors;
+      if (holds_update(channel)) ++vertices_[environment.update].predecessors;
     }
   }
 
   Execution run() && {
     for (TaskId task = 0; task < tasks_; ++task) {
-      if (neighbours_[task].predecessors == 0) ready_.push_back(task);
+      if (vertices_[task].predecessors == 0) ready_.push_back(task);
     }
     for (const Channel channel : channels) {
       if (!result_.backlog[channel].idle()) start_phase(channel);
@@ -134,10 +134,6 @@ class Executor {
   }
   int route_of_leg(int number) const { return static_cast<int>(graph_->routes.size()) + number; }
   int first_arrival_tag() const { return tasks_ + static_cast<int>(legs_.size()); }
-  /// Whether the task needs a shared device to itself.
-  bool occupies(TaskId id) const {
-    return graph_->tasks[id].device >= 0 && graph_->tasks[id].time > Seconds{};
-  }
 
   /// The engine's tags number the tasks first, then the legs, and then each task's arrival at its device.
   void handle(int tag) {
@@ -145,7 +141,7 @@ class Executor {
       retime();
     } else if (tag < tasks_) {
       running_tasks_[tag] = false;
-      if (occupies(tag)) devices_.free(graph_->tasks[tag].device);
+      if (graph_->tasks[tag].occupies_device()) devices_.free(graph_->tasks[tag].device);
       finish(tag, now());
     } else if (tag < first_arrival_tag()) {
       end_leg(legs_[tag - tasks_]);
@@ -159,10 +155,10 @@ class Executor {
       const TaskId id = ready_.back();
       ready_.pop_back();
       const Seconds start = result_.starts[id];
-      if (occupies(id)) {
+      if (const Seconds time = vertices_[id].time; runs_ahead_ && time >= Seconds{}) {
+        finish(id, start + time);
+      } else if (graph_->tasks[id].occupies_device()) {
         start > now() ? engine_->wait_until(first_arrival_tag() + id, start) : devices_.enqueue(id);
-      } else if (runs_ahead_ && graph_->tasks[id].route < 0) {
-        finish(id, start + time_of(graph_->tasks[id]));
       } else {
         begin(id, start);
       }
@@ -186,13 +182,13 @@ class Executor {
     --unfinished_;
     result_.ends[id] = end;
     last_end_ = std::max(last_end_, end);
-    for (int edge = neighbours_[id].first_edge; edge >= 0; edge = graph_->edges[edge].next)
+    for (int edge = vertices_[id].first_edge; edge >= 0; edge = graph_->edges[edge].next)
       release(graph_->edges[edge].successor, end);
   }
 
   void release(TaskId id, Seconds at) {
     result_.starts[id] = std::max(result_.starts[id], at);
-    if (--neighbours_[id].predecessors == 0) ready_.push_back(id);
+    if (--vertices_[id].predecessors == 0) ready_.push_back(id);
   }
 
   bool awaits_transfer() const {
@@ -267,12 +263,12 @@ class Executor {
   const StepEnvironment& environment_;
   std::span<const Retiming> retimings_;  // those that are still to come
   int tasks_ = static_cast<int>(graph_->tasks.size());
-  // A retiming changes the times of tasks that have started.
-  bool runs_ahead_ = retimings_.empty() && environment_.fidelity == Fidelity::jump;
+  // Retimings and free traffic change the times that the vertices have.
+  bool runs_ahead_ =
+      retimings_.empty() && !environment_.free_traffic && environment_.fidelity == Fidelity::jump;
   int unfinished_ = tasks_;
   Seconds last_end_;
-  std::vector<TaskGraph::Neighbours> neighbours_ =
-      graph_->neighbours;      // Only unfinished predecessors are counted.
+  std::vector<TaskGraph::Vertex> vertices_ = graph_->vertices;  // Only unfinished predecessors are counted.
   std::vector<TaskId> ready_;  // The tasks whose start is known, and that the engine has not been given yet.
   std::vector<bool> running_tasks_ = std::vector<bool>(tasks_);
   std::vector<LegRef> legs_ = legs_ahead(environment_);

@@ -20,7 +20,7 @@ StepGraph build_step(const StepSpec& spec, Wiring wiring) {
   const std::size_t usual =
       6 * std::ranges::count_if(placement.workers(), leads) * layout.microbatches() * pieces;
   graph.tasks.reserve(usual);
-  graph.neighbours.reserve(usual);
+  graph.vertices.reserve(usual);
   graph.edges.reserve(2 * usual);
   PassTimer timer(placement.workload());
   std::vector<StageTasks> stages;

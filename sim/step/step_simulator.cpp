@@ -108,32 +108,46 @@ StepResult StepSimulator::wait(const Backlog& backlog, Channel channel, const Sp
 /// amounts. Returns nothing if a leg would end during this step.
 std::optional<StepResult> StepSimulator::steady_step(const Backlog& backlog, const Speeds& speeds) {
   StepKey key{backlog, {}, std::nullopt, speeds};
-  const Backlog& fresh = key.backlog;
   for (InFlight& flight : key.backlog) {
     for (std::size_t leg = 0; leg < flight.left.size(); ++leg) {
       if (flight.left[leg] > 0)
         flight.left[leg] = transfers_[flight.transfer].phases[flight.phase][leg].amount;
     }
   }
-  StepResult step_result = result_of(key);
-  step_result.repeats = std::numeric_limits<std::int64_t>::max();
+  const StepResult& from_fresh = result_of(key);
+  std::int64_t repeats = std::numeric_limits<std::int64_t>::max();
   for (const Channel channel : channels) {
-    InFlight& after = step_result.backlog[channel];
+    const InFlight& after = from_fresh.backlog[channel];
     if (after.transfer != backlog[channel].transfer || after.phase != backlog[channel].phase)
       return std::nullopt;
     for (std::size_t leg = 0; leg < after.left.size(); ++leg) {
       const std::int64_t left = backlog[channel].left[leg];
-      const std::int64_t moved = fresh[channel].left[leg] - after.left[leg];
-      if (moved > 0) step_result.repeats = std::min(step_result.repeats, (left - 1) / moved);
-      after.left[leg] = left - moved;
+      const std::int64_t moved = key.backlog[channel].left[leg] - after.left[leg];
+      if (moved > 0 && left <= moved) return std::nullopt;
+      if (moved > 0) repeats = std::min(repeats, (left - 1) / moved);
+      key.backlog[channel].left[leg] = left - moved;
     }
   }
-  if (step_result.repeats == 0) return std::nullopt;
+  StepResult step_result{from_fresh.duration, std::move(key.backlog), from_fresh.commits, from_fresh.coverage,
+                         repeats};
   return step_result;
 }
 
-StepResult StepSimulator::result_of(const StepKey& key) {
-  if (fidelity_ == Fidelity::exact) return simulate(key);
+std::size_t StepSimulator::StepHash::operator()(const StepKey& key) const {
+  Colour hash = mix(key.start.microbatch, key.awaited.has_value());
+  for (const int copy : key.start.refetch) hash = mix(hash, copy);
+  for (const InFlight& flight : key.backlog) {
+    if (flight.idle()) continue;
+    hash = mix(hash, mix(flight.transfer, flight.phase));
+    for (const std::int64_t left : flight.left) hash = hash * 31 + left;
+  }
+  for (const auto& [node, _] : key.speeds.slow) hash = mix(hash, node);
+  for (const auto& [at, _] : key.speeds.changes) hash = mix(hash, at.count());
+  return hash;
+}
+
+const StepResult& StepSimulator::result_of(const StepKey& key) {
+  if (fidelity_ == Fidelity::exact) results_.clear();
   auto known = results_.find(key);
   if (known == results_.end()) known = results_.emplace(key, simulate(key)).first;
   return known->second;

@@ -5,6 +5,7 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <unordered_map>
 #include <vector>
 
 #include "sim/base/time.hpp"
@@ -81,10 +82,14 @@ class StepSimulator {
     StepStart start;
     std::optional<Channel> awaited;
     Speeds speeds;
-    friend auto operator<=>(const StepKey&, const StepKey&) = default;
+    friend bool operator==(const StepKey&, const StepKey&) = default;
+  };
+  struct StepHash {
+    std::size_t operator()(const StepKey& key) const;
   };
 
-  StepResult result_of(const StepKey& key);
+  /// The reference is valid until the next call.
+  const StepResult& result_of(const StepKey& key);
   StepResult simulate(const StepKey& key);
   std::optional<StepResult> steady_step(const Backlog& backlog, const Speeds& speeds);
   StepNetwork::Running transfers_of(const Backlog& backlog) const;
@@ -108,7 +113,7 @@ class StepSimulator {
   std::optional<std::tuple<Folding, StepStart, SlowNodes>> built_for_;
   const StepNetwork* wired_for_ = nullptr;
   StepGraph graph_;
-  std::map<StepKey, StepResult> results_;
+  std::unordered_map<StepKey, StepResult, StepHash> results_;
 };
 
 /// Returns the backlog after `steps` identical steps, the first of which took it from `before` to `after`.

@@ -59,6 +59,8 @@ struct Task {
   int device = -1;
   bool yields = false;  // If true, the task starts only when its device has nothing else to do.
   Bytes tensor;         // For a collective, the size of the tensor on each GPU.
+
+  bool occupies_device() const { return device >= 0 && time > Seconds{}; }
 };
 
 /// Identifies a route by its purpose (`role`) and by indices (`whose`) whose meaning depends on the role.
@@ -128,13 +130,16 @@ struct TaskGraph : Wiring {
     TaskId successor = no_task;
     int next = -1;  // Index into `edges`, or -1 at the end of the list.
   };
-  struct Neighbours {
+  /// What the executor needs to know about most tasks. It is kept apart from them, so that it stays in the
+  /// processor's cache.
+  struct Vertex {
+    Seconds time;  // All of the task's time, or a negative one if it needs a route or a device.
     int predecessors = 0;
     int first_edge = -1;
   };
 
   std::vector<Task> tasks;
-  std::vector<Neighbours> neighbours;  // One entry for each task.
+  std::vector<Vertex> vertices;  // One entry for each task.
   std::vector<Edge> edges;
   std::map<int, int> devices;  // The number of each device, by its worker.
   Owner owner;                 // The owner given to the tasks that are added next.
@@ -146,7 +151,8 @@ struct TaskGraph : Wiring {
 
   TaskId add(const Task& task, std::initializer_list<TaskId> after = {}) {
     tasks.emplace_back(task).owner = owner;
-    neighbours.emplace_back();
+    vertices.push_back(
+        {task.route >= 0 || task.occupies_device() ? Seconds{-1} : task.time + task.inlined.without({})});
     const TaskId id = static_cast<TaskId>(tasks.size()) - 1;
     for (const TaskId before : after) order(before, id);
     return id;
@@ -161,8 +167,8 @@ struct TaskGraph : Wiring {
   /// Makes `after` wait for `before`. It does nothing if either is `no_task`.
   void order(TaskId before, TaskId after) {
     if (before == no_task || after == no_task) return;
-    ++neighbours[after].predecessors;
-    edges.push_back({after, std::exchange(neighbours[before].first_edge, static_cast<int>(edges.size()))});
+    ++vertices[after].predecessors;
+    edges.push_back({after, std::exchange(vertices[before].first_edge, static_cast<int>(edges.size()))});
   }
 };
 

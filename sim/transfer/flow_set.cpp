@@ -32,12 +32,17 @@ void FlowSet::add(const Route& route, Bytes bytes) {
   }
 }
 
-Seconds FlowSet::least_time() const {
+std::vector<Bytes> FlowSet::loads() const {
   std::vector<Bytes> loads(links_.size());
   for (const Flow& flow : flows_) {
     for (const auto [link, streams] : std::span(crossings_).subspan(flow.first, flow.count))
       loads[link] += flow.bytes * streams;
   }
+  return loads;
+}
+
+Seconds FlowSet::least_time() const {
+  const std::vector<Bytes> loads = this->loads();
   Seconds longest;
   for (std::size_t link = 0; link < loads.size(); ++link)
     longest = std::max(longest, loads[link] / links_[link].bandwidth);
@@ -62,8 +67,9 @@ void FlowSet::drop_roomy_links() {
   }
 }
 
-/// Returns the components that could finish last, by decreasing upper bound on their time. The bound holds
-/// because every stream gets at least an equal share of its most crowded link.
+/// Returns the components that could finish last, by decreasing upper bound on their time. There are two such
+/// bounds. Every stream gets at least an equal share of its most crowded link. And while it runs, one of its
+/// links is full and carries no faster stream, which that link can do only for as long as its bytes last.
 std::vector<FlowSet::Component> FlowSet::components() {
   std::vector<int> parents = numbers_below(links_.size());
   std::vector<double> users(links_.size());
@@ -74,23 +80,26 @@ std::vector<FlowSet::Component> FlowSet::components() {
     }
   }
   std::vector<Seconds> at_most(links_.size());  // Upper bound on each component's time, by root link.
-  Seconds at_least;                             // Lower bound on the time of the whole set.
+  Seconds at_least = least_time();              // Lower bound on the time of the whole set.
+  const std::vector<Bytes> loads = this->loads();
   for (const Flow& flow : flows_) {
     Bandwidth slowest = unlimited;
     Bandwidth fastest = unlimited;
+    Seconds full;
     for (const auto [link, streams] : crossings_of(flow)) {
       slowest = std::min(slowest, links_[link].bandwidth / users[link]);
       fastest = std::min(fastest, links_[link].bandwidth / streams);
+      full += std::min(loads[link], flow.bytes * users[link]) / links_[link].bandwidth;
     }
     Seconds& bound = at_most[root_of(parents, crossings_[flow.first].link)];
-    bound = std::max(bound, flow.latency + flow.bytes / slowest);
+    bound = std::max(bound, flow.latency + std::min(flow.bytes / slowest, full));
     at_least = std::max(at_least, flow.latency + flow.bytes / fastest);
   }
   std::vector<Component> all;
   std::vector<int> by_root(links_.size(), -1);
   for (int index = 0; index < std::ssize(flows_); ++index) {
     const int root = root_of(parents, crossings_[flows_[index].first].link);
-    if (at_most[root] < at_least) continue;
+    if (at_most[root] < at_least * (1 - 1e-9)) continue;
     if (by_root[root] < 0) {
       by_root[root] = static_cast<int>(all.size());
       all.push_back({.at_most = at_most[root]});

@@ -48,6 +48,7 @@ class FlowSet {
   std::span<Crossing> crossings_of(const Flow& flow) {
     return std::span(crossings_).subspan(flow.first, flow.count);
   }
+  std::vector<Bytes> loads() const;
   void drop_roomy_links();
   std::vector<Component> components();
   void recolour(const std::vector<int>& flows);

@@ -2,9 +2,10 @@
 
 #include <algorithm>
 #include <deque>
+#include <ranges>
 #include <utility>
 
-#include <lemon/network_simplex.h>
+#include <lemon/capacity_scaling.h>
 #include <lemon/static_graph.h>
 
 namespace elsim::transfer {
@@ -19,10 +20,26 @@ struct Arc {
   int flow = 0;
 };
 
-/// Solves a minimum-cost flow problem, stores the result in each arc's `flow`, and returns the vertex
-/// potentials. The arcs must be sorted by `from`.
+/// Returns the cost of the cheapest path from each vertex, or 0 if that is less. The graph must have no
+/// cycle.
+std::vector<std::int64_t> cheapest_paths(const std::vector<Arc*>& arcs, std::size_t vertices,
+                                         std::int64_t Arc::* price) {
+  std::vector<std::int64_t> costs(vertices);
+  for (bool improved = true; std::exchange(improved, false);) {
+    for (const Arc* arc : arcs | std::views::reverse) {
+      const std::int64_t cost = arc->*price + costs[arc->to];
+      improved |= cost < std::exchange(costs[arc->from], std::min(costs[arc->from], cost));
+    }
+  }
+  return costs;
+}
+
+/// Solves a minimum-cost flow problem by successive shortest paths, stores the result in each arc's `flow`,
+/// and returns the vertex potentials. The arcs must be sorted by `from`.
 std::vector<std::int64_t> cheapest_flow(const std::vector<Arc*>& arcs, const std::vector<int>& supplies,
                                         std::int64_t Arc::* price) {
+  // With these potentials no cost is negative, and most members find their partner at once.
+  std::vector<std::int64_t> potentials = cheapest_paths(arcs, supplies.size(), price);
   std::vector<std::pair<int, int>> ends;
   ends.reserve(arcs.size());
   for (const Arc* arc : arcs) ends.emplace_back(arc->from, arc->to);
@@ -33,16 +50,16 @@ std::vector<std::int64_t> cheapest_flow(const std::vector<Arc*>& arcs, const std
   Graph::ArcMap<int> capacity(graph);
   Graph::NodeMap<int> supply(graph);
   for (int i = 0; i < std::ssize(arcs); ++i) {
-    cost[Graph::arc(i)] = arcs[i]->*price;
+    cost[Graph::arc(i)] = arcs[i]->*price + potentials[arcs[i]->to] - potentials[arcs[i]->from];
     capacity[Graph::arc(i)] = arcs[i]->capacity;
   }
   for (int i = 0; i < std::ssize(supplies); ++i) supply[Graph::node(i)] = supplies[i];
 
-  lemon::NetworkSimplex<Graph, int, std::int64_t> solver(graph);
-  solver.costMap(cost).upperMap(capacity).supplyMap(supply).run();
+  lemon::CapacityScaling<Graph, int, std::int64_t> solver(graph);
+  solver.costMap(cost).upperMap(capacity).supplyMap(supply).run(1);
   for (int i = 0; i < std::ssize(arcs); ++i) arcs[i]->flow = solver.flow(Graph::arc(i));
-  std::vector<std::int64_t> potentials(supplies.size());
-  for (int i = 0; i < std::ssize(supplies); ++i) potentials[i] = solver.potential(Graph::node(i));
+  for (int i = 0; i < std::ssize(supplies); ++i)
+    potentials[i] = solver.potential(Graph::node(i)) - potentials[i];
   return potentials;
 }
 

@@ -1,5 +1,6 @@
 #include "sim/transfer/slice_requests.hpp"
 
+#include <algorithm>
 #include <iterator>
 #include <map>
 
@@ -31,6 +32,29 @@ ShardMap not_in_place(const ShardMap& held, const ShardMap& needed) {
     });
   });
   return missing;
+}
+
+/// Visits the cells that a node needs and holds itself, and returns the other needs. It works node by node,
+/// so its time does not grow with the number of replicas that hold a cell.
+ShardMap serve_within_nodes(const Workload& workload, const ShardMap& held, const ShardMap& needed,
+                            const std::function<void(const state::Cell&)>& visit) {
+  const state::NodeIndex held_on(held);
+  const state::NodeIndex needed_on(needed);
+  const auto pick = [](const ShardMap& shards, std::span<const int> indices) {
+    ShardMap some;
+    some.reserve(indices.size());
+    for (const int index : indices) some.push_back(shards[index]);
+    return some;
+  };
+  ShardMap rest;
+  for (int node = 0; node < needed_on.nodes(); ++node) {
+    state::for_each_cell(workload, pick(held, held_on[node]), pick(needed, needed_on[node]),
+                         [&](const state::Cell& cell) {
+                           if (!cell.holders.empty()) return visit(cell);
+                           for (const Place needer : cell.needers) rest.push_back({cell.slice, needer});
+                         });
+  }
+  return rest;
 }
 
 /// Turns each cell into requests, one for each set of receivers that has the same nearest holders.
@@ -100,7 +124,12 @@ class Requests {
 bool for_each_request(const Workload& workload, const Fabric& fabric, const ShardMap& held,
                       const ShardMap& needed, const std::function<void(const SliceRequest&)>& visit) {
   Requests requests(workload, fabric, visit);
-  const ShardMap missing = not_in_place(held, needed);
+  ShardMap missing = not_in_place(held, needed);
+  if (!held.empty() && std::ranges::all_of(held, [](const Shard& shard) {
+        return shard.place.is_host() || shard.place.is_disk();
+      }))
+    missing =
+        serve_within_nodes(workload, held, missing, [&](const state::Cell& cell) { requests.add(cell); });
   // Another node's host is a source only for slices that no GPU holds. Such cells are rare, so the first pass
   // ignores those hosts and a second pass fills the gaps.
   const state::NodeIndex missing_on(missing);
