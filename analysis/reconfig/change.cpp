@@ -84,9 +84,9 @@ recovery::RecoveryRequest ChangePlanner::request_for(const NodeChange& change, c
   return request;
 }
 
-PricedChange ChangePlanner::price(const recovery::RecoveryRequest& request) {
-  const recovery::RecoveryPlan plan = plan_recovery(plans_, request);
-  PricedChange priced{plan.places, plan.time(), plan.itemization->move, plan.itemization, plan.rung};
+PricedChange ChangePlanner::price(const recovery::RecoveryRequest& request, recovery::Itemize itemize) {
+  const recovery::RecoveryPlan plan = plan_recovery(plans_, request, itemize);
+  PricedChange priced{plan.places, plan.time(), {.bytes = plan.bytes}, plan.itemization, plan.rung};
   if (!request.store.damage().gpus.empty()) priced.time[Phase::detect] = to_time(policy().recovery.detect);
   priced.spans = {{Phase::detect, priced.time[Phase::detect]},
                   {Phase::checkpoint, priced.time[Phase::checkpoint]}};
@@ -94,12 +94,15 @@ PricedChange ChangePlanner::price(const recovery::RecoveryRequest& request) {
     priced.spans.emplace_back(phase.phase, phase.duration);
   priced.refill = plan.refill;
   priced.to = plan.to;
+  if (!plan.itemization) return priced;
+  priced.move = plan.itemization->move;
   for (transfer::TransferPlan* transfers : {&priced.move.plan, &priced.move.staging.parking})
     *transfers = expanded(*transfers, plan.itemization->symmetry);
   return priced;
 }
 
-ChangeResult ChangePlanner::plan(const NodeChange& change, const std::optional<Layout>& target) {
+ChangeResult ChangePlanner::plan(const NodeChange& change, const std::optional<Layout>& target,
+                                 recovery::Itemize itemize) {
   ChangeResult result;
   const auto first_of = [&](const planner::Ranking& ranking) -> std::optional<Layout> {
     if (!ranking.leaders.empty()) return ranking.leaders.front().layout;
@@ -128,7 +131,7 @@ ChangeResult ChangePlanner::plan(const NodeChange& change, const std::optional<L
   } else if (const std::optional<std::string>& shortage = plans_.layouts().shortage(*result.to)) {
     result.reason = "the new layout does not fit: " + *shortage;
   } else {
-    result.priced = price(request);
+    result.priced = price(request, itemize);
   }
   return result;
 }

@@ -14,8 +14,9 @@ namespace elsim::reconfig {
 struct PricedChange {
   std::vector<int> nodes;  // the node in each place of the new layout
   TimeByPhase time;        // the plan's phases, and the detection of a failure
-  transfer::Move move;     // with separate transfers for each GPU
-  std::shared_ptr<const recovery::Itemization> itemization;  // null if nothing changes
+  transfer::Move move;     // with separate transfers for each GPU, or without an itemization only its bytes
+  std::shared_ptr<const recovery::Itemization>
+      itemization;                   // null if nothing changes, or if it was not asked for
   std::optional<policy::Rung> rung;  // the first of the ladder, which is taken to work
 
   std::vector<std::pair<Phase, Time>> spans;  // the phases in the order in which they pass
@@ -70,13 +71,15 @@ class ChangePlanner {
   Seconds step(const Layout& layout);
   bool fits(const Layout& layout) { return !plans_.layouts().shortage(layout); }
   /// Plans the change from the layout on `change.nodes` nodes. Without a `target`, it chooses the new layout.
-  ChangeResult plan(const NodeChange& change, const std::optional<Layout>& target = std::nullopt);
+  ChangeResult plan(const NodeChange& change, const std::optional<Layout>& target = std::nullopt,
+                    recovery::Itemize itemize = recovery::Itemize::yes);
   ChangeAnalysis analyse(const NodeChange& change, const Layout& from, const Layout& to,
                          const PricedChange& priced);
 
  private:
   recovery::RecoveryRequest request_for(const NodeChange& change, const Layout& from, const Layout& to);
-  PricedChange price(const recovery::RecoveryRequest& request);
+  PricedChange price(const recovery::RecoveryRequest& request,
+                     recovery::Itemize itemize = recovery::Itemize::yes);
 
   recovery::PlanCache plans_;
 };

@@ -87,8 +87,8 @@ CostMatrix report_matrix(ChangePlanner& changes, const std::vector<int>& sizes) 
       CostMatrix::Cell& cell = row.emplace_back();
       cell.reason = to.shortage;
       if (!to.leader) continue;
-      const ChangeResult result =
-          changes.plan(resize(changes.cluster_for(from.nodes), from.nodes, to.nodes), to.leader->layout);
+      const ChangeResult result = changes.plan(resize(changes.cluster_for(from.nodes), from.nodes, to.nodes),
+                                               to.leader->layout, recovery::Itemize::no);
       cell.reason = result.reason;
       if (const std::optional<PricedChange>& priced = result.priced)
         cell = {priced->time, priced->moving(), priced->total(), priced->move.bytes};

@@ -10,8 +10,7 @@ std::optional<Layout> take_over(const Situation& situation) {
   return with_stand_ins(situation, situation.home().options.schedule, [&](const Placement& whole) {
     return [&whole, replication = situation.job().spec().replicate(whole)](const Worker& worker,
                                                                            const std::vector<bool>& absent) {
-      for (const Copy& copy :
-           std::ranges::equal_range(replication.copies, whole.index(worker), {}, &Copy::worker)) {
+      for (const Copy& copy : replication.copies_of(whole.index(worker))) {
         const Worker* holder = whole.worker_on(copy.holders.front());
         if (holder != nullptr && !absent[whole.index(*holder)] && holder->gpus.size() == worker.gpus.size())
           return std::vector{whole.index(*holder)};

@@ -112,6 +112,19 @@ const Worker* Placement::worker_on(Place gpu) const {
   return found < 0 ? nullptr : &workers()[found];
 }
 
+std::set<int> Placement::workers_on(const std::vector<int>& nodes) const {
+  std::set<int> found;
+  for (const int node : nodes) {
+    for (int gpu = 0; gpu < workload_->cluster.gpus_per_node; ++gpu) {
+      if (const Worker* worker = worker_on({node, gpu})) found.insert(index(*worker));
+    }
+  }
+  for (const StandIn& stand_in : layout_.stand_ins) {
+    if (found.contains(stand_in.runners.front())) found.insert(stand_in.worker);
+  }
+  return found;
+}
+
 const Worker& Placement::worker_in_lane(int lane, int stage) const {
   const Worker& first = worker(0, stage);
   return worker((lane - first.first_lane) / (first.end_lane - first.first_lane), stage);

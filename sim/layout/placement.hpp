@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <set>
 #include <vector>
 
 #include "sim/cluster/fabric.hpp"
@@ -59,12 +60,17 @@ class Placement {
   /// Returns the worker of `stage` that runs `lane`.
   const Worker& worker_in_lane(int lane, int stage) const;
 
+  /// Returns the lane's number of sequences in a step.
+  int sequences_of(int lane) const { return lanes_[lane]; }
   /// Returns the number of sequences in one micro-batch, summed over lanes [first_lane, end_lane). A lane
   /// that has finished its share of the batch adds none.
   int sequences(int first_lane, int end_lane, int microbatch) const;
   PassShape shape(const Worker& worker, int microbatch) const;
   /// Returns the worker that the GPU belongs to, or null if the GPU is unused.
   const Worker* worker_on(Place gpu) const;
+  /// Returns the indices of the workers that have a GPU on any of the nodes. An absent worker has those of
+  /// its first runner.
+  std::set<int> workers_on(const std::vector<int>& nodes) const;
 
  private:
   void assign_gpus(std::vector<Worker>& workers) const;

@@ -1,7 +1,8 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
-#include <numeric>
+#include <span>
 #include <vector>
 
 #include "sim/cluster/fabric.hpp"
@@ -46,13 +47,11 @@ struct ReplicationPlan {
   bool on_disk = false;  // Whether the snapshots and the copies end up on disks, and not in host memory.
   Software software;     // The costs of taking snapshots, and of sending whole copies.
 
-  /// Returns offsets into `copies`: worker w's copies are those from `result[w]` up to `result[w + 1]`.
-  std::vector<int> first_copies(std::size_t workers) const {
-    std::vector<int> first(workers + 1);
-    for (const Copy& copy : copies) ++first[copy.worker + 1];
-    std::partial_sum(first.begin(), first.end(), first.begin());
-    return first;
+  std::span<const Copy> copies_of(int worker) const {
+    return std::ranges::equal_range(copies, worker, {}, &Copy::worker);
   }
+  /// Returns the index of one of `copies`.
+  int index(const Copy& copy) const { return static_cast<int>(&copy - copies.data()); }
   /// Returns the same plan with this many micro-batches between all sends of gradients.
   ReplicationPlan sending_every(int microbatches) const {
     ReplicationPlan other = *this;

@@ -9,52 +9,6 @@
 #include "sim/step/steady_state.hpp"
 
 namespace elsim::recovery {
-namespace {
-
-/// Pipelines that the step simulator folds into one are interchangeable, if they share no node and keep their
-/// copies to themselves. Each of their nodes is equivalent to the same node of the first such pipeline.
-std::vector<int> equivalent_nodes(const Configuration& configuration, Fidelity fidelity) {
-  StepSimulator& steps = *configuration.steps;
-  const Placement& placement = steps.placement();
-  const Cluster& cluster = placement.workload().cluster;
-  std::vector<int> first = numbers_below(placement.fabric().nodes());
-  const std::vector<Worker>& workers = placement.workers();
-  const auto pipeline_on = [&](Place gpu) {
-    const Worker* worker = placement.worker_on(gpu);
-    return worker != nullptr ? worker->pipeline : -1;
-  };
-  const auto keeps_apart = [&](const Worker& worker) {
-    return std::ranges::all_of(worker.gpus,
-                               [&](Place gpu) { return pipeline_on({gpu.node, 0}) == worker.pipeline; });
-  };
-  const auto stays = [&](const Copy& copy) {
-    return std::ranges::all_of(copy.holders,
-                               [&](Place gpu) { return pipeline_on(gpu) == workers[copy.worker].pipeline; });
-  };
-  const auto tier_stays = [&](const Configuration::CheckpointTier& tier) {
-    return std::ranges::all_of(tier.plan.copies, stays);
-  };
-  // Without traffic between stages, the folding does not show which racks a pipeline stands in.
-  const bool racks_unseen =
-      placement.stages() == 1 && (cluster.racks.nvlink || cluster.racks.oversubscription > 1);
-  if (fidelity == Fidelity::exact || racks_unseen || !placement.layout().vacant.empty() ||
-      !std::ranges::all_of(workers, keeps_apart) ||
-      !std::ranges::all_of(configuration.replication.copies, stays) ||
-      !std::ranges::all_of(configuration.tiers, tier_stays)) {
-    return first;
-  }
-  const Folding folding = steps.stage().folding;
-  for (const Worker& worker : workers) {
-    const int behind =
-        (worker.pipeline - folding[worker.pipeline]) * placement.layout().stage(worker.stage).dp;
-    const Worker& like = placement.worker(worker.replica - behind, worker.stage);
-    for (std::size_t rank = 0; rank < worker.gpus.size(); ++rank)
-      first[worker.gpus[rank].node] = like.gpus[rank].node;
-  }
-  return first;
-}
-
-}  // namespace
 
 Configuration::Configuration(planner::StepCache& step_cache, const policy::PolicySpec& policy,
                              const Placement& placement, const std::vector<int>& racks, int number)
@@ -113,9 +67,11 @@ InFlight Configuration::begin_checkpoint(const CheckpointTier& tier, policy::Che
   return steps->begin(std::move(transfer));
 }
 
-int Configuration::first_equivalent(int node) const {
-  if (first_equivalent_.empty()) first_equivalent_ = equivalent_nodes(*this, fidelity_);
-  return first_equivalent_[node];
+const EquivalentNodes& Configuration::equivalent_nodes() const {
+  if (equivalent_nodes_) return *equivalent_nodes_;
+  std::vector plans{&replication};
+  for (const CheckpointTier& tier : tiers) plans.push_back(&tier.plan);
+  return equivalent_nodes_.emplace(*steps, plans, fidelity_);
 }
 
 int Configuration::exchangeable_bits() const {
@@ -147,35 +103,53 @@ const std::optional<policy::Interval>& Configuration::interval(const CheckpointT
   return tier.interval = schedule_->interval(tier.tier, mtbf_, [&] { return checkpoint_cost(tier); });
 }
 
+/// Returns the copies of which those nodes hold any part.
+std::set<int> Configuration::copies_on(const std::set<int>& nodes) const {
+  if (held_copies_.empty()) {
+    for (const Copy& copy : replication.copies) {
+      for_each_run(
+          std::span(copy.holders), [](Place gpu) { return gpu.node; },
+          [&](std::span<const Place> gpus) {
+            held_copies_.emplace_back(gpus.front().node, replication.index(copy));
+          });
+    }
+    std::ranges::sort(held_copies_);
+  }
+  std::set<int> found;
+  for (const int node : nodes) {
+    for (const auto& [_, copy] :
+         std::ranges::equal_range(held_copies_, node, {}, &std::pair<int, int>::first))
+      found.insert(copy);
+  }
+  return found;
+}
+
 InFlight Configuration::refill(std::optional<ShardMap> lacking) const {
   if (copies->all().empty() || (lacking && lacking->empty())) return {};
   if (!lacking) return all_sends();
   ShardMap& missing = *lacking;
-  std::vector<bool> short_of(placement().fabric().nodes());
-  for (const Shard& shard : missing) short_of[shard.place.node] = true;
+  std::set<int> short_nodes;
+  for (const Shard& shard : missing) short_nodes.insert(shard.place.node);
   std::ranges::sort(missing);
-  const auto lacks = [&](const std::vector<Place>& gpus, auto shards) {
-    return (std::ranges::any_of(gpus, [&](Place gpu) { return short_of[gpu.node]; }) &&
-            std::ranges::any_of(
-                shards(), [&](const Shard& each) { return std::ranges::binary_search(missing, each); }));
+  const auto lacks = [&](const ShardMap& shards) {
+    return std::ranges::any_of(shards,
+                               [&](const Shard& each) { return std::ranges::binary_search(missing, each); });
   };
   CopyOrder order;
-  std::vector<bool> sends(placement().workers().size());
-  for (int index = 0; index < std::ssize(replication.copies); ++index) {
+  std::set<int> snapshots;
+  for (const int index : copies_on(short_nodes)) {
     const Copy& copy = replication.copies[index];
-    if (!lacks(copy.holders, [&] { return copy_shards(placement(), replication, copy, copies->symmetry()); }))
-      continue;
+    if (!lacks(copy_shards(placement(), replication, copy, copies->symmetry()))) continue;
     order.copies.push_back(index);
-    sends[copy.worker] = true;
+    if (!replication.takes_snapshots()) snapshots.insert(copy.worker);
   }
-  for (int index = 0; index < std::ssize(sends); ++index) {
-    const Worker& worker = placement().workers()[index];
-    if (replication.takes_snapshots()
-            ? lacks(worker.gpus,
-                    [&] { return snapshot_shards(placement(), replication, worker, copies->symmetry()); })
-            : sends[index])
-      order.snapshots.push_back(index);
+  for (const int index : placement().workers_on(replication.takes_snapshots()
+                                                    ? std::vector(short_nodes.begin(), short_nodes.end())
+                                                    : std::vector<int>())) {
+    if (lacks(snapshot_shards(placement(), replication, placement().workers()[index], copies->symmetry())))
+      snapshots.insert(index);
   }
+  order.snapshots.assign(snapshots.begin(), snapshots.end());
   return steps->begin(copy_transfer(steps->lean_placement(), replication, order));
 }
 

@@ -1,7 +1,10 @@
 #pragma once
 
+#include <set>
+
 #include "sim/planner/step_cache.hpp"
 #include "sim/policy/policy_spec.hpp"
+#include "sim/recovery/equivalent_nodes.hpp"
 #include "sim/state/state_store.hpp"
 
 namespace elsim::recovery {
@@ -44,8 +47,7 @@ struct Configuration {
   const policy::CheckpointCost& checkpoint_cost(const CheckpointTier& tier) const;
   /// The training between periodic checkpoints, if there are any.
   const std::optional<policy::Interval>& interval(const CheckpointTier& tier) const;
-  /// Returns the lowest node whose loss costs the same as that of the given node.
-  int first_equivalent(int node) const;
+  const EquivalentNodes& equivalent_nodes() const;
   /// Returns `Exchange::bits_of` this configuration.
   int exchangeable_bits() const;
 
@@ -64,14 +66,16 @@ struct Configuration {
  private:
   InFlight begin_checkpoint(const CheckpointTier& tier, policy::CheckpointMode mode,
                             std::optional<Seconds> stated) const;
+  std::set<int> copies_on(const std::set<int>& nodes) const;
   Time stall_of(const InFlight& checkpoint) const;
   const policy::Checkpointing* schedule_;
   Fidelity fidelity_;
   std::optional<Seconds> mtbf_;
   mutable std::optional<InFlight> all_sends_;
+  mutable std::vector<std::pair<int, int>> held_copies_;  // pairs of a node and a copy that it holds, sorted
 
   mutable std::optional<int> exchangeable_bits_;
-  mutable std::vector<int> first_equivalent_;
+  mutable std::optional<EquivalentNodes> equivalent_nodes_;
 };
 
 }  // namespace elsim::recovery

@@ -2,24 +2,11 @@
 
 #include <algorithm>
 
-#include "sim/base/invariant.hpp"
 #include "sim/base/lists.hpp"
 #include "sim/layout/shares.hpp"
 
 namespace elsim::recovery {
 namespace {
-
-// The plans of smaller jobs take no time worth saving.
-constexpr int fewest_nodes = 64;
-
-/// Whether the layout is one pipeline of one worker per stage, repeated, and ZeRO shards over those repeats
-/// alone.
-bool is_regular(const Layout& layout) {
-  return layout.pipelines.size() == 1 && layout.options.cp == 1 && layout.ep == 1 &&
-         layout.options.etp == 0 && std::ranges::all_of(layout.stages(), [&](const Stage& stage) {
-           return stage.dp == 1 && stage.tp == layout.stage(0).tp;
-         });
-}
 
 int shards_in(const Layout& layout) { return sharding_of(layout, 0, Part::dense).moments; }
 
@@ -63,12 +50,10 @@ bool Exchange::keeps_gpus_in_place() const {
 }
 
 bool Exchange::keeps(const ReplicationPlan& replication) const {
-  const std::vector<int> first = replication.first_copies(placement_->workers().size());
   return std::ranges::all_of(replication.copies, [&](Copy copy) {
     copy.worker = worker(copy.worker);
     for (Place& holder : copy.holders) holder.node = node(holder.node);
-    const auto end = replication.copies.begin() + first[copy.worker + 1];
-    return std::find(replication.copies.begin() + first[copy.worker], end, copy) != end;
+    return std::ranges::count(replication.copies_of(copy.worker), copy) > 0;
   });
 }
 
@@ -77,9 +62,7 @@ int Exchange::bits_of(const Configuration& configuration) {
   const Layout& layout = placement.layout();
   const int replicas = placement.pipelines();
   const Racks& racks = placement.workload().cluster.racks;
-  if (configuration.nodes() < fewest_nodes || racks.nvlink || racks.oversubscription > 1 ||
-      !is_regular(layout) || !layout.vacant.empty() || layout.batch() % replicas != 0)
-    return 0;
+  if (racks.oversubscription > 1 || !has_many_equal_replicas(placement)) return 0;
   int bits = 0;
   for (int bit = 1; replicas % (2 * bit) == 0; bit *= 2) {
     // Each shard group must become a shard group.
@@ -96,12 +79,12 @@ int Exchange::bits_of(const Configuration& configuration) {
 std::optional<Exchange> Exchange::of(const RecoveryRequest& request) {
   const Configuration& from = *request.from;
   const Offer& offer = request.offer;
-  const std::optional<int> damaged = request.store.only_damaged();
-  if (!damaged || offer.in_place() || !offer.racks.empty() || request.scope != policy::Scope::job ||
-      request.variant != from.variant || offer.places.empty() != request.to.vacant.empty() ||
-      from.exchangeable_bits() == 0)
+  const std::vector<int> damaged = request.store.movable_damage();
+  if (damaged.size() != 1 || offer.in_place() || !offer.racks.empty() ||
+      request.scope != policy::Scope::job || request.variant != from.variant ||
+      offer.places.empty() != request.to.vacant.empty() || from.exchangeable_bits() == 0)
     return std::nullopt;
-  const int bits = from.placement().worker_on({*damaged, 0})->replica & from.exchangeable_bits() &
+  const int bits = from.placement().worker_on({damaged.front(), 0})->replica & from.exchangeable_bits() &
                    bits_towards(from.layout(), request.to);
   return bits == 0 ? std::nullopt : std::optional(Exchange(from.placement(), bits));
 }
@@ -112,7 +95,8 @@ void Exchange::renumber(std::vector<int>& nodes) const {
 }
 
 RecoveryRequest Exchange::applied_to(RecoveryRequest request) const {
-  request.store = request.store.with_damage_on(node(present(request.store.only_damaged())));
+  const std::vector<int> damaged = request.store.movable_damage();
+  request.store = request.store.with_damage_moved(damaged, {node(damaged.front())});
   renumber(request.offer.candidates);
   Layout& to = request.to;
   if (to.vacant.empty()) return request;

@@ -38,8 +38,10 @@ RecoveryPlan PlanCache::plan(RecoveryRequest request, bool equal_speeds) {
   if (!request.reads_gpus() && !request.store.can_save()) request.store.destroy(state::Tier::gpu);
   const bool symmetric = equal_speeds && request.offer.in_place() && request.offer.racks.empty() &&
                          request.variant == request.from->variant;
-  const std::optional<int> damaged = symmetric ? request.store.only_damaged() : std::nullopt;
-  if (damaged) request.store = request.store.with_damage_on(request.from->first_equivalent(*damaged));
+  const std::vector<int> damaged = symmetric ? request.store.movable_damage() : std::vector<int>();
+  const std::vector<int> lowest =
+      damaged.empty() ? damaged : request.from->equivalent_nodes().lowest(damaged);
+  if (lowest != damaged) request.store = request.store.with_damage_moved(damaged, lowest);
 
   const std::optional<Exchange> exchange = equal_speeds ? Exchange::of(request) : std::nullopt;
   if (exchange) request = exchange->applied_to(std::move(request));
@@ -48,16 +50,21 @@ RecoveryPlan PlanCache::plan(RecoveryRequest request, bool equal_speeds) {
   if (exchange) exchange->undo_in(plan);
   plan.restore.version = versions[plan.restore.version];
   plan.after = plan.after.relabelled(ranks, versions);
-  if (damaged) plan.after = plan.after.with_damage_on(*damaged);
+  if (lowest != damaged) plan.after = plan.after.with_damage_moved(lowest, damaged);
   return plan;
 }
 
 const RecoveryPlan& PlanCache::remembered(const RecoveryRequest& request) {
   if (const auto known = plans_.find(request); known != plans_.end()) return known->second;
-  // A long study keeps meeting new recoveries, and a plan is as large as the job, so the cache is bounded.
+  // A long study keeps meeting new recoveries, and a plan can be as large as the job, so the cache is
+  // bounded.
   constexpr std::size_t most_nodes_remembered = 8'000'000;
-  constexpr std::size_t least_size = 64;
-  if (plans_.size() * (least_size + request.from->nodes()) > most_nodes_remembered) plans_.clear();
+  constexpr std::size_t least_size = 256;
+  if (nodes_in_plans_ > most_nodes_remembered) {
+    plans_.clear();
+    nodes_in_plans_ = 0;
+  }
+  nodes_in_plans_ += least_size + std::max(request.offer.candidates.size(), request.offer.racks.size());
   return plans_.emplace(request, plan_recovery(*this, request, Itemize::no)).first->second;
 }
 

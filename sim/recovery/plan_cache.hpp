@@ -45,6 +45,7 @@ class PlanCache {
   std::map<std::tuple<Layout, std::vector<int>, int>, Configuration> configurations_;
   std::size_t periods_ = 0;
   std::map<RecoveryRequest, RecoveryPlan> plans_;
+  std::size_t nodes_in_plans_ = 0;  // the nodes that the plans list, which stand for their memory
 };
 
 }  // namespace elsim::recovery

@@ -107,16 +107,14 @@ void add_phases(RecoveryPlan& plan, const policy::PolicySpec& policy, const Reco
 
 /// Whether the job's healthy nodes can train on through the move. Only new nodes may receive anything, and
 /// only if the job has not stopped for a fault. They must also keep the job's tp.
-bool spares_healthy_nodes(const RecoveryRequest& request, const RecoveryPlan& plan,
-                          const transfer::Move& move, TpSymmetry symmetry) {
+bool spares_healthy_nodes(const RecoveryRequest& request, const transfer::Move& move, TpSymmetry symmetry) {
   const auto is_new = [&](const transfer::Transfer& transfer) {
     return transfer.to.node >= request.from->nodes();
   };
   const std::vector<transfer::Transfer>& transfers = move.plan.transfers;
-  return plan.restore.source == state::Source::peer &&
-         (transfers.empty() ||
-          (request.store.damage().gpus.empty() && std::ranges::all_of(transfers, is_new) &&
-           symmetry.width >= twin_gpus(request.from->placement(), request.from->replication)));
+  return transfers.empty() ||
+         (request.store.damage().gpus.empty() && std::ranges::all_of(transfers, is_new) &&
+          symmetry.width >= twin_gpus(request.from->placement(), request.from->replication));
 }
 
 /// Brings the plan's store to the moment that training resumes, and plans the copies that are missing then.
@@ -177,6 +175,13 @@ RecoveryPlan plan_recovery(PlanCache& plans, const RecoveryRequest& request, Ite
   if (request.offer.in_place() && store.on_gpus()) plan.damage = store.damage();
   const state::RestorePoint& restore = plan.restore = store.newest(from.replication);
 
+  const auto stop_whole_job = [&] {
+    RecoveryRequest whole = request;
+    whole.scope = policy::Scope::job;
+    return plan_recovery(plans, whole, itemize);
+  };
+  if (request.scope == policy::Scope::group && restore.source != state::Source::peer) return stop_whole_job();
+
   // If the surviving GPUs keep their state and their places, only the lost shards need a plan.
   const bool only_gaps = request.offer.in_place() && restore.in_memory() && !restore.resets_optimizer &&
                          store.on_gpus() == restore.version;
@@ -205,7 +210,7 @@ RecoveryPlan plan_recovery(PlanCache& plans, const RecoveryRequest& request, Ite
          "every restored shard has a live holder");
   if (request.scope == policy::Scope::job) {
     add_phases(plan, plans.policy(), request, move);
-  } else if (spares_healthy_nodes(request, plan, move, symmetry)) {
+  } else if (spares_healthy_nodes(request, move, symmetry)) {
     Fabric each_gpu = fabric;
     each_gpu.set_width(1);
     plan.rung = request.rungs.empty() ? policy::Rung::regroup : request.rungs.back();
@@ -213,9 +218,7 @@ RecoveryPlan plan_recovery(PlanCache& plans, const RecoveryRequest& request, Ite
                      ? InFlight{}
                      : from.steps->begin(transfer::in_background(each_gpu, expanded(move.plan, symmetry)));
   } else {
-    RecoveryRequest whole = request;
-    whole.scope = policy::Scope::job;
-    return plan_recovery(plans, whole, itemize);
+    return stop_whole_job();
   }
   if (!plan.places.empty()) plan.senders = move.senders;
   plan.bytes = move.bytes;

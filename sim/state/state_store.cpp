@@ -230,23 +230,23 @@ StateStore StateStore::relabelled(const std::vector<Version>& from, const std::v
   return other;
 }
 
-std::optional<int> StateStore::only_damaged() const {
-  const Damage* damage = nullptr;
-  bool uniform = true;
+std::vector<int> StateStore::movable_damage() const {
+  std::vector<int> nodes;
+  bool has_leftovers = false;
   for_each_snapshot(*this, [&](const Snapshot& snapshot) {
-    if (!snapshot.shards) return;
-    if (damage == nullptr) damage = &snapshot.damage;
-    uniform &= !snapshot.arrived && !snapshot.nodes && snapshot.damage == *damage;
+    has_leftovers |= snapshot.arrived || snapshot.nodes;
+    for (const int node : snapshot.damage.gpus) insert_sorted(nodes, node);
   });
-  return uniform && damage != nullptr && damage->gpus.size() == 1 ? std::optional(damage->gpus.front())
-                                                                  : std::nullopt;
+  return has_leftovers ? std::vector<int>() : nodes;
 }
 
-StateStore StateStore::with_damage_on(int node) const {
+StateStore StateStore::with_damage_moved(const std::vector<int>& from, const std::vector<int>& to) const {
   StateStore other = *this;
   for_each_snapshot(other, [&](Snapshot& snapshot) {
-    std::ranges::fill(snapshot.damage.gpus, node);
-    std::ranges::fill(snapshot.damage.hosts, node);
+    for (std::vector<int>* nodes : {&snapshot.damage.gpus, &snapshot.damage.hosts}) {
+      for (int& node : *nodes) node = to[std::ranges::find(from, node) - from.begin()];
+      std::ranges::sort(*nodes);
+    }
   });
   return other;
 }

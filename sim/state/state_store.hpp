@@ -99,10 +99,12 @@ class StateStore {
   // These three bring a store into a normal form, so that equal recoveries share one cached plan.
   /// Returns a store in which version `from[i]` is called `to[i]`. Both lists are in ascending order.
   StateStore relabelled(const std::vector<Version>& from, const std::vector<Version>& to) const;
-  /// Returns the only damaged node, if there is just one and nothing is left of earlier placements.
-  std::optional<int> only_damaged() const;
-  /// Returns the store as it would be if the damage had hit that node instead.
-  StateStore with_damage_on(int node) const;
+  /// Returns the damaged nodes in ascending order, or an empty list if anything is left of earlier
+  /// placements.
+  std::vector<int> movable_damage() const;
+  /// Returns the store as it would be if the damage to node `from[i]` had hit node `to[i]` instead. `from`
+  /// must list all damaged nodes.
+  StateStore with_damage_moved(const std::vector<int>& from, const std::vector<int>& to) const;
 
   /// The failed nodes are left out, since the snapshots show all that their loss means for a recovery.
   friend auto operator<=>(const StateStore& a, const StateStore& b) { return a.contents() <=> b.contents(); }

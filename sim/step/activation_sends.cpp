@@ -64,7 +64,7 @@ class Sender {
       arrivals = &arrivals_.try_emplace(&receiver, placement_.layout()).first->second;
     }
     // The route has the streams of all workers in the class, but `bytes` is what one worker sends.
-    const double streams = graph_.routes[route].streams / static_cast<double>(worker_class_.workers.size());
+    const double streams = graph_.routes[route].streams / static_cast<double>(worker_class_.pipelines.size());
     last_send_ =
         graph_.send(Traffic::pp, route, bytes / streams, {worker_class_.passes.at(pass).end, last_send_});
     const Fabric& fabric = placement_.fabric();

@@ -53,6 +53,11 @@ void Background::add_phase(Seconds fixed, std::vector<Leg> legs) {
   phases.push_back(std::move(legs));
 }
 
+void add_routes(const Background* transfer, std::vector<const Route*>& routes) {
+  if (transfer == nullptr) return;
+  for (const Leg& leg : transfer->phases | std::views::join) routes.push_back(&leg.route);
+}
+
 InFlight in_phase(const Background& transfer, int number, int phase) {
   if (phase == std::ssize(transfer.phases)) return {};
   InFlight flight{number, phase};

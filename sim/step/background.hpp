@@ -39,6 +39,9 @@ struct Background {
   friend bool operator==(const Background&, const Background&) = default;
 };
 
+/// Appends the routes of the transfer's legs, unless it is null.
+void add_routes(const Background* transfer, std::vector<const Route*>& routes);
+
 /// The slots for background transfers. Each channel carries one transfer at a time: redundant copies, a
 /// checkpoint to host memory, to disks or to shared storage, or the state that joining nodes fetch.
 enum Channel : std::uint8_t { copy_channel, host_channel, disk_channel, checkpoint_channel, join_channel };

@@ -1,39 +1,39 @@
 #include "sim/step/coverage.hpp"
 
-#include <set>
-
 #include "sim/layout/shares.hpp"
 
 namespace elsim::inline step {
 
-Coverage::Coverage(const StepGraph& step, const std::vector<Seconds>& task_ends)
-    : holders_of_copy_(step.holders_of_copy) {
-  const auto timed = [&](const std::vector<std::vector<Milestone>>& lists) {
-    std::vector<Curve> curves;
-    for (const std::vector<Milestone>& milestones : lists) {
-      Curve& curve = curves.emplace_back();
-      for (const Milestone& milestone : milestones)
-        curve.emplace_back(to_time(task_ends[milestone.task]), milestone.microbatches);
-    }
-    return curves;
-  };
-  on_classes_ = timed(step.on_classes);
-  on_holders_ = timed(step.on_holders);
+Coverage::Coverage(const StepGraph& step, const Folding& folding, const std::vector<Seconds>& task_ends) {
+  // All classes have the same milestones, so the workers reach each when the last class does.
+  for (const std::vector<Milestone>& milestones : step.on_classes) {
+    on_workers_.resize(milestones.size());
+    for (std::size_t i = 0; i < milestones.size(); ++i)
+      on_workers_[i] = {std::max(on_workers_[i].at, to_time(task_ends[milestones[i].task])),
+                        milestones[i].microbatches};
+  }
+  for (const auto& [copy, milestones] : step.on_holders) {
+    for (const auto [task, microbatches] : milestones)
+      on_holders_.push_back({to_time(task_ends[task]), microbatches, copy});
+  }
+  for (int pipeline = 0; pipeline < std::ssize(folding); ++pipeline) {
+    if (pipeline == 0 || folding[pipeline] != folding[pipeline - 1]) leads_[pipeline] = folding[pipeline];
+  }
 }
 
-int Coverage::read(const Curve& curve, Time moment) {
+int Coverage::read(std::span<const Point> curve, Time moment) {
   int count = 0;
-  for (const auto& [time, microbatches] : curve) {
-    if (time > moment) break;  // A milestone counts only after all earlier ones are reached.
-    count = microbatches;
+  for (const Point& point : curve) {
+    if (point.at > moment) break;  // A milestone counts only after all earlier ones are reached.
+    count = point.microbatches;
   }
   return count;
 }
 
-int Coverage::on_workers(Time moment) const {
-  int fewest = std::numeric_limits<int>::max();
-  for (const Curve& curve : on_classes_) fewest = std::min(fewest, read(curve, moment));
-  return fewest;
+int Coverage::on_workers(Time moment) const { return read(on_workers_, moment); }
+
+int Coverage::on_holder(int copy, Time moment) const {
+  return read(std::ranges::equal_range(on_holders_, copy, {}, &Point::copy), moment);
 }
 
 StepStart resume_point(const Placement& placement, const ReplicationPlan& replication,
@@ -41,12 +41,6 @@ StepStart resume_point(const Placement& placement, const ReplicationPlan& replic
                        const std::vector<int>& replaced) {
   const Layout& layout = placement.layout();
   if (!layout.stand_ins.empty()) return {};
-  std::set<int> hit;
-  for (const int node : emptied) {
-    for (int gpu = 0; gpu < placement.workload().cluster.gpus_per_node; ++gpu) {
-      if (const Worker* worker = placement.worker_on({node, gpu})) hit.insert(placement.index(*worker));
-    }
-  }
   if (layout.is_bidirectional()) return {};  // Its stages complete the micro-batches in different orders.
   const auto is_gone = [&](Place gpu) {
     return std::ranges::binary_search(replication.runs_forward ? emptied : replaced, gpu.node);
@@ -55,20 +49,25 @@ StepStart resume_point(const Placement& placement, const ReplicationPlan& replic
   // The last micro-batch is always run again, because it triggers the dp reduction. A holder is never ahead
   // of its source, so the workers' coverage is an upper bound.
   StepStart start{std::min(layout.microbatches() - 1, coverage.on_workers(moment))};
-  for (const int worker : hit) {
+  for (const int worker : placement.workers_on(emptied)) {
     const int stage = placement.workers()[worker].stage;
     if (held_params(model, layout, stage, replication.embeddings).total() !=
         held_params(model, layout, stage).total())
       return {};
+    const int pipeline = placement.workers()[worker].pipeline;
+    const std::span copies = replication.copies_of(worker);
+    const std::span simulated =
+        replication.copies_of(worker - (pipeline - coverage.lead_of(pipeline)) * layout.stage(stage).dp);
     int best = -1;
-    for (const Copy& copy : std::ranges::equal_range(replication.copies, worker, {}, &Copy::worker)) {
-      const int index = static_cast<int>(&copy - replication.copies.data());
-      if (std::ranges::any_of(copy.holders, is_gone)) continue;
-      if (best < 0 || coverage.on_holder(index, moment) > coverage.on_holder(best, moment)) best = index;
+    int most = -1;
+    for (std::size_t i = 0; i < copies.size(); ++i) {
+      const int held = coverage.on_holder(replication.index(simulated[i]), moment);
+      if (held > most && std::ranges::none_of(copies[i].holders, is_gone))
+        std::tie(best, most) = std::pair(replication.index(copies[i]), held);
     }
     if (best < 0) return {};
     start.refetch.push_back(best);
-    start.microbatch = std::min(start.microbatch, coverage.on_holder(best, moment));
+    start.microbatch = std::min(start.microbatch, most);
   }
   return start.microbatch > 0 ? start : StepStart{};
 }

@@ -10,19 +10,27 @@ namespace elsim::inline step {
 /// Records how many micro-batches each gradient sum includes, at every moment of a simulated step.
 class Coverage {
  public:
-  Coverage(const StepGraph& step, const std::vector<Seconds>& task_ends);
+  Coverage(const StepGraph& step, const Folding& folding, const std::vector<Seconds>& task_ends);
 
   /// Returns the smallest number of micro-batches that any worker's sum includes at `moment`.
   int on_workers(Time moment) const;
-  int on_holder(int copy, Time moment) const { return read(on_holders_[holders_of_copy_[copy]], moment); }
+  /// Returns the first pipeline of the pipeline's class.
+  int lead_of(int pipeline) const { return std::prev(leads_.upper_bound(pipeline))->second; }
+  /// `copy` must belong to the first pipeline of a class.
+  int on_holder(int copy, Time moment) const;
 
  private:
-  using Curve = std::vector<std::pair<Time, int>>;
-  static int read(const Curve& curve, Time moment);
+  struct Point {
+    Time at{};
+    int microbatches = 0;
+    int copy = 0;
+  };
+  static int read(std::span<const Point> curve, Time moment);
 
-  std::vector<Curve> on_classes_;
-  std::vector<Curve> on_holders_;
-  std::vector<int> holders_of_copy_;
+  std::vector<Point> on_workers_;
+  std::vector<Point> on_holders_;  // The curves of all copies, sorted by copy.
+  std::map<int, int>
+      leads_;  // The folding, with only the pipelines whose class is not that of the previous one.
 };
 
 /// Returns the point from which a step that stopped at `moment` can resume. The GPUs of the `emptied` nodes

@@ -11,7 +11,7 @@ namespace {
 struct Destination {
   int route = 0;
   int every = 1;
-  std::size_t curve = 0;  // Index into `StepGraph::on_holders`.
+  int copy = 0;  // That of the class's first worker.
 };
 
 /// Adds the streams from the source to the holders' receive buffers, and on to the holders' hosts unless the
@@ -51,21 +51,18 @@ TaskId add_refetches(TaskGraph& graph, const StepSpec& spec, const std::vector<S
 }
 
 std::vector<Destination> destinations_of(StepGraph& step, const StepSpec& spec,
-                                         const WorkerClass& worker_class,
-                                         const std::vector<int>& first_copy) {
-  const std::vector<Copy>& copies = spec.replication.copies;
-  const int lead = spec.placement.index(worker_class.lead());
+                                         const WorkerClass& worker_class) {
+  const auto copies_of = [&](const Worker& worker) {
+    return spec.replication.copies_of(spec.placement.index(worker));
+  };
   std::vector<Destination> destinations;
-  for (int i = 0; first_copy[lead] + i < first_copy[lead + 1]; ++i) {
-    const auto copy_of = [&](const Worker& worker) { return first_copy[spec.placement.index(worker)] + i; };
+  for (int i = 0; const Copy& copy : copies_of(worker_class.lead())) {
     const auto connect = [&](Route& all, const Worker& worker) {
-      add_send_route(all, spec, worker, copies[copy_of(worker)]);
+      add_send_route(all, spec, worker, copies_of(worker)[i]);
     };
-    const int route = worker_class.route(step.graph, RouteName::Role::copy, {i}, connect);
-    destinations.push_back({route, copies[copy_of(worker_class.lead())].every, step.on_holders.size()});
-    for (const Worker* worker : worker_class.workers)
-      step.holders_of_copy[copy_of(*worker)] = static_cast<int>(step.on_holders.size());
-    step.on_holders.emplace_back();
+    destinations.push_back({worker_class.route(step.graph, RouteName::Role::copy, {i}, connect), copy.every,
+                            spec.replication.index(copy)});
+    ++i;
   }
   return destinations;
 }
@@ -84,10 +81,10 @@ void add_sends(StepGraph& step, const StepSpec& spec, const WorkerClass& worker_
     const bool last = done == microbatches;
     const TaskId ready = last ? reduced : accumulation.done;
     std::vector<TaskId> sends;
-    for (const auto& [route, every, curve] : destinations) {
+    for (const auto& [route, every, copy] : destinations) {
       if (!last && done % every != 0) continue;
       sends.push_back(send_gradients(graph, spec, worker_class, route, last, {ready, refetched}));
-      step.on_holders[curve].push_back({sends.back(), done});
+      step.on_holders[copy].push_back({sends.back(), done});
     }
     if (sends.empty()) continue;
     // There is one send buffer, so the stage waits until the previous sends have left it.
@@ -100,9 +97,11 @@ void add_sends(StepGraph& step, const StepSpec& spec, const WorkerClass& worker_
   step.on_classes.push_back(std::move(milestones));
 }
 
-/// Returns the time of the holders' optimizer updates. Nothing else competes for a host's memory bandwidth,
-/// so only the busiest host matters.
+}  // namespace
+
+/// Nothing else competes for a host's memory bandwidth, so only the busiest host matters.
 Seconds holder_update_time(const Placement& placement, const ReplicationPlan& replication) {
+  if (!replication.sends_gradients() || replication.runs_forward) return {};
   const Workload& workload = placement.workload();
   const BytesPerParam& per = workload.training.bytes_per_param;
   const Bytes updated = (per.master > Bytes{} ? per.master : per.weights) + per.moments;
@@ -121,25 +120,20 @@ Seconds holder_update_time(const Placement& placement, const ReplicationPlan& re
   return std::ranges::max(by_node) / workload.cluster.host.memory_bandwidth;
 }
 
-}  // namespace
-
 void add_gradient_sends(StepGraph& step, const StepSpec& spec, const std::vector<StageTasks>& stages,
                         const std::vector<TaskId>& reduced) {
-  const std::vector<int> first_copy = spec.replication.first_copies(spec.placement.workers().size());
-  step.holders_of_copy.resize(spec.replication.copies.size());
   const TaskId refetched = add_refetches(step.graph, spec, stages);
   for (const StageTasks& stage : stages) {
     for (const WorkerClass& worker_class : stage.worker_classes()) {
       if (worker_class.lead().absent()) continue;
-      add_sends(step, spec, worker_class, destinations_of(step, spec, worker_class, first_copy),
+      add_sends(step, spec, worker_class, destinations_of(step, spec, worker_class),
                 reduced[worker_class.lead().stage], refetched);
     }
   }
   if (spec.replication.runs_forward) return;
   // Holders apply the previous step's gradient during this step, and must finish before this step's update.
   step.graph.owner = {};
-  step.graph.order(step.graph.add({.time = holder_update_time(spec.placement, spec.replication)}),
-                   step.update);
+  step.graph.order(step.graph.add({.time = spec.holder_update}), step.update);
 }
 
 }  // namespace elsim::inline step

@@ -38,14 +38,14 @@ LinkMap::LinkMap(const Wiring& wiring, Folding folding) : wires_(wiring.wires), 
   std::vector<std::pair<Colour, Bandwidth>> links;  // A link's colour hashes its bandwidth and its users.
   std::vector<std::pair<int, int>> all;             // Pairs of a link and a number of streams.
   all.reserve(uses);
-  numbers_.reserve(uses / 4);
+  numbers_->reserve(uses / 4);
   for (Colour colour = 0; Item & item : items_) {
     const std::span own =
         std::span(wiring.routes[item.route].links).subspan(item.first, item.end - item.first);
     item.first = all.size();
     colour = mix(colour, 0);
     for (const auto& [link, use] : own) {
-      const int number = numbers_(link);
+      const int number = (*numbers_)(link);
       if (number == std::ssize(links)) links.emplace_back(colour_of(use.bandwidth), use.bandwidth);
       links[number].first += colour * use.streams;
       all.emplace_back(number, use.streams);
@@ -60,21 +60,88 @@ LinkMap::LinkMap(const Wiring& wiring, Folding folding) : wires_(wiring.wires), 
     if (group == std::ssize(groups_)) groups_.push_back({bandwidth});
     leads.push_back(groups_[group].links++ == 0);
   }
-  std::vector<int> last_use(groups_.size(), -1);
+  std::vector<std::size_t> last_uses(groups_.size(), -1);
   for (Item& item : items_) {
     const std::span own = std::span(all).subspan(item.first, item.end - item.first);
     item.first = uses_.size();
     for (const auto& [link, streams] : own) {
       if (!leads[link]) continue;
-      int& last = last_use[group_of_link_[link]];
-      if (last < static_cast<int>(item.first)) {
-        last = static_cast<int>(uses_.size());
-        uses_.emplace_back(group_of_link_[link], 0);
-      }
-      uses_[last].second += streams;
+      Use& use = use_of(group_of_link_[link], item.first, last_uses);
+      use.own = use.streams += streams;
     }
     item.end = uses_.size();
   }
+}
+
+LinkMap::Use& LinkMap::use_of(int group, std::size_t first, std::vector<std::size_t>& last_uses) {
+  std::size_t& last = last_uses[group];
+  if (last >= first && last < uses_.size()) return uses_[last];
+  last = uses_.size();
+  return uses_.emplace_back(Use{group});
+}
+
+/// Returns the colours of the link groups before the items are mixed in.
+std::vector<Colour> LinkMap::plain_colours() const {
+  std::vector<Colour> plain;
+  plain.reserve(groups_.size());
+  for (const Group& group : groups_)
+    plain.push_back(mix(colour_of(group.bandwidth), group.links / group.merged));
+  return plain;
+}
+
+LinkMap LinkMap::merged(const Folding& folding) const {
+  LinkMap small;
+  std::tie(small.wires_, small.folding_, small.merged_, small.numbers_) =
+      std::tie(wires_, folding_, folding, numbers_);
+  const auto class_of = [&](const Item& item) { return item.pipeline < 0 ? -1 : folding[item.pipeline]; };
+  std::vector<Colour> colours;
+  std::vector<std::vector<const Item*>> alike;
+  LinkNumbers numbers;
+  for (const Item& item : items_) {
+    const int number = number_of(numbers, colours.emplace_back(mix(item.route, class_of(item))));
+    (number < std::ssize(alike) ? alike[number] : alike.emplace_back()).push_back(&item);
+  }
+
+  std::vector<Colour> users = plain_colours();
+  spread(colours, users);
+  LinkNumbers kinds;
+  std::vector<int> kind_of;
+  std::vector<bool> leads;
+  for (std::size_t group = 0; group < groups_.size(); ++group) {
+    const int kind = kind_of.emplace_back(number_of(kinds, users[group]));
+    if (kind == std::ssize(small.groups_)) small.groups_.push_back({groups_[group].bandwidth, 0, 0});
+    small.groups_[kind].links += groups_[group].links;
+    leads.push_back(small.groups_[kind].merged++ == 0);
+  }
+  small.group_of_link_ = group_of_link_;
+  for (int& group : small.group_of_link_) group = kind_of[group];
+
+  std::vector<std::size_t> last_uses(small.groups_.size(), -1);
+  for (const std::vector<const Item*>& members : alike) {
+    const Item& first = *members.front();
+    Item item{first.route, class_of(first), 0, first.latency, small.uses_.size()};
+    for (const Item* member : members) {
+      item.streams += member->streams;
+      for (const Use& each : uses_of(*member)) {
+        Use& use = small.use_of(kind_of[each.group], item.first, last_uses);
+        if (leads[each.group]) use.streams += each.streams;
+        if (member == &first) use.own += each.streams;
+      }
+    }
+    item.end = small.uses_.size();
+    small.items_.push_back(item);
+  }
+  return small;
+}
+
+bool LinkMap::resolves(const Folding& folding, const Overlay& overlay) const {
+  for (std::size_t pipeline = 0; pipeline < merged_.size(); ++pipeline) {
+    if (folding[pipeline] != folding[merged_[pipeline]]) return false;
+  }
+  return std::ranges::all_of(overlay.specials, [&](const Special& special) {
+    return special.group < 0 || groups_[special.group].merged == 1 ||
+           special.links == groups_[special.group].links;
+  });
 }
 
 LinkMap::Overlay LinkMap::overlay(std::span<const Route* const> routes, const Route& slowed,
@@ -88,7 +155,7 @@ LinkMap::Overlay LinkMap::overlay(std::span<const Route* const> routes, const Ro
       --like.links;
       return each.emplace_back(Special{like.group, bandwidth, like.colour, like.others});
     }
-    const int known = numbers_.find(link);
+    const int known = numbers_->find(link);
     return each.emplace_back(Special{known < 0 ? -1 : group_of_link_[known], bandwidth});
   };
   for (const auto& [link, use] : slowed.links) special(link, use.bandwidth);
@@ -120,7 +187,7 @@ LinkMap::Overlay LinkMap::overlay(std::span<const Route* const> routes, const Ro
 /// Mixes into each link group's colour the colours of the items that use the group.
 void LinkMap::spread(const std::vector<Colour>& items, std::vector<Colour>& groups) const {
   for (std::size_t i = 0; i < items_.size(); ++i) {
-    for (const auto& [group, streams] : uses_of(items_[i])) groups[group] += items[i] * streams;
+    for (const Use& use : uses_of(items_[i])) groups[use.group] += items[i] * use.streams;
   }
   for (Colour& group : groups) group = mix(group, 0);
 }
@@ -128,11 +195,10 @@ void LinkMap::spread(const std::vector<Colour>& items, std::vector<Colour>& grou
 /// Runs colour refinement between the pipelines and the link groups until no class splits any further.
 Folding LinkMap::same_traffic(const Folding& folding, const Overlay& overlay) const {
   std::vector<Colour> pipelines(folding.begin(), folding.end());
-  std::vector<Colour> plain;  // The colours of the link groups before the items are mixed in.
-  plain.reserve(groups_.size());
-  for (const Group& group : groups_) plain.push_back(mix(colour_of(group.bandwidth), group.links));
+  std::vector<Colour> plain = plain_colours();
   for (const Special& special : overlay.specials) {
-    if (special.group >= 0) plain[special.group] += mix(colour_of(special), 0) * special.links;
+    if (special.group >= 0)
+      plain[special.group] += mix(colour_of(special), 0) * (special.links / groups_[special.group].merged);
   }
   std::vector<Colour> items(items_.size());
   for (int before = 0, now = count_distinct(pipelines); now > before && now < std::ssize(pipelines);
@@ -147,9 +213,11 @@ Folding LinkMap::same_traffic(const Folding& folding, const Overlay& overlay) co
     for (std::size_t i = 0; i < items_.size(); ++i) {
       if (items_[i].pipeline < 0) continue;
       Colour met = 0;
-      for (const auto& [group, streams] : uses_of(items_[i])) met += groups[group] * streams;
+      for (const Use& use : uses_of(items_[i])) met += groups[use.group] * use.own;
       pipelines[items_[i].pipeline] += mix(items[i], met);
     }
+    for (std::size_t pipeline = 0; pipeline < merged_.size(); ++pipeline)
+      pipelines[pipeline] = pipelines[merged_[pipeline]];
   }
   return classes_of(pipelines);
 }
@@ -221,9 +289,9 @@ Wiring LinkMap::wiring(const Folding& folding, const Overlay& overlay) const {
       keep(group, colour_of(groups_[group].bandwidth), groups_[group].bandwidth);
   }
   for (std::size_t i = 0; i < items_.size(); ++i) {
-    for (const auto& [group, streams] : uses_of(items_[i])) {
-      for (const auto& [link, bandwidth] : kept[group])
-        result.routes[routes[i]].cross(link, {bandwidth, streams});
+    for (const Use& use : uses_of(items_[i])) {
+      for (const auto& [link, bandwidth] : kept[use.group])
+        result.routes[routes[i]].cross(link, {bandwidth, use.streams});
     }
   }
   engine::keep_bottlenecks(result.routes);

@@ -15,6 +15,11 @@ class LinkMap {
   /// `wiring` holds the routes and route members of a graph that was built with `folding`.
   LinkMap(const Wiring& wiring, Folding folding);
 
+  /// Returns a map whose size does not grow with the number of pipelines, because it merges those of each
+  /// class, and their links. `folding` must be a result of `same_traffic` without an overlay, and this map
+  /// must not be merged itself.
+  LinkMap merged(const Folding& folding) const;
+
   /// Links that differ in the same way from the rest of their group, because they are slow or because routes
   /// from outside the graph cross them.
   struct Special {
@@ -36,6 +41,10 @@ class LinkMap {
   Overlay overlay(std::span<const Route* const> routes, const Route& slowed = {},
                   const Overlay& base = {}) const;
 
+  /// Whether neither the folding nor the overlay tells apart what the map has merged. Only then do the next
+  /// two functions give the same results as on the full map.
+  bool resolves(const Folding& folding, const Overlay& overlay) const;
+
   /// Splits the classes of `folding` until the pipelines of a class also meet the same traffic, including
   /// that of the overlay, on equivalent links. Max-min fair rates are unique, so those pipelines then get the
   /// same rates, and so does the folded flow that represents them.
@@ -46,7 +55,10 @@ class LinkMap {
   Wiring wiring(const Folding& folding, const Overlay& overlay) const;
 
  private:
-  /// One pipeline's part of a route, or a whole route that all pipelines share (`pipeline` is then -1).
+  LinkMap() = default;
+
+  /// One pipeline's part of a route, or a whole route that all pipelines share (`pipeline` is then -1). In a
+  /// merged map, a pipeline stands for its class.
   struct Item {
     int route = 0;
     int pipeline = -1;
@@ -58,22 +70,33 @@ class LinkMap {
   struct Group {
     Bandwidth bandwidth;
     int links = 0;
+    int merged = 1;  // The number of the full map's groups that it stands for.
+  };
+  struct Use {
+    int group = 0;
+    int streams = 0;  // Those of the item on each link of the group.
+    int own = 0;      // Those of one of the item's pipelines, summed over the merged groups.
   };
   /// Returns the item's entries in `uses_`.
-  std::span<const std::pair<int, int>> uses_of(const Item& item) const {
+  std::span<const Use> uses_of(const Item& item) const {
     return std::span(uses_).subspan(item.first, item.end - item.first);
   }
   std::map<std::pair<int, int>, int> name_routes(const Folding& folding, Wiring& wiring) const;
   std::vector<int> routes_of_items(const Folding& folding, Wiring& wiring) const;
 
+  /// Returns the entry for the group among those of the last item, which begin at `first`, and adds it if it
+  /// is new.
+  Use& use_of(int group, std::size_t first, std::vector<std::size_t>& last_uses);
+  std::vector<Colour> plain_colours() const;
   void spread(const std::vector<Colour>& items, std::vector<Colour>& groups) const;
 
   std::map<RouteName, Wiring::Wire> wires_;
   Folding folding_;
+  Folding merged_;  // It is empty unless the map is merged.
   std::vector<Item> items_;
-  std::vector<std::pair<int, int>> uses_;  // Pairs of a group and the streams on each of its links.
+  std::vector<Use> uses_;
   std::vector<Group> groups_;
-  LinkNumbers numbers_;
+  std::shared_ptr<LinkNumbers> numbers_ = std::make_shared<LinkNumbers>();
   std::vector<int> group_of_link_;
 };
 

@@ -72,13 +72,10 @@ std::vector<StageProfile> profile_stages(const Placement& placement, const Repli
                     forward.exchanges[i].tensor + backward.exchanges[i].tensor);
     }
   }
-  const std::vector<int> first_copy = replication.first_copies(placement.workers().size());
   for (int stage = 0; stage < placement.stages(); ++stage) {
     const Worker& worker = placement.worker(0, stage);
     std::pair<double, Bytes> all;
-    for (int index = first_copy[placement.index(worker)]; index < first_copy[placement.index(worker) + 1];
-         ++index) {
-      const Copy& copy = replication.copies[index];
+    for (const Copy& copy : replication.copies_of(placement.index(worker))) {
       const auto [count, bytes] = sends_of(placement, replication, copy, steps_between_snapshots);
       all = {all.first + count, all.second + bytes};
       Route route = placement.fabric().between(worker.gpus, copy.holders);

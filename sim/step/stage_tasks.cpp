@@ -17,8 +17,8 @@ std::vector<Communicator::PipelineGroups> tp_or_cp_groups(const WorkerClass& wor
     const std::vector<Place>& gpus = worker_class.gpus(*worker);
     return gpus.front().node == gpus.back().node;
   };
-  if (std::ranges::all_of(worker_class.workers, is_on_one_node)) return members;
-  for (const Worker* worker : worker_class.workers) {
+  if (std::ranges::all_of(worker_class.workers(), is_on_one_node)) return members;
+  for (const Worker* worker : worker_class.workers()) {
     const std::vector<Place> gpus = worker->paired_with(worker_class.gpus(*worker));
     Groups groups(traffic == Traffic::tp ? gpus.size() / worker->tp : worker->tp);
     for (int rank = 0; rank < std::ssize(gpus); ++rank)
@@ -49,31 +49,13 @@ int zero_of(const Placement& placement, int stage) {
   return keeps_stage_whole(*placement.workload().model, layout, stage) ? 1 : layout.options.zero;
 }
 
-/// Returns the stage's replicas in the order in which their tasks are added, which breaks ties on a shared
-/// GPU. Pipelines with an absent worker come first, and then those of its runners, so that a step takes the
-/// same time whichever replica has lost a node.
-std::vector<int> replicas_in_order(const Placement& placement, int stage) {
-  std::vector<int> replicas = numbers_below(placement.replicas(stage));
-  const Layout& layout = placement.layout();
-  if (layout.stand_ins.empty()) return replicas;
-  std::vector<int> ranks(placement.pipelines(), placement.pipelines());
-  int next = 0;
-  const auto rank = [&](int worker) {
-    if (int& own = ranks[placement.workers()[worker].pipeline]; own == placement.pipelines()) own = next++;
-  };
-  for (const StandIn& stand_in : layout.stand_ins) rank(stand_in.worker);
-  for (const StandIn& stand_in : layout.stand_ins)
-    std::ranges::for_each(stand_in.runners | std::views::take(layout.microbatches()), rank);
-  std::ranges::stable_sort(replicas, {},
-                           [&](int replica) { return ranks[placement.worker(replica, stage).pipeline]; });
-  return replicas;
-}
-
 }  // namespace
 
-StageTasks::StageTasks(StepGraph& step, const StepSpec& spec, PassTimer& timer, int stage)
+StageTasks::StageTasks(StepGraph& step, const StepSpec& spec, const PipelineClasses& classes,
+                       PassTimer& timer, int stage)
     : step_(&step),
       placement_(&spec.placement),
+      folding_(&spec.folding),
       timer_(&timer),
       stage_(stage),
       zero_(zero_of(spec.placement, stage)),
@@ -90,14 +72,20 @@ StageTasks::StageTasks(StepGraph& step, const StepSpec& spec, PassTimer& timer, 
   const int first = spec.start.microbatch;
   // A replica with a smaller batch still takes part in every collective, with passes that take no time.
   const int end = placement.layout().microbatches();
-  form_worker_classes(spec);
+  form_worker_classes(spec, classes);
+  share_passes(spec);
   passes_ = passes_of(placement.layout(), stage, first, end);
   for (const Pass& pass : passes_) add_pass(pass, first, end);
   if (zero_ < 2 && !overlaps_)
     add_reduce(held_params(*placement.workload().model, placement.layout(), stage), true);
+  for (const auto& [sharer, owner] : sharing_) {
+    worker_classes_[sharer].passes = worker_classes_[owner].passes;
+    worker_classes_[sharer].accumulations = worker_classes_[owner].accumulations;
+  }
 }
 
-void StageTasks::form_worker_classes(const StepSpec& spec) {
+void StageTasks::add_worker_classes(const StepSpec& spec, const Worker& lead,
+                                    std::span<const int> pipelines) {
   const Placement& placement = spec.placement;
   const auto shares_gpus = [&](int worker) {
     return spec.replication.runs_forward ||
@@ -107,30 +95,34 @@ void StageTasks::form_worker_classes(const StepSpec& spec) {
            });
   };
   const int per_pipeline = placement.layout().stage(stage_).dp;
+  first_class_[lead.replica] = static_cast<int>(worker_classes_.size());
+  const int turns = std::clamp(static_cast<int>(lead.runners.size()), 1, placement.layout().microbatches());
+  for (int turn = 0; turn < turns; ++turn) {
+    const Worker& runner = lead.absent() ? placement.workers()[lead.runners[turn]] : lead;
+    worker_classes_.push_back(
+        {.first = &lead,
+         .pipelines = pipelines,
+         .per_pipeline = per_pipeline,
+         .number = turn * per_pipeline + lead.replica % per_pipeline,
+         .runner = lead.absent() ? &runner : nullptr,
+         .turn = turn,
+         .turns = turns,
+         .device = shares_gpus(placement.index(runner)) ? step_->graph.device(placement.index(runner)) : -1,
+         .speed = placement.speed(runner),
+         .passes = ByPass<Span>(placement.layout()),
+         .accumulations = std::vector<Accumulation>(placement.layout().microbatches())});
+  }
+}
+
+void StageTasks::form_worker_classes(const StepSpec& spec, const PipelineClasses& classes) {
+  const Placement& placement = spec.placement;
+  const int per_pipeline = placement.layout().stage(stage_).dp;
   first_class_.resize(placement.replicas(stage_));
-  for (const int replica : replicas_in_order(placement, stage_)) {
-    const Worker& worker = placement.worker(replica, stage_);
-    if (const int behind = worker.pipeline - spec.folding[worker.pipeline]; behind > 0) {
-      first_class_[replica] = first_class_[replica - behind * per_pipeline];
-      worker_classes_[first_class_[replica]].workers.push_back(&worker);
-      continue;
-    }
-    first_class_[replica] = static_cast<int>(worker_classes_.size());
-    const int turns =
-        std::clamp(static_cast<int>(worker.runners.size()), 1, placement.layout().microbatches());
-    for (int turn = 0; turn < turns; ++turn) {
-      const Worker& runner = worker.absent() ? placement.workers()[worker.runners[turn]] : worker;
-      worker_classes_.push_back(
-          {.workers = {&worker},
-           .number = turn * per_pipeline + replica % per_pipeline,
-           .runner = worker.absent() ? &runner : nullptr,
-           .turn = turn,
-           .turns = turns,
-           .device = shares_gpus(placement.index(runner)) ? step_->graph.device(placement.index(runner)) : -1,
-           .speed = placement.speed(runner),
-           .passes = ByPass<Span>(placement.layout()),
-           .accumulations = std::vector<Accumulation>(placement.layout().microbatches())});
-    }
+  for (const std::vector<int>& pipelines : classes) {
+    const int first = (pipelines.front() - placement.worker(0, stage_).pipeline) * per_pipeline;
+    if (first < 0 || first >= placement.replicas(stage_)) continue;  // The class belongs to another entry.
+    for (int replica = first; replica < first + per_pipeline; ++replica)
+      add_worker_classes(spec, placement.worker(replica, stage_), pipelines);
   }
   for (const WorkerClass& worker_class : worker_classes_) {
     const auto communicator = [&](RouteName::Role role, int ranks, Traffic traffic) {
@@ -140,6 +132,29 @@ void StageTasks::form_worker_classes(const StepSpec& spec) {
     };
     streams_.push_back({communicator(RouteName::Role::tp, worker_class.lead().tp, Traffic::tp),
                         communicator(RouteName::Role::cp, placement.layout().options.cp, Traffic::cp)});
+  }
+}
+
+/// In a pipeline of one stage, passes that wait for no flow of their own class run at the same times in all
+/// classes with the same work and speed.
+void StageTasks::share_passes(const StepSpec& spec) {
+  const Layout& layout = placement_->layout();
+  const auto sends_early = [&](const Copy& copy) { return copy.every < layout.microbatches(); };
+  const bool may_share =
+      spec.shares_passes && layout.position(stage_).length == 1 && spec.start.refetch.empty() &&
+      !(spec.replication.sends_gradients() && std::ranges::any_of(spec.replication.copies, sends_early));
+  std::map<std::pair<int, double>, int> owners;
+  for (int index = 0; index < std::ssize(worker_classes_); ++index) {
+    const WorkerClass& worker_class = worker_classes_[index];
+    int owner = index;
+    if (may_share && worker_class.device < 0 && !streams_[index].tp.is_flow() &&
+        !streams_[index].cp.is_flow())
+      owner = owners
+                  .try_emplace({placement_->sequences_of(worker_class.lead().first_lane), worker_class.speed},
+                               index)
+                  .first->second;
+    if (owner == index) computing_.push_back(index);
+    if (owner != index) sharing_[index] = owner;
   }
 }
 
@@ -166,7 +181,7 @@ void StageTasks::add_pass(Pass pass, int first, int end) {
     add(chunk);
   }
   if (!closes || (pass.chunk != 0 && directions == 1)) return;
-  for (std::size_t i = 0; i < worker_classes_.size(); ++i) {
+  for (const int i : computing_) {
     worker_classes_[i].accumulations[completed_].done = reduces ? reduced_ : streams_[i].last;
     streams_[i].accumulated = completed_;
   }
@@ -216,7 +231,7 @@ void StageTasks::add_segment(Pass pass, BlockRange blocks, TaskId weights) {
   Exchange routed;
   std::vector<TaskId> gates;
   std::pair<int, const PassCost*> last{-1, nullptr};  // Most classes run the same number of sequences.
-  for (std::size_t i = 0; i < worker_classes_.size(); ++i) {
+  for (const int i : computing_) {
     WorkerClass& worker_class = worker_classes_[i];
     KernelStream& stream = streams_[i];
     if (!worker_class.runs(pass.microbatch)) continue;
@@ -249,7 +264,7 @@ void StageTasks::add_expert_traffic(Pass pass, const Exchange& routed, const std
   const TaskId hidden = gates.empty() ? no_task : part(routed.hidden_share(), no_task);
   for (const TaskId gate : gates) step_->graph.order(gate, hidden);
   const TaskId exchange = part(1 - routed.hidden_share(), hidden);
-  for (std::size_t i = 0; i < worker_classes_.size(); ++i) {
+  for (const int i : computing_) {
     if (!worker_classes_[i].runs(pass.microbatch)) continue;
     step_->graph.order(streams_[i].last, exchange);
     worker_classes_[i].passes.at(pass).end = streams_[i].last = exchange;
@@ -304,8 +319,8 @@ TaskId StageTasks::add_gather(const Params& params) {
   const ZeroCollectives::Series gather = dp_.gather(params);
   if (zero_ == 3) {
     // There is memory to prefetch only one layer.
-    for (const KernelStream& stream : streams_)
-      step_->graph.order(overlaps_ ? stream.before_last : stream.last, gather.start);
+    for (const int i : computing_)
+      step_->graph.order(overlaps_ ? streams_[i].before_last : streams_[i].last, gather.start);
   }
   if (hidden) beside_ += gather.time;
   return gather.end;
@@ -314,9 +329,9 @@ TaskId StageTasks::add_gather(const Params& params) {
 void StageTasks::add_reduce(const Params& params, bool final) {
   const ZeroCollectives::Series reduce = dp_.reduce(params, final);
   reduced_ = reduce.end;
-  for (KernelStream& stream : streams_) {
-    step_->graph.order(stream.last, reduce.start);
-    if (!overlaps_) stream.last = reduce.end;
+  for (const int i : computing_) {
+    step_->graph.order(streams_[i].last, reduce.start);
+    if (!overlaps_) streams_[i].last = reduce.end;
   }
   if (overlaps_) beside_ += reduce.time;
 }

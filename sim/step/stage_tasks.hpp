@@ -10,17 +10,22 @@
 
 namespace elsim::inline step {
 
+/// The pipelines of each class of a `Folding`.
+using PipelineClasses = std::vector<std::vector<int>>;
+
 /// Adds the tasks of all replicas of one stage to a step's graph: their passes in schedule order, and the
 /// collectives between them.
 class StageTasks {
  public:
   /// Adds the passes from micro-batch `spec.start.microbatch` on, and the dp reduction of the gradient.
-  StageTasks(StepGraph& step, const StepSpec& spec, PassTimer& timer, int stage);
+  StageTasks(StepGraph& step, const StepSpec& spec, const PipelineClasses& classes, PassTimer& timer,
+             int stage);
 
   const std::vector<Pass>& passes() const { return passes_; }
   const std::vector<WorkerClass>& worker_classes() const { return worker_classes_; }
   const WorkerClass& worker_class_of(const Worker& worker, int microbatch = 0) const {
-    const int first = first_class_[worker.replica];
+    const int behind = worker.pipeline - (*folding_)[worker.pipeline];
+    const int first = first_class_[worker.replica - behind * worker_classes_.front().per_pipeline];
     return worker_classes_[first + microbatch % worker_classes_[first].turns];
   }
   /// Returns the task that ends the stage's dp reduction of gradients.
@@ -44,7 +49,9 @@ class StageTasks {
     std::array<Bytes, 3> sent;
   };
 
-  void form_worker_classes(const StepSpec& spec);
+  void form_worker_classes(const StepSpec& spec, const PipelineClasses& classes);
+  void add_worker_classes(const StepSpec& spec, const Worker& lead, std::span<const int> pipelines);
+  void share_passes(const StepSpec& spec);
   void add_pass(Pass pass, int first, int end);
   void add_segment(Pass pass, BlockRange blocks, TaskId weights);
   /// Adds the all-to-alls of the segment that was added last. `gates` are the tasks that its computation
@@ -63,6 +70,7 @@ class StageTasks {
 
   StepGraph* step_;
   const Placement* placement_;
+  const Folding* folding_;
   PassTimer* timer_;
   int stage_;
   int zero_;  // The ZeRO stage, or 0 if there are no other ranks to shard over.
@@ -74,8 +82,12 @@ class StageTasks {
   double interference_ = placement_->workload().model->interference();
   std::vector<Pass> passes_;
   std::vector<WorkerClass> worker_classes_;
-  std::vector<int> first_class_;  // Index in `worker_classes_` of each replica's first class.
+  std::vector<int>
+      first_class_;  // Index in `worker_classes_` of the first class of each replica that leads one.
   std::vector<KernelStream> streams_;
+  /// The classes whose passes get tasks, and for each of the others the class whose tasks it shares.
+  std::vector<int> computing_;
+  std::map<int, int> sharing_;
   Seconds beside_;  // Duration of the dp traffic that overlaps the next computation.
   TaskId reduced_ = no_task;
   std::vector<BlockRange> chunks_ = placement_->layout().chunks_of(stage_);

@@ -6,19 +6,43 @@
 
 namespace elsim::inline step {
 
+namespace {
+
+/// Returns the classes in the order in which their tasks are added, which breaks ties on a shared GPU.
+/// Pipelines with an absent worker come first, and then those of its runners, so that a step takes the same
+/// time whichever replica has lost a node.
+PipelineClasses classes_in_order(const Placement& placement, const Folding& folding) {
+  PipelineClasses classes;
+  std::vector<int> numbers(folding.size(), -1);
+  const auto class_of = [&](int pipeline) -> std::vector<int>& {
+    int& number = numbers[folding[pipeline]];
+    if (number < 0) number = static_cast<int>(classes.size());
+    return number < std::ssize(classes) ? classes[number] : classes.emplace_back();
+  };
+  const auto meet = [&](int worker) { class_of(placement.workers()[worker].pipeline); };
+  const Layout& layout = placement.layout();
+  for (const StandIn& stand_in : layout.stand_ins) meet(stand_in.worker);
+  for (const StandIn& stand_in : layout.stand_ins)
+    std::ranges::for_each(stand_in.runners | std::views::take(layout.microbatches()), meet);
+  for (int pipeline = 0; pipeline < std::ssize(folding); ++pipeline) class_of(pipeline).push_back(pipeline);
+  return classes;
+}
+
+}  // namespace
+
 StepGraph build_step(const StepSpec& spec, Wiring wiring) {
   const Placement& placement = spec.placement;
   StepGraph step{{std::move(wiring)}};
   TaskGraph& graph = step.graph;
   step.inlined_bytes.resize(placement.stages());
+  const PipelineClasses classes = classes_in_order(placement, spec.folding);
   // Reserve room for the passes and their sends, which are added once per class of pipelines.
-  const auto leads = [&](const Worker& worker) { return spec.folding[worker.pipeline] == worker.pipeline; };
   const Layout& layout = placement.layout();
   const int pieces = layout.options.zero >= 2
                          ? divide_up(placement.workload().model->layers(), placement.stages())
                          : layout.options.chunks;
   const std::size_t usual =
-      6 * std::ranges::count_if(placement.workers(), leads) * layout.microbatches() * pieces;
+      6 * placement.workers().size() * classes.size() / spec.folding.size() * layout.microbatches() * pieces;
   graph.tasks.reserve(usual);
   graph.vertices.reserve(usual);
   graph.edges.reserve(2 * usual);
@@ -28,7 +52,7 @@ StepGraph build_step(const StepSpec& spec, Wiring wiring) {
   stages.reserve(placement.stages());
   reduced.reserve(placement.stages());
   for (int stage = 0; stage < placement.stages(); ++stage)
-    reduced.push_back(stages.emplace_back(step, spec, timer, stage).reduced());
+    reduced.push_back(stages.emplace_back(step, spec, classes, timer, stage).reduced());
   add_activation_sends(graph, placement, stages);
   add_gradient_sums(graph, placement, reduced);
 

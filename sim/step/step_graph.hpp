@@ -3,6 +3,7 @@
 // Builds the task graph of one training step.
 
 #include <array>
+#include <map>
 #include <vector>
 
 #include "sim/layout/placement.hpp"
@@ -36,7 +37,15 @@ struct StepSpec {
   const ReplicationPlan& replication;
   const StepStart& start;
   const Folding& folding;
+  Seconds
+      holder_update;  // The result of `holder_update_time`, which is the same for all steps of a placement.
+  /// Whether classes that differ only in their copies' routes may share the tasks of their passes. The step
+  /// takes the same time, but only the first of those classes appears in its timeline.
+  bool shares_passes = false;
 };
+
+/// Returns the time in which the holders of gradients run their optimizer updates.
+Seconds holder_update_time(const Placement& placement, const ReplicationPlan& replication);
 
 /// The task graph of one training step of the whole job.
 struct StepGraph {
@@ -49,8 +58,7 @@ struct StepGraph {
   // The remaining fields are filled only if gradients are sent to holders. They list the milestones of the
   // gradient sums on each worker class and on each set of holders.
   std::vector<std::vector<Milestone>> on_classes;
-  std::vector<std::vector<Milestone>> on_holders;
-  std::vector<int> holders_of_copy;  // Index into `on_holders` for each copy.
+  std::map<int, std::vector<Milestone>> on_holders;  // Keyed by the copies of each class's first pipeline.
 };
 
 /// Builds the step's graph. It reuses the routes in `wiring` and adds any that are missing, except for the

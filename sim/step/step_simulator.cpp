@@ -1,7 +1,6 @@
 #include "sim/step/step_simulator.hpp"
 
 #include <algorithm>
-#include <deque>
 #include <limits>
 #include <utility>
 
@@ -12,8 +11,13 @@ namespace elsim::inline step {
 
 namespace {
 
-std::shared_ptr<const Coverage> coverage_of(const StepGraph& step, const Execution& run) {
-  return step.on_classes.empty() ? nullptr : std::make_shared<Coverage>(step, run.ends);
+// A long study keeps meeting new steps, so these caches are emptied when they reach a limit.
+constexpr std::size_t most_networks = 1000;
+constexpr std::size_t most_results = 50'000;
+
+std::shared_ptr<const Coverage> coverage_of(const StepGraph& step, const Folding& folding,
+                                            const Execution& run) {
+  return step.on_classes.empty() ? nullptr : std::make_shared<Coverage>(step, folding, run.ends);
 }
 
 /// Returns the slow nodes in each part of a step, with the time at which that part begins.
@@ -32,19 +36,11 @@ StepSimulator::StepSimulator(Placement placement, ReplicationPlan replication, F
       lean_placement_(
           placement_.with_twins(fidelity == Fidelity::jump ? twin_gpus(placement_, replication_) : 1)) {}
 
-const StepTopology& StepSimulator::topology() {
+StepTopology& StepSimulator::topology() {
   if (topology_) return *topology_;
-  const StepTopology& topology =
-      topology_.emplace(StepTopology::build(lean_placement_, replication_, fidelity_, graph_));
-  built_for_.emplace(topology.folding, StepStart{}, SlowNodes{});
+  StepTopology& topology = topology_.emplace(lean_placement_, replication_, fidelity_, jumps(), graph_);
+  built_for_.emplace(topology.folding(), StepStart{}, SlowNodes{}, jumps());
   return topology;
-}
-
-const LinkMap::Overlay& StepSimulator::checkpoints_in(const Backlog& backlog) {
-  const auto [entry, added] = overlays_.try_emplace(
-      {backlog[host_channel].transfer, backlog[disk_channel].transfer, backlog[checkpoint_channel].transfer});
-  if (added) entry->second = StepNetwork::with_checkpoints(topology(), transfers_of(backlog));
-  return entry->second;
 }
 
 const StepNetwork& StepSimulator::network(const Backlog& backlog, const StepStart& start,
@@ -53,18 +49,19 @@ const StepNetwork& StepSimulator::network(const Backlog& backlog, const StepStar
   std::ranges::transform(backlog, numbers.begin(), &InFlight::transfer);
   const std::tuple key(numbers, start.refetch, slow);
   if (const auto known = networks_.find(key); known != networks_.end()) return known->second;
-  return networks_
-      .try_emplace(key, topology(), slow, transfers_of(backlog), checkpoints_in(backlog), start,
-                   topology().folding)
-      .first->second;
+  if (networks_.size() == most_networks) {
+    networks_.clear();
+    wired_for_ = nullptr;
+  }
+  return networks_.try_emplace(key, topology(), slow, transfers_of(backlog), start, folding()).first->second;
 }
 
 StepSimulator::Staged StepSimulator::stage(const Backlog& backlog, const StepStart& start,
-                                           const SlowNodes& slow) {
+                                           const SlowNodes& slow, bool shares_passes) {
   const StepNetwork& network = this->network(backlog, start, slow);
   // Background transfers change a step's routes, and its tasks only if they split a class of pipelines.
-  if (const auto wanted = std::tie(network.folding(), start, slow); built_for_ != wanted) {
-    graph_ = network.build(start);
+  if (const auto wanted = std::tie(network.folding(), start, slow, shares_passes); built_for_ != wanted) {
+    graph_ = network.build(start, shares_passes);
     built_for_ = wanted;
   } else if (wired_for_ != &network) {
     static_cast<Wiring&>(graph_.graph) = network.wiring();
@@ -73,8 +70,8 @@ StepSimulator::Staged StepSimulator::stage(const Backlog& backlog, const StepSta
   return {graph_, network.environment(graph_, backlog), network.folding()};
 }
 
-StepNetwork::Running StepSimulator::transfers_of(const Backlog& backlog) const {
-  StepNetwork::Running transfers{};
+RunningTransfers StepSimulator::transfers_of(const Backlog& backlog) const {
+  RunningTransfers transfers{};
   for (const Channel channel : channels) {
     if (!backlog[channel].idle()) transfers[channel] = &transfers_[backlog[channel].transfer];
   }
@@ -93,7 +90,7 @@ InFlight StepSimulator::begin(Background transfer) {
 }
 
 StepResult StepSimulator::step(const Backlog& backlog, const StepStart& start, const Speeds& speeds) {
-  if (fidelity_ == Fidelity::jump && start == StepStart{} && speeds.changes.empty()) {
+  if (jumps() && start == StepStart{} && speeds.changes.empty()) {
     if (std::optional<StepResult> steady = steady_step(backlog, speeds)) return *std::move(steady);
   }
   return result_of({backlog, start, std::nullopt, speeds});
@@ -147,7 +144,7 @@ std::size_t StepSimulator::StepHash::operator()(const StepKey& key) const {
 }
 
 const StepResult& StepSimulator::result_of(const StepKey& key) {
-  if (fidelity_ == Fidelity::exact) results_.clear();
+  if (!jumps() || results_.size() > most_results) results_.clear();
   auto known = results_.find(key);
   if (known == results_.end()) known = results_.emplace(key, simulate(key)).first;
   return known->second;
@@ -158,7 +155,7 @@ Execution StepSimulator::execute_wait(const StepKey& key) {
   StepEnvironment environment{.backlog = key.backlog, .awaited = key.awaited, .fidelity = fidelity_};
   // The network of the steps that follow has the transfers' routes with only their bottlenecks, which saves
   // time.
-  if (fidelity_ == Fidelity::jump && key.speeds.changes.empty()) {
+  if (jumps() && key.speeds.changes.empty()) {
     environment.transfers = network(key.backlog, {}, key.speeds.slow).environment(graph_, {}).transfers;
     return execute(no_tasks, environment);
   }
@@ -183,25 +180,25 @@ Execution StepSimulator::execute_wait(const StepKey& key) {
 /// refined until it suits all of them.
 Execution StepSimulator::execute_with_changes(const StepKey& key, std::shared_ptr<const Coverage>& coverage) {
   const std::vector<std::pair<Time, SlowNodes>> speeds = parts_of(key.speeds);
-  Folding folding = stage(key.backlog, key.start, key.speeds.slow).folding;
+  Folding folding = network(key.backlog, key.start, key.speeds.slow).folding();
   std::vector<std::unique_ptr<StepNetwork>> networks(speeds.size());
   for (std::size_t part = speeds.size() - 1, agreeing = 0; agreeing < speeds.size();
        part = (part + 1) % speeds.size()) {
     networks[part] = std::make_unique<StepNetwork>(topology(), speeds[part].second, transfers_of(key.backlog),
-                                                   checkpoints_in(key.backlog), key.start, folding);
+                                                   key.start, folding);
     agreeing = networks[part]->folding() == folding ? agreeing + 1 : 1;
     folding = networks[part]->folding();
   }
   std::deque<StepGraph> steps;
   std::vector<Retiming> parts;
   for (std::size_t part = 0; part < speeds.size(); ++part) {
-    const StepGraph& step = steps.emplace_back(networks[part]->build(key.start));
+    const StepGraph& step = steps.emplace_back(networks[part]->build(key.start, false));
     parts.push_back(
         {to_seconds(speeds[part].first), &step.graph, networks[part]->environment(step, {}).transfers});
   }
   Execution run = execute(steps.front().graph, networks.front()->environment(steps.front(), key.backlog),
                           std::span(parts).subspan(1));
-  coverage = coverage_of(steps.front(), run);
+  coverage = coverage_of(steps.front(), folding, run);
   return run;
 }
 
@@ -213,9 +210,9 @@ StepResult StepSimulator::simulate(const StepKey& key) {
   } else if (!key.speeds.changes.empty()) {
     run = execute_with_changes(key, step_result.coverage);
   } else {
-    const Staged staged = stage(key.backlog, key.start, key.speeds.slow);
+    const Staged staged = stage(key.backlog, key.start, key.speeds.slow, jumps());
     run = execute(staged.step.graph, staged.environment);
-    step_result.coverage = coverage_of(staged.step, run);
+    step_result.coverage = coverage_of(staged.step, staged.folding, run);
   }
   step_result.duration = to_time(run.duration);
   step_result.backlog = std::move(run.backlog);

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <deque>
 #include <map>
 #include <memory>
 #include <optional>
@@ -57,7 +58,10 @@ class StepSimulator {
     StepEnvironment environment;
     const Folding& folding;
   };
-  Staged stage(const Backlog& backlog = {}, const StepStart& start = {}, const SlowNodes& slow = {});
+  /// Returns an undisturbed step beside the backlog, in which every class of pipelines has tasks of its own.
+  Staged stage(const Backlog& backlog = {}) { return stage(backlog, {}, {}, false); }
+  /// The classes of pipelines in a step without background transfers or faults.
+  const Folding& folding() { return topology().folding(); }
 
   /// Frees the last step's graph, which is most of the simulator's memory. The graph is rebuilt when needed.
   void release_graph();
@@ -92,9 +96,10 @@ class StepSimulator {
   const StepResult& result_of(const StepKey& key);
   StepResult simulate(const StepKey& key);
   std::optional<StepResult> steady_step(const Backlog& backlog, const Speeds& speeds);
-  StepNetwork::Running transfers_of(const Backlog& backlog) const;
-  const StepTopology& topology();
-  const LinkMap::Overlay& checkpoints_in(const Backlog& backlog);
+  Staged stage(const Backlog& backlog, const StepStart& start, const SlowNodes& slow, bool shares_passes);
+  RunningTransfers transfers_of(const Backlog& backlog) const;
+  StepTopology& topology();
+  bool jumps() const { return fidelity_ == Fidelity::jump; }
   const StepNetwork& network(const Backlog& backlog, const StepStart& start, const SlowNodes& slow);
   Execution execute_wait(const StepKey& key);
   Execution execute_with_changes(const StepKey& key, std::shared_ptr<const Coverage>& coverage);
@@ -103,14 +108,13 @@ class StepSimulator {
   ReplicationPlan replication_;
   Fidelity fidelity_;
   Placement lean_placement_;
-  std::vector<Background> transfers_;
+  std::deque<Background> transfers_;
   std::optional<StepTopology> topology_;
 
-  std::map<std::array<int, 3>, LinkMap::Overlay> overlays_;  // They are keyed by the checkpoints' transfers.
   /// Cached networks, keyed by the channels' transfers, the copies to refetch and the slow nodes.
   std::map<std::tuple<std::array<int, channels.size()>, std::vector<int>, SlowNodes>, StepNetwork> networks_;
   /// What the tasks of `graph_` were built for, and the network whose routes it has.
-  std::optional<std::tuple<Folding, StepStart, SlowNodes>> built_for_;
+  std::optional<std::tuple<Folding, StepStart, SlowNodes, bool>> built_for_;
   const StepNetwork* wired_for_ = nullptr;
   StepGraph graph_;
   std::unordered_map<StepKey, StepResult, StepHash> results_;

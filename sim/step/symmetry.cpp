@@ -1,15 +1,17 @@
 #include "sim/step/symmetry.hpp"
 
 #include <bit>
-#include <unordered_map>
 
 namespace elsim::inline step {
 
 Folding classes_of(const std::vector<Colour>& pipelines) {
-  std::unordered_map<Colour, int> first;
+  LinkNumbers numbers;
+  std::vector<int> firsts;
   Folding folding(pipelines.size());
-  for (int i = 0; i < std::ssize(pipelines); ++i)
-    folding[i] = first.try_emplace(pipelines[i], i).first->second;
+  for (int i = 0; i < std::ssize(pipelines); ++i) {
+    const int number = numbers(static_cast<LinkId>(pipelines[i]));
+    folding[i] = number < std::ssize(firsts) ? firsts[number] : firsts.emplace_back(i);
+  }
   return folding;
 }
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <ranges>
+#include <span>
 #include <vector>
 
 #include "sim/layout/placement.hpp"
@@ -43,7 +45,9 @@ struct Accumulation {
 /// Workers of one stage that are simulated by one set of tasks: the corresponding worker from each pipeline
 /// in a class of pipelines (see `Folding`). An absent worker has one WorkerClass for each of its runners.
 struct WorkerClass {
-  std::vector<const Worker*> workers;
+  const Worker* first = nullptr;
+  std::span<const int> pipelines;  // Those of the class, in ascending order.
+  int per_pipeline = 1;            // The stage's number of workers in each pipeline.
   int number = 0;                  // Distinguishes the worker classes of one stage and pipeline.
   const Worker* runner = nullptr;  // The worker that stands in for an absent worker, or null.
   int turn = 0;                    // The class runs micro-batch m if m % turns == turn.
@@ -53,15 +57,20 @@ struct WorkerClass {
   ByPass<Span> passes;
   std::vector<Accumulation> accumulations;  // In the order in which the micro-batches are completed.
 
-  const Worker& lead() const { return *workers.front(); }
-  double gpu_count() const { return static_cast<double>(workers.size() * lead().gpus.size()); }
+  const Worker& lead() const { return *first; }
+  auto workers() const {
+    return pipelines | std::views::transform([this](std::ptrdiff_t pipeline) {
+             return first + (pipeline - first->pipeline) * per_pipeline;
+           });
+  }
+  double gpu_count() const { return static_cast<double>(pipelines.size() * lead().gpus.size()); }
   bool runs(int microbatch) const { return microbatch % turns == turn; }
   const std::vector<Place>& gpus(const Worker& worker) const {
     return runner != nullptr ? runner->gpus : worker.gpus;
   }
 
   Owner owner(std::optional<Pass> pass = {}) const {
-    return {lead().stage, lead().replica, pass, static_cast<int>(workers.size())};
+    return {lead().stage, lead().replica, pass, static_cast<int>(pipelines.size())};
   }
 
   /// Returns the index of this class's route for `role` and `towards`. If the route is new,
@@ -69,7 +78,7 @@ struct WorkerClass {
   template <class Add>
   int route(TaskGraph& graph, RouteName::Role role, std::array<int, 2> towards, Add add) const {
     const auto make = [&](Route& all) {
-      for (const Worker* worker : workers)
+      for (const Worker* worker : workers())
         graph.add_member(all, worker->pipeline, [&] { add(all, *worker); });
       return 1;
     };
