@@ -10,7 +10,8 @@ namespace elsim::inspect {
 
 StepReport report_step(planner::StepCache& step_cache, const MemoryReport& memory) {
   const Workload& workload = step_cache.spec().workload;
-  StepReport report{profile_step(step_cache.simulator(memory.placement, memory.replication)), {}};
+  StepSimulator simulator(memory.placement, memory.replication, step_cache.fidelity());
+  StepReport report{profile_step(simulator), {}};
   for (const Pipeline& pipeline : memory.layout().pipelines)
     report.estimate =
         std::max(report.estimate, aceso_estimate(workload, memory.layout().with_only(pipeline)));

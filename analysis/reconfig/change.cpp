@@ -145,10 +145,9 @@ ChangeAnalysis ChangePlanner::analyse(const NodeChange& change, const Layout& fr
   restart.through_storage = true;
   const recovery::Configuration& after =
       plans_.configuration(to, plans_.racks_of(change.numbers_of(priced.nodes)));
-  ChangeAnalysis analysis{
-      .restart = price(restart),
-      .step_before = step(from),
-      .step_after = scenario::checked_step(plans_.layouts().send_cycle(*after.steps).per_step())};
+  ChangeAnalysis analysis{.restart = price(restart),
+                          .step_before = step(from),
+                          .step_after = scenario::checked_step(after.send_cycle().per_step())};
   if (analysis.step_after < analysis.step_before)
     analysis.payback_steps = std::ceil(priced.total() / (analysis.step_before - analysis.step_after));
   if (!priced.itemization) return analysis;

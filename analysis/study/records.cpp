@@ -59,8 +59,7 @@ output::Json derived_json(recovery::PlanCache& plans, const Layout& layout) {
   output::Json intervals = output::Json::object();
   for (const auto& tier : plans.policy().checkpointing->options().node_tiers) {
     const std::optional<Seconds> every = job::checkpoint_every(
-        plans, plans.configuration(layout, plans.racks_of(starting_nodes(plans.workload(), layout))),
-        tier.tier);
+        plans.configuration(layout, plans.racks_of(starting_nodes(plans.workload(), layout))), tier.tier);
     intervals[output::word(tier.tier)] = every ? output::Json(every->value) : output::Json();
   }
   const ReplicationPlan replication = plans.policy().replicate(Placement(plans.workload(), layout));

@@ -34,8 +34,10 @@ struct Racks {
   /// If true, traffic is routed as if the job's nodes always filled the racks as they did at its start.
   bool repack = true;
 
+  /// Whether traffic within a rack takes other links than traffic between racks.
+  bool have_links() const { return nvlink || oversubscription > 1; }
   /// Whether a job's traffic depends on which nodes it has.
-  bool placement_matters() const { return !repack && (nvlink || oversubscription > 1); }
+  bool placement_matters() const { return !repack && have_links(); }
 };
 
 /// The CPU side of a node.

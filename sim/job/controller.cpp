@@ -102,7 +102,7 @@ Controller::Planned Controller::plan(const policy::Recover& recover, bool after_
 policy::JobView::Estimate Controller::estimate(const policy::Recover& recover) const {
   check(recover);
   const Planned planned = plan(recover);
-  const Estimate estimate{planned.cost, step_in(*planned.plan.to)};
+  const Estimate estimate{planned.cost, planned.plan.to->send_cycle().per_step()};
   if (run_->timeline.records_events())
     run_->outcome.decisions.back().weighed.emplace_back(recover.layout, estimate);
   return estimate;
@@ -118,7 +118,8 @@ void Controller::report(const policy::Considered& considered) const {
 std::vector<policy::Considered> Controller::considered(const recovery::RecoveryPlan& chosen) const {
   std::vector<policy::Considered> all = considered_;
   if (std::ranges::count(all, chosen.to->layout(), &policy::Considered::layout) == 0)
-    all.push_back({chosen.to->layout(), step_in(*chosen.to), to_seconds(chosen.time().total())});
+    all.push_back(
+        {chosen.to->layout(), chosen.to->send_cycle().per_step(), to_seconds(chosen.time().total())});
   return all;
 }
 
@@ -134,10 +135,6 @@ const recovery::Configuration& Controller::configuration() const {
   ensure(status_.configuration != nullptr,
          "a policy asks about steps and recoveries only once the job has started");
   return *status_.configuration;
-}
-
-Seconds Controller::step_in(const recovery::Configuration& configuration) const {
-  return layouts().send_cycle(*configuration.steps).per_step();
 }
 
 Seconds Controller::slowed_step() const {

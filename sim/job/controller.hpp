@@ -51,7 +51,7 @@ class Controller final : private policy::JobView {
   const Layout& layout() const override { return run_->allocation.layout(); }
   const std::vector<int>& nodes() const override { return run_->allocation.nodes(); }
   int wanted_nodes() const override { return run_->allocation.wanted(); }
-  Seconds present_step() const override { return step_in(configuration()); }
+  Seconds present_step() const override { return configuration().send_cycle().per_step(); }
   Seconds slowed_step() const override;
   const SlowNodes& slow_nodes() const override { return run_->injector.slow_nodes(); }
   bool is_up(int node) const override { return run_->injector.is_up(node); }
@@ -76,7 +76,6 @@ class Controller final : private policy::JobView {
 
   planner::LayoutEvaluator& layouts() const { return run_->plans.layouts(); }
   const recovery::Configuration& configuration() const;
-  Seconds step_in(const recovery::Configuration& configuration) const;
   void check(const policy::Recover& recover) const;
   std::vector<policy::Rung> rungs_to_try(bool after_fault) const;
   void prepare(const policy::Prepare& prepare);

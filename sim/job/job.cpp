@@ -30,7 +30,7 @@ class Job {
         accounting_(*configuration_, reference_step_) {}
 
   void run() {
-    outcome_.checkpoint_every = checkpoint_every(run_.plans, *configuration_, state::Tier::storage);
+    outcome_.checkpoint_every = checkpoint_every(*configuration_, state::Tier::storage);
     while (const std::optional<policy::Cause> cause = train()) {
       if (!reconfigure(*cause)) break;
     }

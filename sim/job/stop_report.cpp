@@ -2,11 +2,10 @@
 
 namespace elsim::job {
 
-std::optional<Seconds> checkpoint_every(recovery::PlanCache& plans,
-                                        const recovery::Configuration& configuration, state::Tier tier) {
+std::optional<Seconds> checkpoint_every(const recovery::Configuration& configuration, state::Tier tier) {
   const std::optional<policy::Interval>& interval = configuration.interval(*configuration.find(tier));
   if (!interval) return std::nullopt;
-  const Seconds step = plans.layouts().send_cycle(*configuration.steps).per_step();
+  const Seconds step = configuration.send_cycle().per_step();
   return std::max(interval->time, step * static_cast<double>(interval->steps));
 }
 
@@ -33,10 +32,10 @@ void note_luck(RunContext& run, const recovery::Configuration& configuration,
   if (run.spec.is_random() || !run.timeline.interrupted() ||
       run.timeline.first_fault() == faults::FaultClass::corrupt)
     return;
-  Seconds window = to_seconds(run.plans.layouts().send_cycle(*configuration.steps).duration);
+  Seconds window = to_seconds(configuration.send_cycle().duration);
   const bool from_copies = restore.tier == state::Tier::host && !configuration.replication.copies.empty();
   if (const auto* tier = configuration.find(restore.tier); tier != nullptr && !from_copies) {
-    const std::optional<Seconds> every = checkpoint_every(run.plans, configuration, restore.tier);
+    const std::optional<Seconds> every = checkpoint_every(configuration, restore.tier);
     if (!every) return;
     const policy::CheckpointCost& cost = configuration.checkpoint_cost(*tier);
     window = std::max(*every, cost.write - cost.stall);

@@ -8,8 +8,7 @@
 namespace elsim::job {
 
 /// Returns the training time between the tier's periodic checkpoints, if it has any.
-std::optional<Seconds> checkpoint_every(recovery::PlanCache& plans,
-                                        const recovery::Configuration& configuration, state::Tier tier);
+std::optional<Seconds> checkpoint_every(const recovery::Configuration& configuration, state::Tier tier);
 
 /// Notes whether a period of training ran unprotected, at a reduced batch or in a faster layout. It began at
 /// the mark `before`.

@@ -28,7 +28,6 @@ class LayoutEvaluator {
   /// The mean time of an undisturbed step with the policy's sends, in the racks that the layout usually gets.
   Seconds step_time(const Layout& layout);
   /// The undisturbed steps of one placement, from one send of the copies to the next.
-  const SendCycle& send_cycle(StepSimulator& simulator) { return steps_->send_cycle(simulator); }
 
   /// Searches the space, allowing for the policy's memory and sends.
   Ranking rank(SearchSpace space);

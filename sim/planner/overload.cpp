@@ -16,7 +16,7 @@ constexpr double noticeable_saving = 0.02;
 constexpr double near_fastest = 0.005;
 
 SendCycle cycle_under(StepCache& step_cache, const Placement& placement, const ReplicationPlan& replication) {
-  return step_cache.send_cycle(step_cache.simulator(placement, replication));
+  return step_cache.send_cycle(step_cache.simulator(placement, replication), replication.every_steps);
 }
 
 }  // namespace

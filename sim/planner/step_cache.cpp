@@ -10,7 +10,7 @@ Placement place_in_racks(const JobSpec& spec, const Layout& layout) {
   const Workload& workload = spec.workload;
   Placement packed(workload, layout);
   const Racks& racks = workload.cluster.racks;
-  if (!spec.layout || (!racks.nvlink && racks.oversubscription == 1)) return packed;
+  if (!spec.layout || !racks.have_links()) return packed;
   const Layout& stated = *spec.layout;
   const bool fewer = layout.pipelines.size() == 1 && stated.pipelines.size() == 1 && layout != stated &&
                      layout.pipelines[0].stages == stated.pipelines[0].stages &&
@@ -33,18 +33,22 @@ Placement place_in_racks(const JobSpec& spec, const Layout& layout) {
 std::shared_ptr<StepSimulator> StepCache::shared_simulator(const Placement& placement,
                                                            const ReplicationPlan& replication) {
   // Without copies, steps are the same under every replication plan.
-  const ReplicationPlan& sent = replication.copies.empty() ? ReplicationPlan{} : replication;
-  std::tuple key(placement.layout(), placement.fabric().racks(), sent);
-  Entry& entry = simulators_[std::move(key)];
+  std::tuple key(placement.layout(), placement.fabric().racks(),
+                 replication.copies.empty() ? ReplicationPlan{} : replication);
+  std::get<ReplicationPlan>(key).every_steps = 0;
+  auto& [stored, entry] = *simulators_.try_emplace(std::move(key)).first;
   entry.asked_at = ++requests_;
-  if (!entry.simulator) entry.simulator = std::make_shared<StepSimulator>(placement, sent, fidelity_);
+  if (!entry.simulator)
+    entry.simulator =
+        std::make_shared<StepSimulator>(placement, std::get<ReplicationPlan>(stored), fidelity_);
   return entry.simulator;
 }
 
-const SendCycle& StepCache::send_cycle(StepSimulator& simulator) {
-  if (const auto known = cycles_.find(&simulator); known != cycles_.end()) return known->second;
+const SendCycle& StepCache::send_cycle(StepSimulator& simulator, int every_steps) {
+  std::map<int, SendCycle>& cycles = cycles_[&simulator];
+  if (const auto known = cycles.find(every_steps); known != cycles.end()) return known->second;
   note_use(simulator);
-  return cycles_.emplace(&simulator, elsim::send_cycle(simulator)).first->second;
+  return cycles[every_steps] = elsim::send_cycle(simulator, every_steps);
 }
 
 void StepCache::note_use(StepSimulator& simulator) {

@@ -23,7 +23,7 @@ Configuration::Configuration(planner::StepCache& step_cache, const policy::Polic
       lacks_holders(policy.redundancy->traits().keeps_copies &&
                     (replication.copies.empty() || !placement.layout().vacant.empty())),
       schedule_(policy.checkpointing.get()),
-      fidelity_(step_cache.fidelity()) {
+      step_cache_(&step_cache) {
   if (const std::optional<faults::FailureRates> failures = faults::failure_rates(
           step_cache.spec(), step_cache.spec().workload.cluster, policy.recovery.link_timeout))
     mtbf_ = failures->node_mtbf / placement.fabric().nodes();
@@ -71,7 +71,7 @@ const EquivalentNodes& Configuration::equivalent_nodes() const {
   if (equivalent_nodes_) return *equivalent_nodes_;
   std::vector plans{&replication};
   for (const CheckpointTier& tier : tiers) plans.push_back(&tier.plan);
-  return equivalent_nodes_.emplace(*steps, plans, fidelity_);
+  return equivalent_nodes_.emplace(*steps, plans, step_cache_->fidelity());
 }
 
 int Configuration::exchangeable_bits() const {

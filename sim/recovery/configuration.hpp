@@ -40,6 +40,8 @@ struct Configuration {
   Time save_time(const CheckpointTier& tier) const;
 
   // These are worked out when first asked for, since most configurations are only weighed and never run.
+  /// The undisturbed steps from one send of the copies to the next.
+  const SendCycle& send_cycle() const { return step_cache_->send_cycle(*steps, replication.every_steps); }
   /// The transfer of all redundant copies, at its start.
   const InFlight& all_sends() const;
   /// The transfer of one checkpoint, at its start.
@@ -69,7 +71,7 @@ struct Configuration {
   std::set<int> copies_on(const std::set<int>& nodes) const;
   Time stall_of(const InFlight& checkpoint) const;
   const policy::Checkpointing* schedule_;
-  Fidelity fidelity_;
+  planner::StepCache* step_cache_;
   std::optional<Seconds> mtbf_;
   mutable std::optional<InFlight> all_sends_;
   mutable std::vector<std::pair<int, int>> held_copies_;  // pairs of a node and a copy that it holds, sorted

@@ -45,7 +45,7 @@ EquivalentNodes::EquivalentNodes(StepSimulator& steps, const std::vector<const R
   if (!are_self_contained(*placement_, plans)) return;
   const Racks& racks = placement_->workload().cluster.racks;
   // Without traffic between stages, the folding does not show which racks a pipeline stands in.
-  const bool racks_unseen = placement_->stages() == 1 && (racks.nvlink || racks.oversubscription > 1);
+  const bool racks_unseen = placement_->stages() == 1 && racks.have_links();
   if (fidelity == Fidelity::jump && !racks_unseen) folding_ = steps.folding();
   // With shard groups, it matters whether two damaged replicas held the same shard.
   if (has_many_equal_replicas(*placement_) && placement_->layout().options.shard_group == 0)

@@ -30,14 +30,14 @@ struct Walk {
 
 }  // namespace
 
-SendCycle send_cycle(StepSimulator& simulator) {
+SendCycle send_cycle(StepSimulator& simulator, int every_steps) {
   const ReplicationPlan& replication = simulator.replication();
   if (!replication.takes_snapshots()) return {simulator.step().duration, 1};
   const Placement& placement = simulator.lean_placement();
   Walk walk{copy_channel};
   walk.backlog[copy_channel] =
       simulator.begin(copy_transfer(placement, replication, all_copies(placement, replication)));
-  walk.run_steps(simulator, replication.every_steps);
+  walk.run_steps(simulator, every_steps);
   // If the copies have not arrived when the next snapshot is due, training waits for them.
   const Time wait =
       walk.backlog[copy_channel].idle() ? Time{} : simulator.wait(walk.backlog, copy_channel).duration;

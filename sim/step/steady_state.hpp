@@ -13,7 +13,8 @@ struct SendCycle {
 
   Seconds per_step() const { return to_seconds(duration) / static_cast<double>(steps); }
 };
-SendCycle send_cycle(StepSimulator& simulator);
+/// `every_steps` is as in `ReplicationPlan`.
+SendCycle send_cycle(StepSimulator& simulator, int every_steps);
 
 /// The cost of writing a checkpoint during steps that have no other background transfer.
 struct Overlap {

@@ -1,6 +1,7 @@
 #include "sim/transfer/move_cache.hpp"
 
 #include <bit>
+#include <functional>
 
 #include "sim/step/symmetry.hpp"
 #include "sim/transfer/assignment.hpp"
@@ -24,10 +25,13 @@ struct Hasher {
     for (const int number : numbers) add(number, 0);
     return *this;
   }
-  Hasher& add(const ShardMap& shards) {
+  /// `number` gives the number to hash for each node.
+  template <class Number = std::identity>
+  Hasher& add(const ShardMap& shards, Number number = {}) {
     add(shards.size(), 0);
     for (const auto& [slice, place] : shards) {
-      add(pair(slice.blocks.first, slice.blocks.end), pair(place.node, place.gpu));
+      add(pair(slice.blocks.first, slice.blocks.end),
+          pair(place.is_storage() ? -1 : number(place.node), place.gpu));
       add(std::bit_cast<Colour>(slice.from), std::bit_cast<Colour>(slice.to));
       add(static_cast<Colour>(slice.kind), static_cast<Colour>(slice.part));
     }
@@ -57,15 +61,40 @@ std::vector<int> MoveCache::assign(const Layout& layout, const ShardMap& held, c
 }
 
 Move MoveCache::price(const Fabric& fabric, const ShardMap& held, const ShardMap& needed, Load load) {
+  // Only the order of the nodes that take part matters, so the key counts no others. A load from storage is
+  // then the same move whichever node has failed.
+  std::vector<int> numbers(fabric.nodes(), -1);
+  for (const ShardMap* shards : {&held, &needed}) {
+    for (const Shard& shard : *shards) {
+      if (!shard.place.is_storage()) numbers[shard.place.node] = 0;
+    }
+  }
+  std::vector<int> nodes;
+  std::vector<int> racks;
+  for (int node = 0; node < fabric.nodes(); ++node) {
+    if (numbers[node] < 0) continue;
+    numbers[node] = static_cast<int>(nodes.size());
+    nodes.push_back(node);
+    racks.push_back(fabric.rack(node));
+  }
+  // Racks without links of their own only decide the order of a ring.
+  if (!workload_->cluster.racks.have_links() && std::ranges::is_sorted(racks)) racks.clear();
   const std::vector options{fabric.width(), static_cast<int>(load)};
-  const std::pair key(Hasher().add(held).add(needed).add(fabric.racks()).add(options).digest,
+  const auto number = [&](int node) { return numbers[node]; };
+  const std::pair key(Hasher().add(held, number).add(needed, number).add(racks).add(options).digest,
                       fabric.software());
-  if (const auto known = moves_.find(key); known != moves_.end()) return known->second;
-  Move move = plan_move(*workload_, fabric, held, needed, fidelity_, load);
-  move.plan = {.is_complete = move.plan.is_complete};
-  move.staging.parking = {};
-  make_room(move.senders.size());
-  return moves_[key] = std::move(move);
+  auto known = moves_.find(key);
+  if (known == moves_.end()) {
+    Move move = plan_move(*workload_, fabric, held, needed, fidelity_, load);
+    move.plan = {.is_complete = move.plan.is_complete};
+    move.staging.parking = {};
+    std::ranges::transform(move.senders, move.senders.begin(), number);
+    make_room(move.senders.size());
+    known = moves_.emplace(key, std::move(move)).first;
+  }
+  Move move = known->second;
+  for (int& sender : move.senders) sender = nodes[sender];
+  return move;
 }
 
 }  // namespace elsim::transfer
