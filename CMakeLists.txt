@@ -93,6 +93,11 @@ target_compile_definitions(elsim_cli PRIVATE ELSIM_VERSION="${PROJECT_VERSION}" 
 
 add_executable(elsim cli/main.cpp)
 target_link_libraries(elsim PRIVATE elsim_policies elsim_cli)
+# This allocator saves a tenth of the time. The sanitizers bring their own.
+find_library(JEMALLOC jemalloc)
+if(JEMALLOC AND NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize")
+  target_link_libraries(elsim PRIVATE "${JEMALLOC}")
+endif()
 include(cmake/Package.cmake)
 
 add_executable(elsim_generate EXCLUDE_FROM_ALL tools/generate.cpp)

@@ -5,7 +5,7 @@
 # shellcheck disable=SC2034 # read by the scripts that source this one
 build_packages=(g++ cmake ninja-build pkg-config ccache libsimgrid-dev libboost-dev
   libboost-program-options-dev libfmt-dev libyaml-cpp-dev nlohmann-json3-dev liblemon-dev
-  libhowardhinnant-date-dev libicu-dev libtomlplusplus-dev gnuplot-nox)
+  libhowardhinnant-date-dev libicu-dev libtomlplusplus-dev libjemalloc-dev gnuplot-nox)
 # shellcheck disable=SC2034
 lint_packages=(clang-format-19 clang-tidy-19 shellcheck libeigen3-dev)
 # shellcheck disable=SC2034

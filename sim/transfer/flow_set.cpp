@@ -136,18 +136,19 @@ Colour FlowSet::colour(const std::vector<int>& flows) {
     Flow& flow = flows_[index];
     flow.colour = mix(std::llround(flow.bytes.value), std::bit_cast<Colour>(flow.latency.value));
   }
-  std::vector<Colour> colours;
   // In a long ring with one irregular hop, each round of refinement tells only one more flow apart from the
   // rest, so refinement gives up after this many.
   constexpr int most_rounds = 24;
-  for (std::size_t before = 0, round = 0; round < most_rounds; before = colours.size(), ++round) {
+  for (int before = 0, round = 0; round < most_rounds; ++round) {
     recolour(flows);
-    colours.clear();
-    for (const int flow : flows) colours.push_back(flows_[flow].colour);
-    std::ranges::sort(colours);
-    const Colour whole = std::accumulate(colours.begin(), colours.end(), Colour{});
-    colours.erase(std::ranges::unique(colours).begin(), colours.end());
-    if (colours.size() == before) return whole;
+    LinkNumbers colours;
+    colours.reserve(flows.size());
+    Colour whole = 0;
+    for (const int flow : flows) {
+      colours(static_cast<LinkId>(flows_[flow].colour));
+      whole += flows_[flow].colour;
+    }
+    if (std::exchange(before, colours.size()) == colours.size()) return whole;
   }
   tell_apart(flows);
   return flows_[flows.front()].colour;
