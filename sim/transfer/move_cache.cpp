@@ -20,6 +20,10 @@ struct Hasher {
     return Colour{static_cast<std::uint32_t>(high)} << 32U | static_cast<std::uint32_t>(low);
   }
 
+  Hasher& add(Bandwidth bandwidth) {
+    add(std::bit_cast<Colour>(bandwidth.value), 0);
+    return *this;
+  }
   Hasher& add(const std::vector<int>& numbers) {
     add(numbers.size(), 0);
     for (const int number : numbers) add(number, 0);
@@ -81,7 +85,13 @@ Move MoveCache::price(const Fabric& fabric, const ShardMap& held, const ShardMap
   if (!workload_->cluster.racks.have_links() && std::ranges::is_sorted(racks)) racks.clear();
   const std::vector options{fabric.width(), static_cast<int>(load)};
   const auto number = [&](int node) { return numbers[node]; };
-  const std::pair key(Hasher().add(held, number).add(needed, number).add(racks).add(options).digest,
+  const std::pair key(Hasher()
+                          .add(held, number)
+                          .add(needed, number)
+                          .add(racks)
+                          .add(options)
+                          .add(workload_->cluster.storage.read)
+                          .digest,
                       fabric.software());
   auto known = moves_.find(key);
   if (known == moves_.end()) {

@@ -11,7 +11,7 @@ namespace elsim::transfer {
 /// depend on. Policies that keep their state in the same places therefore share them.
 class MoveCache {
  public:
-  /// The workload must outlive the cache.
+  /// The workload must outlive the cache. Its storage's read bandwidth may change meanwhile.
   MoveCache(const Workload& workload, Fidelity fidelity) : workload_(&workload), fidelity_(fidelity) {}
 
   /// Returns what `assign_in_groups` does.
