@@ -7,6 +7,7 @@
 #include "sim/base/lists.hpp"
 #include "sim/recovery/exchange.hpp"
 #include "sim/recovery/plan_cache.hpp"
+#include "support/dice.hpp"
 #include "support/scenarios.hpp"
 
 namespace elsim::test {
@@ -51,6 +52,52 @@ TEST_CASE("A plan that is shared between replicas moves what each one's own plan
       CHECK(plan.places[place] / 16 == place / to.lanes());
   }
   CHECK(exchanged == shared);
+}
+
+TEST_CASE(
+    "Replacing several nodes in place costs what their own plan does, though it is planned for the first "
+    "replicas",
+    "[caches]") {
+  const std::string racks = GENERATE("{nodes: 1}", "{nodes: 4, oversubscription: 2}");
+  const scenario::Scenario scenario =
+      plain(many_replicas + Sets{"layout={pp: 4, dp: 16, zero: 1}", "policies.p.redundancy=double",
+                                 "cluster.racks=" + racks});
+  planner::StepCache steps(scenario.job, Fidelity::jump);
+  recovery::PlanCache plans(steps, scenario.policies.front());
+  const Layout& layout = present(scenario.job.layout);
+  int renumbered = 0;
+  for (int seed = 0; seed < 100; ++seed) {
+    Dice dice(seed);
+    recovery::RecoveryRequest request = after_losing(plans, dice.between(0, 63), layout);
+    request.offer = {};
+    for (int more = dice.between(1, 3); more > 0; --more) request.store.lose(dice.between(0, 63));
+    const std::vector<int> lost = request.store.damage().gpus;
+    CAPTURE(racks, lost);
+    renumbered += request.from->equivalent_nodes().lowest(lost) != lost ? 1 : 0;
+    const recovery::RecoveryPlan plan = plans.plan(request, true);
+    const recovery::RecoveryPlan own = recovery::plan_recovery(plans, request);
+    CHECK(plan.bytes.value == exactly(own.bytes.value));
+    CHECK(seconds(plan.time().total()) == exactly(seconds(own.time().total())));
+    CHECK(plan.after == own.after);
+  }
+  CHECK(renumbered > 90);
+}
+
+TEST_CASE("A load that is shared between failed nodes reads at the present rate of the storage", "[caches]") {
+  scenario::Scenario scenario = plain({"cluster.nodes=5", "layout={pp: 4}", "policies.p.redundancy=none"});
+  planner::StepCache steps(scenario.job, Fidelity::jump);
+  const Layout& layout = present(scenario.job.layout);
+  for (const double rate : {1e9, 2e9}) {
+    scenario.job.workload.cluster.storage.read = Bandwidth{rate};
+    recovery::PlanCache plans(steps, scenario.policies.front());
+    for (int node = 0; node < 4; ++node) {
+      recovery::RecoveryRequest request = after_losing(plans, node, layout);
+      request.store.commit_checkpoint(1);
+      request.offer.candidates.push_back(4);
+      // Four layers have 14 GB of state each.
+      CHECK(seconds(plans.plan(request, true).time()[Phase::load]) == exactly(56e9 / rate));
+    }
+  }
 }
 
 TEST_CASE("A job with a vacant node trains as fast whichever replica has lost it", "[caches]") {

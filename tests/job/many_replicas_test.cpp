@@ -1,0 +1,105 @@
+// Compares the short cuts that only jobs with many replicas take with simulating every pipeline and every
+// GPU.
+
+#include <fmt/format.h>
+
+#include "sim/job/node_list.hpp"
+#include "sim/recovery/plan_cache.hpp"
+#include "support/scenarios.hpp"
+
+namespace elsim::test {
+namespace {
+
+/// Two stages of 32 replicas at tp 2, whose copies, gradients and checkpoints compete for slow links.
+const Sets crowded{"cluster.nodes=64",
+                   "cluster.gpus_per_node=2",
+                   "cluster.spares=8",
+                   "cluster.inter_node={bandwidth: 4GB/s, nics: 2}",
+                   "cluster.storage={write: 20GB/s, read: 20GB/s}",
+                   "model.per_layer.output=1GB",
+                   "layout={tp: 2, pp: 2, dp: 32, zero: 1}",
+                   "training.global_batch=128",
+                   "policies.p.redundancy={kind: vanilla, send_every: 2}",
+                   "policies.p.checkpoint={every: 1min, mode: async}"};
+
+/// Returns the time of a step in which the node's copies are refilled beside a checkpoint.
+double step_with_refill(const recovery::Configuration& configuration, int node) {
+  state::StateStore store(configuration.placement().workload(), configuration.live, configuration.copies);
+  store.lose(node);
+  Backlog backlog;
+  backlog[copy_channel] = configuration.refill(store.missing(configuration.copies));
+  backlog[checkpoint_channel] = configuration.checkpoint(configuration.tiers.back());
+  REQUIRE(!backlog[copy_channel].idle());
+  return seconds(configuration.steps->step(backlog).duration);
+}
+
+}  // namespace
+
+TEST_CASE("A step beside a refill takes as long on merged links as with every GPU simulated", "[folding]") {
+  const Sets variant = GENERATE(Sets{}, Sets{"cluster.racks={nodes: 4, oversubscription: 4}"},
+                                Sets{"cluster.inter_node.nics=1"},
+                                Sets{"policies.p.redundancy={kind: vanilla, payload: state}"});
+  const scenario::Scenario scenario = plain(crowded + variant);
+  planner::StepCache folded(scenario.job, Fidelity::jump);
+  planner::StepCache whole(scenario.job, Fidelity::exact);
+  recovery::PlanCache folded_plans(folded, scenario.policies.front());
+  recovery::PlanCache whole_plans(whole, scenario.policies.front());
+  const recovery::Configuration& jumping = folded_plans.configuration(present(scenario.job.layout), {});
+  const recovery::Configuration& exact = whole_plans.configuration(present(scenario.job.layout), {});
+  // Nodes 0 and 32 share a pipeline, so the second finds it told apart already. The last ones outgrow the
+  // merged map.
+  for (const int node : {0, 32, 5, 37, 1, 30, 63, 17}) {
+    CAPTURE(variant, node);
+    const double expected = step_with_refill(exact, node);
+    CHECK(expected > seconds(exact.steps->step().duration));
+    CHECK(step_with_refill(jumping, node) == Approx(expected).epsilon(1e-8));
+  }
+}
+
+TEST_CASE("Replicas of one stage that share their passes take as long as with their own", "[folding]") {
+  const std::string redundancy = GENERATE("{kind: double, send_every: 8}", "{kind: double, send_every: 1}",
+                                          "{kind: vanilla, payload: state}");
+  // The batch is uneven, and the edges of the racks tell all replicas apart.
+  const scenario::Scenario scenario = plain(
+      {"cluster.nodes=13", "cluster.racks={nodes: 5, oversubscription: 5}",
+       "cluster.inter_node.bandwidth=1GB/s", fmt::format("layout={{dp: 13, zero: {}}}", GENERATE(1, 2, 3)),
+       "training.global_batch=44", "policies.p.redundancy=" + redundancy});
+  const auto step_under = [&](Fidelity fidelity) {
+    planner::StepCache steps(scenario.job, fidelity);
+    recovery::PlanCache plans(steps, scenario.policies.front());
+    return step_with_refill(plans.configuration(present(scenario.job.layout), {}), 7);
+  };
+  CHECK(step_under(Fidelity::jump) == Approx(step_under(Fidelity::exact)).epsilon(1e-8));
+}
+
+TEST_CASE("A job with many replicas and overlapping failures runs as with every step simulated",
+          "[folding]") {
+  const scenario::Scenario scenario =
+      plain(crowded + Sets{fmt::format("seed={}", GENERATE(1, 2, 3)),
+                           "cluster.racks={nodes: 4, oversubscription: 2}", "until={time: 30min}",
+                           "failures={node_mtbf: 2h, repair: 3min}", "policies.p.on_failure=wait"});
+  const job::Outcome jumped = run_of(scenario, Fidelity::jump);
+  const job::Outcome exact = run_of(scenario, Fidelity::exact);
+  REQUIRE(exact.failures > exact.interruptions);
+  CHECK(jumped.recoveries == exact.recoveries);
+  CHECK(jumped.steps == exact.steps);
+  for (std::size_t phase = 0; phase < phase_count; ++phase)
+    CHECK(seconds(jumped.time.all[phase]) == Approx(seconds(exact.time.all[phase])).margin(0.01));
+}
+
+TEST_CASE("A list of nodes reports the nodes that came and went, and not those that changed places",
+          "[folding]") {
+  job::NodeList list(2000);
+  std::vector<int> nodes = numbers_below(1500);
+  CHECK(list.assign(nodes).added == nodes);
+  std::swap(nodes[3], nodes[1200]);
+  nodes[700] = 1999;
+  nodes.pop_back();
+  const job::NodeList::Changes changes = list.assign(nodes);
+  CHECK(changes.added == std::vector{1999});
+  CHECK(changes.removed == std::vector{700, 1499});
+  CHECK(list.nodes() == nodes);
+  CHECK(std::vector{list.place_of(3), list.place_of(1999), list.place_of(700)} == std::vector{1200, 700, -1});
+}
+
+}  // namespace elsim::test
