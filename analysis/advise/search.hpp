@@ -52,6 +52,10 @@ class CandidateSearch {
   std::vector<Attempt> attempts();
 
  private:
+  // These two are differences in score. A candidate is dropped once it is `hopeless_gap` behind, and must
+  // gain `worthwhile_gain` to replace another.
+  static constexpr double hopeless_gap = 0.01;
+  static constexpr double worthwhile_gain = 0.00005;
   struct Entry {
     std::optional<study::Point> point;
     int runs = 0;

@@ -58,10 +58,11 @@ void StudyWorker::simulate(const std::string& request, const Process::Send& send
       if (plans_->layouts().obstacle()) adopt(scenario_, json["policy"]);
     }
     const bool record_events = run == 0 && point_.detail == Detail::run_log;
-    const job::Outcome outcome = job::run_job(*plans_, run, record_events);
+    job::Outcome outcome = job::run_job(*plans_, run, record_events);
     std::optional<RunLog> run_log;
     if (record_events) run_log = run_log_of(*plans_, outcome);
     RunRecord record = record_of(*plans_, outcome);
+    outcome = {};  // The events of a long run take much memory, and so will the line.
     if (!scenario_.draws.empty()) record.draws = drawn_.draws;
     send(run_line(key, run, record, run_log));
   }

@@ -5,6 +5,7 @@
 #include <utility>
 #include <vector>
 
+#include "sim/base/colour.hpp"
 #include "sim/base/units.hpp"
 
 namespace elsim::inline cluster {
@@ -54,6 +55,8 @@ class LinkNumbers {
     slots_[at] = {link, size_};
     return size_++;
   }
+  /// Numbers colours in the same way.
+  int of_colour(Colour colour) { return (*this)(static_cast<LinkId>(colour)); }
   /// Returns the link's number, or -1 if it has none yet.
   int find(LinkId link) const { return slots_[slot_of(link)].second; }
   int size() const { return size_; }

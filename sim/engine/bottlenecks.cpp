@@ -69,7 +69,7 @@ Bottlenecks find_bottlenecks(std::span<const Route> routes) {
     for (const User& user : users) common = std::gcd(common, user.second);
     Colour colour = 0;
     for (auto& [route, shares] : users) colour = mix(mix(colour, route), shares /= common);
-    const int number = numbers(static_cast<LinkId>(colour));
+    const int number = numbers.of_colour(colour);
     if (number == std::ssize(kept)) {
       kept.emplace_back(users);
       result.links.push_back(link.bandwidth / common);

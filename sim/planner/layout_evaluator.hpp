@@ -27,7 +27,6 @@ class LayoutEvaluator {
   Bytes peak(const Layout& layout) { return evaluation(layout).peak; }
   /// The mean time of an undisturbed step with the policy's sends, in the racks that the layout usually gets.
   Seconds step_time(const Layout& layout);
-  /// The undisturbed steps of one placement, from one send of the copies to the next.
 
   /// Searches the space, allowing for the policy's memory and sends.
   Ranking rank(SearchSpace space);

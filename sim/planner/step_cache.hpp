@@ -19,8 +19,9 @@ namespace elsim::planner {
 /// each worker keeps the rack that it has in the stated one.
 Placement place_in_racks(const JobSpec& spec, const Layout& layout);
 
-/// Returns how many placements of that many GPUs a cache may keep. Each takes about a kilobyte for each GPU.
-inline std::size_t most_placements(int gpus) { return std::max(200'000 / gpus, 12); }
+/// Returns how many placements of that many GPUs a cache may keep. Each takes about half a kilobyte for each
+/// GPU.
+inline std::size_t most_placements(int gpus) { return std::max(400'000 / gpus, 12); }
 
 /// The step simulators, layout searches and moves of one scenario, shared by its policies and runs. The
 /// simulators are keyed on the layout, its racks and its copies, and never on which nodes take part.

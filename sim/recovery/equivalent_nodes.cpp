@@ -42,11 +42,11 @@ bool has_many_equal_replicas(const Placement& placement) {
 EquivalentNodes::EquivalentNodes(StepSimulator& steps, const std::vector<const ReplicationPlan*>& plans,
                                  Fidelity fidelity)
     : placement_(&steps.placement()) {
-  if (!are_self_contained(*placement_, plans)) return;
+  if (fidelity == Fidelity::exact || !are_self_contained(*placement_, plans)) return;
   const Racks& racks = placement_->workload().cluster.racks;
   // Without traffic between stages, the folding does not show which racks a pipeline stands in.
   const bool racks_unseen = placement_->stages() == 1 && racks.have_links();
-  if (fidelity == Fidelity::jump && !racks_unseen) folding_ = steps.folding();
+  if (!racks_unseen) folding_ = steps.folding();
   // With shard groups, it matters whether two damaged replicas held the same shard.
   if (has_many_equal_replicas(*placement_) && placement_->layout().options.shard_group == 0)
     block_ = racks.oversubscription > 1 ? pipelines_per_rack() : 1;
@@ -81,11 +81,16 @@ int EquivalentNodes::counterpart(int node, int pipeline) const {
 
 std::vector<int> EquivalentNodes::lowest(const std::vector<int>& damaged) const {
   if (folding_.empty() && block_ == 0) return damaged;
+  // The senders to several nodes may lie in any rack, which matters only if their traffic can fill its
+  // uplink.
+  const Racks& racks = placement_->workload().cluster.racks;
+  const bool may_fill_an_uplink = racks.oversubscription > 1 &&
+                                  static_cast<double>(damaged.size()) > racks.nodes / racks.oversubscription;
   std::map<int, int> targets;  // for each damaged pipeline
   for (const int node : damaged) targets[pipeline_of(node)] = -1;
   if (targets.size() == 1 && !folding_.empty()) {
     targets.begin()->second = folding_[targets.begin()->first];
-  } else if (block_ > 0) {
+  } else if (block_ > 0 && !may_fill_an_uplink) {
     // The pipelines are taken in the order of their damaged places, so that equal damage gives equal results.
     std::vector<int> in_order = damaged;
     std::ranges::stable_sort(in_order, {}, [&](int node) { return counterpart(node, 0); });

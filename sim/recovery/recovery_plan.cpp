@@ -186,8 +186,12 @@ RecoveryPlan plan_recovery(PlanCache& plans, const RecoveryRequest& request, Ite
   const bool only_gaps = request.offer.in_place() && restore.in_memory() && !restore.resets_optimizer &&
                          store.on_gpus() == restore.version;
   TpSymmetry symmetry = request.offer.gpus.empty() ? tp_symmetry_of(workload, request.to) : TpSymmetry{};
-  if (restore.in_memory()) symmetry = symmetry.with(store.symmetry());
-  const state::StateStore before = restore.in_memory() ? store.aligned(symmetry) : store;
+  // Replicas join from live GPUs, so what earlier layouts with another tp have left behind must not count.
+  state::StateStore before = request.scope == policy::Scope::group ? store.only_live() : store;
+  if (restore.in_memory()) {
+    symmetry = symmetry.with(before.symmetry());
+    before = before.aligned(symmetry);
+  }
   ShardMap needed = only_gaps ? before.lost() : ShardMap();
   ShardMap held = before.shards(restore, only_gaps ? &needed : nullptr);
 

@@ -70,7 +70,7 @@ void sort_unique(std::vector<Place>& places) {
 /// row's blocks in `cell`, and passes their total size as `whole`.
 void sweep(std::vector<Claim>& claims, Bytes whole, Cell& cell,
            const std::function<void(const Cell&)>& visit) {
-  std::ranges::stable_sort(claims, {}, &Claim::from);
+  if (!std::ranges::is_sorted(claims, {}, &Claim::from)) std::ranges::stable_sort(claims, {}, &Claim::from);
   std::vector<Claim> open;
   double at = 0;
   for (auto next = claims.begin(); next != claims.end() || !open.empty();) {

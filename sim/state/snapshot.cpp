@@ -19,7 +19,9 @@ void Snapshot::collect(ShardMap& into, const ShardMap* needed) const {
     if (const std::optional<Shard> shard = intact(index)) into.push_back(*shard);
   };
   if (needed != nullptr) {
-    std::ranges::for_each(shards->near(*needed), add);
+    const std::vector<int> near = shards->near(*needed);
+    into.reserve(into.size() + near.size());
+    std::ranges::for_each(near, add);
     return;
   }
   const ShardMap& all = shards->all();

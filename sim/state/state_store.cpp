@@ -178,6 +178,12 @@ void StateStore::inherit(const SharedShardMap& copies, Version version) {
   copies_.arrived = std::move(arrived);
 }
 
+StateStore StateStore::only_live() const {
+  StateStore other = *this;
+  other.drop_if([&](const Snapshot& snapshot) { return &snapshot != &other.live_; });
+  return other;
+}
+
 TpSymmetry StateStore::symmetry() const {
   std::optional<TpSymmetry> common;
   for_each_snapshot(*this, [&](const Snapshot& snapshot) {

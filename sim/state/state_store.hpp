@@ -91,6 +91,8 @@ class StateStore {
   /// Returns 0 and every version of which some shard is still held, in ascending order.
   std::vector<Version> versions() const;
 
+  /// Returns a store with the live state and nothing else.
+  StateStore only_live() const;
   /// The tp symmetry that all snapshots have in common.
   TpSymmetry symmetry() const;
   /// Returns a store whose snapshots all have the symmetry that they share with each other and with `with`.

@@ -11,12 +11,9 @@ Colour colour_of(Bandwidth bandwidth) { return mix(std::bit_cast<Colour>(bandwid
 
 Colour colour_of(const LinkMap::Special& special) { return colour_of(special.bandwidth) + special.colour; }
 
-/// Numbers colours from 0 in order of first appearance, by treating them as link ids.
-int number_of(LinkNumbers& numbers, Colour colour) { return numbers(static_cast<LinkId>(colour)); }
-
 int count_distinct(const std::vector<Colour>& colours) {
   LinkNumbers numbers;
-  for (const Colour colour : colours) number_of(numbers, colour);
+  for (const Colour colour : colours) numbers.of_colour(colour);
   return numbers.size();
 }
 
@@ -56,7 +53,7 @@ LinkMap::LinkMap(const Wiring& wiring, Folding folding) : wires_(wiring.wires), 
   LinkNumbers groups;
   std::vector<bool> leads;
   for (const auto& [colour, bandwidth] : links) {
-    const int group = group_of_link_.emplace_back(number_of(groups, colour));
+    const int group = group_of_link_.emplace_back(groups.of_colour(colour));
     if (group == std::ssize(groups_)) groups_.push_back({bandwidth});
     leads.push_back(groups_[group].links++ == 0);
   }
@@ -98,7 +95,7 @@ LinkMap LinkMap::merged(const Folding& folding) const {
   std::vector<std::vector<const Item*>> alike;
   LinkNumbers numbers;
   for (const Item& item : items_) {
-    const int number = number_of(numbers, colours.emplace_back(mix(item.route, class_of(item))));
+    const int number = numbers.of_colour(colours.emplace_back(mix(item.route, class_of(item))));
     (number < std::ssize(alike) ? alike[number] : alike.emplace_back()).push_back(&item);
   }
 
@@ -108,7 +105,7 @@ LinkMap LinkMap::merged(const Folding& folding) const {
   std::vector<int> kind_of;
   std::vector<bool> leads;
   for (std::size_t group = 0; group < groups_.size(); ++group) {
-    const int kind = kind_of.emplace_back(number_of(kinds, users[group]));
+    const int kind = kind_of.emplace_back(kinds.of_colour(users[group]));
     if (kind == std::ssize(small.groups_)) small.groups_.push_back({groups_[group].bandwidth, 0, 0});
     small.groups_[kind].links += groups_[group].links;
     leads.push_back(small.groups_[kind].merged++ == 0);
@@ -174,7 +171,7 @@ LinkMap::Overlay LinkMap::overlay(std::span<const Route* const> routes, const Ro
   all.special_of_link.reserve(each.size());
   for (Special& link : each) {
     const int number =
-        all.special_of_link.emplace_back(first + number_of(alike, mix(link.group, colour_of(link))));
+        all.special_of_link.emplace_back(first + alike.of_colour(mix(link.group, colour_of(link))));
     if (number < std::ssize(all.specials)) {
       ++all.specials[number].links;
     } else {
@@ -274,7 +271,7 @@ Wiring LinkMap::wiring(const Folding& folding, const Overlay& overlay) const {
   std::vector<int> taken(groups_.size());
   const auto keep = [&](int group, Colour colour, Bandwidth bandwidth) {
     const int next = numbers.size();
-    if (number_of(numbers, mix(group < 0 ? 0 : users[group], colour)) < next) return false;
+    if (numbers.of_colour(mix(group < 0 ? 0 : users[group], colour)) < next) return false;
     if (group >= 0) kept[group].emplace_back(next, bandwidth);
     return true;
   };

@@ -38,11 +38,8 @@ StepGraph build_step(const StepSpec& spec, Wiring wiring) {
   const PipelineClasses classes = classes_in_order(placement, spec.folding);
   // Reserve room for the passes and their sends, which are added once per class of pipelines.
   const Layout& layout = placement.layout();
-  const int pieces = layout.options.zero >= 2
-                         ? divide_up(placement.workload().model->layers(), placement.stages())
-                         : layout.options.chunks;
-  const std::size_t usual =
-      6 * placement.workers().size() * classes.size() / spec.folding.size() * layout.microbatches() * pieces;
+  const std::size_t workers = placement.workers().size() * classes.size() / spec.folding.size();
+  const std::size_t usual = 6 * workers * layout.microbatches() * layout.options.chunks;
   graph.tasks.reserve(usual);
   graph.vertices.reserve(usual);
   graph.edges.reserve(2 * usual);

@@ -9,7 +9,7 @@ Folding classes_of(const std::vector<Colour>& pipelines) {
   std::vector<int> firsts;
   Folding folding(pipelines.size());
   for (int i = 0; i < std::ssize(pipelines); ++i) {
-    const int number = numbers(static_cast<LinkId>(pipelines[i]));
+    const int number = numbers.of_colour(pipelines[i]);
     folding[i] = number < std::ssize(firsts) ? firsts[number] : firsts.emplace_back(i);
   }
   return folding;

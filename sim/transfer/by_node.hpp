@@ -21,6 +21,7 @@ class ByNode {
     return std::span(values_).subspan(first_[node], width_);
   }
 
+  bool has(int node) const { return first_[node] >= 0; }
   /// Returns the nodes that have been accessed.
   const std::vector<int>& nodes() const { return nodes_; }
 

@@ -145,7 +145,7 @@ Colour FlowSet::colour(const std::vector<int>& flows) {
     colours.reserve(flows.size());
     Colour whole = 0;
     for (const int flow : flows) {
-      colours(static_cast<LinkId>(flows_[flow].colour));
+      colours.of_colour(flows_[flow].colour);
       whole += flows_[flow].colour;
     }
     if (std::exchange(before, colours.size()) == colours.size()) return whole;

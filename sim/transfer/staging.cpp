@@ -25,13 +25,14 @@ class Stager {
         width_(fabric.width()),
         room_(room_for_state(workload) + rounding),
         gpus_(fabric.nodes(), workload.cluster.gpus_per_node) {
-    for (const Shard& shard : held) {
-      if (shard.place.is_gpu()) at(shard.place).before += on_gpu(shard.slice);
-    }
     for (const Transfer& transfer : plan.transfers) {
       const Bytes bytes = transfer.bytes * resident(transfer.slice.kind) / width_;
       at(transfer.to).arriving += bytes;
       for (const int gpu : plan.relays[transfer.relay]) at({transfer.to.node, gpu}).arriving += bytes;
+    }
+    // Only the nodes that receive something can run out of room.
+    for (const Shard& shard : held) {
+      if (shard.place.is_gpu() && gpus_.has(shard.place.node)) at(shard.place).before += on_gpu(shard.slice);
     }
   }
 

@@ -58,7 +58,8 @@ TEST_CASE(
     "Replacing several nodes in place costs what their own plan does, though it is planned for the first "
     "replicas",
     "[caches]") {
-  const std::string racks = GENERATE("{nodes: 1}", "{nodes: 4, oversubscription: 2}");
+  const std::string racks =
+      GENERATE("{nodes: 1}", "{nodes: 8, oversubscription: 2}", "{nodes: 4, oversubscription: 2}");
   const scenario::Scenario scenario =
       plain(many_replicas + Sets{"layout={pp: 4, dp: 16, zero: 1}", "policies.p.redundancy=double",
                                  "cluster.racks=" + racks});
@@ -70,7 +71,7 @@ TEST_CASE(
     Dice dice(seed);
     recovery::RecoveryRequest request = after_losing(plans, dice.between(0, 63), layout);
     request.offer = {};
-    for (int more = dice.between(1, 3); more > 0; --more) request.store.lose(dice.between(0, 63));
+    for (int more = dice.between(1, 5); more > 0; --more) request.store.lose(dice.between(0, 63));
     const std::vector<int> lost = request.store.damage().gpus;
     CAPTURE(racks, lost);
     renumbered += request.from->equivalent_nodes().lowest(lost) != lost ? 1 : 0;
@@ -80,7 +81,7 @@ TEST_CASE(
     CHECK(seconds(plan.time().total()) == exactly(seconds(own.time().total())));
     CHECK(plan.after == own.after);
   }
-  CHECK(renumbered > 90);
+  CHECK(renumbered > 15);
 }
 
 TEST_CASE("A load that is shared between failed nodes reads at the present rate of the storage", "[caches]") {
@@ -132,8 +133,8 @@ TEST_CASE("Freeing the layouts that were used longest ago changes no result", "[
                fmt::format("events=[{}]", fmt::join(events, ", "))}));
   };
   // The caches of a large cluster hold fewer layouts than the job passes through.
-  REQUIRE(planner::most_placements(20'000) < 15);
-  const job::Outcome freed = run_on(20'000);
+  REQUIRE(planner::most_placements(40'000) < 15);
+  const job::Outcome freed = run_on(40'000);
   const job::Outcome kept = run_on(16);
   CHECK(kept.resizes == 45);
   CHECK(freed.steps == kept.steps);

@@ -76,7 +76,7 @@ TEST_CASE("A job with many replicas and overlapping failures runs as with every 
           "[folding]") {
   const scenario::Scenario scenario =
       plain(crowded + Sets{fmt::format("seed={}", GENERATE(1, 2, 3)),
-                           "cluster.racks={nodes: 4, oversubscription: 2}", "until={time: 30min}",
+                           "cluster.racks={nodes: 8, oversubscription: 2}", "until={time: 30min}",
                            "failures={node_mtbf: 2h, repair: 3min}", "policies.p.on_failure=wait"});
   const job::Outcome jumped = run_of(scenario, Fidelity::jump);
   const job::Outcome exact = run_of(scenario, Fidelity::exact);
