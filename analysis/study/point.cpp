@@ -30,6 +30,7 @@ Point point_of(const scenario::Scenario& scenario, std::vector<scenario::Overrid
                Detail detail) {
   Point point{std::move(changes), fidelity, detail, scenario.is_random(), scenario.runs};
   std::string machines = fidelity == Fidelity::exact ? "exact\n" : "";
+  std::string steps = machines;
   std::string timeline = detail == Detail::run_log ? "story\n" : "";
   std::vector<std::string> copies(scenario.policies.size());
   std::vector<std::string> decisions(scenario.policies.size());
@@ -43,13 +44,15 @@ Point point_of(const scenario::Scenario& scenario, std::vector<scenario::Overrid
     } else if (affects != Affects::nothing) {
       const bool shapes_steps = affects == Affects::steps || (affects == Affects::nvlink_steps &&
                                                               scenario.job.workload.cluster.racks.nvlink);
-      (shapes_steps ? machines : timeline) += line_of(entry, 0);
+      const std::string line = line_of(entry, 0);
+      (shapes_steps || affects == Affects::loads ? machines : timeline) += line;
+      if (shapes_steps) steps += line;
     }
   }
-  const std::string family = digest(machines);
+  const std::string family = digest(steps);
   const std::string history = digest(timeline);
   for (std::size_t i = 0; i < copies.size(); ++i) {
-    const std::string group = digest(family + copies[i]);
+    const std::string group = digest(digest(machines) + copies[i]);
     point.cases.push_back({scenario.policies[i].name, digest(group + history + decisions[i]), family, group});
   }
   return point;

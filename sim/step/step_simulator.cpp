@@ -106,9 +106,10 @@ StepResult StepSimulator::wait(const Backlog& backlog, Channel channel, const Sp
 std::optional<StepResult> StepSimulator::steady_step(const Backlog& backlog, const Speeds& speeds) {
   StepKey key{backlog, {}, std::nullopt, speeds};
   for (InFlight& flight : key.backlog) {
-    for (std::size_t leg = 0; leg < flight.left.size(); ++leg) {
-      if (flight.left[leg] > 0)
-        flight.left[leg] = transfers_[flight.transfer].phases[flight.phase][leg].amount;
+    if (flight.idle()) continue;
+    const std::vector<Leg>& legs = transfers_[flight.transfer].phases[flight.phase];
+    for (std::size_t leg = 0; leg < legs.size(); ++leg) {
+      if (flight.left[leg] > 0) flight.left[leg] = legs[leg].amount;
     }
   }
   const StepResult& from_fresh = result_of(key);

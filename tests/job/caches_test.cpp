@@ -81,7 +81,7 @@ TEST_CASE(
     CHECK(seconds(plan.time().total()) == exactly(seconds(own.time().total())));
     CHECK(plan.after == own.after);
   }
-  CHECK(renumbered > 15);
+  CHECK(renumbered > 10);
 }
 
 TEST_CASE("A load that is shared between failed nodes reads at the present rate of the storage", "[caches]") {

@@ -41,6 +41,22 @@ TEST_CASE("A replica's fetch takes its time on the network while the others trai
   CHECK(run.transfer_bytes.value == exactly(56e9));
 }
 
+TEST_CASE("A replica rejoins in the background though a tier still holds a layout with another tp",
+          "[groups]") {
+  const job::Outcome run = run_of(scenario_from(R"(model: llama-2-7b
+cluster: {nodes: 4, gpus_per_node: 8, disk: {write: 0.2GB/s}}
+training: {global_batch: 96}
+layout: {tp: 8, dp: 4}
+until: {time: 30min}
+events: [{at: 15min, resize: 3}, {at: 16min, fail: [2], repair: 2min}]
+policies: [{name: p, redundancy: peers, stops: group, checkpoint: {tiers: [{in: disk, every: 2min}]}}]
+)",
+                                                {}));
+  REQUIRE(run.reconfigurations.size() == 3);
+  REQUIRE(first_resumption(run).to.stage(0).tp != 8);
+  CHECK(!run.reconfigurations[2].result.value().stops_job);
+}
+
 TEST_CASE("If the healthy replicas lack part of the state, the whole job stops", "[groups]") {
   const job::Outcome run = run_of_replicas(one_group + Sets{"layout.zero=1"});
   CHECK(first_resumption(run).tier == state::Tier::storage);

@@ -18,7 +18,7 @@ TEST_CASE("Each point of a sweep equals a separate run of its scenario, whatever
       "sweep", three_policies + Sets{"--vary", "failures.node_mtbf=1h,4h", "--vary", "cluster.spares=0,1",
                                      "--vary", "cluster.inter_node.bandwidth=1GB/s,50GB/s", "--vary",
                                      "policies.*.on_failure=wait,replan", "--runs", "3", "--jobs", "1"});
-  REQUIRE(sweep["points"].size() == 16);
+  REQUIRE(sweep["points"].size() == 32);
   for (const Json& point : sweep["points"]) {
     Sets sets = three_policies + Sets{"--runs", "3"};
     for (const auto& [key, value] : point["values"].items())
