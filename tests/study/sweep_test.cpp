@@ -16,7 +16,8 @@ TEST_CASE("Each point of a sweep equals a separate run of its scenario, whatever
   const StudyFolder folder;
   const Json sweep = folder.json(
       "sweep", three_policies + Sets{"--vary", "failures.node_mtbf=1h,4h", "--vary", "cluster.spares=0,1",
-                                     "--vary", "cluster.inter_node.bandwidth=1GB/s,50GB/s", "--vary",
+                                     "--vary", "cluster.storage.read=1GB/s,4GB/s", "--vary",
+                                     "cluster.inter_node.bandwidth=1GB/s,50GB/s", "--vary",
                                      "policies.*.on_failure=wait,replan", "--runs", "3", "--jobs", "1"});
   REQUIRE(sweep["points"].size() == 32);
   for (const Json& point : sweep["points"]) {
