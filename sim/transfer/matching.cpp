@@ -35,9 +35,11 @@ std::vector<std::int64_t> cheapest_paths(const std::vector<Arc*>& arcs, std::siz
 }
 
 /// Solves a minimum-cost flow problem by successive shortest paths, stores the result in each arc's `flow`,
-/// and returns the vertex potentials. The arcs must be sorted by `from`.
-std::vector<std::int64_t> cheapest_flow(const std::vector<Arc*>& arcs, const std::vector<int>& supplies,
-                                        std::int64_t Arc::* price) {
+/// and returns the vertex potentials. The arcs must be sorted by `from`. LEMON fills an array for every path,
+/// which is much faster if it is inlined.
+[[gnu::flatten]] std::vector<std::int64_t> cheapest_flow(const std::vector<Arc*>& arcs,
+                                                         const std::vector<int>& supplies,
+                                                         std::int64_t Arc::* price) {
   // With these potentials no cost is negative, and most members find their partner at once.
   std::vector<std::int64_t> potentials = cheapest_paths(arcs, supplies.size(), price);
   std::vector<std::pair<int, int>> ends;
