@@ -104,7 +104,7 @@ const std::optional<policy::Interval>& Configuration::interval(const CheckpointT
 }
 
 /// Returns the copies of which those nodes hold any part.
-std::set<int> Configuration::copies_on(const std::set<int>& nodes) const {
+std::set<int> Configuration::copies_on(const std::vector<int>& nodes) const {
   if (held_copies_.empty()) {
     for (const Copy& copy : replication.copies) {
       for_each_run(
@@ -128,8 +128,9 @@ InFlight Configuration::refill(std::optional<ShardMap> lacking) const {
   if (copies->all().empty() || (lacking && lacking->empty())) return {};
   if (!lacking) return all_sends();
   ShardMap& missing = *lacking;
-  std::set<int> short_nodes;
-  for (const Shard& shard : missing) short_nodes.insert(shard.place.node);
+  std::vector<int> short_nodes(missing.size());
+  std::ranges::transform(missing, short_nodes.begin(), [](const Shard& shard) { return shard.place.node; });
+  short_nodes.erase(std::ranges::unique(short_nodes).begin(), short_nodes.end());
   std::ranges::sort(missing);
   const auto lacks = [&](const ShardMap& shards) {
     return std::ranges::any_of(shards,
@@ -141,13 +142,16 @@ InFlight Configuration::refill(std::optional<ShardMap> lacking) const {
     const Copy& copy = replication.copies[index];
     if (!lacks(copy_shards(placement(), replication, copy, copies->symmetry()))) continue;
     order.copies.push_back(index);
-    if (!replication.takes_snapshots()) snapshots.insert(copy.worker);
+    snapshots.insert(copy.worker);
   }
-  for (const int index : placement().workers_on(replication.takes_snapshots()
-                                                    ? std::vector(short_nodes.begin(), short_nodes.end())
-                                                    : std::vector<int>())) {
-    if (lacks(snapshot_shards(placement(), replication, placement().workers()[index], copies->symmetry())))
-      snapshots.insert(index);
+  // Periodic snapshots stay on the workers' own hosts, so only a worker that has lost its own needs a new
+  // one.
+  if (replication.takes_snapshots()) {
+    snapshots = placement().workers_on(short_nodes);
+    std::erase_if(snapshots, [&](int index) {
+      return !lacks(
+          snapshot_shards(placement(), replication, placement().workers()[index], copies->symmetry()));
+    });
   }
   order.snapshots.assign(snapshots.begin(), snapshots.end());
   return steps->begin(copy_transfer(steps->lean_placement(), replication, order));

@@ -68,7 +68,7 @@ struct Configuration {
  private:
   InFlight begin_checkpoint(const CheckpointTier& tier, policy::CheckpointMode mode,
                             std::optional<Seconds> stated) const;
-  std::set<int> copies_on(const std::set<int>& nodes) const;
+  std::set<int> copies_on(const std::vector<int>& nodes) const;
   Time stall_of(const InFlight& checkpoint) const;
   const policy::Checkpointing* schedule_;
   planner::StepCache* step_cache_;

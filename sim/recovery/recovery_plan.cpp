@@ -199,8 +199,9 @@ RecoveryPlan plan_recovery(PlanCache& plans, const RecoveryRequest& request, Ite
   plan.to = &plans.configuration(request.to, racks_at(request.offer, plan.places), request.variant);
   // Other racks can mean other holders, and then the store has to work out which copies still count.
   if (plan.places.empty() && plan.to != &from) plan.places = numbers_below(plan.to->nodes());
-  if (!only_gaps) needed = in_symmetry(plan.to->live, symmetry);
-  if (!only_gaps) needed = in_offered_places(std::move(needed), workload.cluster, request.offer, plan.places);
+  if (!only_gaps)
+    needed =
+        in_offered_places(in_symmetry(plan.to->live, symmetry), workload.cluster, request.offer, plan.places);
 
   Fabric fabric = fabric_of(request, *plan.to, plan.places);
   fabric.set_software(plan.to->software);

@@ -69,13 +69,12 @@ inline const Default off = derived("`none`");
 
 /// Which simulations can be shared by two scenarios that differ only in a key.
 enum class Affects : std::uint8_t {
-  inherited,  // the same as for the enclosing key
-  nothing,    // all runs are the same
-  decisions,  // only one policy's runs differ
-  copies,     // that policy's steps differ too
-  runs,       // all runs differ, and no step does
-  loads,  // as `runs`, for a key of the machines; the keys under which shards store their runs tell the two
-          // apart
+  inherited,     // the same as for the enclosing key
+  nothing,       // all runs are the same
+  decisions,     // only one policy's runs differ
+  copies,        // that policy's steps differ too
+  runs,          // all runs differ, and no step does
+  loads,         // as `runs`, but stored shards identify their runs as they do for `steps`
   nvlink_steps,  // as `steps` if NVLink spans the racks, and otherwise as `runs`
   steps          // nothing can be shared
 };

@@ -132,7 +132,7 @@ std::optional<StepResult> StepSimulator::steady_step(const Backlog& backlog, con
 }
 
 std::size_t StepSimulator::StepHash::operator()(const StepKey& key) const {
-  Colour hash = mix(key.start.microbatch, key.awaited.has_value());
+  Colour hash = mix(key.start.microbatch, key.awaited ? 1 : 0);
   for (const int copy : key.start.refetch) hash = mix(hash, copy);
   for (const InFlight& flight : key.backlog) {
     if (flight.idle()) continue;

@@ -29,7 +29,7 @@ LinkMap StepTopology::map_links(bool shares_passes, StepGraph& step) {
 
 void StepTopology::merge_links(Folding folding) {
   constexpr int least_gain = 8;
-  int classes = 0;
+  std::ptrdiff_t classes = 0;
   for (int pipeline = 0; pipeline < std::ssize(folding); ++pipeline)
     classes += folding[pipeline] == pipeline ? 1 : 0;
   if (classes * least_gain > std::ssize(folding)) return;

@@ -50,7 +50,10 @@ ShardMap serve_within_nodes(const Workload& workload, const ShardMap& held, cons
   for (int node = 0; node < needed_on.nodes(); ++node) {
     state::for_each_cell(workload, pick(held, held_on[node]), pick(needed, needed_on[node]),
                          [&](const state::Cell& cell) {
-                           if (!cell.holders.empty()) return visit(cell);
+                           if (!cell.holders.empty()) {
+                             visit(cell);
+                             return;
+                           }
                            for (const Place needer : cell.needers) rest.push_back({cell.slice, needer});
                          });
   }
