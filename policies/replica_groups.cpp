@@ -59,7 +59,8 @@ class ReplicaGroups final : public policy::Policy {
       response_decides_ = false;
       damaged_.clear();
       joining_.reset();
-      for (const int node : job.nodes()) claimed_.erase(node);
+      for (auto node = job.nodes().begin(); node != job.nodes().end() && !claimed_.empty(); ++node)
+        claimed_.erase(*node);
     } else if (std::holds_alternative<policy::ResizeRequested>(event) ||
                std::holds_alternative<policy::PreemptionNotice>(event) ||
                std::holds_alternative<policy::MaintenanceEnded>(event)) {
@@ -70,6 +71,7 @@ class ReplicaGroups final : public policy::Policy {
   /// Returns the recovery in which the replicas without a damaged node go on as they are, if they can.
   std::optional<policy::Recover> drop_damaged(const policy::JobView& job) {
     if (!job.layout().vacant.empty()) return std::nullopt;  // the replicas depend on each other's stand-ins
+    if (!job.peers_hold_state()) return std::nullopt;
     const Placement placement(job.workload(), job.layout());
     std::vector<bool> is_hit(placement.pipelines());
     std::vector<bool> stays(job.nodes().size());

@@ -10,7 +10,27 @@
 
 namespace elsim::output {
 
-using Json = nlohmann::ordered_json;
+/// The members of a JSON object, in the order in which they were added. The library's own map copies every
+/// value, with all that it contains, whenever it grows. This one moves them.
+template <class Key, class Value, class... Options>
+struct Members : nlohmann::ordered_map<Key, Value, Options...> {
+  using Base = nlohmann::ordered_map<Key, Value, Options...>;
+  using Base::Base;
+
+  template <class Name>
+  auto emplace(Name&& name, Value&& value) {
+    if (this->size() == this->capacity() && this->find(name) == this->end()) {
+      typename Base::Container roomier;
+      roomier.reserve(2 * this->size() + 4);
+      for (auto& [key, member] : *this) roomier.emplace_back(key, std::move(member));
+      this->swap(roomier);
+    }
+    return Base::emplace(std::forward<Name>(name), std::move(value));
+  }
+  Value& operator[](const Key& key) { return emplace(key, Value()).first->second; }
+};
+
+using Json = nlohmann::basic_json<Members>;
 
 /// Returns the value as a JSON integer if it is a whole number, and as a floating-point number otherwise.
 Json amount(double value);

@@ -23,6 +23,45 @@ nlohmann::json named_figures(const RunRecord& record) {
   return named;
 }
 
+/// A line holds at most this many entries of each list of a log, since its JSON takes several times their
+/// memory.
+constexpr std::size_t most_in_line = 5000;
+
+/// Calls `visit` with each pointer to a list of a log.
+template <class Visit>
+void for_each_list(Visit visit) {
+  visit(&RunLog::marks);
+  visit(&RunLog::stops);
+  visit(&RunLog::events);
+  visit(&RunLog::decisions);
+}
+
+std::size_t parts_in(const RunLog& log) {
+  std::size_t longest = 1;
+  for_each_list([&](auto list) { longest = std::max(longest, (log.*list).size()); });
+  return (longest - 1) / most_in_line + 1;
+}
+
+RunLog part_of(const RunLog& log, std::size_t number) {
+  RunLog part{log.start_s, log.end_s};
+  for_each_list([&](auto list) {
+    for (std::size_t i = number * most_in_line; i < std::min((number + 1) * most_in_line, (log.*list).size());
+         ++i)
+      (part.*list).push_back((log.*list)[i]);
+  });
+  return part;
+}
+
+/// Part 0 replaces any parts that an interrupted run has left.
+void enter_part(std::optional<RunLog>& log, int number, RunLog part) {
+  if (number == 0 || !log) {
+    log = std::move(part);
+    return;
+  }
+  for_each_list(
+      [&, &whole = *log](auto list) { std::ranges::move(part.*list, std::back_inserter(whole.*list)); });
+}
+
 /// Every release has written the figures of 1.0.0. Later ones may be missing, and unknown ones are ignored.
 bool read_figures(RunRecord& record, const nlohmann::json& stored) {
   if (stored.is_array()) {
@@ -56,21 +95,28 @@ std::string start_line(const std::string& key, const PolicyStart& start) {
   return nlohmann::json{{"case", key}, {"opening", start}}.dump() + '\n';
 }
 
-std::string run_line(const std::string& key, int run, const RunRecord& record,
-                     const std::optional<RunLog>& run_log) {
+void write_run(const std::string& key, int run, const RunRecord& record, const std::optional<RunLog>& run_log,
+               const std::function<void(const std::string&)>& write) {
   nlohmann::json line{
       {"case", key}, {"run", run}, {"figures", named_figures(record)}, {"stalled", record.stalled}};
   if (record.evidence) line["evidence"] = *record.evidence;
   if (!record.draws.empty()) line["draws"] = record.draws;
-  if (run_log && run == 0) line["story"] = *run_log;
-  return line.dump() + '\n';
+  if (run_log && run == 0) {
+    std::size_t part = 0;
+    for (; part + 1 < parts_in(*run_log); ++part)
+      write(nlohmann::json{{"case", key}, {"part", part}, {"story", part_of(*run_log, part)}}.dump() + '\n');
+    if (part > 0) line["part"] = part;
+    line["story"] = part_of(*run_log, part);
+  }
+  write(line.dump() + '\n');
 }
 
 std::string record_lines(const Records& records) {
   std::string text;
   for (const auto& [key, record] : records) {
     if (record.start) text += start_line(key, *record.start);
-    for (const auto& [run, figures] : record.runs) text += run_line(key, run, figures, record.run_log);
+    for (const auto& [run, figures] : record.runs)
+      write_run(key, run, figures, record.run_log, [&](const std::string& line) { text += line; });
   }
   return text;
 }
@@ -83,12 +129,14 @@ bool enter_line(Records& records, const std::string& line) {
       record.start = json["opening"].get<PolicyStart>();
       return true;
     }
+    if (json.contains("story"))
+      enter_part(record.run_log, json.value("part", 0), json["story"].get<RunLog>());
+    if (json.contains("part") && !json.contains("run")) return true;
     RunRecord run{.stalled = json.at("stalled")};
     if (!read_figures(run, json.at("figures"))) return false;
     if (json.contains("evidence")) run.evidence = json["evidence"].get<Evidence>();
     run.draws = json.value("draws", run.draws);
     record.runs[json.at("run").get<int>()] = std::move(run);
-    if (json.contains("story")) record.run_log = json["story"].get<RunLog>();
     return true;
   } catch (const nlohmann::json::exception&) {
     return false;

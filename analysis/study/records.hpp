@@ -3,6 +3,7 @@
 // What is kept of simulations. The names of these fields are those in journals, so they must not change.
 
 #include <array>
+#include <functional>
 #include <map>
 #include <optional>
 #include <string>
@@ -100,7 +101,8 @@ struct CaseRecord {
 PolicyStart policy_start_of(recovery::PlanCache& plans);
 
 RunRecord record_of(recovery::PlanCache& plans, const job::Outcome& run);
-RunLog run_log_of(recovery::PlanCache& plans, const job::Outcome& run);
+/// The events of a long run take much memory, so each is freed once it has been entered in the log.
+RunLog run_log_of(recovery::PlanCache& plans, job::Outcome run);
 /// Returns one call of the policy as a line of JSON.
 std::string decision_line(const job::Decision& decision);
 
@@ -110,8 +112,10 @@ using Records = std::map<std::string, CaseRecord>;
 // Workers send their records as lines of JSON, and the journal stores the same lines.
 
 std::string start_line(const std::string& key, const PolicyStart& start);
-std::string run_line(const std::string& key, int run, const RunRecord& record,
-                     const std::optional<RunLog>& run_log);
+/// Calls `write` with each line of a run. A long log is spread over several, of which the last completes the
+/// run.
+void write_run(const std::string& key, int run, const RunRecord& record, const std::optional<RunLog>& run_log,
+               const std::function<void(const std::string&)>& write);
 /// Returns the lines of all records, in a fixed order.
 std::string record_lines(const Records& records);
 /// Parses a line into `records`. Returns false if the line is not a valid record.

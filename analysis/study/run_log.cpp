@@ -207,7 +207,7 @@ RunLog::Stop stop_of(const Workload& workload, const job::Outcome& run, const jo
 
 }  // namespace
 
-RunLog run_log_of(recovery::PlanCache& plans, const job::Outcome& run) {
+RunLog run_log_of(recovery::PlanCache& plans, job::Outcome run) {
   const Workload& workload = plans.step_cache().spec().workload;
   RunLog run_log{.start_s = to_seconds(run.start ? run.start->at : run.elapsed).value,
                  .end_s = to_seconds(run.elapsed).value,
@@ -224,9 +224,11 @@ RunLog run_log_of(recovery::PlanCache& plans, const job::Outcome& run) {
           {to_seconds(at).value, output::describe(shown), !explains(shown, policy::Cause::failure)});
   }
   const bool uses_memory = plans.policy().recovers_from_nodes();
-  for (const job::Reconfiguration& change : run.reconfigurations)
-    run_log.stops.push_back(stop_of(workload, run, change, uses_memory));
-  std::ranges::transform(run.decisions, std::back_inserter(run_log.decisions), decision_line);
+  run_log.stops.reserve(run.reconfigurations.size());
+  for (job::Reconfiguration& change : run.reconfigurations)
+    run_log.stops.push_back(stop_of(workload, run, std::exchange(change, {}), uses_memory));
+  for (job::Decision& decision : run.decisions)
+    run_log.decisions.push_back(decision_line(std::exchange(decision, {})));
   return run_log;
 }
 

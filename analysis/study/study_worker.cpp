@@ -59,12 +59,11 @@ void StudyWorker::simulate(const std::string& request, const Process::Send& send
     }
     const bool record_events = run == 0 && point_.detail == Detail::run_log;
     job::Outcome outcome = job::run_job(*plans_, run, record_events);
-    std::optional<RunLog> run_log;
-    if (record_events) run_log = run_log_of(*plans_, outcome);
     RunRecord record = record_of(*plans_, outcome);
-    outcome = {};  // The events of a long run take much memory, and so will the line.
+    std::optional<RunLog> run_log;
+    if (record_events) run_log = run_log_of(*plans_, std::move(outcome));
     if (!scenario_.draws.empty()) record.draws = drawn_.draws;
-    send(run_line(key, run, record, run_log));
+    write_run(key, run, record, run_log, send);
   }
 }
 

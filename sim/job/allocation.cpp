@@ -14,7 +14,7 @@ Allocation::Allocation(recovery::PlanCache& plans, const faults::FaultInjector& 
       first_nodes_(starting_nodes(plans.workload(), layout_)),
       list_(plans.workload().cluster.all_nodes()),
       wanted_(plans.workload().cluster.nodes) {
-  list_.assign(first_nodes_);
+  list_.apply(change_to(first_nodes_));
   for (int node = 0; node < plans.workload().cluster.all_nodes(); ++node) {
     if (place_of(node) < 0) free_.insert(node);
   }
@@ -87,13 +87,16 @@ bool Allocation::can_return_to_racks(const policy::NodeLimits& limits) const {
   return plans_->workload().cluster.racks.placement_matters() && !replacements_in_rack(limits).empty();
 }
 
-std::vector<int> Allocation::Draft::nodes_at(std::vector<int> numbers) const {
-  for (int& number : numbers) number = nodes[number];
+std::vector<int> Allocation::nodes_at(const Draft& draft, std::vector<int> numbers) const {
+  for (int& number : numbers) {
+    const auto newcomer = draft.newcomers.find(number);
+    number = newcomer == draft.newcomers.end() ? nodes()[number] : newcomer->second;
+  }
   return numbers;
 }
 
 Allocation::Draft Allocation::draft(const Layout& layout, const policy::NodeLimits& limits) const {
-  Draft draft{.nodes = nodes()};
+  Draft draft;
   const auto places = static_cast<int>(nodes().size());
   const std::vector<int> unusable = unusable_places(limits);
   const std::vector<int> dropped = places_beyond_limit(limits, places - static_cast<int>(unusable.size()));
@@ -101,11 +104,11 @@ Allocation::Draft Allocation::draft(const Layout& layout, const policy::NodeLimi
   leaving.insert(dropped.begin(), dropped.end());
   std::map<int, int> taken;  // the number of each node that joins
   const auto offered = [&] { return places - std::ssize(leaving) + std::ssize(taken); };
+  int numbers = places;
   // A node that leaves while it is up keeps its number, since its state is still read.
   const auto take = [&](int node, int number) {
-    if (number >= places || injector_->is_up(nodes()[number])) number = static_cast<int>(draft.nodes.size());
-    draft.nodes.resize(std::max<std::size_t>(draft.nodes.size(), number + 1));
-    draft.nodes[taken[node] = number] = node;
+    if (number >= places || injector_->is_up(nodes()[number])) number = numbers++;
+    draft.newcomers[taken[node] = number] = node;
   };
   if (layout == layout_) {
     for (const auto& [place, node] : replacements_in_rack(limits)) {
@@ -122,11 +125,13 @@ Allocation::Draft Allocation::draft(const Layout& layout, const policy::NodeLimi
   auto gap = unusable.begin();
   for (auto node = free_.begin(); offered() < needed; ++node) {
     if (!is_usable(*node, limits) || taken.contains(*node)) continue;
-    gap = std::find_if(gap, unusable.end(), [&](int place) { return !injector_->is_up(draft.nodes[place]); });
+    gap = std::find_if(gap, unusable.end(), [&](int place) {
+      return !injector_->is_up(nodes()[place]) && !draft.newcomers.contains(place);
+    });
     take(*node, gap == unusable.end() ? places : *gap);
   }
-  draft.offer.racks = plans_->racks_of(draft.nodes);
-  if (layout == layout_ && std::ssize(draft.nodes) == places && offered() == places) return draft;
+  if (plans_->is_rack_aware()) draft.offer.racks = plans_->racks_of(nodes_at(draft, numbers_below(numbers)));
+  if (layout == layout_ && numbers == places && offered() == places) return draft;
 
   std::vector<int>& candidates = draft.offer.candidates;
   candidates.reserve(offered());
@@ -156,7 +161,7 @@ std::vector<int> Allocation::fixed_places(const Layout& layout, const Draft& dra
       (plans_->spec().events.empty() && !plans_->is_rack_aware()))
     return {};
   std::map<int, int> numbers;
-  for (const int candidate : candidates) numbers[draft.nodes[candidate]] = candidate;
+  for (std::size_t i = 0; const int node : nodes_at(draft, candidates)) numbers[node] = candidates[i++];
   std::vector<int> places = first_nodes_;
   for (int& node : places) {
     if (!numbers.contains(node)) return {};
@@ -165,13 +170,12 @@ std::vector<int> Allocation::fixed_places(const Layout& layout, const Draft& dra
   return places;
 }
 
-std::vector<int> Allocation::move_to(const Layout& layout, const std::vector<int>& nodes) {
+void Allocation::move_to(const Layout& layout, const NodeList::Change& change) {
   layout_ = layout;
-  NodeList::Changes changes = list_.assign(nodes);
-  for (const int node : changes.added) free_.erase(node);
-  free_.insert(changes.removed.begin(), changes.removed.end());
+  list_.apply(change);
+  for (const int node : change.added) free_.erase(node);
+  free_.insert(change.removed.begin(), change.removed.end());
   ensure(unusable_places({}).empty(), "the job resumes only on nodes that are up");
-  return std::move(changes.added);
 }
 
 }  // namespace elsim::job

@@ -33,16 +33,22 @@ class Allocation {
   /// The nodes that are offered to a layout.
   struct Draft {
     recovery::Offer offer;
-    std::vector<int> nodes;  // the cluster's number for each number in the offer
-
-    /// Translates numbers of the offer into the cluster's.
-    std::vector<int> nodes_at(std::vector<int> numbers) const;
+    /// The cluster's node for each number of the offer that does not stand for the job's own node in that
+    /// place.
+    std::map<int, int> newcomers;
   };
   /// Offers the job's own nodes, less the highest-numbered ones beyond the limit, and then free nodes. Where
   /// racks matter, a free node comes from the rack that its rank started in; otherwise it is the lowest.
   Draft draft(const Layout& layout, const policy::NodeLimits& limits) const;
-  /// Returns the nodes that were not in the job before.
-  std::vector<int> move_to(const Layout& layout, const std::vector<int>& nodes);
+  /// Translates numbers of the offer into the cluster's.
+  std::vector<int> nodes_at(const Draft& draft, std::vector<int> numbers) const;
+  /// Returns the change that gives the job those of the offered nodes, in that order. Without any numbers,
+  /// each newcomer takes the place whose number it has.
+  NodeList::Change change_to(const Draft& draft, const std::vector<int>& numbers) const {
+    return numbers.empty() ? list_.replacing(draft.newcomers) : change_to(nodes_at(draft, numbers));
+  }
+  NodeList::Change change_to(const std::vector<int>& nodes) const { return list_.change_to(nodes); }
+  void move_to(const Layout& layout, const NodeList::Change& change);
 
  private:
   bool is_usable(int node, const policy::NodeLimits& limits) const {

@@ -64,6 +64,9 @@ class Controller final : private policy::JobView {
   }
   int nodes_down() const override { return workload().cluster.all_nodes() - run_->injector.nodes_up(); }
   const std::optional<faults::FailureRates>& failure_rates() const override { return rates_; }
+  bool peers_hold_state() const override {
+    return status_.store == nullptr || status_.store->peers_hold_all();
+  }
   const Layout& first_layout() const override { return run_->first_layout; }
   bool fits(const Layout& layout) const override { return !layouts().shortage(layout); }
   Seconds step_time(const Layout& layout) const override { return layouts().step_time(layout); }

@@ -51,7 +51,7 @@ class Job {
   /// Trains until the job has to stop, and returns why; nothing if the run is over.
   std::optional<policy::Cause> train() {
     run_.plans.train_in(*configuration_);
-    timeline_.resume(allocation_.nodes());
+    timeline_.resume();
     lost_work_at_resume_ = accounting_.lost_work();
     const Time began = timeline_.now();
     next_start_.now = began;
@@ -136,20 +136,21 @@ class Job {
   bool awaits_spares(const policy::Recover& recover) {
     if (!run_.plans.policy().recovery.standby) return false;
     const Allocation::Draft draft = allocation_.draft(recover.layout, recover.limits);
-    const Time ready = spares_ready_at(
-        draft.offer.in_place() ? draft.nodes : draft.nodes_at(draft.offer.candidates), recover.layout);
+    const Time ready = spares_ready_at(allocation_.change_to(draft, draft.offer.candidates), recover.layout);
     if (ready <= timeline_.now()) return false;
     if (std::exchange(woken_at_, ready) != ready)
       timeline_.post_after(ready - timeline_.now(), policy::NodesPrepared{});
     return true;
   }
 
-  /// Returns when those of the nodes are ready that are new to the job, or have lost all that they held.
-  Time spares_ready_at(std::vector<int> nodes, const Layout& layout) {
-    std::erase_if(nodes, [&](int node) {
-      const int place = allocation_.place_of(node);
-      return place >= 0 && !std::ranges::binary_search(accounting_.store().failed_nodes(), place);
-    });
+  /// Returns when the nodes are ready that the change adds, or that stay although they have lost all that
+  /// they held.
+  Time spares_ready_at(const NodeList::Change& change, const Layout& layout) {
+    std::vector<int> nodes = change.added;
+    for (const int place : accounting_.store().failed_nodes()) {
+      if (const int node = allocation_.nodes()[place]; !std::ranges::binary_search(change.removed, node))
+        nodes.push_back(node);
+    }
     const policy::RecoverySpec& recovery = run_.plans.policy().recovery;
     const Seconds time = recovery.time(present(recovery.standby), policy::job_size(spec_.workload, layout));
     return standby_.ready_at(nodes, timeline_.now() + to_time(time));
@@ -190,7 +191,7 @@ class Job {
     const Time end = timeline_.now() + std::exchange(timeline_.maintenance(), std::nullopt).value_or(Time{});
     accounting_.store().destroy(state::Tier::host);
     lowest_rung_ = policy::Rung::restart;
-    timeline_.watch({});
+    timeline_.watch_nothing();
     while (!timeline_.pass(Phase::waiting, end - timeline_.now()) && !timeline_.over()) {
     }
     timeline_.post(policy::MaintenanceEnded{});
@@ -223,7 +224,7 @@ class Job {
   state::StateStore& surviving_state() {
     const Timeline::Losses losses = timeline_.take_losses();
     for (const int node : losses.failed) {
-      standby_.forget(node);
+      standby_.forget_if([&](int spare) { return spare == node; });
       if (const int place = allocation_.place_of(node); place >= 0) accounting_.store().lose(place);
     }
     for (const int node : losses.crashed) {
@@ -253,17 +254,15 @@ class Job {
   void release_nodes() {
     for (int place = 0; place < std::ssize(allocation_.nodes()); ++place) accounting_.store().lose(place);
     lowest_rung_ = policy::Rung::restart;
-    timeline_.watch({});
+    timeline_.watch_nothing();
   }
 
   bool carry_out(Controller::Planned planned) {
     recovery::RecoveryPlan& plan = planned.plan;
-    const std::vector<int> senders = planned.draft.nodes_at(plan.senders);
-    const std::vector<int> nodes =
-        plan.places.empty() ? std::move(planned.draft.nodes) : planned.draft.nodes_at(plan.places);
+    NodeList::Change change = allocation_.change_to(planned.draft, plan.places);
     timeline_.post(policy::RecoveryStarted{planned.cost});
-    timeline_.watch(nodes, senders);
-    const Time ready = planned.draft.offer.has_spare ? spares_ready_at(nodes, plan.to->layout()) : Time{};
+    timeline_.watch(change, allocation_.nodes_at(planned.draft, plan.senders));
+    const Time ready = planned.draft.offer.has_spare ? spares_ready_at(change, plan.to->layout()) : Time{};
     for (recovery::TimedPhase& phase : plan.phases) {
       if (phase.phase == Phase::waiting) phase.duration = std::max(ready - timeline_.now(), Time{});
       if (timeline_.pass(phase.phase, phase.duration)) continue;
@@ -272,8 +271,6 @@ class Job {
       lowest_rung_ = phase.reached;
       return false;
     }
-    if (run_.plans.policy().recovery.standby)
-      std::ranges::for_each(nodes, [&](int node) { standby_.forget(node); });
     if (timeline_.records_events())
       outcome_.reconfigurations.back().considered = controller_.considered(plan);
     note_luck(run_, *configuration_, plan.restore);
@@ -281,7 +278,9 @@ class Job {
     go_back_to(plan.restore.version);
     accounting_.store() = std::move(plan.after);
     configuration_ = plan.to;
-    record_result(run_, plan, allocation_.move_to(plan.to->layout(), nodes), next_start_.start.microbatch);
+    allocation_.move_to(plan.to->layout(), change);
+    standby_.forget_if([&](int node) { return allocation_.place_of(node) >= 0; });
+    record_result(run_, plan, std::move(change.added), next_start_.start.microbatch);
     timeline_.take_losses();  // none of these nodes is in the job now
     return true;
   }
@@ -348,13 +347,16 @@ class Job {
 /// Places a job whose first nodes are not all up, as soon as its policy has a layout for the nodes that are.
 /// There is no state to restore yet, so this takes no time. Returns false if the run ends first.
 bool start_late(RunContext& run, Controller& controller) {
+  Allocation& allocation = run.allocation;
+  run.timeline.watch_nothing();
   while (!run.timeline.over()) {
     controller.consult({});
     if (const std::optional<policy::Recover>& recover = controller.recover()) {
-      const Allocation::Draft draft = run.allocation.draft(recover->layout, recover->limits);
-      const std::vector<int> nodes =
-          draft.offer.in_place() ? draft.nodes : draft.nodes_at(draft.offer.candidates);
-      run.allocation.move_to(recover->layout, take_in_groups(run.spec.workload, recover->layout, nodes));
+      const Allocation::Draft draft = allocation.draft(recover->layout, recover->limits);
+      const std::vector<int> nodes = allocation.nodes_at(
+          draft, draft.offer.in_place() ? numbers_below(allocation.nodes().size()) : draft.offer.candidates);
+      allocation.move_to(recover->layout,
+                         allocation.change_to(take_in_groups(run.spec.workload, recover->layout, nodes)));
       run.timeline.take_losses();
       run.timeline.post(policy::RecoveryStarted{});
       run.timeline.post(policy::RecoveryEnded{{run.outcome.time}});

@@ -3,41 +3,37 @@
 #include <algorithm>
 
 namespace elsim::job {
-namespace {
 
-/// Returns the indices at which the lists differ, or that only one of them has.
-std::vector<int> differing_places(const std::vector<int>& one, const std::vector<int>& other) {
-  constexpr int block = 512;  // Whole blocks are compared many times faster than single numbers.
-  const auto common = static_cast<int>(std::min(one.size(), other.size()));
-  std::vector<int> places;
-  for (int first = 0; first < common; first += block) {
-    const int end = std::min(first + block, common);
-    if (std::equal(one.begin() + first, one.begin() + end, other.begin() + first)) continue;
-    for (int place = first; place < end; ++place) {
-      if (one[place] != other[place]) places.push_back(place);
-    }
+NodeList::Change NodeList::change_to(const std::vector<int>& nodes) const {
+  Change change{static_cast<int>(nodes.size())};
+  std::vector<bool> stays(nodes_.size());
+  for (int place = 0; place < change.size; ++place) {
+    const int before = place_of(nodes[place]);
+    if (before != place) change.places.emplace_back(place, nodes[place]);
+    if (before < 0) change.added.push_back(nodes[place]);
+    if (before >= 0) stays[before] = true;
   }
-  for (int place = common; place < std::max(std::ssize(one), std::ssize(other)); ++place)
-    places.push_back(place);
-  return places;
+  for (std::size_t place = 0; place < stays.size(); ++place) {
+    if (!stays[place]) change.removed.push_back(nodes_[place]);
+  }
+  std::ranges::sort(change.removed);
+  return change;
 }
 
-}  // namespace
+NodeList::Change NodeList::replacing(const std::map<int, int>& places) const {
+  Change change{static_cast<int>(nodes_.size()), {places.begin(), places.end()}};
+  for (const auto& [place, node] : places) {
+    change.added.push_back(node);
+    change.removed.push_back(nodes_[place]);
+  }
+  std::ranges::sort(change.removed);
+  return change;
+}
 
-NodeList::Changes NodeList::assign(const std::vector<int>& nodes) {
-  const std::vector<int> places = differing_places(nodes_, nodes);
-  Changes changes;
-  for (const int place : places) {
-    if (place < std::ssize(nodes) && places_[nodes[place]] < 0) changes.added.push_back(nodes[place]);
-    if (place < std::ssize(nodes_)) changes.removed.push_back(nodes_[place]);
-  }
-  for (const int node : changes.removed) places_[node] = -1;
-  nodes_.resize(nodes.size());
-  for (const int place : places) {
-    if (place < std::ssize(nodes)) places_[nodes_[place] = nodes[place]] = place;
-  }
-  std::erase_if(changes.removed, [&](int node) { return places_[node] >= 0; });
-  return changes;
+void NodeList::apply(const Change& change) {
+  for (const int node : change.removed) places_[node] = -1;
+  nodes_.resize(change.size);
+  for (const auto& [place, node] : change.places) places_[nodes_[place] = node] = place;
 }
 
 }  // namespace elsim::job

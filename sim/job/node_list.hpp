@@ -1,11 +1,12 @@
 #pragma once
 
+#include <map>
 #include <vector>
 
 namespace elsim::job {
 
-/// A list of distinct nodes of the cluster that knows the place of each. Replacing it with a similar list
-/// costs little more than comparing the two.
+/// A list of distinct nodes of the cluster that knows the place of each. Changing it takes time in proportion
+/// to the places that change.
 class NodeList {
  public:
   /// Starts empty.
@@ -15,11 +16,18 @@ class NodeList {
   /// Returns the node's index in the list, or -1 if it is not listed.
   int place_of(int node) const { return places_[node]; }
 
-  struct Changes {
-    std::vector<int> added;  // in the order of the new list
-    std::vector<int> removed;
+  /// How another list differs from this one.
+  struct Change {
+    int size = 0;
+    std::vector<std::pair<int, int>>
+        places;                // the places that get another node, in ascending order, with that node
+    std::vector<int> added;    // in the order of the other list
+    std::vector<int> removed;  // in ascending order
   };
-  Changes assign(const std::vector<int>& nodes);
+  Change change_to(const std::vector<int>& nodes) const;
+  /// Returns the change that puts these nodes, none of which may be listed, in these places.
+  Change replacing(const std::map<int, int>& places) const;
+  void apply(const Change& change);
 
  private:
   std::vector<int> nodes_;

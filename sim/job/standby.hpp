@@ -18,8 +18,11 @@ class Standby {
     for (const int node : nodes) latest = std::max(latest, ready_at_.try_emplace(node, fresh).first->second);
     return latest;
   }
-  /// The node has failed, or has joined the job.
-  void forget(int node) { ready_at_.erase(node); }
+  /// Forgets the nodes that meet the condition, because they have failed or have joined the job.
+  template <class Condition>
+  void forget_if(Condition condition) {
+    std::erase_if(ready_at_, [&](const auto& entry) { return condition(entry.first); });
+  }
 
  private:
   std::map<int, Time> ready_at_;

@@ -30,11 +30,11 @@ Timeline::Timeline(const planner::JobSpec& spec, const policy::RecoverySpec& rec
       outcome_(&outcome),
       record_events_(record_events),
       timed_(spec.until.time.has_value()),
-      horizon_(spec.until.time.value_or(longest_run)),
-      watched_(cluster_->all_nodes()) {}
+      horizon_(spec.until.time.value_or(longest_run)) {}
 
 bool Timeline::is_watched(int node) const {
-  return (watched_.place_of(node) >= 0 || std::ranges::binary_search(also_watched_, node)) &&
+  return ((allocation_->place_of(node) >= 0 && !std::ranges::binary_search(unwatched_, node)) ||
+          std::ranges::binary_search(also_watched_, node)) &&
          !lost_.contains(node);
 }
 
@@ -52,15 +52,18 @@ std::vector<state::Version> Timeline::clean_versions() const {
   return all;
 }
 
-void Timeline::watch(const std::vector<int>& nodes, const std::vector<int>& more) {
+void Timeline::watch(const NodeList::Change& change, const std::vector<int>& more) {
   count_held_nodes();
-  watched_.assign(nodes);
   lost_.clear();
-  also_watched_.clear();
-  std::ranges::copy_if(more, std::back_inserter(also_watched_),
-                       [&](int node) { return watched_.place_of(node) < 0; });
+  unwatched_ = change.removed;
+  also_watched_ = change.added;
   std::ranges::sort(also_watched_);
-  watched_count_ = static_cast<int>(nodes.size() + also_watched_.size());
+  const auto joining = std::ssize(also_watched_);
+  std::vector<int> others;
+  std::ranges::copy_if(more, std::back_inserter(others), [&](int node) { return !is_watched(node); });
+  also_watched_.insert(also_watched_.end(), others.begin(), others.end());
+  std::ranges::sort(also_watched_);
+  watched_count_ = change.size + static_cast<int>(std::ssize(also_watched_) - joining);
 }
 
 /// After a resize, the nodes beyond the wanted ones and the spares are released once the job has left them.
@@ -70,8 +73,8 @@ void Timeline::count_held_nodes() {
   outcome_->held += to_seconds(now_ - std::exchange(counted_until_, now_)) * held;
 }
 
-void Timeline::resume(const std::vector<int>& nodes) {
-  watch(nodes);
+void Timeline::resume() {
+  watch({static_cast<int>(allocation_->nodes().size())});
   first_fault_.reset();
 }
 

@@ -26,10 +26,13 @@ class Timeline {
   Time next_time() const;
   bool over() const { return now_ >= horizon_ || outcome_->stalled; }
 
-  /// From now on, a fault on any of these nodes interrupts what the job is doing.
-  void watch(const std::vector<int>& nodes, const std::vector<int>& more = {});
-  /// Training resumes on these nodes.
-  void resume(const std::vector<int>& nodes);
+  /// From now on, a fault interrupts what the job is doing if it hits a node that the job has after the
+  /// change, or one of `more`. Training must resume before the next event once the job has made that change.
+  void watch(const NodeList::Change& change, const std::vector<int>& more = {});
+  /// The job has given up its nodes, so no fault interrupts it.
+  void watch_nothing() { watch(allocation_->change_to({})); }
+  /// Training resumes on the job's nodes.
+  void resume();
   /// Whether a fault has hit the job since training last resumed.
   bool interrupted() const { return first_fault_.has_value(); }
   /// The class of the first such fault.
@@ -98,8 +101,9 @@ class Timeline {
   Time now_{};
   std::multimap<Time, policy::Event> timers_;
   policy::Events events_;
-  NodeList watched_;
-  std::vector<int> also_watched_;  // in ascending order
+  // These two say how the watched nodes differ from the job's. Both are in ascending order.
+  std::vector<int> unwatched_;
+  std::vector<int> also_watched_;
   std::set<int> lost_;     // the nodes that have failed since the watch began, and so are no longer watched
   int watched_count_ = 0;  // when the watch began
   Time counted_until_{};

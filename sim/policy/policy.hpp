@@ -62,6 +62,9 @@ class JobView {
   /// The rates that an operator would know beforehand. There are none if all faults are scripted.
   virtual const std::optional<faults::FailureRates>& failure_rates() const = 0;
 
+  /// Whether the GPUs that no fault has hit hold all of the newest state between them.
+  virtual bool peers_hold_state() const = 0;
+
   /// The layout that the job starts in when all nodes are up.
   virtual const Layout& first_layout() const = 0;
   /// Whether the layout is valid and fits the memory of its GPUs and hosts.

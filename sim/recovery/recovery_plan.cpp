@@ -54,6 +54,23 @@ Fabric fabric_of(const RecoveryRequest& request, const Configuration& to, const 
   return {cluster, std::move(racks)};
 }
 
+/// Returns a search that finds all holders in the racks of the nodes that need the shards, if racks have
+/// links of their own, and otherwise all holders on those nodes. The offer must be in place.
+state::HolderSearch search_for(const ShardMap& needed, const RecoveryRequest& request) {
+  const Placement& placement = request.from->placement();
+  const Racks& racks = placement.workload().cluster.racks;
+  const std::vector<int>& rack_of =
+      racks.placement_matters() ? request.offer.racks : placement.fabric().racks();
+  const auto area_of = [&](int node) { return racks.have_links() ? rack_of[node] : node; };
+  std::vector<bool> has_need;
+  for (const Shard& shard : needed) {
+    const std::size_t area = area_of(shard.place.node);
+    has_need.resize(std::max(has_need.size(), area + 1));
+    has_need[area] = true;
+  }
+  return {&needed, [=](int node) { return area_of(node) < std::ssize(has_need) && has_need[area_of(node)]; }};
+}
+
 /// Leaves in the plan's store only what the recovery may read. If that would lose steps although all GPUs are
 /// intact, the plan first saves them, to the nearest tier that outlasts the recovery and the nodes that
 /// leave.
@@ -193,7 +210,7 @@ RecoveryPlan plan_recovery(PlanCache& plans, const RecoveryRequest& request, Ite
     before = before.aligned(symmetry);
   }
   ShardMap needed = only_gaps ? before.lost() : ShardMap();
-  ShardMap held = before.shards(restore, only_gaps ? &needed : nullptr);
+  ShardMap held = only_gaps ? before.shards(restore, search_for(needed, request)) : before.shards(restore);
 
   plan.places = choose_places(plans, request, held, symmetry);
   plan.to = &plans.configuration(request.to, racks_at(request.offer, plan.places), request.variant);

@@ -122,6 +122,14 @@ void for_each_cell(const Workload& workload, const ShardMap& held, const ShardMa
   }
 }
 
+ShardMap on_gpus(const ShardMap& shards) {
+  ShardMap found;
+  found.reserve(shards.size());
+  std::ranges::copy_if(shards, std::back_inserter(found),
+                       [](const Shard& shard) { return shard.place.is_gpu(); });
+  return found;
+}
+
 ShardMap on_nodes(ShardMap shards, const std::vector<int>& nodes) {
   for (Shard& shard : shards) shard.place.node = nodes[shard.place.node];
   return shards;

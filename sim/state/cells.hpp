@@ -23,6 +23,9 @@ struct Cell {
 void for_each_cell(const Workload& workload, const ShardMap& held, const ShardMap& needed,
                    const std::function<void(const Cell&)>& visit);
 
+/// Returns those of the shards that are on GPUs.
+ShardMap on_gpus(const ShardMap& shards);
+
 /// Renumbers a placement's shards to cluster nodes: node i of the placement becomes `nodes[i]`.
 ShardMap on_nodes(ShardMap shards, const std::vector<int>& nodes);
 

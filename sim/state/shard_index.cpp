@@ -19,7 +19,7 @@ ShardIndex::ShardIndex(ShardMap shards, TpSymmetry symmetry)
     last->second.widest = std::max(last->second.widest, slice.to - slice.from);
   }
   for (auto& [_, row] : by_blocks_)
-    std::ranges::stable_sort(row.members, {}, [&](int i) { return all_[i].slice.from; });
+    std::ranges::stable_sort(row.members, {}, [&](int i) { return order_in_row(i); });
 }
 
 SharedShardMap ShardIndex::expanded() const {
@@ -28,11 +28,9 @@ SharedShardMap ShardIndex::expanded() const {
   return expanded_;
 }
 
-std::vector<int> ShardIndex::near(const ShardMap& needed) const {
-  // With more needed shards than this, filtering costs more time than it saves.
-  constexpr std::size_t most_compared = 256;
-  if (needed.size() > most_compared) return numbers_below(all_.size());
-  std::vector<int> found;
+std::vector<std::span<const int>> ShardIndex::near(const ShardMap& needed) const {
+  std::vector<std::span<const int>> found;
+  const auto order = [&](int index) { return order_in_row(index); };
   for (const auto& [key, row] : by_blocks_) {
     std::set<std::pair<double, double>> wanted;
     for (const auto& [slice, _] : needed) {
@@ -42,8 +40,11 @@ std::vector<int> ShardIndex::near(const ShardMap& needed) const {
     for (const auto& [from, to] : wanted) {
       next = std::ranges::lower_bound(next, row.members.end(), from - row.widest, {},
                                       [&](int i) { return all_[i].slice.from; });
-      for (; next != row.members.end() && all_[*next].slice.from < to; ++next) {
-        if (all_[*next].slice.to > from) found.push_back(*next);
+      while (next != row.members.end() && all_[*next].slice.from < to) {
+        const std::span alike(next,
+                              std::ranges::upper_bound(next, row.members.end(), order(*next), {}, order));
+        if (all_[*next].slice.to > from) found.push_back(alike);
+        next += std::ssize(alike);
       }
     }
   }

@@ -21,18 +21,22 @@ class ShardIndex : public std::enable_shared_from_this<ShardIndex> {
   int nodes() const { return by_node_.nodes(); }
   /// Returns the indices in `all()` of the shards on this node.
   std::span<const int> on_node(int node) const { return by_node_[node]; }
-  /// Returns the indices in `all()` of the shards that may overlap `needed`. It can include shards that do
-  /// not.
-  std::vector<int> near(const ShardMap& needed) const;
+  /// Returns the indices in `all()` of the shards that overlap `needed`, in lists that each have one slice.
+  std::vector<std::span<const int>> near(const ShardMap& needed) const;
 
  private:
+  std::tuple<double, double, Part> order_in_row(int index) const {
+    const Slice& slice = all_[index].slice;
+    return {slice.from, slice.to, slice.part};
+  }
+
   ShardMap all_;
   TpSymmetry symmetry_;
   mutable std::shared_ptr<const ShardIndex> expanded_;
   NodeIndex by_node_;
   /// The shards that have the same kind of state and the same block range.
   struct Row {
-    std::vector<int> members;  // Indices in `all_`, sorted by the start of their slices.
+    std::vector<int> members;  // Indices in `all_`, sorted by `order_in_row`.
     double widest = 0;
   };
   std::map<std::pair<StateKind, BlockRange>, Row> by_blocks_;

@@ -5,6 +5,15 @@
 
 namespace elsim::state {
 
+namespace {
+
+// With more needed shards than this, a search takes more time than it saves.
+constexpr std::size_t most_searched = 256;
+// The holders of one slice that a search finds for each needed shard, besides the nearby ones.
+constexpr std::size_t holders_per_shard = 64;
+
+}  // namespace
+
 std::optional<Shard> Snapshot::intact(int index) const {
   Shard shard = shards->all()[index];
   if (nodes) shard.place.node = (*nodes)[shard.place.node];
@@ -13,18 +22,24 @@ std::optional<Shard> Snapshot::intact(int index) const {
   return shard;
 }
 
-void Snapshot::collect(ShardMap& into, const ShardMap* needed) const {
+void Snapshot::collect(ShardMap& into, const HolderSearch& search) const {
   if (!shards) return;
   const auto add = [&](int index) {
     if (const std::optional<Shard> shard = intact(index)) into.push_back(*shard);
   };
-  if (needed != nullptr) {
-    const std::vector<int> near = shards->near(*needed);
-    into.reserve(into.size() + near.size());
-    std::ranges::for_each(near, add);
+  const ShardMap& all = shards->all();
+  if (search.needed != nullptr && search.needed->size() <= most_searched) {
+    for (const std::span<const int> alike : shards->near(*search.needed)) {
+      const std::size_t enough = into.size() + holders_per_shard * search.needed->size();
+      auto index = alike.begin();
+      while (index != alike.end() && into.size() < enough) add(*index++);
+      for (; index != alike.end() && search.is_nearby; ++index) {
+        const int node = nodes ? (*nodes)[all[*index].place.node] : all[*index].place.node;
+        if (node >= 0 && search.is_nearby(node)) add(*index);
+      }
+    }
     return;
   }
-  const ShardMap& all = shards->all();
   if (nodes || arrived) {
     for (int index = 0; index < std::ssize(all); ++index) add(index);
     return;

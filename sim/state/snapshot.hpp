@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 
@@ -27,6 +28,13 @@ struct Damage {
   friend auto operator<=>(const Damage&, const Damage&) = default;
 };
 
+/// A search for the holders of a few shards. Thousands of replicas may hold the same slice, so it finds only
+/// the first of them, which are more than transfers would use, and those on the nodes that are nearby.
+struct HolderSearch {
+  const ShardMap* needed = nullptr;  // If it is null, the search finds all shards.
+  std::function<bool(int node)> is_nearby;
+};
+
 /// One version of the state, as one placement stored it in one tier.
 struct Snapshot {
   SharedShardMap shards;  // null in shared storage, which holds all of the state, and for an empty snapshot
@@ -42,8 +50,8 @@ struct Snapshot {
 
   /// Returns the shard at that index under its node's present number, unless it was lost or never arrived.
   std::optional<Shard> intact(int index) const;
-  /// Appends the intact shards: all of them, or only those that may overlap `needed`.
-  void collect(ShardMap& into, const ShardMap* needed = nullptr) const;
+  /// Appends the intact shards that the search finds.
+  void collect(ShardMap& into, const HolderSearch& search = {}) const;
   /// Returns the shards that were lost or never arrived. The snapshot must be of the present placement.
   ShardMap absent() const;
   /// Gives up the tp symmetry, so that each GPU has shards of its own.

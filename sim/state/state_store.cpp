@@ -258,11 +258,11 @@ StateStore StateStore::with_damage_moved(const std::vector<int>& from, const std
 }
 
 /// Returns the intact shards of that version in every snapshot but the live one, up to the given tier.
-ShardMap StateStore::copies_at(Version version, Tier furthest, const ShardMap* needed) const {
+ShardMap StateStore::copies_at(Version version, Tier furthest, const HolderSearch& search) const {
   ShardMap held;
   for_each_snapshot(*this, [&](const Snapshot& snapshot) {
     if (&snapshot != &live_ && snapshot.version == version && snapshot.tier <= furthest)
-      snapshot.collect(held, needed);
+      snapshot.collect(held, search);
   });
   return held;
 }
@@ -276,6 +276,13 @@ ShardMap StateStore::at_stake(Version version, const ReplicationPlan& replicatio
   return whole_state(*workload_, Place::storage());
 }
 
+bool StateStore::peers_hold_all() const {
+  const ShardMap needed = lost();
+  ShardMap held;
+  live_.collect(held, {&needed});
+  return on_gpus() && !gaps_in(*workload_, held, needed).span;
+}
+
 /// Tries to restore a version from the job's nodes: from live GPUs, then with host memory, then with disks.
 std::optional<RestorePoint> StateStore::from_nodes(Version version,
                                                    const ReplicationPlan& replication) const {
@@ -283,7 +290,7 @@ std::optional<RestorePoint> StateStore::from_nodes(Version version,
   ShardMap live;
   bool weights_survive = false;
   if (replication.uses_peers && on_gpus() == version) {
-    live_.collect(live, &needed);
+    live_.collect(live, {&needed});
     const Gaps gaps = gaps_in(*workload_, live, needed);
     weights_survive = !gaps.in_weights;
     if (!gaps.span)
@@ -302,7 +309,7 @@ std::optional<RestorePoint> StateStore::from_nodes(Version version,
           &snapshot != &live_ && snapshot.shards && snapshot.version == version && snapshot.tier == tier;
     });
     if (!is_used) continue;
-    ShardMap held = copies_at(version, tier, &needed);
+    ShardMap held = copies_at(version, tier, {&needed});
     held.insert(held.begin(), live.begin(), live.end());
     const Gaps gaps = gaps_in(*workload_, held, needed);
     if (!gaps.span || (may_reset && !gaps.in_weights && !copies_at(version, tier).empty()))
@@ -328,22 +335,26 @@ RestorePoint StateStore::newest(const ReplicationPlan& replication) const {
   }
   if (!replication.uses_peers) return restore;
   const ShardMap needed = at_stake(live_.version, replication);
-  const Gaps gaps = gaps_in(*workload_, shards({Source::replica, live_.version}, &needed), needed);
+  const Gaps gaps = gaps_in(*workload_, shards({Source::replica, live_.version}, {&needed}), needed);
   restore.lost = gaps.span;
   restore.weights_survive = !gaps.in_weights;
   return restore;
 }
 
-ShardMap StateStore::shards(const RestorePoint& restore, const ShardMap* needed) const {
+ShardMap StateStore::shards(const RestorePoint& restore, const HolderSearch& search) const {
   if (restore.source == Source::scratch) return {};
   if (restore.source == Source::checkpoint) return whole_state(*workload_, Place::storage());
-  // A copy in a node's own host memory is worth reading even when other nodes' GPUs would do.
-  ShardMap held = copies_at(restore.version, std::max(restore.tier, Tier::host), needed);
   // An empty node takes its weights from the GPUs that have them, and not from shards in hosts.
-  if (needed != nullptr && restore.weights_survive && damage().gpus == damage().hosts)
-    std::erase_if(held, is_weights);
+  const bool skips_weights =
+      search.needed != nullptr && restore.weights_survive && damage().gpus == damage().hosts;
+  ShardMap others = skips_weights ? *search.needed : ShardMap();
+  std::erase_if(others, is_weights);
+  // A copy in a node's own host memory is worth reading even when other nodes' GPUs would do.
+  ShardMap held = copies_at(restore.version, std::max(restore.tier, Tier::host),
+                            {skips_weights ? &others : search.needed, search.is_nearby});
+  if (skips_weights) std::erase_if(held, is_weights);
   const auto copies = std::ssize(held);
-  if (restore.version == live_.version || restore.resets_optimizer) live_.collect(held, needed);
+  if (restore.version == live_.version || restore.resets_optimizer) live_.collect(held, search);
   if (restore.version == live_.version) return held;
   // After a reset the surviving GPUs keep their moments, and master weights are rebuilt from the weights.
   held.erase(std::remove_if(held.begin() + copies, held.end(),

@@ -67,9 +67,10 @@ class StateStore {
   /// Returns the newest version of which every shard has a holder, and of equal versions the nearest. Live
   /// GPUs and redundant copies count only if the replication plan may read them.
   RestorePoint newest(const ReplicationPlan& replication) const;
-  /// Returns the holders of a restore point: all of them, or only those that may overlap `needed`. The store
-  /// must be `aligned`.
-  ShardMap shards(const RestorePoint& restore, const ShardMap* needed = nullptr) const;
+  /// Returns those holders of a restore point that the search finds. The store must be `aligned`.
+  ShardMap shards(const RestorePoint& restore, const HolderSearch& search = {}) const;
+  /// Whether intact GPUs hold every shard that other GPUs have lost.
+  bool peers_hold_all() const;
   /// Returns the shards that the GPUs held and have lost.
   ShardMap lost() const { return live_.absent(); }
   /// Returns the shards of `copies` that are not in place at the GPUs' version, or nothing if all are
@@ -124,7 +125,7 @@ class StateStore {
   void drop_if(Condition condition);
   const Snapshot* newest_in(Tier tier) const;
   void inherit(const SharedShardMap& copies, Version version);
-  ShardMap copies_at(Version version, Tier furthest, const ShardMap* needed = nullptr) const;
+  ShardMap copies_at(Version version, Tier furthest, const HolderSearch& search = {}) const;
   ShardMap at_stake(Version version, const ReplicationPlan& replication) const;
   std::optional<RestorePoint> from_nodes(Version version, const ReplicationPlan& replication) const;
 

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "sim/state/cells.hpp"
+#include "sim/state/node_index.hpp"
 #include "sim/transfer/matching.hpp"
 #include "sim/transfer/pools.hpp"
 #include "sim/transfer/slice_requests.hpp"
@@ -22,22 +23,53 @@ constexpr std::size_t most_pairs = 64;
 // node keeps its own slot.
 constexpr double weight_in_host = 1 - 1e-9;
 
+bool overlap(const Slice& a, const Slice& b) {
+  return a.kind == b.kind && a.part == b.part && state::overlap(a.blocks, b.blocks) && a.from < b.to &&
+         b.from < a.to;
+}
+
+bool contains(const Slice& outer, const Slice& inner) {
+  return overlap(outer, inner) && outer.blocks.first <= inner.blocks.first &&
+         inner.blocks.end <= outer.blocks.end && outer.from <= inner.from && inner.to <= outer.to;
+}
+
+/// Returns the shards in hosts and on disks that add to what their nodes' GPUs hold, and the shards on those
+/// GPUs that overlap them.
+ShardMap beyond_gpus(const ShardMap& held) {
+  const state::NodeIndex on_gpus(
+      held, [](const Shard& shard) { return shard.place.is_gpu() ? shard.place.node : -1; });
+  ShardMap found;
+  for (const Shard& shard : held) {
+    const std::span<const int> beside = on_gpus[shard.place.node];
+    if (shard.place.is_gpu() ||
+        std::ranges::any_of(beside, [&](int index) { return contains(held[index].slice, shard.slice); }))
+      continue;
+    found.push_back(shard);
+    for (const int index : beside) {
+      if (overlap(held[index].slice, shard.slice)) found.push_back(held[index]);
+    }
+  }
+  return found;
+}
+
 /// Computes, for each slot and candidate, the bytes that need not move if the candidate takes the slot.
 class Overlaps {
  public:
   Overlaps(const Workload& workload, const ShardMap& held, const ShardMap& needed, int slots,
            const std::vector<int>& candidates, double in_host)
-      : in_host_(in_host),
-        positions_(std::ranges::max(candidates) + 1, -1),
+      : positions_(std::ranges::max(candidates) + 1, -1),
         by_slot_(slots),
         wide_by_slot_(slots),
         wide_by_candidate_(candidates.size()) {
     for (int i = 0; i < std::ssize(candidates); ++i) positions_[candidates[i]] = i;
-    state::for_each_cell(workload, held, needed, [&](const state::Cell& cell) { add(cell); });
+    // Hosts often hold small shards of the weights that many GPUs hold whole. They are counted apart, so that
+    // they do not cut up the cells of those GPUs.
+    state::for_each_cell(workload, state::on_gpus(held), needed,
+                         [&](const state::Cell& cell) { add(cell, true, cell.size); });
+    if (const ShardMap copies = beyond_gpus(held); !copies.empty())
+      state::for_each_cell(workload, copies, needed,
+                           [&](const state::Cell& cell) { add(cell, false, cell.size * in_host); });
   }
-
-  /// Returns the bytes that would enter the slots if no state stayed in place.
-  Bytes total() const { return total_; }
 
   MatchingProblem problem() {
     MatchingProblem problem{groups_of(wide_by_slot_), groups_of(wide_by_candidate_)};
@@ -64,25 +96,22 @@ class Overlaps {
     Bytes bytes;
   };
 
-  void add(const state::Cell& cell) {
-    if (cell.holders.empty()) return;
+  /// Credits `size` to the candidates that hold the cell on a GPU, or else to those that hold it on none.
+  void add(const state::Cell& cell, bool on_gpus, Bytes size) {
+    candidates_.clear();
+    for_each_node(cell.holders, [&](std::span<const Place> places) {
+      const int node = places.front().node;
+      if (places.back().is_gpu() == on_gpus && node >= 0 && node < std::ssize(positions_) &&
+          positions_[node] >= 0)
+        candidates_.push_back(positions_[node]);
+    });
+    if (candidates_.empty()) return;
     slots_.clear();
     for_each_node(cell.needers, [&](std::span<const Place> gpus) { slots_.push_back(gpus.front().node); });
-    total_ += cell.size * static_cast<double>(slots_.size());
-    for (const bool on_gpus : {true, false}) {
-      candidates_.clear();
-      for_each_node(cell.holders, [&](std::span<const Place> places) {
-        const int node = places.front().node;
-        if (places.back().is_gpu() == on_gpus && node >= 0 && node < std::ssize(positions_) &&
-            positions_[node] >= 0)
-          candidates_.push_back(positions_[node]);
-      });
-      const Bytes size = cell.size * (on_gpus ? 1 : in_host_);
-      if (slots_.size() * candidates_.size() > most_pairs) {
-        add_wide(size);
-      } else {
-        add_pairs(size);
-      }
+    if (slots_.size() * candidates_.size() > most_pairs) {
+      add_wide(size);
+    } else {
+      add_pairs(size);
     }
   }
 
@@ -133,9 +162,7 @@ class Overlaps {
     return shared;
   }
 
-  double in_host_;
   std::vector<int> positions_;  // Index of each node in the list of candidates, or -1.
-  Bytes total_;
   std::vector<std::vector<Overlap>> by_slot_;
   /// Total size of the wide cells, keyed by the candidates that hold them and the slots that need them.
   std::map<std::pair<std::vector<int>, std::vector<int>>, Bytes> wide_;
@@ -183,9 +210,13 @@ std::vector<int> assign_nodes(const Workload& workload, const ShardMap& held, co
 
 Bytes least_bytes(const Workload& workload, const ShardMap& held, const ShardMap& needed, int slots,
                   const std::vector<int>& candidates) {
-  Overlaps overlaps(workload, held, needed, slots, candidates, 1);
-  const MatchingProblem problem = overlaps.problem();
-  const Bytes left = overlaps.total() - Bytes{static_cast<double>(best_matching(problem).weight)};
+  Bytes total;  // what would enter the slots if no state stayed in place
+  state::for_each_cell(workload, held, needed, [&](const state::Cell& cell) {
+    if (!cell.holders.empty())
+      for_each_node(cell.needers, [&](std::span<const Place>) { total += cell.size; });
+  });
+  const MatchingProblem problem = Overlaps(workload, held, needed, slots, candidates, 1).problem();
+  const Bytes left = total - Bytes{static_cast<double>(best_matching(problem).weight)};
   // Each slot's overlap was rounded to a whole byte, so less than a byte per slot is rounding error.
   return left.value < slots ? Bytes{} : left;
 }

@@ -102,7 +102,7 @@ struct Vertices {
 struct Crowds {
   Crowds(const std::vector<int>& groups, const std::vector<Pairing>& pairs, int Pairing::* side)
       : by_group(std::ranges::max(groups) + 1), has(groups.size()) {
-    constexpr std::size_t fewest = 16;
+    constexpr std::size_t fewest = 2;
     std::vector<bool> is_paired(groups.size());
     for (const Pairing& pair : pairs) is_paired[pair.*side] = true;
     for (int member = 0; member < std::ssize(groups); ++member) {

@@ -10,6 +10,11 @@
 namespace elsim::transfer {
 namespace {
 
+// If a few nodes lack only pieces of what other replicas lack whole, all can share one ring for each piece.
+// With more pieces than this they are planned apart, since the transfers would otherwise grow with pieces
+// times replicas.
+constexpr std::size_t most_cuts_shared = 8192;
+
 /// Chooses the GPUs among the holders as senders. If there are none it chooses the hosts, and otherwise the
 /// disks or storage.
 void choose_senders(std::span<const Place> holders, std::vector<Place>& senders) {
@@ -34,30 +39,50 @@ ShardMap not_in_place(const ShardMap& held, const ShardMap& needed) {
   return missing;
 }
 
-/// Visits the cells that a node needs and holds itself, and returns the other needs. It works node by node,
-/// so its time does not grow with the number of replicas that hold a cell.
-ShardMap serve_within_nodes(const Workload& workload, const ShardMap& held, const ShardMap& needed,
-                            const std::function<void(const state::Cell&)>& visit) {
+/// The needs that nodes cannot meet from their own hosts and disks.
+struct Remote {
+  ShardMap whole;  // The node lacks the same fraction of these blocks as it needs.
+  ShardMap cut;    // The node has some of that fraction, and these are the pieces around it.
+};
+
+/// Visits the cells that a node holds itself, if its host or disk has any state that it needs. It works node
+/// by node, so its time does not grow with the number of replicas that hold a cell.
+Remote serve_within_nodes(const Workload& workload, const ShardMap& held, const ShardMap& needed,
+                          const std::function<void(const state::Cell&)>& visit) {
   const state::NodeIndex held_on(held);
   const state::NodeIndex needed_on(needed);
-  const auto pick = [](const ShardMap& shards, std::span<const int> indices) {
-    ShardMap some;
-    some.reserve(indices.size());
+  const auto pick = [](const ShardMap& shards, std::span<const int> indices, ShardMap& some) {
+    some.clear();
     for (const int index : indices) some.push_back(shards[index]);
-    return some;
   };
-  ShardMap rest;
+  Remote remote;
+  ShardMap own;
+  ShardMap wanted;
+  const auto is_wanted_copy = [&](const Shard& shard) {
+    return !shard.place.is_gpu() && std::ranges::any_of(wanted, [&](const Shard& need) {
+      return state::overlap(need.slice.blocks, shard.slice.blocks);
+    });
+  };
+  const auto serve = [&](const state::Cell& cell) {
+    if (!cell.holders.empty()) return visit(cell);
+    const bool is_whole = std::ranges::any_of(wanted, [&](const Shard& need) {
+      return need.slice.kind == cell.slice.kind && need.slice.from == cell.slice.from &&
+             need.slice.to == cell.slice.to;
+    });
+    for (const Place needer : cell.needers)
+      (is_whole ? remote.whole : remote.cut).push_back({cell.slice, needer});
+  };
   for (int node = 0; node < needed_on.nodes(); ++node) {
-    state::for_each_cell(workload, pick(held, held_on[node]), pick(needed, needed_on[node]),
-                         [&](const state::Cell& cell) {
-                           if (!cell.holders.empty()) {
-                             visit(cell);
-                             return;
-                           }
-                           for (const Place needer : cell.needers) rest.push_back({cell.slice, needer});
-                         });
+    pick(needed, needed_on[node], wanted);
+    if (wanted.empty()) continue;
+    pick(held, held_on[node], own);
+    if (std::ranges::any_of(own, is_wanted_copy)) {
+      state::for_each_cell(workload, own, wanted, serve);
+    } else {
+      remote.whole.insert(remote.whole.end(), wanted.begin(), wanted.end());
+    }
   }
-  return rest;
+  return remote;
 }
 
 /// Turns each cell into requests, one for each set of receivers that has the same nearest holders.
@@ -127,30 +152,24 @@ class Requests {
 bool for_each_request(const Workload& workload, const Fabric& fabric, const ShardMap& held,
                       const ShardMap& needed, const std::function<void(const SliceRequest&)>& visit) {
   Requests requests(workload, fabric, visit);
-  ShardMap missing = not_in_place(held, needed);
-  if (!held.empty() && std::ranges::all_of(held, [](const Shard& shard) {
-        return shard.place.is_host() || shard.place.is_disk();
-      }))
-    missing =
-        serve_within_nodes(workload, held, missing, [&](const state::Cell& cell) { requests.add(cell); });
+  Remote remote = serve_within_nodes(workload, held, not_in_place(held, needed),
+                                     [&](const state::Cell& cell) { requests.add(cell); });
+
   // Another node's host is a source only for slices that no GPU holds. Such cells are rare, so the first pass
-  // ignores those hosts and a second pass fills the gaps.
-  const state::NodeIndex missing_on(missing);
-  ShardMap first_choice;
-  first_choice.reserve(held.size());
-  std::ranges::copy_if(held, std::back_inserter(first_choice), [&](const Shard& shard) {
-    return shard.place.is_gpu() || std::ranges::any_of(missing_on[shard.place.node], [&](int index) {
-             return state::overlap(missing[index].slice.blocks, shard.slice.blocks);
-           });
-  });
+  // ignores the hosts and a second pass fills the gaps.
+  const ShardMap on_gpus = state::on_gpus(held);
   ShardMap gaps;
-  state::for_each_cell(workload, first_choice, missing, [&](const state::Cell& cell) {
-    if (std::ranges::any_of(cell.holders, &Place::is_gpu)) {
-      requests.add(cell);
-    } else {
+  if (remote.cut.size() <= most_cuts_shared) {
+    remote.whole.insert(remote.whole.end(), remote.cut.begin(), remote.cut.end());
+    remote.cut.clear();
+  }
+  for (const ShardMap* needs : {&remote.whole, &remote.cut}) {
+    if (needs->empty()) continue;
+    state::for_each_cell(workload, on_gpus, *needs, [&](const state::Cell& cell) {
+      if (!cell.holders.empty()) return requests.add(cell);
       for (const Place needer : cell.needers) gaps.push_back({cell.slice, needer});
-    }
-  });
+    });
+  }
   if (gaps.empty()) return true;
   bool complete = true;
   state::for_each_cell(workload, held, gaps, [&](const state::Cell& cell) {

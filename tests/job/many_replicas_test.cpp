@@ -91,11 +91,13 @@ TEST_CASE("A list of nodes reports the nodes that came and went, and not those t
           "[folding]") {
   job::NodeList list(2000);
   std::vector<int> nodes = numbers_below(1500);
-  CHECK(list.assign(nodes).added == nodes);
+  CHECK(list.change_to(nodes).added == nodes);
+  list.apply(list.change_to(nodes));
   std::swap(nodes[3], nodes[1200]);
   nodes[700] = 1999;
   nodes.pop_back();
-  const job::NodeList::Changes changes = list.assign(nodes);
+  const job::NodeList::Change changes = list.change_to(nodes);
+  list.apply(changes);
   CHECK(changes.added == std::vector{1999});
   CHECK(changes.removed == std::vector{700, 1499});
   CHECK(list.nodes() == nodes);
