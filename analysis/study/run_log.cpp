@@ -66,6 +66,14 @@ std::vector<std::string> event_lines(const Workload& workload, const job::Outcom
   return lines;
 }
 
+/// Returns the layouts that the policy reported, and the one that it chose if that is not among them.
+std::vector<policy::Considered> considered_in(const job::Reconfiguration& change) {
+  std::vector<policy::Considered> all = change.considered;
+  if (change.result && std::ranges::count(all, change.result->to, &policy::Considered::layout) == 0)
+    all.push_back({change.result->to, change.result->step, change.result->move});
+  return all;
+}
+
 output::Json reconfiguration_json(const Workload& workload, const job::Reconfiguration& change) {
   output::Json json{{"at_s", to_seconds(change.at).value},
                     {"cause", output::word(change.cause)},
@@ -92,7 +100,7 @@ output::Json reconfiguration_json(const Workload& workload, const job::Reconfigu
   json["protected_at_s"] =
       change.protected_at ? output::Json(to_seconds(*change.protected_at).value) : output::Json();
   json["considered"] = output::Json::array();
-  for (const auto& [layout, step, move, score] : change.considered) {
+  for (const auto& [layout, step, move, score] : considered_in(change)) {
     json["considered"].push_back({{"layout", output::layout_json(workload, layout)},
                                   {"step_s", step.value},
                                   {"move_s", move.value},

@@ -115,14 +115,6 @@ void Controller::report(const policy::Considered& considered) const {
   considered_.push_back(considered);
 }
 
-std::vector<policy::Considered> Controller::considered(const recovery::RecoveryPlan& chosen) const {
-  std::vector<policy::Considered> all = considered_;
-  if (std::ranges::count(all, chosen.to->layout(), &policy::Considered::layout) == 0)
-    all.push_back(
-        {chosen.to->layout(), chosen.to->send_cycle().per_step(), to_seconds(chosen.time().total())});
-  return all;
-}
-
 std::vector<int> Controller::warned_nodes() const {
   std::vector<int> warned;
   for (int node = 0; std::ssize(warned) < run_->injector.nodes_warned(); ++node) {

@@ -25,8 +25,8 @@ class Controller final : private policy::JobView {
   void consult(const JobStatus& status);
   /// The recovery that the policy asked for in its last answer, if it did.
   const std::optional<policy::Recover>& recover() const { return recover_; }
-  /// Returns the layouts that the policy weighed for its last answer, among them the one that it chose.
-  std::vector<policy::Considered> considered(const recovery::RecoveryPlan& chosen) const;
+  /// The layouts that the policy weighed for its last answer.
+  const std::vector<policy::Considered>& considered() const { return considered_; }
   bool suspends() const { return suspends_; }
   /// Returns why a job that is training should stop at the end of its step, if it should.
   std::optional<policy::Cause> planned_stop() const;

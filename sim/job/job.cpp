@@ -271,8 +271,7 @@ class Job {
       lowest_rung_ = phase.reached;
       return false;
     }
-    if (timeline_.records_events())
-      outcome_.reconfigurations.back().considered = controller_.considered(plan);
+    outcome_.reconfigurations.back().considered = controller_.considered();
     note_luck(run_, *configuration_, plan.restore);
     next_start_ = start_after(plan);
     go_back_to(plan.restore.version);

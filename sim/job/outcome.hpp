@@ -28,12 +28,14 @@ struct Reconfiguration {
   // These three are set only in a run that records its events.
   std::vector<std::pair<Phase, Time>> spans;  // the phases in the order in which they passed
   std::optional<Time> protected_at;  // when all copies were in place again, if that came before the next stop
-  std::vector<policy::Considered> considered;
+  std::vector<policy::Considered> considered;  // the layouts that the policy reported
 
   /// How training resumed.
   struct Result : state::RestorePoint {
     Time at{};
     Layout to;
+    Seconds step;            // the time of a step in that layout
+    Seconds move;            // the time that the plan gave the recovery
     std::vector<int> nodes;  // in rank order; empty for a job of more than `most_listed` nodes
     std::vector<int> added;  // the nodes that were not in the job before
     policy::Rung rung = policy::Rung::regroup;  // the one that worked

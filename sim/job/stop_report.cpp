@@ -51,7 +51,8 @@ void record_result(RunContext& run, const recovery::RecoveryPlan& plan, std::vec
   if (plan.restore.resets_optimizer) ++outcome.optimizer_resets;
   outcome.transfer_bytes += plan.bytes;
   if (!run.timeline.records_events()) return;
-  Reconfiguration::Result result{plan.restore, run.timeline.now(), plan.to->layout()};
+  Reconfiguration::Result result{plan.restore, run.timeline.now(), plan.to->layout(),
+                                 plan.to->send_cycle().per_step(), to_seconds(plan.time().total())};
   if (run.allocation.nodes().size() <= Reconfiguration::most_listed) result.nodes = run.allocation.nodes();
   result.added = std::move(added);
   result.rung = plan.rung;
