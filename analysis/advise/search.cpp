@@ -179,6 +179,9 @@ bool CandidateSearch::improve(std::vector<Candidate>& settings, const std::vecto
                               Reach reach) {
   const int last = reach == Reach::coarse ? rough_runs() : runs_;
   evaluate(settings, last);
+  // The first contest goes ahead, since it shows which responses and spares the others need not try.
+  if (std::ranges::count(parameters, Parameter::on_failure) > 0 && !settings.empty())
+    evaluate(contest_for(settings.front(), parameters, reach), first_runs());
   std::vector contests = study::collect(
       settings, [&](const Candidate& setting) { return contest_for(setting, parameters, reach); });
   const auto play = [&](int runs) {

@@ -17,7 +17,7 @@ constexpr Seconds not_queued{std::numeric_limits<double>::infinity()};
 }  // namespace
 
 IncrementalNetwork::IncrementalNetwork(Bottlenecks platform)
-    : platform_(std::move(platform)), links_(platform_.links.size()) {
+    : platform_(std::move(platform)), links_(platform_.links.size()), spares_(platform_.routes()) {
   crossings_.reserve(platform_.crossings.size());
   for (int route = 0; route < platform_.routes(); ++route) {
     for (const auto [link, shares] : platform_.crossings_of(route))
@@ -26,6 +26,7 @@ IncrementalNetwork::IncrementalNetwork(Bottlenecks platform)
 }
 
 void IncrementalNetwork::start(int id, int route, Bytes bytes) {
+  enter_guest();
   if (unused_.empty()) {
     unused_.push_back(static_cast<int>(flows_.size()));
     flows_.emplace_back();
@@ -41,7 +42,16 @@ void IncrementalNetwork::start(int id, int route, Bytes bytes) {
                     .since = now_,
                     .queued = not_queued,
                     .is_running = true};
-  if (take_spare_bandwidth(number)) return;
+  Spare& spare = spares_[route];
+  if (spare.changes != changes_) spare = spare_on(route);
+  if (spare.bottleneck >= 0) {
+    Flow& flow = flows_[guest_ = number];
+    flow.level = spare.level;
+    flow.bottleneck = spare.bottleneck;
+    ends_.push({flow.queued = flow.ends = now_ + flow.left / rate_of(flow), number});
+    return;
+  }
+  ++changes_;
   started_.push_back(number);
   for (const auto [link, _] : crossings_of(flows_[number])) {
     links_[link].flows.push_back(number);
@@ -49,30 +59,34 @@ void IncrementalNetwork::start(int id, int route, Bytes bytes) {
   }
 }
 
-/// Gives a new flow all the bandwidth that the others leave, if that is its fair share. It is, if none of its
+/// Returns all the bandwidth that the others leave, if that is a new flow's fair share. It is, if none of its
 /// links limits another flow, and no flow is faster on the link that it fills.
-bool IncrementalNetwork::take_spare_bandwidth(int number) {
-  Flow& flow = flows_[number];
-  Bandwidth level{std::numeric_limits<double>::infinity()};
-  int bottleneck = -1;
-  for (const auto [link, weight] : crossings_of(flow)) {
-    if (links_[link].limits > 0) return false;
+IncrementalNetwork::Spare IncrementalNetwork::spare_on(int route) const {
+  Spare spare{changes_, {std::numeric_limits<double>::infinity()}};
+  for (const auto [link, weight] : crossings_on(route)) {
+    if (links_[link].limits > 0) return {changes_};
     const Bandwidth most = (platform_.links[link] - links_[link].used) / weight;
-    if (most < level) std::tie(level, bottleneck) = std::pair(most, link);
+    if (most < spare.level) std::tie(spare.level, spare.bottleneck) = std::pair(most, link);
   }
   const auto is_in_the_way = [&](int other) {
-    return flows_[other].level > level || flows_[other].bottleneck < 0;
+    return flows_[other].level > spare.level || flows_[other].bottleneck < 0;
   };
-  if (bottleneck < 0 || std::ranges::any_of(links_[bottleneck].flows, is_in_the_way)) return false;
-  flow.level = level;
-  flow.bottleneck = bottleneck;
-  ++links_[bottleneck].limits;
+  if (spare.bottleneck < 0 || std::ranges::any_of(links_[spare.bottleneck].flows, is_in_the_way))
+    return {changes_};
+  return spare;
+}
+
+/// Tells the links of the guest, since something else is about to change.
+void IncrementalNetwork::enter_guest() {
+  if (guest_ < 0) return;
+  const Flow& flow = flows_[guest_];
+  ++changes_;
+  ++links_[flow.bottleneck].limits;
   for (const auto [link, weight] : crossings_of(flow)) {
-    links_[link].flows.push_back(number);
-    links_[link].used += level * weight;
+    links_[link].flows.push_back(guest_);
+    links_[link].used += flow.level * weight;
   }
-  ends_.push({flow.queued = flow.ends = now_ + flow.left / rate_of(flow), number});
-  return true;
+  guest_ = -1;
 }
 
 Bytes IncrementalNetwork::cancel(int id) {
@@ -82,6 +96,10 @@ Bytes IncrementalNetwork::cancel(int id) {
 }
 
 std::optional<Seconds> IncrementalNetwork::share() {
+  if (!started_.empty() || !changed_.empty()) {
+    enter_guest();
+    ++changes_;
+  }
   for (const int number : started_) affect(number);
   for (const int link : changed_) affect_limited_by(link);
   started_.clear();
@@ -134,9 +152,15 @@ void IncrementalNetwork::release(Flow& flow) {
 
 void IncrementalNetwork::remove(int number) {
   Flow& flow = flows_[number];
-  release(flow);
   flow.is_running = false;
   unused_.push_back(number);
+  if (number == guest_) {
+    guest_ = -1;
+    return;
+  }
+  enter_guest();
+  ++changes_;
+  release(flow);
   for (const auto [index, _] : crossings_of(flow)) {
     Link& link = links_[index];
     *std::ranges::find(link.flows, number) = link.flows.back();

@@ -60,10 +60,11 @@ class IncrementalNetwork final : public Network {
     bool operator<(const End& other) const { return at > other.at; }
   };
 
-  std::span<const Crossing> crossings_of(const Flow& flow) const {
-    const std::size_t first = platform_.first_crossing[flow.route];
-    return std::span(crossings_).subspan(first, platform_.first_crossing[flow.route + 1] - first);
+  std::span<const Crossing> crossings_on(int route) const {
+    const std::size_t first = platform_.first_crossing[route];
+    return std::span(crossings_).subspan(first, platform_.first_crossing[route + 1] - first);
   }
+  std::span<const Crossing> crossings_of(const Flow& flow) const { return crossings_on(flow.route); }
   Bandwidth rate_of(const Flow& flow) const {
     return flow.level / (platform_.yields[flow.route] ? yielding_penalty : 1);
   }
@@ -71,7 +72,15 @@ class IncrementalNetwork final : public Network {
     return flow.left - Bytes{rate_of(flow).value * (now_ - flow.since).value};
   }
 
-  bool take_spare_bandwidth(int number);
+  /// What the other flows leave to a new flow on a route, as of a number of `changes_`.
+  struct Spare {
+    std::uint64_t changes = 0;
+    Bandwidth level;
+    int bottleneck = -1;  // It is -1 if the new flow would change the rates of others.
+  };
+
+  Spare spare_on(int route) const;
+  void enter_guest();
   void release(Flow& flow);
   void remove(int number);
   void affect(int number);
@@ -91,6 +100,11 @@ class IncrementalNetwork final : public Network {
   std::vector<int> unused_;   // The entries of `flows_` that hold no running flow.
   std::vector<int> numbers_;  // The index in `flows_` for each id.
   std::uint64_t sequence_ = 0;
+  /// The latest flow, or -1, if it took only spare bandwidth and nothing has changed since. The links do not
+  /// know of it yet, so a series of collectives on one long route never has to visit them.
+  int guest_ = -1;
+  std::uint64_t changes_ = 1;  // Counts the changes to the links.
+  std::vector<Spare> spares_;  // One for each route.
   Seconds now_;
   std::priority_queue<End> ends_;  // Entries that have been superseded stay here, and are skipped later.
 

@@ -91,6 +91,10 @@ InFlight StepSimulator::begin(Background transfer) {
 
 StepResult StepSimulator::step(const Backlog& backlog, const StepStart& start, const Speeds& speeds) {
   if (jumps() && start == StepStart{} && speeds.changes.empty()) {
+    if (speeds.slow.empty() && std::ranges::all_of(backlog, &InFlight::idle)) {
+      if (!plain_) plain_ = steady_step({}, {});
+      return *plain_;
+    }
     if (std::optional<StepResult> steady = steady_step(backlog, speeds)) return *std::move(steady);
   }
   return result_of({backlog, start, std::nullopt, speeds});

@@ -118,6 +118,7 @@ class StepSimulator {
   const StepNetwork* wired_for_ = nullptr;
   StepGraph graph_;
   std::unordered_map<StepKey, StepResult, StepHash> results_;
+  std::optional<StepResult> plain_;  // The step without transfers or faults, which is asked for most often.
 };
 
 /// Returns the backlog after `steps` identical steps, the first of which took it from `before` to `after`.

@@ -10,9 +10,7 @@ StepTopology::StepTopology(const Placement& placement, const ReplicationPlan& re
       holder_update_(holder_update_time(placement, replication)),
       folding_(fidelity == Fidelity::jump ? same_work(placement, replication)
                                           : numbers_below(placement.pipelines())),
-      full_{map_links(shares_passes, step)} {
-  merge_links(folding_);
-}
+      full_{map_links(shares_passes, step)} {}
 
 LinkMap StepTopology::map_links(bool shares_passes, StepGraph& step) {
   const auto map = [&] {
@@ -51,6 +49,9 @@ LinkMap::Overlay StepTopology::Links::overlay(const RunningTransfers& transfers,
 
 Wiring StepTopology::wire(Folding& folding, const RunningTransfers& transfers,
                           std::span<const Route* const> others, const Route& slowed) {
+  // Merging takes as long as wiring a few steps, so it does not pay for a placement that the job soon leaves.
+  constexpr int wirings_before_merging = 6;
+  if (wirings_++ == wirings_before_merging) merge_links(folding_);
   const bool is_slowed = !slowed.links.empty();
   const auto wire_on = [&](const LinkMap& map, const LinkMap::Overlay& overlay) {
     if (!overlay.routes.empty() || is_slowed || folding != folding_)

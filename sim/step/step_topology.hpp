@@ -53,6 +53,7 @@ class StepTopology {
   /// planned as if they had hit the first pipelines, so it soon serves almost all steps.
   std::optional<Links> merged_;
   Folding told_apart_;
+  std::int64_t wirings_ = 0;
 };
 
 }  // namespace elsim::inline step
