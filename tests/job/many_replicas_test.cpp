@@ -46,9 +46,9 @@ TEST_CASE("A step beside a refill takes as long on merged links as with every GP
   recovery::PlanCache whole_plans(whole, scenario.policies.front());
   const recovery::Configuration& jumping = folded_plans.configuration(present(scenario.job.layout), {});
   const recovery::Configuration& exact = whole_plans.configuration(present(scenario.job.layout), {});
-  // Nodes 0 and 32 share a pipeline, so the second finds it told apart already. The last ones outgrow the
-  // merged map.
-  for (const int node : {0, 32, 5, 37, 1, 30, 63, 17}) {
+  // The links are merged after the first six steps. Nodes 0 and 32 share a pipeline, so the second finds it
+  // told apart already. The last ones outgrow the merged map.
+  for (const int node : {8, 9, 10, 11, 12, 13, 0, 32, 5, 37, 1, 30, 63, 17}) {
     CAPTURE(variant, node);
     const double expected = step_with_refill(exact, node);
     CHECK(expected > seconds(exact.steps->step().duration));
@@ -85,6 +85,23 @@ TEST_CASE("A job with many replicas and overlapping failures runs as with every 
   CHECK(jumped.steps == exact.steps);
   for (std::size_t phase = 0; phase < phase_count; ++phase)
     CHECK(seconds(jumped.time.all[phase]) == Approx(seconds(exact.time.all[phase])).margin(0.01));
+}
+
+TEST_CASE("Of a thousand replicas, the one in the same rack is among the senders to a spare", "[folding]") {
+  const scenario::Scenario scenario =
+      plain({"cluster.nodes=1000", "cluster.racks={nodes: 2, oversubscription: 4}", "layout={dp: 1000}",
+             "training.global_batch=1000", "policies.p.redundancy=peers"});
+  planner::StepCache steps(scenario.job, Fidelity::jump);
+  recovery::PlanCache plans(steps, scenario.policies.front());
+  const std::vector<int> racks = plans.racks_of(numbers_below(1000));
+  const recovery::Configuration& from = plans.configuration(present(scenario.job.layout), racks);
+  state::StateStore store(scenario.job.workload, from.live, from.copies);
+  store.lose(901);
+  const recovery::RecoveryPlan plan =
+      recovery::plan_recovery(plans, {&from, store, from.layout(), {.racks = racks}});
+  CHECK(plan.itemization->held.size() < 1000);
+  CHECK(std::ranges::count(plan.itemization->move.senders, 900) == 1);
+  CHECK(plan.bytes.value == exactly(size_of(scenario.job.workload, store.lost()).value));
 }
 
 TEST_CASE("A list of nodes reports the nodes that came and went, and not those that changed places",

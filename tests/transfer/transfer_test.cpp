@@ -56,6 +56,27 @@ TEST_CASE("A move to the same layout transfers nothing", "[transfer]") {
   CHECK(move.time.value == 0);
 }
 
+TEST_CASE("Pieces of the weights in thousands of hosts are used, and cut up no other node's transfers",
+          "[transfer]") {
+  constexpr int nodes = 10'000;
+  constexpr int pieces = 32;
+  const scenario::Scenario scenario = plain({fmt::format("cluster.nodes={}", nodes + 1), "layout={dp: 1}"});
+  const Workload& workload = scenario.job.workload;
+  const Slice weights{StateKind::weights, Part::dense, {0, workload.model->blocks()}};
+  ShardMap held{{weights, {nodes, 0}}};
+  ShardMap needed;
+  for (int node = 0; node < nodes; ++node) {
+    needed.push_back({weights, {node, 0}});
+    const double piece = node % pieces;
+    if (node >= nodes / 2)
+      held.push_back({{weights.kind, weights.part, weights.blocks, piece / pieces, (piece + 1) / pieces},
+                      Place::host(node)});
+  }
+  const transfer::TransferPlan plan = transfer::plan_transfer(workload, fabric_of(workload), held, needed);
+  CHECK(plan.bytes() / size_of(workload, weights) == Approx(nodes * (1 - 0.5 / pieces)));
+  CHECK(std::ranges::count(plan.transfers, Place{0, 0}, &transfer::Transfer::to) == 1);
+}
+
 TEST_CASE("When the last of four ZeRO 1 ranks leaves, half the optimizer state moves and no weights",
           "[transfer]") {
   const scenario::Scenario scenario = plain({"training.global_batch=4"});
