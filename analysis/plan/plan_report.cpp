@@ -42,6 +42,7 @@ PlanReport report_plan(const scenario::Scenario& scenario, const policy::PolicyS
                                                    .pins = pins,
                                                    .leaders = count,
                                                    .trials = trials,
+                                                   .more_trials = planner::SearchSpace::More::many,
                                                    .passes = passes});
   PlanReport report{.nodes = nodes};
   if (policy != nullptr) report.policy = policy->name;

@@ -81,8 +81,8 @@ Seconds Forecaster::own_traffic(const LayoutCandidate& candidate, int stage) con
          model.sum_across(params, 1);
 }
 
-/// Returns the mean time of a step. Training stops for each snapshot, and waits for its copies before the
-/// next.
+/// Returns the mean time of a step. A snapshot runs beside the passes and holds up only the update. Its
+/// copies leave once it is complete, and training waits for them before the next.
 Seconds Forecaster::with_snapshots(const LayoutCandidate& candidate, Seconds step) const {
   const ReplicationOverhead& overhead = context_.overhead;
   if (!has_traffic_ || overhead.payload == Payload::gradients) return step;
@@ -91,8 +91,9 @@ Seconds Forecaster::with_snapshots(const LayoutCandidate& candidate, Seconds ste
   const Software& software = overhead.software;
   const bool whole = overhead.payload == Payload::state;
   Bytes snapshot;
-  Seconds busiest = step;  // The longest of the step, and the time in it that any node's NICs are busy.
-  Seconds on_node;         // The time that the earlier stages on the same node need to send their copies.
+  Seconds sent_in;  // The longest time in a step that any node spends sending its copies.
+  Seconds busiest;  // The longest time in a step that any node's NICs are busy.
+  Seconds on_node;  // The time that the earlier stages on the same node need to send their copies.
   for (int stage = 0, gpus = 0; stage < degrees_.pp; ++stage) {
     const Shares own = stages_[stage].model.shares(stages_[stage].load.params);
     snapshot =
@@ -108,14 +109,17 @@ Seconds Forecaster::with_snapshots(const LayoutCandidate& candidate, Seconds ste
     const Seconds sending =
         std::max(on_node, each * std::min(width - free, cluster.gpus_per_node)) * overhead.snapshots_per_step;
     // Copies that the software holds back use only a share of the NICs, and leave the rest to the step.
-    busiest = std::max(
-        {busiest, sending, sending * (rate / copy_rate(candidate, stage)) + own_traffic(candidate, stage)});
+    busiest =
+        std::max(busiest, sending * (rate / copy_rate(candidate, stage)) + own_traffic(candidate, stage));
+    sent_in = std::max(sent_in, sending);
     gpus += width;
     if (width >= free) on_node = each * (gpus % cluster.gpus_per_node);
   }
-  const Seconds stall =
+  const Seconds taken_in =
       software.snapshot.fixed + snapshot / limited(cluster.host.pcie, software.snapshot.rate);
-  return stall * overhead.snapshots_per_step + busiest;
+  const double snapshots = overhead.snapshots_per_step;
+  return std::max(
+      {step + std::max(taken_in - step, Seconds{}) * snapshots, taken_in * snapshots + sent_in, busiest});
 }
 
 }  // namespace elsim::planner

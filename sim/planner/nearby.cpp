@@ -44,7 +44,8 @@ std::vector<RankedLayout> layouts_near(const Workload& workload, const SearchSpa
   const std::vector<Stage>& stages = current.pipelines.front().stages;
   SearchSpace kept = space;
   kept.leaders = kept.trials = 1;
-  kept.raises_zero = kept.is_thorough = false;
+  kept.raises_zero = false;
+  kept.more_trials = SearchSpace::More::none;
   kept.pins.tp = std::ranges::max(stages, {}, &Stage::tp).tp;
   kept.pins.cp = current.options.cp;
   kept.pins.ep = current.ep;

@@ -9,6 +9,7 @@
 #include <fmt/format.h>
 
 #include "sim/planner/degree_space.hpp"
+#include "sim/planner/effort.hpp"
 #include "sim/planner/split.hpp"
 
 namespace elsim::planner {
@@ -19,22 +20,6 @@ namespace {
 constexpr double negligible_gain = 0.003;
 // Number of passes that polishing may evaluate, for each simulation that the search is allowed.
 constexpr double polish_per_trial = 1e5;
-
-/// How far a search trusts its forecasts.
-struct Effort {
-  /// Polishing is a local search that moves single layers between stages. To order its queue, the search
-  /// assumes that polishing gains at most this fraction of the step time.
-  double polish_gain = 0;
-  /// If set, the search allows for a layout that beats its forecast by this fraction more than any has so
-  /// far.
-  std::optional<double> pessimism;
-  int trials = 0;  // The fewest simulations that the search is allowed.
-};
-constexpr Effort usual_effort{0.05, std::nullopt, 0};
-// Forecasts are a poor guide where a policy's traffic fills the links, which is taken to be so if it adds
-// this much to a step.
-constexpr double heavy_traffic = 0.05;
-constexpr Effort heavy_traffic_effort{0.25, 0.04, 60};
 
 /// A best-first search. It repeatedly takes the entry with the lowest bound and refines it by one level; the
 /// last level is a simulation.
@@ -65,13 +50,16 @@ class Search {
     return leaders;
   }
 
-  /// Returns whether the policy's traffic is heavy in the fastest layout that `run` found.
-  bool has_heavy_traffic() {
+  /// Whether `run` ran out of simulations while a layout that it had not tried could still be the fastest.
+  bool was_cut_short() const { return !open_.empty() && could_lead(open_.top().bound); }
+
+  /// Returns whether the policy's traffic adds more than that fraction to the fastest step that `run` found.
+  bool has_traffic_above(double fraction) {
     if (confirmed_.empty() || context_.overhead.copies == 0 || context_.overhead.runs_forward) return false;
     LayoutCandidate candidate = drafts_[confirmed_.front().draft].candidate;
     Forecaster forecaster(context_, candidate.degrees);
     forecaster.omit_traffic();
-    return confirmed_.front().leader.step > forecaster.forecast(candidate).step * (1 + heavy_traffic);
+    return confirmed_.front().leader.step > forecaster.forecast(candidate).step * (1 + fraction);
   }
 
  private:
@@ -112,11 +100,13 @@ class Search {
   }
 
   bool could_beat(Seconds bound, int rank) const {
-    return std::ssize(confirmed_) <= rank ||
-           bound * trust_ < confirmed_[rank].leader.step * (1 - negligible_gain);
+    return std::ssize(confirmed_) <= rank || bound < confirmed_[rank].leader.step * (1 - negligible_gain);
   }
-  bool could_lead(Seconds bound) const { return could_beat(bound, 0); }
-  bool worth_listing(Seconds bound) const { return could_beat(bound, space_.leaders - 1); }
+  bool could_lead(Seconds bound) const { return could_beat(bound * trust_, 0); }
+  bool worth_listing(Seconds bound) const {
+    return could_lead(bound) || could_beat(bound, space_.leaders - 1);
+  }
+
   /// Finds the fastest simulated layout with the same degrees of parallelism and the same batch per replica.
   /// With `same_settings`, the ZeRO stage and the micro-batch size must match too.
   std::vector<Confirmed>::iterator confirmed_like(const ParallelDegrees& degrees,
@@ -239,11 +229,12 @@ class Search {
     const ParallelDegrees& degrees = draft.candidate.degrees;
     // If a similar layout with the same traffic has been simulated, this forecast is probably too optimistic
     // by a similar factor. The entry is queued again with a corrected bound.
-    if (const auto sibling = confirmed_like(degrees);
-        sibling != confirmed_.end() && entry.level == Level::ready) {
-      const bool is_alike =
-          sibling->degrees.zero == degrees.zero && sibling->degrees.chunks == degrees.chunks;
-      const double optimism = is_alike ? sibling->optimism : 1;
+    const auto sibling = confirmed_like(degrees);
+    double optimism = families_.optimism(degrees);
+    if (sibling != confirmed_.end() && sibling->degrees.zero == degrees.zero &&
+        sibling->degrees.chunks == degrees.chunks)
+      optimism = sibling->optimism;
+    if (entry.level == Level::ready && (sibling != confirmed_.end() || optimism > 1)) {
       open_.push({entry.bound * std::max(1 + (optimism - 1) * 0.7, 1.0), Level::deferred, entry.index});
       return;
     }
@@ -263,6 +254,7 @@ class Search {
     if (!step) return;
     ++trials_;
     passes_ += passes;
+    families_.note(degrees, *step / draft.forecast.step);
     if (effort_.pessimism) trust_ = std::min(trust_, *step / draft.forecast.step - *effort_.pessimism);
     if (known != confirmed_.end() && *step >= known->leader.step) return;
     if (known != confirmed_.end()) confirmed_.erase(known);
@@ -290,12 +282,22 @@ class Search {
   std::vector<ParallelDegrees> listed_;
   std::vector<Draft> drafts_;
   std::vector<Layout> tried_;
+  Families families_;
   std::vector<Confirmed> confirmed_;  // The results so far, fastest first.
-  double trust_ = 1;                  // No layout is expected to be faster than its bound times this.
+  double trust_ = effort_.trust;      // No layout is expected to be faster than its bound times this.
   int trials_ = 0;
   double passes_ = 0;
   double polished_ = 0;
 };
+
+/// Returns the effort of a second search, if the first one leaves doubt.
+std::optional<Effort> further_effort(Search& first, const SearchSpace& space) {
+  using enum SearchSpace::More;
+  if (space.more_trials == many && (first.was_cut_short() || first.has_traffic_above(some_traffic)))
+    return utmost_effort(space.trials);
+  if (space.more_trials == some && first.has_traffic_above(heavy_traffic)) return heavy_traffic_effort;
+  return std::nullopt;
+}
 
 /// Explains why the search found no layout, and finds the layout that is closest to fitting.
 Ranking shortage_of(SearchContext& context, DegreeSpace& degree_space) {
@@ -363,9 +365,8 @@ Ranking rank_layouts(const Workload& workload, const SearchSpace& space, const T
       context.overhead = replication_overhead(workload, space, *shape);
     Search search(context, *cache, degree_space, trial, usual_effort);
     std::vector<RankedLayout> leaders = search.run();
-    if (space.is_thorough && search.has_heavy_traffic()) {
-      std::vector<RankedLayout> more =
-          Search(context, *cache, degree_space, trial, heavy_traffic_effort).run();
+    if (const std::optional<Effort> effort = further_effort(search, space)) {
+      std::vector<RankedLayout> more = Search(context, *cache, degree_space, trial, *effort).run();
       if (!more.empty() && more.front().step <= leaders.front().step) leaders = std::move(more);
     }
     if (!leaders.empty()) return {std::move(leaders)};

@@ -53,9 +53,11 @@ struct SearchSpace {
   std::function<ReplicationPlan(const Placement&)> replicate;
   bool checkpoints_via_host = false;  // Whether checkpoints are staged in host memory.
 
-  int leaders = 1;          // Number of layouts to return.
-  int trials = 4;           // The most layouts to simulate; those that do not fit are not counted.
-  bool is_thorough = true;  // Whether more layouts may be simulated if a policy's traffic fills the links.
+  int leaders = 1;  // Number of layouts to return.
+  int trials = 4;   // The most layouts to simulate; those that do not fit are not counted.
+  /// How many more layouts may be simulated if traffic fills the links, where forecasts are a poor guide.
+  enum class More : std::uint8_t { none, some, many };
+  More more_trials = More::some;
   /// Budget of simulated passes. When the next simulation would exceed it, the search returns a shorter list,
   /// unless a remaining layout could still be the fastest.
   double passes = 1e5;

@@ -167,6 +167,32 @@ TEST_CASE("The search comes within 1% of simulating every layout where a policy'
   CHECK(compared >= 8);
 }
 
+TEST_CASE("Where traffic fills the links, the search comes within 1% of one that is pinned to the best sizes",
+          "[search]") {
+  const Sets small{"model=gpt-2", "cluster={gpu: v100-16gb, gpus_per_node: 1}",
+                   "training={seq_len: 1024, global_batch: 256, precision: fp16, flash_attention: false}"};
+  const std::vector<std::pair<Sets, planner::Pins>> cases{
+      // A large snapshot hides behind the passes.
+      {small + Sets{"cluster.nodes=7", "cluster.inter_node.bandwidth=25Gbps",
+                    "policies.p.redundancy={kind: vanilla, payload: state, send_every: 1 step}"},
+       {.pp = 1, .zero = 0}},
+      // The best layout beats its bound.
+      {small + Sets{"cluster.nodes=10", "cluster.inter_node.bandwidth=10Gbps",
+                    "policies.p.redundancy={kind: vanilla, send_every: 2}"},
+       {.pp = 1, .micro_batch = 7}},
+      // Over a hundred layouts have a better forecast than the best one.
+      {{"model=llama-2-7b",
+        "cluster={gpu: a100-80gb, nodes: 11, gpus_per_node: 4, inter_node: {bandwidth: 100Gbps}}",
+        "training={seq_len: 4096, global_batch: 128}",
+        "policies.p.redundancy={kind: double, payload: state, send_every: 1 step}"},
+       {.pp = 4, .dp = 4, .zero = 1, .micro_batch = 1, .chunks = 2}}};
+  for (const auto& [sets, pins] : cases) {
+    CAPTURE(sets);
+    const scenario::Scenario scenario = scenario_from("{policies: [{name: p}]}", sets);
+    CHECK(plan_of(scenario).layouts.at(0).step / plan_of(scenario, 1, pins).layouts.at(0).step <= 1.01);
+  }
+}
+
 TEST_CASE("The search finds that slower stages at the front hide part of the bubble", "[search]") {
   // Six stages of 2, 2, 1, 1, 1 and 1 layers beat five stages, although the slowest stage is no faster.
   const scenario::Scenario scenario = plain({"layout=null", "model.layers=8", "training.global_batch=12",
