@@ -23,7 +23,7 @@ Engine::Engine(Bottlenecks platform, Fidelity fidelity) {
 
 void Engine::send_at(int tag, int route, Bytes bytes, Seconds at) {
   if (at > now_) {
-    timers_.push({at, sequence_++, tag, route, bytes});
+    timers_.push(at, {tag, route, bytes});
   } else {
     begin(tag, route, bytes);
   }
@@ -50,8 +50,11 @@ Bytes Engine::cancel(int tag) {
 
 std::map<int, Engine::Waiting> Engine::cancel_timers() {
   std::map<int, Waiting> all;
-  for (; !timers_.empty(); timers_.pop())
-    all[timers_.top().tag] = {timers_.top().at - now_, timers_.top().bytes};
+  while (!timers_.empty()) {
+    const Seconds left = timers_.next_time() - now_;
+    const Timer timer = timers_.pop();
+    all[timer.tag] = {left, timer.bytes};
+  }
   return all;
 }
 
@@ -66,20 +69,19 @@ std::optional<int> Engine::next(Seconds until) {
   while (reported_ == ended_.size()) {
     ended_.clear();
     reported_ = 0;
-    const bool timer_due = !timers_.empty() && timers_.top().at <= now_;
+    const bool timer_due = !timers_.empty() && timers_.next_time() <= now_;
     if (flows_changed_ && !timer_due) {
       flow_ends_ = network_->share();
       flows_changed_ = false;
     }
-    if (!timer_due && flow_ends_ && (timers_.empty() || network_now_ + *flow_ends_ <= timers_.top().at)) {
+    if (!timer_due && flow_ends_ && (timers_.empty() || network_now_ + *flow_ends_ <= timers_.next_time())) {
       if (network_now_ + *flow_ends_ > until) return std::nullopt;
       network_->advance(*flow_ends_ * overshoot, ended_);
       now_ = network_now_ = network_now_ + *flow_ends_;
       flows_changed_ = true;
-    } else if (!timers_.empty() && timers_.top().at <= until) {
-      const Timer timer = timers_.top();
-      timers_.pop();
-      now_ = timer.at;
+    } else if (!timers_.empty() && timers_.next_time() <= until) {
+      now_ = timers_.next_time();
+      const Timer timer = timers_.pop();
       begin(timer.tag, timer.route, timer.bytes);
     } else {
       return std::nullopt;

@@ -10,6 +10,7 @@
 
 #include "sim/base/fidelity.hpp"
 #include "sim/engine/network.hpp"
+#include "sim/engine/timer_queue.hpp"
 
 namespace elsim::engine {
 
@@ -44,15 +45,9 @@ class Engine {
 
  private:
   struct Timer {
-    Seconds at;
-    std::uint64_t sequence = 0;
     int tag = 0;
     int route = -1;
     Bytes bytes;
-
-    bool operator<(const Timer& other) const {
-      return at != other.at ? at > other.at : sequence > other.sequence;
-    }
   };
 
   void begin(int tag, int route, Bytes bytes);
@@ -63,8 +58,7 @@ class Engine {
   Seconds network_now_;               // The network's time, which lags `now_` while only timers fire.
   std::optional<Seconds> flow_ends_;  // Time from `network_now_` until the next flow ends.
   bool flows_changed_ = false;
-  std::priority_queue<Timer> timers_;
-  std::uint64_t sequence_ = 0;
+  TimerQueue<Timer> timers_;
   std::vector<int> ended_;
   std::size_t reported_ = 0;
 };
