@@ -11,6 +11,32 @@
 namespace elsim::policies {
 namespace {
 
+/// Returns the places that have nothing left to run if every pipeline with a worker in a damaged place drops
+/// out.
+std::set<int> places_that_leave(const Placement& placement, const std::vector<int>& damaged) {
+  const Layout& layout = placement.layout();
+  std::set<int> pipelines;
+  std::set<int> places;
+  for (const int index : placement.workers_on(damaged)) {
+    const Worker& hit = placement.workers()[index];
+    pipelines.insert(hit.pipeline);
+    const int number = hit.replica / layout.stage(hit.stage).dp;  // of the pipeline, within its entry
+    const Position at = layout.position(hit.stage);
+    for (int stage = at.first; stage <= at.last(); ++stage) {
+      const int dp = layout.stage(stage).dp;
+      for (int replica = number * dp; replica < (number + 1) * dp; ++replica) {
+        for (const Place gpu : placement.worker(replica, stage).gpus) places.insert(gpu.node);
+      }
+    }
+  }
+  std::erase_if(places, [&](int place) {
+    return std::ranges::any_of(placement.workers_on({place}), [&](int index) {
+      return !pipelines.contains(placement.workers()[index].pipeline);
+    });
+  });
+  return places;
+}
+
 class ReplicaGroups final : public policy::Policy {
  public:
   ReplicaGroups(Batch batch, std::unique_ptr<Policy> response)
@@ -59,8 +85,7 @@ class ReplicaGroups final : public policy::Policy {
       response_decides_ = false;
       damaged_.clear();
       joining_.reset();
-      for (auto node = job.nodes().begin(); node != job.nodes().end() && !claimed_.empty(); ++node)
-        claimed_.erase(*node);
+      std::erase_if(claimed_, [&](const auto& entry) { return !job.free_nodes().contains(entry.first); });
     } else if (std::holds_alternative<policy::ResizeRequested>(event) ||
                std::holds_alternative<policy::PreemptionNotice>(event) ||
                std::holds_alternative<policy::MaintenanceEnded>(event)) {
@@ -72,21 +97,16 @@ class ReplicaGroups final : public policy::Policy {
   std::optional<policy::Recover> drop_damaged(const policy::JobView& job) {
     if (!job.layout().vacant.empty()) return std::nullopt;  // the replicas depend on each other's stand-ins
     if (!job.peers_hold_state()) return std::nullopt;
-    const Placement placement(job.workload(), job.layout());
-    std::vector<bool> is_hit(placement.pipelines());
-    std::vector<bool> stays(job.nodes().size());
-    for (const Worker& worker : placement.workers()) {
-      for (const Place gpu : worker.gpus)
-        is_hit[worker.pipeline] = is_hit[worker.pipeline] || damaged_.contains(job.nodes()[gpu.node]);
+    std::vector<int> places;
+    for (const auto& [node, _] : damaged_) {
+      if (const auto found = std::ranges::find(job.nodes(), node); found != job.nodes().end())
+        places.push_back(static_cast<int>(found - job.nodes().begin()));
     }
-    for (const Worker& worker : placement.workers()) {
-      for (const Place gpu : worker.gpus) stays[gpu.node] = stays[gpu.node] || !is_hit[worker.pipeline];
-    }
-    policy::NodeLimits limits{.most = static_cast<int>(std::ranges::count(stays, true))};
-    for (std::size_t place = 0; place < stays.size(); ++place) {
-      if (!stays[place]) limits.avoid.push_back(job.nodes()[place]);
-    }
+    policy::NodeLimits limits;
+    for (const int place : places_that_leave(job.placement(), places))
+      limits.avoid.push_back(job.nodes()[place]);
     std::ranges::sort(limits.avoid);
+    limits.most = static_cast<int>(job.nodes().size() - limits.avoid.size());
     const Layout whole = whole_.value_or(job.layout());
     const std::optional<Layout> healthy =
         with_most_pipelines(Situation(job, whole, job.available(limits), limits, false), batch_);
@@ -116,15 +136,13 @@ class ReplicaGroups final : public policy::Policy {
   /// Has nodes prepared for the missing replicas, and lets those replicas join whose nodes are all ready.
   policy::Actions rejoin(const policy::JobView& job) {
     const Layout& whole = present(whole_);
-    std::vector<bool> is_taken(job.workload().cluster.all_nodes());
-    for (const int node : job.nodes()) is_taken[node] = true;
+    const auto missing = nodes_of(job.workload(), whole) - std::ssize(job.nodes());
     policy::Actions actions;
     for (const bool spares : {false, true}) {
       policy::Prepare prepare{.are_spares = spares};
-      for (int node = 0; node < std::ssize(is_taken) &&
-                         std::ssize(job.nodes()) + std::ssize(claimed_) < nodes_of(job.workload(), whole);
-           ++node) {
-        if (is_taken[node] || !job.is_up(node) || (!spares && survivors_.erase(node) == 0) ||
+      for (const int node : job.free_nodes()) {
+        if (std::ssize(claimed_) >= missing) break;
+        if (!job.is_up(node) || (!spares && survivors_.erase(node) == 0) ||
             !claimed_.try_emplace(node).second)
           continue;
         prepare.nodes.push_back(node);
@@ -134,10 +152,8 @@ class ReplicaGroups final : public policy::Policy {
     }
 
     policy::NodeLimits limits;
-    for (const auto& [node, is_ready] : claimed_) is_taken[node] = is_ready;
-    for (int node = 0; node < std::ssize(is_taken); ++node) {
-      if (!is_taken[node]) limits.avoid.push_back(node);
-    }
+    std::ranges::copy_if(job.free_nodes(), std::back_inserter(limits.avoid),
+                         [&](int node) { return !claimed_.contains(node) || !claimed_.at(node); });
     // A fetch that is under way is not given up for a larger one.
     if (!joining_ || nodes_of(job.workload(), *joining_) > job.available(limits))
       joining_ = with_most_pipelines(Situation(job, whole, job.available(limits), limits, false), batch_);

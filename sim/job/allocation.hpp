@@ -17,6 +17,7 @@ class Allocation {
 
   const Layout& layout() const { return layout_; }
   const std::vector<int>& nodes() const { return list_.nodes(); }
+  const std::set<int>& free_nodes() const { return free_; }
   /// Returns the node's number in the job's placement, or -1 if the job does not have it.
   int place_of(int node) const { return list_.place_of(node); }
   /// The slow nodes of the job, by their numbers in its placement.

@@ -50,6 +50,8 @@ class Controller final : private policy::JobView {
   const policy::Progress& progress() const override { return status_.progress; }
   const Layout& layout() const override { return run_->allocation.layout(); }
   const std::vector<int>& nodes() const override { return run_->allocation.nodes(); }
+  const Placement& placement() const override { return configuration().placement(); }
+  const std::set<int>& free_nodes() const override { return run_->allocation.free_nodes(); }
   int wanted_nodes() const override { return run_->allocation.wanted(); }
   Seconds present_step() const override { return configuration().send_cycle().per_step(); }
   Seconds slowed_step() const override;

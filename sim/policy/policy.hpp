@@ -4,6 +4,7 @@
 // or sees a fault before that has been detected.
 
 #include <optional>
+#include <set>
 #include <string>
 
 #include "sim/faults/failure_rates.hpp"
@@ -41,6 +42,10 @@ class JobView {
   virtual const Layout& layout() const = 0;
   /// The nodes of that layout in rank order, whether they are up or not.
   virtual const std::vector<int>& nodes() const = 0;
+  /// Where the workers of that layout are, with the nodes numbered as in `nodes`. The job must have started.
+  virtual const Placement& placement() const = 0;
+  /// The cluster's other nodes, whether they are up or not.
+  virtual const std::set<int>& free_nodes() const = 0;
   /// The cluster's size without spares, or the size of the last resize.
   virtual int wanted_nodes() const = 0;
   /// The mean time of a step in the present layout, redundant sends included. The job must have started.

@@ -2,6 +2,7 @@
 
 #include "sim/base/invariant.hpp"
 #include "sim/base/lists.hpp"
+#include "sim/recovery/healthy_replicas.hpp"
 #include "sim/recovery/plan_cache.hpp"
 #include "sim/state/cells.hpp"
 
@@ -187,6 +188,7 @@ RecoveryPlan plan_recovery(PlanCache& plans, const RecoveryRequest& request, Ite
   const Workload& workload = plans.workload();
   const Configuration& from = *request.from;
   RecoveryPlan plan{.after = request.store};
+  if (!request.rungs.empty()) plan.rung = request.rungs.back();
   const state::StateStore& store = plan.after;
   keep_readable(plan, request);
   if (request.offer.in_place() && store.on_gpus()) plan.damage = store.damage();
@@ -198,6 +200,15 @@ RecoveryPlan plan_recovery(PlanCache& plans, const RecoveryRequest& request, Ite
     return plan_recovery(plans, whole, itemize);
   };
   if (request.scope == policy::Scope::group && restore.source != state::Source::peer) return stop_whole_job();
+
+  if (std::optional<std::vector<int>> places = places_of_healthy_replicas(request);
+      places && plans.step_cache().fidelity() == Fidelity::jump) {
+    plan.places = *std::move(places);
+    plan.to = &plans.configuration(request.to, racks_at(request.offer, plan.places), request.variant);
+    plan.fetch.emplace();
+    resume(plan);
+    return plan;
+  }
 
   // If the surviving GPUs keep their state and their places, only the lost shards need a plan.
   const bool only_gaps = request.offer.in_place() && restore.in_memory() && !restore.resets_optimizer &&
@@ -235,7 +246,6 @@ RecoveryPlan plan_recovery(PlanCache& plans, const RecoveryRequest& request, Ite
   } else if (spares_healthy_nodes(request, move, symmetry)) {
     Fabric each_gpu = fabric;
     each_gpu.set_width(1);
-    plan.rung = request.rungs.empty() ? policy::Rung::regroup : request.rungs.back();
     plan.fetch = move.plan.transfers.empty()
                      ? InFlight{}
                      : from.steps->begin(transfer::in_background(each_gpu, expanded(move.plan, symmetry)));
