@@ -209,12 +209,20 @@ void IncrementalNetwork::split_evenly() {
   }
 }
 
+void IncrementalNetwork::leave_simgrid() {
+  for (std::size_t i = 0; i < in_simgrid_; ++i) simgrid_->cancel(affected_[i]);
+  in_simgrid_ = 0;
+}
+
 void IncrementalNetwork::share_in_simgrid() {
   if (!simgrid_) simgrid_ = std::make_unique<SimGridNetwork>(platform_);
-  if (in_simgrid_ == 0 && affected_.size() >= SimGridNetwork::many_flows) {
-    std::vector<int> routes = affected_;
-    for (int& route : routes) route = flows_[route].route;
-    simgrid_->reserve(std::move(routes));
+  // Flows are created fastest while none is running, so if many more are affected, the problem is set up
+  // anew.
+  if (affected_.size() >= in_simgrid_ + 16 * SimGridNetwork::many_flows) leave_simgrid();
+  if (in_simgrid_ == 0) {
+    found_.clear();
+    for (const int number : affected_) found_.push_back(flows_[number].route);
+    simgrid_->reserve(found_);
   }
   for (const int link : touched_) {
     if (!std::exchange(links_[link].is_offered, true)) simgrid_->set_bandwidth(link, links_[link].room);
@@ -280,8 +288,7 @@ bool IncrementalNetwork::affect_neighbours() {
 
 /// Makes the new rates of the affected flows final.
 void IncrementalNetwork::settle() {
-  for (std::size_t i = 0; i < in_simgrid_; ++i) simgrid_->cancel(affected_[i]);
-  in_simgrid_ = 0;
+  leave_simgrid();
   for (const int number : affected_) {
     Flow& flow = flows_[number];
     flow.is_affected = false;

@@ -87,6 +87,7 @@ class IncrementalNetwork final : public Network {
   void affect_limited_by(int link);
   void affect_downstream();
   void split_evenly();
+  void leave_simgrid();
   void share_in_simgrid();
   bool find_bottlenecks_of_affected();
   bool affect_neighbours();

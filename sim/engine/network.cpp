@@ -144,6 +144,7 @@ struct SimGridNetwork::Flows {
   std::vector<bool> yields;
   std::deque<Flow> all;
   std::vector<std::vector<Flow*>> parked;  // The reusable flows of each route.
+  std::vector<Flow*> with_comm;
   std::vector<Flow*> by_id;
   std::unordered_map<const resource::Action*, Flow*> by_action;
 
@@ -152,7 +153,25 @@ struct SimGridNetwork::Flows {
     resource::Action* action = &simgrid.model().get_started_action_set()->back();
     action->set_bound(-1);  // SimGrid has capped the rate at the links' present bandwidth, which may change.
     if (yields[route]) action->set_sharing_penalty(yielding_penalty);
-    return *(by_action[action] = &all.emplace_back(Flow{std::move(comm), action, route}));
+    return *with_comm.emplace_back(by_action[action] =
+                                       &all.emplace_back(Flow{std::move(comm), action, route}));
+  }
+
+  /// SimGrid 3 scans a list of all communications whenever one ends, so ending n of them takes time in n
+  /// squared. Once there are many, the flows therefore keep only the actions of theirs. All flows must be
+  /// parked.
+  void shed_comms() {
+    if (with_comm.size() < many_flows) return;
+    for (Flow* flow : with_comm) {
+      flow->action->ref();
+      flow->comm->cancel();
+    }
+    simgrid.collect();
+    for (Flow* flow : std::exchange(with_comm, {})) {
+      flow->comm.reset();
+      simgrid.model().get_failed_action_set()->push_back(*flow->action);  // `collect` took it out.
+      flow->action->set_state(resource::Action::State::IGNORED);
+    }
   }
 
   Flow& unpark(int route) {
@@ -220,26 +239,10 @@ std::optional<Seconds> SimGridNetwork::share() {
   return next < 0 ? std::nullopt : std::optional(Seconds{next});
 }
 
-/// SimGrid 3 scans a list of all communications whenever one ends, so ending n of them takes time in n
-/// squared. These flows are therefore created a few at a time, and keep only the actions of their
-/// communications.
-void SimGridNetwork::reserve(std::vector<int> routes) {
-  std::erase_if(routes, [&](int route) { return !flows_->parked[route].empty(); });
-  std::vector<Flows::Flow*> batch;
-  for (std::span left(routes); left.size() >= many_flows; left = left.subspan(many_flows)) {
-    batch.clear();
-    for (const int route : left.first(many_flows)) {
-      Flows::Flow& flow = *batch.emplace_back(&flows_->make(route));
-      flow.action->ref();
-      flow.action->suspend();
-      flow.comm->cancel();
-    }
-    flows_->simgrid.collect();
-    for (Flows::Flow* flow : batch) {
-      flow->comm.reset();
-      flows_->simgrid.model().get_failed_action_set()->push_back(*flow->action);  // `collect` took it out.
-      flows_->park(*flow);
-    }
+void SimGridNetwork::reserve(const std::vector<int>& routes) {
+  for (const int route : routes) {
+    if (routes.size() >= many_flows && flows_->parked[route].empty()) flows_->park(flows_->make(route));
+    flows_->shed_comms();
   }
 }
 

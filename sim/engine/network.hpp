@@ -46,8 +46,9 @@ class SimGridNetwork final : public Network {
   void advance(Seconds time, std::vector<int>& ended) override;
 
   static constexpr std::size_t many_flows = 64;
-  /// Prepares for many flows, one on each of these routes. No flow may be running.
-  void reserve(std::vector<int> routes);
+  /// Prepares for one flow on each of these routes, which saves time if there are many. No flow may be
+  /// running.
+  void reserve(const std::vector<int>& routes);
   void set_bandwidth(int link, Bandwidth bandwidth);
   /// The rate that the last `share` gave the flow.
   Bandwidth rate(int id) const;
