@@ -87,6 +87,26 @@ TEST_CASE("A job with many replicas and overlapping failures runs as with every 
     CHECK(seconds(jumped.time.all[phase]) == Approx(seconds(exact.time.all[phase])).margin(0.01));
 }
 
+TEST_CASE(
+    "The healthy replicas of a large job keep the ranks that the search for the fewest bytes gives them",
+    "[folding]") {
+  const std::string sharding = GENERATE("zero: 0", "zero: 1, shard_group: 4");
+  const scenario::Scenario scenario =
+      plain({"cluster.nodes=128", "cluster.spares=8", "layout={tp: 2, pp: 2, dp: 32, " + sharding + "}",
+             "training.global_batch=64", "until={time: 30min}", "failures={node_mtbf: 4h, repair: 3min}",
+             "policies.p.redundancy=peers", "policies.p.on_failure=drop", "policies.p.stops=group"});
+  const auto nodes_after_drops = [&](Fidelity fidelity) {
+    std::vector<std::vector<int>> lists;
+    for (const job::Reconfiguration& stop : run_of(scenario, fidelity).reconfigurations) {
+      if (stop.fault && stop.result && !stop.result->stops_job) lists.push_back(stop.result->nodes);
+    }
+    return lists;
+  };
+  const std::vector<std::vector<int>> jumped = nodes_after_drops(Fidelity::jump);
+  REQUIRE(jumped.size() > 5);
+  CHECK(jumped == nodes_after_drops(Fidelity::exact));
+}
+
 TEST_CASE("Of a thousand replicas, the one in the same rack is among the senders to a spare", "[folding]") {
   const scenario::Scenario scenario =
       plain({"cluster.nodes=1000", "cluster.racks={nodes: 2, oversubscription: 4}", "layout={dp: 1000}",
