@@ -101,6 +101,8 @@ class Endless(elsim.Policy):
 
 
 def test_ctrl_c_stops_the_work_and_its_processes(plain):
+    # A shell starts its background jobs with this signal ignored.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     threading.Timer(0.5, os.kill, [os.getpid(), signal.SIGINT]).start()
     with pytest.raises(KeyboardInterrupt):
         elsim.run(plain, policies=[Endless])

@@ -149,6 +149,17 @@ void resume(RecoveryPlan& plan) {
   if (plan.refill.idle()) plan.after.commit_copies(plan.restore.version, to.copies);
 }
 
+/// Completes the plan if the job only has to leave out some replicas, and returns whether it did.
+bool drop_replicas(RecoveryPlan& plan, PlanCache& plans, const RecoveryRequest& request) {
+  std::optional<std::vector<int>> places = places_of_healthy_replicas(request);
+  if (!places) return false;
+  plan.places = *std::move(places);
+  plan.to = &plans.configuration(request.to, racks_at(request.offer, plan.places), request.variant);
+  plan.fetch.emplace();
+  resume(plan);
+  return true;
+}
+
 }  // namespace
 
 bool offers_empty_node(const Offer& offer, const state::StateStore& store, int nodes) {
@@ -188,7 +199,7 @@ RecoveryPlan plan_recovery(PlanCache& plans, const RecoveryRequest& request, Ite
   const Workload& workload = plans.workload();
   const Configuration& from = *request.from;
   RecoveryPlan plan{.after = request.store};
-  if (!request.rungs.empty()) plan.rung = request.rungs.back();
+  plan.rung = request.last_rung();
   const state::StateStore& store = plan.after;
   keep_readable(plan, request);
   if (request.offer.in_place() && store.on_gpus()) plan.damage = store.damage();
@@ -201,14 +212,7 @@ RecoveryPlan plan_recovery(PlanCache& plans, const RecoveryRequest& request, Ite
   };
   if (request.scope == policy::Scope::group && restore.source != state::Source::peer) return stop_whole_job();
 
-  if (std::optional<std::vector<int>> places = places_of_healthy_replicas(request);
-      places && plans.step_cache().fidelity() == Fidelity::jump) {
-    plan.places = *std::move(places);
-    plan.to = &plans.configuration(request.to, racks_at(request.offer, plan.places), request.variant);
-    plan.fetch.emplace();
-    resume(plan);
-    return plan;
-  }
+  if (plans.step_cache().fidelity() == Fidelity::jump && drop_replicas(plan, plans, request)) return plan;
 
   // If the surviving GPUs keep their state and their places, only the lost shards need a plan.
   const bool only_gaps = request.offer.in_place() && restore.in_memory() && !restore.resets_optimizer &&

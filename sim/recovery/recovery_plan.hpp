@@ -48,9 +48,11 @@ struct RecoveryRequest {
   int variant = 0;               // of the copies afterwards
   bool through_storage = false;  // the job restarts from shared storage even if its nodes hold the state
 
+  /// The rung that works. Without a ladder, that is a regroup if the job's nodes hold the state.
+  policy::Rung last_rung() const { return rungs.empty() ? policy::Rung::regroup : rungs.back(); }
   /// Whether the recovery may read the state that GPUs hold.
   bool reads_gpus() const {
-    const bool processes_live = rungs.empty() || rungs.back() == policy::Rung::regroup;
+    const bool processes_live = last_rung() == policy::Rung::regroup;
     return from->replication.uses_peers && !through_storage &&
            (processes_live || scope == policy::Scope::group);
   }

@@ -12,6 +12,22 @@ constexpr std::size_t most_searched = 256;
 // The holders of one slice that a search finds for each needed shard, besides the nearby ones.
 constexpr std::size_t holders_per_shard = 64;
 
+/// Appends what the search finds among those shards of the snapshot, which all have the same slice.
+void collect_alike(const Snapshot& snapshot, std::span<const int> alike, const HolderSearch& search,
+                   ShardMap& into) {
+  const std::size_t enough = into.size() + holders_per_shard * search.needed->size();
+  const auto is_nearby = [&](int index) {
+    const int listed = snapshot.shards->all()[index].place.node;
+    const int node = snapshot.nodes ? (*snapshot.nodes)[listed] : listed;
+    return node >= 0 && search.is_nearby(node);
+  };
+  for (const int index : alike) {
+    if (into.size() >= enough && !search.is_nearby) return;
+    if (into.size() >= enough && !is_nearby(index)) continue;
+    if (const std::optional<Shard> shard = snapshot.intact(index)) into.push_back(*shard);
+  }
+}
+
 }  // namespace
 
 std::optional<Shard> Snapshot::intact(int index) const {
@@ -29,15 +45,8 @@ void Snapshot::collect(ShardMap& into, const HolderSearch& search) const {
   };
   const ShardMap& all = shards->all();
   if (search.needed != nullptr && search.needed->size() <= most_searched) {
-    for (const std::span<const int> alike : shards->near(*search.needed)) {
-      const std::size_t enough = into.size() + holders_per_shard * search.needed->size();
-      auto index = alike.begin();
-      while (index != alike.end() && into.size() < enough) add(*index++);
-      for (; index != alike.end() && search.is_nearby; ++index) {
-        const int node = nodes ? (*nodes)[all[*index].place.node] : all[*index].place.node;
-        if (node >= 0 && search.is_nearby(node)) add(*index);
-      }
-    }
+    for (const std::span<const int> alike : shards->near(*search.needed))
+      collect_alike(*this, alike, search, into);
     return;
   }
   if (nodes || arrived) {

@@ -4,6 +4,7 @@
 #include <limits>
 #include <utility>
 
+#include "sim/base/invariant.hpp"
 #include "sim/layout/tp_symmetry.hpp"
 #include "sim/step/executor.hpp"
 
@@ -93,7 +94,7 @@ StepResult StepSimulator::step(const Backlog& backlog, const StepStart& start, c
   if (jumps() && start == StepStart{} && speeds.changes.empty()) {
     if (speeds.slow.empty() && std::ranges::all_of(backlog, &InFlight::idle)) {
       if (!plain_) plain_ = steady_step({}, {});
-      return *plain_;
+      return present(plain_);
     }
     if (std::optional<StepResult> steady = steady_step(backlog, speeds)) return *std::move(steady);
   }

@@ -64,7 +64,10 @@ Remote serve_within_nodes(const Workload& workload, const ShardMap& held, const 
     });
   };
   const auto serve = [&](const state::Cell& cell) {
-    if (!cell.holders.empty()) return visit(cell);
+    if (!cell.holders.empty()) {
+      visit(cell);
+      return;
+    }
     const bool is_whole = std::ranges::any_of(wanted, [&](const Shard& need) {
       return need.slice.kind == cell.slice.kind && need.slice.from == cell.slice.from &&
              need.slice.to == cell.slice.to;
@@ -166,8 +169,11 @@ bool for_each_request(const Workload& workload, const Fabric& fabric, const Shar
   for (const ShardMap* needs : {&remote.whole, &remote.cut}) {
     if (needs->empty()) continue;
     state::for_each_cell(workload, on_gpus, *needs, [&](const state::Cell& cell) {
-      if (!cell.holders.empty()) return requests.add(cell);
-      for (const Place needer : cell.needers) gaps.push_back({cell.slice, needer});
+      if (cell.holders.empty()) {
+        for (const Place needer : cell.needers) gaps.push_back({cell.slice, needer});
+      } else {
+        requests.add(cell);
+      }
     });
   }
   if (gaps.empty()) return true;
