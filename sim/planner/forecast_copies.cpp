@@ -118,8 +118,11 @@ Seconds Forecaster::with_snapshots(const LayoutCandidate& candidate, Seconds ste
   const Seconds taken_in =
       software.snapshot.fixed + snapshot / limited(cluster.host.pcie, software.snapshot.rate);
   const double snapshots = overhead.snapshots_per_step;
-  return std::max(
-      {step + std::max(taken_in - step, Seconds{}) * snapshots, taken_in * snapshots + sent_in, busiest});
+  // No copies flow while a snapshot is taken, and the step's own traffic leaves about this share of that time
+  // unused.
+  constexpr double unused = 0.25;
+  return std::max({step + std::max(taken_in - step, Seconds{}) * snapshots, taken_in * snapshots + sent_in,
+                   busiest + taken_in * snapshots * unused});
 }
 
 }  // namespace elsim::planner

@@ -147,7 +147,7 @@ TEST_CASE("The search comes within 1% of simulating every layout where a policy'
           "[search][property]") {
   const char* seeds = std::getenv("ELSIM_TEST_SEEDS");
   int compared = 0;
-  for (int seed = 0; seed < (seeds != nullptr ? std::stoi(seeds) : 8); ++seed) {
+  for (int seed = 0; seed < (seeds != nullptr ? std::stoi(seeds) : 14); ++seed) {
     Dice dice(seed + 1000);
     const Sets sets{
         fmt::format("policies.p.redundancy={{kind: {}, {}}}", dice.among({"vanilla", "double"}),
