@@ -8,6 +8,10 @@
 namespace elsim::state {
 
 inline bool overlap(BlockRange a, BlockRange b) { return a.first < b.end && b.first < a.end; }
+inline bool overlap(const Slice& a, const Slice& b) {
+  return a.kind == b.kind && a.part == b.part && overlap(a.blocks, b.blocks) && a.from < b.to &&
+         b.from < a.to;
+}
 
 /// A slice of the state that is small enough for every place (GPU, host or storage) to hold either all or
 /// none of it, and to need either all or none of it.

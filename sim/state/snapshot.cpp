@@ -40,17 +40,16 @@ std::optional<Shard> Snapshot::intact(int index) const {
 
 void Snapshot::collect(ShardMap& into, const HolderSearch& search) const {
   if (!shards) return;
-  const auto add = [&](int index) {
-    if (const std::optional<Shard> shard = intact(index)) into.push_back(*shard);
-  };
-  const ShardMap& all = shards->all();
   if (search.needed != nullptr && search.needed->size() <= most_searched) {
     for (const std::span<const int> alike : shards->near(*search.needed))
       collect_alike(*this, alike, search, into);
     return;
   }
+  const ShardMap& all = shards->all();
   if (nodes || arrived) {
-    for (int index = 0; index < std::ssize(all); ++index) add(index);
+    for (int index = 0; index < std::ssize(all); ++index) {
+      if (const std::optional<Shard> shard = intact(index)) into.push_back(*shard);
+    }
     return;
   }
   // Few shards are damaged, so the intact ones between them are copied in bulk.

@@ -23,21 +23,15 @@ constexpr std::size_t most_pairs = 64;
 // node keeps its own slot.
 constexpr double weight_in_host = 1 - 1e-9;
 
-bool overlap(const Slice& a, const Slice& b) {
-  return a.kind == b.kind && a.part == b.part && state::overlap(a.blocks, b.blocks) && a.from < b.to &&
-         b.from < a.to;
-}
-
 bool contains(const Slice& outer, const Slice& inner) {
-  return overlap(outer, inner) && outer.blocks.first <= inner.blocks.first &&
+  return state::overlap(outer, inner) && outer.blocks.first <= inner.blocks.first &&
          inner.blocks.end <= outer.blocks.end && outer.from <= inner.from && inner.to <= outer.to;
 }
 
 /// Returns the shards in hosts and on disks that add to what their nodes' GPUs hold, and the shards on those
 /// GPUs that overlap them.
 ShardMap beyond_gpus(const ShardMap& held) {
-  const state::NodeIndex on_gpus(
-      held, [](const Shard& shard) { return shard.place.is_gpu() ? shard.place.node : -1; });
+  const state::NodeIndex on_gpus = index_on_gpus(held);
   ShardMap found;
   for (const Shard& shard : held) {
     const std::span<const int> beside = on_gpus[shard.place.node];
@@ -46,7 +40,7 @@ ShardMap beyond_gpus(const ShardMap& held) {
       continue;
     found.push_back(shard);
     for (const int index : beside) {
-      if (overlap(held[index].slice, shard.slice)) found.push_back(held[index]);
+      if (state::overlap(held[index].slice, shard.slice)) found.push_back(held[index]);
     }
   }
   return found;

@@ -96,7 +96,7 @@ struct Vertices {
   int sink;
 };
 
-/// A crowd is the members of a group that have no individual pairs, if there are many. They are
+/// A crowd is the members of a group that have no individual pairs, if there are several. They are
 /// interchangeable, so they need no vertices of their own, and the graph does not grow with the number of
 /// replicas.
 struct Crowds {

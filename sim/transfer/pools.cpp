@@ -107,10 +107,7 @@ class Pooler {
   Bytes size_at_least(const std::vector<Slice>& slices) const {
     Bytes total;
     for (auto slice = slices.begin(); slice != slices.end(); ++slice) {
-      const auto shares = [&](const Slice& other) {
-        return other.part == slice->part && state::overlap(other.blocks, slice->blocks) &&
-               other.from < slice->to && slice->from < other.to;
-      };
+      const auto shares = [&](const Slice& other) { return state::overlap(other, *slice); };
       if (std::none_of(slices.begin(), slice, shares)) total += size_of(workload_, *slice);
     }
     return total;

@@ -27,8 +27,7 @@ void choose_senders(std::span<const Place> holders, std::vector<Place>& senders)
 /// Returns the needed shards that are not already on the right GPU. This saves cutting unchanged shards, such
 /// as a stage's weights on all its replicas, into cells.
 ShardMap not_in_place(const ShardMap& held, const ShardMap& needed) {
-  const state::NodeIndex on_gpus(
-      held, [](const Shard& shard) { return shard.place.is_gpu() ? shard.place.node : -1; });
+  const state::NodeIndex on_gpus = index_on_gpus(held);
   ShardMap missing;
   missing.reserve(needed.size());
   std::ranges::copy_if(needed, std::back_inserter(missing), [&](const Shard& need) {

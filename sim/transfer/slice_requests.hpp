@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "sim/layout/shard_map.hpp"
+#include "sim/state/node_index.hpp"
 
 namespace elsim::transfer {
 
@@ -24,6 +25,11 @@ struct SliceRequest {
 /// holds is skipped, and then the function returns false.
 bool for_each_request(const Workload& workload, const Fabric& fabric, const ShardMap& held,
                       const ShardMap& needed, const std::function<void(const SliceRequest&)>& visit);
+
+/// Indexes by node those of the shards that are on GPUs.
+inline state::NodeIndex index_on_gpus(const ShardMap& shards) {
+  return {shards, [](const Shard& shard) { return shard.place.is_gpu() ? shard.place.node : -1; }};
+}
 
 /// Calls `visit` once per node, with the places that are on that node. `places` must be sorted.
 template <class Visit>
