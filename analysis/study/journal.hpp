@@ -50,6 +50,8 @@ class Journal {
   bool lacks(const std::string& key, int run) const;
   std::size_t runs() const;
   bool on_disk() const { return !file_.empty(); }
+  /// Returns the descriptor whose lock keeps other commands out of the folder, or -1 if there is no folder.
+  int lock() const { return lock_.number(); }
 
   /// Appends complete lines in the format of `record_lines`. Each line is written in full or not at all.
   void enter(const std::string& lines);

@@ -56,7 +56,7 @@ std::optional<std::string> receive_lines(int socket, std::string& partial_line) 
 
 }  // namespace
 
-Process::Process(const Serve& serve) {
+Process::Process(const Serve& serve, int lock) {
   constexpr const char* cannot_start = "a worker cannot be started (try fewer --jobs)";
   std::array<int, 2> ends{};
   if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0)
@@ -66,7 +66,9 @@ Process::Process(const Serve& serve) {
   const pid_t parent = getpid();
   id_ = fork();
   if (id_ < 0) throw std::system_error(errno, std::generic_category(), cannot_start);
-  if (id_ == 0) serve_until_closed(theirs.number(), parent, serve);
+  if (id_ > 0) return;
+  close(lock);
+  serve_until_closed(theirs.number(), parent, serve);
 }
 
 Process::~Process() {

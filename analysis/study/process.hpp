@@ -18,7 +18,9 @@ class Process {
   using Send = std::function<void(const std::string& lines)>;
   using Serve = std::function<void(const std::string& request, const Send& send)>;
 
-  explicit Process(const Serve& serve);
+  /// The child closes its copy of the descriptor `lock`. A lock lasts while any copy is open, and the child
+  /// of a killed program outlives it for a moment.
+  Process(const Serve& serve, int lock);
   Process(const Process&) = delete;
   Process& operator=(const Process&) = delete;
   ~Process();

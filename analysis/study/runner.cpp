@@ -102,7 +102,8 @@ void Runner::assign_work(int worker) {
       // A local is safe here, because the forked child never leaves this scope.
       StudyWorker study_worker(*source_);
       slot.process = std::make_unique<Process>(
-          [&](const std::string& request, const Process::Send& send) { study_worker.serve(request, send); });
+          [&](const std::string& request, const Process::Send& send) { study_worker.serve(request, send); },
+          journal_->lock());
     }
     slot.process->ask(request_for(*item));
     slot.began = std::chrono::steady_clock::now();

@@ -10,6 +10,7 @@
 
 #include "analysis/study/dispatcher.hpp"
 #include "analysis/study/journal.hpp"
+#include "analysis/study/process.hpp"
 #include "cli/progress_bar.hpp"
 #include "study/support.hpp"
 
@@ -113,6 +114,20 @@ TEST_CASE("After Ctrl-C or a kill the same command resumes", "[resume]") {
     std::ofstream(folder / "out/journal.jsonl", std::ios::app) << R"({"case":"12)";
   }
   check_resumes(folder);
+}
+
+TEST_CASE("A worker that outlives its command does not keep the folder locked", "[resume]") {
+  const StudyFolder folder;
+  const study::StudyId study_id{.work = "run"};
+  std::filesystem::create_directory(folder / "out");
+  auto journal = std::make_unique<study::Journal>(folder / "out", study_id, false);
+  study::Process worker([](const std::string& request, const study::Process::Send& send) { send(request); },
+                        journal->lock());
+  worker.ask("ready");
+  REQUIRE(worker.receive() == "ready\n");
+  CHECK_THROWS_WITH(study::Journal(folder / "out", study_id, false), ContainsSubstring("another elsim"));
+  journal.reset();
+  CHECK_NOTHROW(study::Journal(folder / "out", study_id, false));
 }
 
 TEST_CASE("A disk that fills up leaves whole runs, and the same command resumes", "[resume]") {
