@@ -157,7 +157,8 @@ void DegreeSpace::add_grids(const Worker& worker, std::vector<BoundedDegrees>& g
     const int most = std::min(gpus_ / width / degrees.pp, batch_) / step * step;
     // The largest dp that fits is also tried, because it has the smallest ZeRO shards.
     if (most > 0 && !pins_.dp && !std::ranges::binary_search(replicas, most)) add(most);
-    const double shortest = narrows(degrees.pp) ? 1 + (degrees.pp - 1.0) / narrowest : degrees.pp;
+    const double shortest =
+        has_free_widths(context_.space, degrees.pp) ? 1 + (degrees.pp - 1.0) / narrowest : degrees.pp;
     for (const int dp : replicas) {
       if (shortest * width * dp <= gpus_) add(dp);
     }
@@ -170,8 +171,7 @@ std::vector<BoundedDegrees> DegreeSpace::grids() {
   return all;
 }
 
-bool DegreeSpace::narrows(int pp) const {
-  const SearchSpace& space = context_.space;
+bool has_free_widths(const SearchSpace& space, int pp) {
   // Under DualPipe, a narrow stage would differ from its mirror.
   return space.uneven && space.options.schedule != Schedule::dualpipe && stages_come_last(space.options) &&
          space.nodes <= most_nodes_narrowed && pp <= most_stages_narrowed;
@@ -181,8 +181,8 @@ bool DegreeSpace::narrows(int pp) const {
 /// pipeline, the first or last stage may also halve dp and double tp, which cuts the dp traffic of the
 /// embedding or the head.
 std::vector<Narrowing> DegreeSpace::dp_for_tp_swaps(const ParallelDegrees& grid) const {
-  const bool allowed =
-      narrows(grid.pp) && !pins_.tp && !pins_.dp && grid.pp > 1 && grid.pp <= most_stages_swapped;
+  const bool allowed = has_free_widths(context_.space, grid.pp) && !pins_.tp && !pins_.dp && grid.pp > 1 &&
+                       grid.pp <= most_stages_swapped;
   if (!allowed || grid.dp % (2 * dp_step(grid)) != 0 ||
       workload_.cluster.gpus_per_nvlink_domain() % (2 * grid.tp) != 0)
     return {{}};

@@ -14,6 +14,13 @@ struct BoundedDegrees {
   ParallelDegrees degrees;
 };
 
+/// Whether the stages of a pipeline of that length may differ in their tp and dp.
+bool has_free_widths(const SearchSpace& space, int pp);
+/// A shard group needs at least ZeRO 1.
+inline int lowest_zero(const SearchSpace& space) {
+  return space.pins.zero.value_or(space.options.shard_group > 0 ? 1 : 0);
+}
+
 /// Enumerates the ParallelDegrees of a search space in three levels (`grids`, `schedules`, `shardings`), so
 /// that the search has to expand only the promising ones.
 class DegreeSpace {
@@ -48,7 +55,7 @@ class DegreeSpace {
   std::vector<int> cp_choices(int tp) const;
   std::vector<int> micro_batch_choices(int sequences) const;
   std::vector<int> chunk_choices(int pp) const;
-  bool narrows(int pp) const;
+
   std::vector<Narrowing> dp_for_tp_swaps(const ParallelDegrees& grid) const;
   std::vector<Narrowing> narrowings(const ParallelDegrees& grid) const;
   void add_worker(ParallelDegrees degrees);
@@ -63,7 +70,7 @@ class DegreeSpace {
   const Pins& pins_ = context_.space.pins;
   int gpus_ = context_.gpus();
   int batch_ = workload_.training.global_batch;
-  int lowest_zero_ = pins_.zero.value_or(context_.space.options.shard_group > 0 ? 1 : 0);
+  int lowest_zero_ = lowest_zero(context_.space);
   int highest_zero_ = last_resort_ && context_.space.raises_zero ? 3 : pins_.zero.value_or(3);
   std::vector<Worker> workers_;
 };

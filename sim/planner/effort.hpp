@@ -11,6 +11,17 @@
 
 namespace elsim::planner {
 
+/// A layout that is within this fraction of the fastest one is as good. Forecasts are optimistic, so a layout
+/// whose forecast is that close to a simulated step time is not worth simulating.
+inline constexpr double negligible_gain = 0.003;
+
+/// Returns the number of passes that a simulation of one replica takes. With ZeRO 2 and 3, each layer is a
+/// pass of its own.
+inline double passes_in(const Workload& workload, const Layout& layout) {
+  const auto chunks = static_cast<int>(layout.stages().size()) * layout.options.chunks;
+  return 2.0 * layout.microbatches() * (layout.options.zero >= 2 ? workload.model->layers() : chunks);
+}
+
 /// How far a search trusts its forecasts.
 struct Effort {
   /// Polishing is a local search that moves single layers between stages. To order its queue, the search

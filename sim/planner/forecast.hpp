@@ -26,6 +26,11 @@ struct SearchContext {
   /// only if it saves memory.
   const std::vector<const LayerCosts*>& choices(int sequences, int tp, int cp, ExpertSizes ep);
   int gpus() const { return space.nodes * workload.cluster.gpus_per_node; }
+  /// Whether the layout is on one node, where the policy's copies have no holder, although there are more
+  /// nodes.
+  bool protects_nothing(const Layout& layout) const {
+    return overhead.copies > 0 && space.nodes > 1 && nodes_of(workload, layout) == 1;
+  }
 };
 
 /// An analytic estimate of a layout's memory shortfall and step time. Forecasts compare by shortfall first.

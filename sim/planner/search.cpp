@@ -9,15 +9,13 @@
 #include <fmt/format.h>
 
 #include "sim/planner/degree_space.hpp"
+#include "sim/planner/descent.hpp"
 #include "sim/planner/effort.hpp"
 #include "sim/planner/split.hpp"
 
 namespace elsim::planner {
 namespace {
 
-// Forecasts are optimistic, so a layout whose forecast is within this fraction of a simulated step time
-// cannot beat it by more than that, and is not worth simulating.
-constexpr double negligible_gain = 0.003;
 // Number of passes that polishing may evaluate, for each simulation that the search is allowed.
 constexpr double polish_per_trial = 1e5;
 
@@ -48,6 +46,12 @@ class Search {
       if (std::ssize(leaders) < space_.leaders) leaders.push_back(confirmed.leader);
     }
     return leaders;
+  }
+
+  /// Appends the best layout of each kind that `run` has simulated.
+  void list_results(std::vector<Timed>& results) const {
+    for (const Confirmed& each : confirmed_)
+      results.push_back({drafts_[each.draft].candidate, each.leader.step});
   }
 
   /// Whether `run` ran out of simulations while a layout that it had not tried could still be the fastest.
@@ -212,9 +216,7 @@ class Search {
     const Layout layout = to_layout(context_.workload, draft.candidate, space_.options);
     if (layout_error(context_.workload, layout)) return;
     // A layout on a single node would win because it sends no copies, but it would also protect nothing.
-    const bool bare =
-        context_.overhead.copies > 0 && space_.nodes > 1 && nodes_of(context_.workload, layout) == 1;
-    if (bare && !degree_space_.is_last_resort()) return;
+    if (context_.protects_nothing(layout) && !degree_space_.is_last_resort()) return;
     if (context_.overhead.sends_gradients()) {
       const Placement placement(context_.workload, layout);
       Forecaster forecaster(context_, draft.candidate.degrees);
@@ -244,7 +246,7 @@ class Search {
       return;
     Layout layout = to_layout(context_.workload, draft.candidate, space_.options);
     if (std::ranges::count(tried_, layout) > 0) return;
-    const double passes = passes_in(layout, degrees);
+    const double passes = passes_in(context_.workload, layout);
     if (passes_ + passes > space_.passes && !could_lead(entry.bound)) {
       open_ = {};
       return;
@@ -261,13 +263,6 @@ class Search {
     const auto place = std::ranges::upper_bound(confirmed_, *step, {},
                                                 [](const Confirmed& other) { return other.leader.step; });
     confirmed_.insert(place, {{std::move(layout), *step}, degrees, *step / draft.forecast.step, entry.index});
-  }
-
-  /// Returns the number of passes that a simulation of one replica takes. With ZeRO 2 and 3, each layer is a
-  /// pass of its own.
-  double passes_in(const Layout& layout, const ParallelDegrees& degrees) const {
-    const int pieces = degrees.zero >= 2 ? context_.workload.model->layers() : degrees.pp * degrees.chunks;
-    return 2.0 * layout.microbatches() * pieces;
   }
 
   SearchContext& context_;
@@ -297,6 +292,28 @@ std::optional<Effort> further_effort(Search& first, const SearchSpace& space) {
     return utmost_effort(space.trials);
   if (space.more_trials == some && first.has_traffic_above(heavy_traffic)) return heavy_traffic_effort;
   return std::nullopt;
+}
+
+/// Returns the fastest layouts, after as many searches as the space allows.
+std::vector<RankedLayout> leaders_in(SearchContext& context, SearchCache& cache, DegreeSpace& degree_space,
+                                     const Trial& trial) {
+  const SearchSpace& space = context.space;
+  std::vector<Timed> results;
+  Search first(context, cache, degree_space, trial, usual_effort);
+  std::vector<RankedLayout> leaders = first.run();
+  first.list_results(results);
+  if (const std::optional<Effort> effort = further_effort(first, space)) {
+    Search second(context, cache, degree_space, trial, *effort);
+    std::vector<RankedLayout> more = second.run();
+    second.list_results(results);
+    if (!more.empty() && more.front().step <= leaders.front().step) leaders = std::move(more);
+  }
+  if (leaders.empty() || space.more_trials != SearchSpace::More::many) return leaders;
+  if (std::optional<RankedLayout> better = descend(context, trial, results)) {
+    leaders.insert(leaders.begin(), *std::move(better));
+    if (std::ssize(leaders) > space.leaders) leaders.pop_back();
+  }
+  return leaders;
 }
 
 /// Explains why the search found no layout, and finds the layout that is closest to fitting.
@@ -363,12 +380,7 @@ Ranking rank_layouts(const Workload& workload, const SearchSpace& space, const T
     DegreeSpace degree_space(context, last_resort);
     if (const std::optional<PassShape> shape = degree_space.any_shape())
       context.overhead = replication_overhead(workload, space, *shape);
-    Search search(context, *cache, degree_space, trial, usual_effort);
-    std::vector<RankedLayout> leaders = search.run();
-    if (const std::optional<Effort> effort = further_effort(search, space)) {
-      std::vector<RankedLayout> more = Search(context, *cache, degree_space, trial, *effort).run();
-      if (!more.empty() && more.front().step <= leaders.front().step) leaders = std::move(more);
-    }
+    std::vector<RankedLayout> leaders = leaders_in(context, *cache, degree_space, trial);
     if (!leaders.empty()) return {std::move(leaders)};
     if (last_resort && room == all) return shortage_of(context, degree_space);
   }

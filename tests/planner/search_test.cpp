@@ -69,8 +69,8 @@ class Exhaustive {
     }
   }
 
-  /// Simulates the layout if it fits. Recomputation costs time, so a stage gets it only if it does not fit
-  /// without.
+  /// Simulates the layout if it fits and leaves the headroom free, as the search's layouts must.
+  /// Recomputation costs time, so a stage gets it only if it does not fit without.
   void consider(Layout layout) {
     if (layout_error(workload_, layout)) return;
     const Placement placement(workload_, layout);
@@ -78,10 +78,10 @@ class Exhaustive {
     if (keeps_copies_ && replication.copies.empty()) return;
     const std::vector<Memory> memory = memory_by_stage(placement, replication);
     for (std::size_t stage = 0; stage < memory.size(); ++stage) {
-      if (memory[stage].total() > workload_.cluster.gpu.memory)
+      if (memory[stage].total() > workload_.cluster.plannable_memory())
         layout.pipelines.front().stages[stage].recompute = Recompute::full;
     }
-    if (evaluator_.shortage(layout)) return;
+    if (evaluator_.shortage(layout) || evaluator_.peak(layout) > workload_.cluster.plannable_memory()) return;
     ++simulated;
     if (!best || evaluator_.step_time(layout) < best->step) best = {layout, evaluator_.step_time(layout)};
   }
