@@ -45,7 +45,7 @@ Point point_of(const scenario::Scenario& scenario, std::vector<scenario::Overrid
       const bool shapes_steps = affects == Affects::steps || (affects == Affects::nvlink_steps &&
                                                               scenario.job.workload.cluster.racks.nvlink);
       const std::string line = line_of(entry, 0);
-      (shapes_steps || affects == Affects::loads ? machines : timeline) += line;
+      (shapes_steps || affects == Affects::storage ? machines : timeline) += line;
       if (shapes_steps) steps += line;
     }
   }

@@ -66,6 +66,8 @@ class Fabric {
   void set_twins(int count) { twins_ = count; }
   int twins() const { return twins_; }
 
+  void set_storage(const Storage& storage) { cluster_.storage = storage; }
+
   /// Makes the routes respect the software's top rates, each of which acts as one more link.
   void set_software(const Software& software) { software_ = software; }
   const Software& software() const { return software_; }

@@ -74,7 +74,7 @@ enum class Affects : std::uint8_t {
   decisions,     // only one policy's runs differ
   copies,        // that policy's steps differ too
   runs,          // all runs differ, and no step does
-  loads,         // as `runs`, but stored shards identify their runs as they do for `steps`
+  storage,       // as `runs`, but stored shards identify their runs as they do for `steps`
   nvlink_steps,  // as `steps` if NVLink spans the racks, and otherwise as `runs`
   steps          // nothing can be shared
 };

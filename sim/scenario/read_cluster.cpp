@@ -127,8 +127,8 @@ Key cluster_key() {
       {"write", Format::bandwidth, "10GB/s", "The bandwidth with which a node writes to them.", same, true},
       {"read", Format::bandwidth, "20GB/s", "The bandwidth with which it reads from them.", same, true}};
   const Format storage{
-      {"write", Format::bandwidth, "10GB/s", "The write bandwidth for all nodes together."},
-      {"read", Format::bandwidth, "20GB/s", "The read bandwidth for all nodes together.", Affects::loads},
+      {"write", Format::bandwidth, "10GB/s", "The write bandwidth for all nodes together.", Affects::storage},
+      {"read", Format::bandwidth, "20GB/s", "The read bandwidth for all nodes together.", Affects::storage},
       {"per_node", Format::bandwidth, derived("its NICs'"), "The most that one node can write or read."}};
   const Format cluster{
       {"like", preset_names(Presets::clusters), unset, "The preset that the other keys change."},

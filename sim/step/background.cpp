@@ -125,6 +125,8 @@ Background copy_transfer(const Placement& placement, const ReplicationPlan& repl
 Background checkpoint_transfer(const Placement& placement, bool through_host, const Software& software) {
   Fabric fabric = placement.fabric();
   fabric.set_software(software);
+  // Scenarios that differ only in the storage's bandwidths share their placements.
+  fabric.set_storage(placement.workload().cluster.storage);
   Legs from_gpus;
   HostVolumes volumes;
   for (const Worker& worker : placement.workers()) {

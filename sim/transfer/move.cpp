@@ -90,9 +90,11 @@ Seconds receiving_time(const Cluster& cluster, const Fabric& fabric, const Trans
 
 Move plan_move(const Workload& workload, const Fabric& fabric, const ShardMap& held, const ShardMap& needed,
                Fidelity fidelity, Load load) {
+  bool depends_on_storage = false;
   const auto simulate = [&](Forwarding forwarding, Seconds limit) {
     Move move{plan_transfer(workload, fabric, held, needed, forwarding)};
     move.staging = stage_transfers(workload, fabric, held, needed, move.plan);
+    depends_on_storage |= std::ranges::any_of(move.plan.transfers, &Place::is_storage, &Transfer::from);
     move.time = time_in_waves(fabric, move.staging.parking, 1, fidelity, limit) +
                 time_in_waves(fabric, move.plan, move.staging.waves, fidelity, limit);
     return move;
@@ -105,6 +107,7 @@ Move plan_move(const Workload& workload, const Fabric& fabric, const ShardMap& h
       move = std::move(forwarded);
   }
   move.bytes = move.plan.bytes();
+  move.depends_on_storage = depends_on_storage;
   std::vector<bool> sends(fabric.nodes());
   for (const Transfer& transfer : move.staging.parking.transfers) sends[transfer.from.node] = true;
   for (const Transfer& transfer : move.plan.transfers) {

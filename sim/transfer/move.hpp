@@ -14,9 +14,10 @@ struct Move {
   Staging staging;
   Seconds
       time;  // Time simulated on an otherwise idle cluster, including staging and the software's fixed cost.
-  Bytes bytes;               // Bytes that enter nodes from other nodes or from storage.
-  Bytes storage_bytes;       // The part of `bytes` that is read from storage.
-  std::vector<int> senders;  // The nodes that the move reads from, sorted.
+  Bytes bytes;                      // Bytes that enter nodes from other nodes or from storage.
+  Bytes storage_bytes;              // The part of `bytes` that is read from storage.
+  std::vector<int> senders;         // The nodes that the move reads from, sorted.
+  bool depends_on_storage = false;  // Whether this plan, or one that lost to it, reads from storage.
 };
 
 /// Plans a move and simulates its time. Places use the fabric's node numbers. `needed` may cover just a few

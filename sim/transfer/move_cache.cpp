@@ -85,22 +85,21 @@ Move MoveCache::price(const Fabric& fabric, const ShardMap& held, const ShardMap
   if (!workload_->cluster.racks.have_links() && std::ranges::is_sorted(racks)) racks.clear();
   const std::vector options{fabric.width(), static_cast<int>(load)};
   const auto number = [&](int node) { return numbers[node]; };
-  const std::pair key(Hasher()
-                          .add(held, number)
-                          .add(needed, number)
-                          .add(racks)
-                          .add(options)
-                          .add(workload_->cluster.storage.read)
-                          .digest,
+  Hasher hasher;
+  const std::pair key(hasher.add(held, number).add(needed, number).add(racks).add(options).digest,
                       fabric.software());
+  const Storage& storage = workload_->cluster.storage;
+  const std::pair key_with_storage(hasher.add(storage.read).add(storage.write).digest, fabric.software());
   auto known = moves_.find(key);
+  if (known == moves_.end()) known = moves_.find(key_with_storage);
   if (known == moves_.end()) {
     Move move = plan_move(*workload_, fabric, held, needed, fidelity_, load);
     move.plan = {.is_complete = move.plan.is_complete};
     move.staging.parking = {};
     std::ranges::transform(move.senders, move.senders.begin(), number);
     make_room(move.senders.size());
-    known = moves_.emplace(key, std::move(move)).first;
+    const auto& own_key = move.depends_on_storage ? key_with_storage : key;
+    known = moves_.emplace(own_key, std::move(move)).first;
   }
   Move move = known->second;
   for (int& sender : move.senders) sender = nodes[sender];

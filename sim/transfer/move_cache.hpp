@@ -11,7 +11,7 @@ namespace elsim::transfer {
 /// depend on. Policies that keep their state in the same places therefore share them.
 class MoveCache {
  public:
-  /// The workload must outlive the cache. Its storage's read bandwidth may change meanwhile.
+  /// The workload must outlive the cache. Its storage's read and write bandwidths may change meanwhile.
   MoveCache(const Workload& workload, Fidelity fidelity) : workload_(&workload), fidelity_(fidelity) {}
 
   /// Returns what `assign_in_groups` does.
@@ -28,6 +28,7 @@ class MoveCache {
   const Workload* workload_;
   Fidelity fidelity_;
   std::map<std::pair<Digest, Layout>, std::vector<int>> assignments_;
+  /// A move is keyed by the storage's bandwidths only if it depends on them.
   std::map<std::pair<Digest, Software>, Move> moves_;
   std::size_t size_ = 0;  // Roughly the number of nodes that the entries list.
 };

@@ -120,6 +120,18 @@ TEST_CASE("A job with a vacant node trains as fast whichever replica has lost it
   CHECK(shared.goodput() == Approx(own.goodput()).epsilon(1e-5));
 }
 
+TEST_CASE("Steps that are shared between rates of the storage write at the present one", "[caches]") {
+  scenario::Scenario scenario = plain({"cluster.nodes=4", "layout={pp: 4}", "policies.p.redundancy=none"});
+  planner::StepCache steps(scenario.job, Fidelity::jump);
+  for (const double rate : {1e9, 2e9}) {
+    scenario.job.workload.cluster.storage.write = Bandwidth{rate};
+    recovery::PlanCache plans(steps, scenario.policies.front());
+    const recovery::Configuration& configuration = plans.configuration(present(scenario.job.layout), {});
+    // Four layers have 14 GB of state each.
+    CHECK(seconds(configuration.save_time(configuration.tiers.back())) == exactly(56e9 / rate));
+  }
+}
+
 TEST_CASE("Freeing the layouts that were used longest ago changes no result", "[caches]") {
   std::vector<std::string> events;
   events.reserve(45);
