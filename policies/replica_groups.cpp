@@ -108,18 +108,32 @@ class ReplicaGroups final : public policy::Policy {
     std::ranges::sort(limits.avoid);
     limits.most = static_cast<int>(job.nodes().size() - limits.avoid.size());
     const Layout whole = whole_.value_or(job.layout());
-    const std::optional<Layout> healthy =
-        with_most_pipelines(Situation(job, whole, job.available(limits), limits, false), batch_);
-    if (!healthy) return std::nullopt;
-    policy::Recover recover{*healthy, policy::Cause::failure, limits, policy::Scope::group};
-    const policy::RecoveryCost cost = job.estimate(recover).cost;
-    if (cost.time.total() > Time{} || cost.steps_lost > 0) return std::nullopt;
+    std::optional<policy::Recover> recover = without_a_stop(job, whole, limits);
+    if (!recover) return std::nullopt;
     whole_ = whole;
     has_dropped_ = true;
     std::ranges::copy_if(limits.avoid, std::inserter(survivors_, survivors_.end()), [&](int node) {
       return job.is_up(node) && (!damaged_.contains(node) || damaged_.at(node));
     });
     return recover;
+  }
+
+  /// Returns the recovery into the most replicas for which no state has to move. If damaged replicas held the
+  /// same ZeRO shard, each costs a whole shard group, and not only its own nodes.
+  std::optional<policy::Recover> without_a_stop(const policy::JobView& job, const Layout& whole,
+                                                const policy::NodeLimits& limits) const {
+    int nodes = job.available(limits);
+    for (std::size_t tries = 0; tries < std::max<std::size_t>(damaged_.size(), 1); ++tries) {
+      const std::optional<Layout> healthy =
+          with_most_pipelines(Situation(job, whole, nodes, limits, false), batch_);
+      if (!healthy) break;
+      policy::Recover recover{*healthy, policy::Cause::failure, limits, policy::Scope::group};
+      const policy::RecoveryCost cost = job.estimate(recover).cost;
+      if (cost.time.total() == Time{} && cost.steps_lost <= 0) return recover;
+      if (whole.options.shard_group == 0) break;
+      nodes = nodes_of(job.workload(), *healthy) - 1;
+    }
+    return std::nullopt;
   }
 
   /// Whether the job is short of replicas, also if it was its response that left them out.

@@ -57,6 +57,18 @@ policies: [{name: p, redundancy: peers, stops: group, checkpoint: {tiers: [{in: 
   CHECK(!run.reconfigurations[2].result.value().stops_job);
 }
 
+TEST_CASE("The healthy shard groups train on when two others lose the same shard at once", "[groups]") {
+  // Replicas 0 and 2 both hold the first of the two shards, which only replicas 4 and 6 have besides.
+  const job::Outcome run =
+      run_of(plain(one_group + Sets{"cluster.nodes=8", "layout={dp: 8, zero: 1, shard_group: 2}",
+                                    "training.global_batch=16", "recovery.ladder=respawn",
+                                    "recovery.detect=5s", "events=[{at: 2000s, crash: [0, 2]}]"}));
+  CHECK_FALSE(first_resumption(run).stops_job);
+  CHECK(first_resumption(run).to.lanes() == 4);
+  CHECK(run.reconfigurations.back().result.value().to.lanes() == 8);
+  CHECK(downtime_of(run) == about(5));
+}
+
 TEST_CASE("If the healthy replicas lack part of the state, the whole job stops", "[groups]") {
   const job::Outcome run = run_of_replicas(one_group + Sets{"layout.zero=1"});
   CHECK(first_resumption(run).tier == state::Tier::storage);
