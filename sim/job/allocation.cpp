@@ -88,8 +88,10 @@ bool Allocation::can_return_to_racks(const policy::NodeLimits& limits) const {
 }
 
 std::vector<int> Allocation::nodes_at(const Draft& draft, std::vector<int> numbers) const {
+  const int lowest =
+      draft.newcomers.empty() ? std::numeric_limits<int>::max() : draft.newcomers.begin()->first;
   for (int& number : numbers) {
-    const auto newcomer = draft.newcomers.find(number);
+    const auto newcomer = number < lowest ? draft.newcomers.end() : draft.newcomers.find(number);
     number = newcomer == draft.newcomers.end() ? nodes()[number] : newcomer->second;
   }
   return numbers;
@@ -135,7 +137,12 @@ Allocation::Draft Allocation::draft(const Layout& layout, const policy::NodeLimi
 
   std::vector<int>& candidates = draft.offer.candidates;
   candidates.reserve(offered());
-  std::ranges::set_difference(std::views::iota(0, places), leaving, std::back_inserter(candidates));
+  leaving.insert(places);
+  for (int first = 0; const int end : leaving) {
+    const auto staying = std::views::iota(std::exchange(first, end + 1), end);
+    candidates.resize(candidates.size() + staying.size());
+    std::ranges::copy(staying, candidates.end() - std::ssize(staying));
+  }
   for (const auto& [_, number] : taken)
     candidates.insert(std::ranges::upper_bound(candidates, number), number);
   draft.offer.places = fixed_places(layout, draft);

@@ -48,7 +48,7 @@ class Allocation {
   NodeList::Change change_to(const Draft& draft, const std::vector<int>& numbers) const {
     return numbers.empty() ? list_.replacing(draft.newcomers) : change_to(nodes_at(draft, numbers));
   }
-  NodeList::Change change_to(const std::vector<int>& nodes) const { return list_.change_to(nodes); }
+  NodeList::Change change_to(std::vector<int> nodes) const { return list_.change_to(std::move(nodes)); }
   void move_to(const Layout& layout, const NodeList::Change& change);
 
  private:

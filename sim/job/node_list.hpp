@@ -5,8 +5,8 @@
 
 namespace elsim::job {
 
-/// A list of distinct nodes of the cluster that knows the place of each. Changing it takes time in proportion
-/// to the places that change.
+/// A list of distinct nodes of the cluster that knows the place of each. Replacing some of them takes no time
+/// for the others.
 class NodeList {
  public:
   /// Starts empty.
@@ -19,12 +19,14 @@ class NodeList {
   /// How another list differs from this one.
   struct Change {
     int size = 0;
-    std::vector<std::pair<int, int>>
-        places;                // the places that get another node, in ascending order, with that node
+    /// The other list. It is empty if the added nodes only replace the removed ones, in the places
+    /// `replaced`.
+    std::vector<int> nodes;
+    std::vector<int> replaced;
     std::vector<int> added;    // in the order of the other list
     std::vector<int> removed;  // in ascending order
   };
-  Change change_to(const std::vector<int>& nodes) const;
+  Change change_to(std::vector<int> nodes) const;
   /// Returns the change that puts these nodes, none of which may be listed, in these places.
   Change replacing(const std::map<int, int>& places) const;
   void apply(const Change& change);

@@ -20,6 +20,8 @@ std::set<int> microbatch_sizes(const Layout& layout, const std::vector<int>& lan
   std::set<int> sizes;
   for (const int microbatch : {0, std::max(last - 1, 0), last}) {
     for (std::size_t first = 0; first < lanes.size(); first += width) {
+      // The lanes' batches descend, so the replica before is like this one if it begins as this one ends.
+      if (first > 0 && lanes[first - width] == lanes[first + width - 1]) continue;
       int size = 0;
       for (int i = 0; i < width; ++i)
         size += std::clamp(lanes[first + i] - microbatch * layout.micro_batch, 0, layout.micro_batch);
@@ -116,8 +118,9 @@ std::vector<int> Layout::sequences_by_lane() const {
   std::vector<int> sequences;
   for (const Pipeline& pipeline : pipelines) {
     const int count = pipeline.lanes();
-    for (int lane = 0; lane < count; ++lane)
-      sequences.push_back(pipeline.batch / count + (lane < pipeline.batch % count ? 1 : 0));
+    if (count == 0) continue;
+    sequences.insert(sequences.end(), pipeline.batch % count, pipeline.batch / count + 1);
+    sequences.insert(sequences.end(), count - pipeline.batch % count, pipeline.batch / count);
   }
   return sequences;
 }

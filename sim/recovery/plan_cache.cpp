@@ -32,7 +32,7 @@ const Configuration& PlanCache::configuration(const Layout& layout, const std::v
 
 RecoveryPlan PlanCache::plan(RecoveryRequest request, bool equal_speeds) {
   // Replicas can drop out in too many ways to remember, and such plans would crowd out the ones that recur.
-  if (places_of_healthy_replicas(request)) return plan_recovery(*this, request, Itemize::no);
+  if (leaves_replicas_out(request)) return plan_recovery(*this, request, Itemize::no);
   // The request is stripped of all that cannot matter, so that the cache has most likely met it before.
   const std::vector<state::Version> versions = request.store.versions();
   std::vector<state::Version> ranks(versions.size());

@@ -146,6 +146,9 @@ void StateStore::resume(Version version, SharedShardMap live, const SharedShardM
   constexpr std::ptrdiff_t most_kept = 8;
   if (std::ssize(older_) > most_kept) older_.erase(older_.begin(), older_.end() - most_kept);
 
+  if (older_.empty() &&
+      std::ranges::none_of(checkpoints_, [](const Snapshot& each) { return each.shards != nullptr; }))
+    return;
   std::vector<int> numbers(std::ranges::max(places) + 1, -1);
   for (int node = 0; node < std::ssize(places); ++node) numbers[places[node]] = node;
   for (Snapshot& snapshot : older_) renumber(snapshot, numbers);
