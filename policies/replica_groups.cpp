@@ -2,30 +2,48 @@
 // It works with any response, which gets to decide only when the healthy replicas cannot go on by themselves.
 
 #include <map>
+#include <numeric>
 #include <set>
 
 #include "policies/response/replicas.hpp"
 #include "sim/base/invariant.hpp"
+#include "sim/layout/shares.hpp"
 #include "sim/scenario/registry.hpp"
 
 namespace elsim::policies {
 namespace {
 
+/// Returns how many consecutive pipelines share one set of the worker's ZeRO shards and experts. None of them
+/// can train without the others.
+int pipelines_together(const Layout& layout, const Worker& worker) {
+  const int width = static_cast<int>(worker.gpus.size());
+  int gpus = width * layout.stage(worker.stage).dp;
+  for (const Part part : parts) {
+    const PartGrid grid = grid_of(layout, worker.stage, part);
+    gpus = std::lcm(gpus, std::lcm(grid.replicas_together(width) * width,
+                                   sharding_of(layout, worker.stage, part).group * grid.pieces()));
+  }
+  return gpus / width / layout.stage(worker.stage).dp;
+}
+
 /// Returns the places that have nothing left to run if every pipeline with a worker in a damaged place drops
-/// out.
+/// out, along with those that depend on it.
 std::set<int> places_that_leave(const Placement& placement, const std::vector<int>& damaged) {
   const Layout& layout = placement.layout();
   std::set<int> pipelines;
   std::set<int> places;
   for (const int index : placement.workers_on(damaged)) {
     const Worker& hit = placement.workers()[index];
-    pipelines.insert(hit.pipeline);
-    const int number = hit.replica / layout.stage(hit.stage).dp;  // of the pipeline, within its entry
+    const int together = pipelines_together(layout, hit);
+    const int group =
+        hit.replica / layout.stage(hit.stage).dp / together;  // within the pipelines of its entry
     const Position at = layout.position(hit.stage);
     for (int stage = at.first; stage <= at.last(); ++stage) {
-      const int dp = layout.stage(stage).dp;
-      for (int replica = number * dp; replica < (number + 1) * dp; ++replica) {
-        for (const Place gpu : placement.worker(replica, stage).gpus) places.insert(gpu.node);
+      const int replicas = layout.stage(stage).dp * together;
+      for (int replica = group * replicas; replica < (group + 1) * replicas; ++replica) {
+        const Worker& worker = placement.worker(replica, stage);
+        pipelines.insert(worker.pipeline);
+        for (const Place gpu : worker.gpus) places.insert(gpu.node);
       }
     }
   }
@@ -108,32 +126,18 @@ class ReplicaGroups final : public policy::Policy {
     std::ranges::sort(limits.avoid);
     limits.most = static_cast<int>(job.nodes().size() - limits.avoid.size());
     const Layout whole = whole_.value_or(job.layout());
-    std::optional<policy::Recover> recover = without_a_stop(job, whole, limits);
-    if (!recover) return std::nullopt;
+    const std::optional<Layout> healthy =
+        with_most_pipelines(Situation(job, whole, job.available(limits), limits, false), batch_);
+    if (!healthy) return std::nullopt;
+    policy::Recover recover{*healthy, policy::Cause::failure, limits, policy::Scope::group};
+    const policy::RecoveryCost cost = job.estimate(recover).cost;
+    if (cost.time.total() > Time{} || cost.steps_lost > 0) return std::nullopt;
     whole_ = whole;
     has_dropped_ = true;
     std::ranges::copy_if(limits.avoid, std::inserter(survivors_, survivors_.end()), [&](int node) {
       return job.is_up(node) && (!damaged_.contains(node) || damaged_.at(node));
     });
     return recover;
-  }
-
-  /// Returns the recovery into the most replicas for which no state has to move. If damaged replicas held the
-  /// same ZeRO shard, each costs a whole shard group, and not only its own nodes.
-  std::optional<policy::Recover> without_a_stop(const policy::JobView& job, const Layout& whole,
-                                                const policy::NodeLimits& limits) const {
-    int nodes = job.available(limits);
-    for (std::size_t tries = 0; tries < std::max<std::size_t>(damaged_.size(), 1); ++tries) {
-      const std::optional<Layout> healthy =
-          with_most_pipelines(Situation(job, whole, nodes, limits, false), batch_);
-      if (!healthy) break;
-      policy::Recover recover{*healthy, policy::Cause::failure, limits, policy::Scope::group};
-      const policy::RecoveryCost cost = job.estimate(recover).cost;
-      if (cost.time.total() == Time{} && cost.steps_lost <= 0) return recover;
-      if (whole.options.shard_group == 0) break;
-      nodes = nodes_of(job.workload(), *healthy) - 1;
-    }
-    return std::nullopt;
   }
 
   /// Whether the job is short of replicas, also if it was its response that left them out.

@@ -69,6 +69,13 @@ TEST_CASE("The healthy shard groups train on when two others lose the same shard
   CHECK(downtime_of(run) == about(5));
 }
 
+TEST_CASE("The replicas that share their shards with a damaged one drop out with it", "[groups]") {
+  const job::Outcome run =
+      run_of(plain(one_group + Sets{"cluster.nodes=8", "layout={dp: 8, zero: 1, shard_group: 2}",
+                                    "training.global_batch=16", "events=[{at: 2000s, crash: 3}]"}));
+  CHECK(first_resumption(run).nodes == std::vector{0, 1, 4, 5, 6, 7});
+}
+
 TEST_CASE("If the healthy replicas lack part of the state, the whole job stops", "[groups]") {
   const job::Outcome run = run_of_replicas(one_group + Sets{"layout.zero=1"});
   CHECK(first_resumption(run).tier == state::Tier::storage);
