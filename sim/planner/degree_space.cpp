@@ -10,7 +10,9 @@ namespace elsim::planner {
 namespace {
 
 constexpr int largest_micro_batch = 64;
-constexpr int largest_odd_micro_batch = 8;  // Larger micro-batch sizes must be powers of two.
+// A larger micro-batch size must be a power of two, or cut a replica's batch into only a few micro-batches.
+constexpr int largest_odd_micro_batch = 8;
+constexpr int few_microbatches = 4;
 constexpr int largest_cp = 64;
 constexpr int chunks_tried = 8;
 constexpr int widest_tp_in_nodes = 8;
@@ -67,7 +69,7 @@ std::vector<int> DegreeSpace::cp_choices(int tp) const {
   return choices;
 }
 
-/// Returns the powers of two, and other small sizes that leave the last micro-batch full or nearly full.
+/// Returns the powers of two, and some other sizes that leave the last micro-batch full or nearly full.
 std::vector<int> DegreeSpace::micro_batch_choices(int sequences) const {
   if (pins_.micro_batch) return {*pins_.micro_batch};
   std::vector<int> choices;
@@ -75,6 +77,7 @@ std::vector<int> DegreeSpace::micro_batch_choices(int sequences) const {
     const bool even_out =
         size == divide_up(sequences, divide_up(sequences, size)) && sequences < size * size * 4;
     if (std::has_single_bit(static_cast<unsigned>(size)) ||
+        (even_out && sequences <= size * few_microbatches) ||
         (size <= largest_odd_micro_batch && (even_out || sequences % size == 0)))
       choices.push_back(size);
   }

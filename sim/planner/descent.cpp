@@ -12,9 +12,7 @@ namespace {
 
 // The way to a better layout may lead over layouts that are slower than the best by this fraction.
 constexpr double widest_detour = 0.15;
-// The budget of a descent, in simulated passes. Laying a worker out costs about as much as simulating that
-// many.
-constexpr double descent_passes = 3e5;
+// Laying a worker out costs about as much as simulating this many passes.
 constexpr double passes_per_worker = 10;
 
 /// Lists the candidates that differ from one by a single change, which the search space allows.
@@ -22,7 +20,7 @@ class Neighbours {
  public:
   Neighbours(const SearchContext& context, const LayoutCandidate& origin)
       : space_(context.space), origin_(origin) {
-    change_settings();
+    change_settings(divide_up(context.workload.training.global_batch, origin.degrees.dp));
     if (!space_.uneven || origin.degrees.chunks > 1) return;
     for (int stage = 0; stage < origin.degrees.pp; ++stage) {
       move_layer(stage, stage - 1);
@@ -59,9 +57,10 @@ class Neighbours {
   }
 
   /// The micro-batch size and the ZeRO stage trade memory for time, so they may change together.
-  void change_settings() {
+  void change_settings(int sequences) {
     const int now = origin_.degrees.micro_batch;
-    for (const int size : {now / 2, now - 1, now, now + 1, now * 2}) {
+    for (const int size :
+         {now / 2, now - 1, now, std::min(now + 1, sequences), std::min(now * 2, sequences)}) {
       if (size == 0 || space_.pins.micro_batch.value_or(size) != size) continue;
       for (int zero = lowest_zero(space_); zero <= space_.pins.zero.value_or(3); ++zero) {
         ParallelDegrees& degrees = all.emplace_back(origin_).degrees;
@@ -126,7 +125,7 @@ std::optional<Layout> allowed_layout(const SearchContext& context, const LayoutC
 }  // namespace
 
 std::optional<RankedLayout> descend(const SearchContext& context, const Trial& trial,
-                                    const std::vector<Timed>& starts) {
+                                    const std::vector<Timed>& starts, double passes) {
   std::multimap<Seconds, LayoutCandidate> open;
   std::set<Layout> seen;
   for (const Timed& start : starts) {
@@ -135,14 +134,14 @@ std::optional<RankedLayout> descend(const SearchContext& context, const Trial& t
   }
   std::optional<RankedLayout> best;
   Seconds least = open.begin()->first;
-  for (double passes = 0; !open.empty() && open.begin()->first < least * (1 + widest_detour);) {
+  while (!open.empty() && open.begin()->first < least * (1 + widest_detour)) {
     const LayoutCandidate origin = std::move(open.extract(open.begin()).mapped());
     for (LayoutCandidate& candidate : Neighbours(context, origin).all) {
       std::optional<Layout> layout = allowed_layout(context, candidate);
       if (!layout || !seen.insert(*layout).second) continue;
-      passes +=
+      passes -=
           passes_in(context.workload, *layout) + passes_per_worker * layout->lanes() * candidate.degrees.pp;
-      if (passes > descent_passes) return best;
+      if (passes < 0) return best;
       const std::optional<Seconds> step = trial(*layout, context.room);
       if (!step) continue;
       if (*step < least * (1 - negligible_gain)) best = {*std::move(layout), least = *step};

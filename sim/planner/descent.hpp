@@ -16,9 +16,9 @@ struct Timed {
 };
 
 /// Simulates the layouts that differ by one change from the fastest of `starts`, then those around the next
-/// fastest layout that it knows, and so on while its budget lasts. Returns the best layout if it beats all of
-/// `starts`.
+/// fastest layout that it knows, and so on until it has simulated `passes` passes. Returns the best layout if
+/// it beats all of `starts`.
 std::optional<RankedLayout> descend(const SearchContext& context, const Trial& trial,
-                                    const std::vector<Timed>& starts);
+                                    const std::vector<Timed>& starts, double passes);
 
 }  // namespace elsim::planner

@@ -30,8 +30,9 @@ struct Effort {
   /// If set, the search allows for a layout that beats its forecast by this fraction more than any has so
   /// far.
   std::optional<double> pessimism;
-  int trials = 0;    // The fewest simulations that the search is allowed.
-  double trust = 1;  // At first, no layout is expected to be faster than its bound times this.
+  int trials = 0;               // The fewest simulations that the search is allowed.
+  double trust = 1;             // At first, no layout is expected to be faster than its bound times this.
+  double descent_passes = 3e5;  // The passes that a descent from the search's best layouts may simulate.
 };
 inline constexpr Effort usual_effort{0.05, std::nullopt, 0};
 
@@ -42,7 +43,7 @@ inline constexpr double some_traffic = 0.005;
 inline constexpr Effort heavy_traffic_effort{0.25, 0.04, 60};
 
 /// The effort of `elsim plan` after a first search that was allowed that many simulations.
-constexpr Effort utmost_effort(int trials) { return {0.25, 0.05, 8 * trials, 0.95}; }
+constexpr Effort utmost_effort(int trials) { return {0.25, 0.05, 8 * trials, 0.95, 2e6}; }
 
 /// Forecasts err alike for layouts with the same kinds of traffic. This remembers by how much, at the least.
 class Families {

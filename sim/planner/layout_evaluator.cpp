@@ -44,6 +44,9 @@ SearchSpace LayoutEvaluator::under_policy(SearchSpace space) const {
 SearchSpace LayoutEvaluator::space_on(int nodes) const {
   SearchSpace space = space_within(nodes, steps_->spec().options, steps_->spec().any_zero);
   space.cache = steps_->searches();
+  // A job spends most of its time in the layout that it starts in, so that one is worth more effort.
+  if (!steps_->spec().layout && nodes == workload().cluster.nodes)
+    space.more_trials = SearchSpace::More::some_and_descent;
   return space;
 }
 

@@ -290,7 +290,9 @@ std::optional<Effort> further_effort(Search& first, const SearchSpace& space) {
   using enum SearchSpace::More;
   if (space.more_trials == many && (first.was_cut_short() || first.has_traffic_above(some_traffic)))
     return utmost_effort(space.trials);
-  if (space.more_trials == some && first.has_traffic_above(heavy_traffic)) return heavy_traffic_effort;
+  if ((space.more_trials == some || space.more_trials == some_and_descent) &&
+      first.has_traffic_above(heavy_traffic))
+    return heavy_traffic_effort;
   return std::nullopt;
 }
 
@@ -302,14 +304,17 @@ std::vector<RankedLayout> leaders_in(SearchContext& context, SearchCache& cache,
   Search first(context, cache, degree_space, trial, usual_effort);
   std::vector<RankedLayout> leaders = first.run();
   first.list_results(results);
-  if (const std::optional<Effort> effort = further_effort(first, space)) {
+  const std::optional<Effort> effort = further_effort(first, space);
+  if (effort) {
     Search second(context, cache, degree_space, trial, *effort);
     std::vector<RankedLayout> more = second.run();
     second.list_results(results);
     if (!more.empty() && more.front().step <= leaders.front().step) leaders = std::move(more);
   }
-  if (leaders.empty() || space.more_trials != SearchSpace::More::many) return leaders;
-  if (std::optional<RankedLayout> better = descend(context, trial, results)) {
+  using enum SearchSpace::More;
+  if (leaders.empty() || space.more_trials < (effort ? some_and_descent : many)) return leaders;
+  if (std::optional<RankedLayout> better =
+          descend(context, trial, results, effort.value_or(usual_effort).descent_passes)) {
     leaders.insert(leaders.begin(), *std::move(better));
     if (std::ssize(leaders) > space.leaders) leaders.pop_back();
   }

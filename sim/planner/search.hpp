@@ -56,7 +56,8 @@ struct SearchSpace {
   int leaders = 1;  // Number of layouts to return.
   int trials = 4;   // The most layouts to simulate; those that do not fit are not counted.
   /// How many more layouts may be simulated if traffic fills the links, where forecasts are a poor guide.
-  enum class More : std::uint8_t { none, some, many };
+  /// From `some_and_descent` on, a descent follows them, and with `many` it does so on any links.
+  enum class More : std::uint8_t { none, some, some_and_descent, many };
   More more_trials = More::some;
   /// Budget of simulated passes. When the next simulation would exceed it, the search returns a shorter list,
   /// unless a remaining layout could still be the fastest.

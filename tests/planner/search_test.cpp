@@ -6,6 +6,7 @@
 
 #include "analysis/output/json.hpp"
 #include "analysis/plan/plan_report.hpp"
+#include "sim/base/lists.hpp"
 #include "sim/planner/layout_evaluator.hpp"
 #include "support/console.hpp"
 #include "support/dice.hpp"
@@ -128,7 +129,11 @@ const Sets unsized{"layout=null", "training.global_batch=16"};
 TEST_CASE("The search comes within 1% of simulating every layout", "[search][property]") {
   const char* seeds = std::getenv("ELSIM_TEST_SEEDS");
   int compared = 0;
-  for (int seed = 0; seed < (seeds != nullptr ? std::stoi(seeds) : 10); ++seed) {
+  std::vector<int> all_seeds = numbers_below(seeds != nullptr ? std::stoi(seeds) : 10);
+  // Forecasts miss the best layouts of these: a wide stage in the middle, another ZeRO stage together with
+  // another micro-batch, a stage cut in two, and stages of unequal dp.
+  all_seeds.insert(all_seeds.end(), {40, 68, 73, 148});
+  for (const int seed : all_seeds) {
     const scenario::Scenario scenario = small_case(seed);
     const Exhaustive all(scenario.job, &scenario.policies.front());
     const plan::PlanReport plan = plan_of(scenario, 10);
@@ -165,6 +170,27 @@ TEST_CASE("The search comes within 1% of simulating every layout where a policy'
     ++compared;
   }
   CHECK(compared >= 8);
+}
+
+TEST_CASE("Where gradient sends fill the links, no other micro-batch size beats that of a replanned job",
+          "[search]") {
+  // On seven nodes a replica has up to 37 sequences, which no power of two cuts evenly.
+  const scenario::Scenario scenario = scenario_from(R"(model: gpt-2
+cluster: {gpu: v100-16gb, gpus_per_node: 1, nodes: 8, inter_node: {bandwidth: 10Gbps}}
+training: {seq_len: 1024, global_batch: 256, precision: fp16, flash_attention: false}
+policies: [{name: p, redundancy: {kind: vanilla, send_every: 1}}]
+)",
+                                                    {});
+  planner::StepCache steps(scenario.job, Fidelity::jump);
+  planner::LayoutEvaluator evaluator(steps, &scenario.policies.front());
+  const Seconds replanned = evaluator.step_time(evaluator.fastest(7).value());
+  for (int size = 1; size <= 37; ++size) {
+    CAPTURE(size);
+    planner::SearchSpace space = planner::space_within(7, scenario.job.options, true);
+    space.pins.micro_batch = size;
+    for (const planner::RankedLayout& other : evaluator.rank(space).leaders)
+      CHECK(replanned / other.step <= 1.01);
+  }
 }
 
 TEST_CASE("Where traffic fills the links, the search comes within 1% of one that is pinned to the best sizes",
