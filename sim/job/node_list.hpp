@@ -5,8 +5,8 @@
 
 namespace elsim::job {
 
-/// A list of distinct nodes of the cluster that knows the place of each. Replacing some of them takes no time
-/// for the others.
+/// A list of distinct nodes of the cluster that knows the place of each. Replacing some nodes takes time in
+/// proportion to their number.
 class NodeList {
  public:
   /// Starts empty.

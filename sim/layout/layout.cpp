@@ -20,7 +20,8 @@ std::set<int> microbatch_sizes(const Layout& layout, const std::vector<int>& lan
   std::set<int> sizes;
   for (const int microbatch : {0, std::max(last - 1, 0), last}) {
     for (std::size_t first = 0; first < lanes.size(); first += width) {
-      // The lanes' batches descend, so the replica before is like this one if it begins as this one ends.
+      // The lanes' batches descend, so this skips each replica that has the same batches as the one before
+      // it.
       if (first > 0 && lanes[first - width] == lanes[first + width - 1]) continue;
       int size = 0;
       for (int i = 0; i < width; ++i)

@@ -1,6 +1,7 @@
 #include "sim/planner/descent.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 #include <set>
 
@@ -42,7 +43,8 @@ class Neighbours {
     return all.back().stages;
   }
 
-  /// Returns the stage at each other width that has `factor` times its GPUs, and at most twice its tp or dp.
+  /// Returns the ways to give the stage `factor` times its GPUs by halving or doubling its tp, its dp or
+  /// both.
   std::vector<Part> resized(const Part& stage, double factor) const {
     std::vector<Part> parts;
     for (const double by : {0.5, 1.0, 2.0}) {
@@ -88,7 +90,8 @@ class Neighbours {
     for (Part half : resized(origin_.stages[stage], 0.5)) {
       std::vector<Part>& stages = stages_of_new();
       stages[stage] = half;
-      stages[stage].layers -= half.layers /= 2;
+      half.layers /= 2;
+      stages[stage].layers -= half.layers;
       stages.insert(stages.begin() + stage + 1, half);
       ++all.back().degrees.pp;
     }

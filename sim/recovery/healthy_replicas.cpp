@@ -61,11 +61,11 @@ std::optional<std::vector<int>> places_of_healthy_replicas(const RecoveryRequest
     for (int node = old * width; node < (old + 1) * width; ++node) places.push_back(node);
   }
   // Each stage has the same nodes as the one before it, shifted by the nodes of a stage.
-  const std::ptrdiff_t per_stage = std::ssize(places);
+  const std::size_t per_stage = places.size();
   const int shift = from.pipelines() * width;
   places.resize(per_stage * from.stages());
-  std::transform(places.begin(), places.end() - per_stage, places.begin() + per_stage,
-                 [=](int node) { return node + shift; });
+  for (std::size_t place = per_stage; place < places.size(); ++place)
+    places[place] = places[place - per_stage] + shift;
   return places;
 }
 

@@ -165,8 +165,8 @@ bool drop_replicas(RecoveryPlan& plan, PlanCache& plans, const RecoveryRequest& 
 bool offers_empty_node(const Offer& offer, const state::StateStore& store, int nodes) {
   const std::vector<int>& lost = store.failed_nodes();
   if (offer.in_place()) return !lost.empty();
-  return std::ranges::max(offer.candidates) >= nodes ||
-         std::ranges::any_of(lost, [&](int node) { return std::ranges::count(offer.candidates, node) > 0; });
+  return std::ranges::any_of(
+      offer.candidates, [&](int node) { return node >= nodes || std::ranges::binary_search(lost, node); });
 }
 
 std::vector<TimedPhase> climb(const policy::RecoverySpec& spec, const std::vector<policy::Rung>& rungs,
