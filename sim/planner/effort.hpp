@@ -18,7 +18,7 @@ inline constexpr double negligible_gain = 0.003;
 /// Returns the number of passes that a simulation of one replica takes. With ZeRO 2 and 3, each layer is a
 /// pass of its own.
 inline double passes_in(const Workload& workload, const Layout& layout) {
-  const auto chunks = static_cast<int>(layout.stages().size()) * layout.options.chunks;
+  const int chunks = layout.stage_count() * layout.options.chunks;
   return 2.0 * layout.microbatches() * (layout.options.zero >= 2 ? workload.model->layers() : chunks);
 }
 
