@@ -59,6 +59,7 @@ StudySession::StudySession(const Arguments& arguments, const Console& console, s
 std::optional<run::ReportTarget> StudySession::conclude(const std::string& result,
                                                         const std::vector<std::string>& warnings,
                                                         const std::string& outline) {
+  runner_.dismiss_workers();
   bar_.erase();
   for (const std::string& warning : warnings) console_->warn(warning);
   console_->out << result << std::flush;

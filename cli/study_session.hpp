@@ -37,8 +37,8 @@ class StudySession {
   study::Runner& runner() { return runner_; }
   const study::Records& records() const { return journal_.records(); }
 
-  /// Prints the warnings and the result, and marks the journal as finished. Returns where to write the result
-  /// files, or nothing with `--no-files`.
+  /// Ends the workers, prints the warnings and the result, and marks the journal as finished. Returns where
+  /// to write the result files, or nothing with `--no-files`.
   std::optional<run::ReportTarget> conclude(const std::string& result,
                                             const std::vector<std::string>& warnings,
                                             const std::string& outline = "");

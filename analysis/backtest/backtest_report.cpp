@@ -150,14 +150,14 @@ std::string backtest_json(const Backtest& backtest, const study::ScenarioInfo& a
                       {"steps", replay->steps}};
   }
   json["fitted"] = fitted_sections(backtest.account, real_nodes(backtest), *backtest.scenario);
-  json.update(run::comparison_json(*backtest.comparison));
+  output::add_members(json, run::comparison_json(*backtest.comparison));
   for (std::size_t index = 0; const study::PolicyRuns& policy : backtest.comparison->policies) {
     const std::optional<Seconds> saved = saved_by(backtest, policy);
     output::Json& entry = json["policies"][index++];
     entry["saved_s"] = run::value_or_null(saved);
     entry["saved_cost"] = saved ? output::Json(price_of(backtest, *saved)) : output::Json();
   }
-  return run::study_document(about, json);
+  return run::study_document(about, std::move(json));
 }
 
 }  // namespace elsim::backtest

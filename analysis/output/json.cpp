@@ -50,6 +50,10 @@ Json stages_json(const Model& model, const Layout& layout) {
 
 }  // namespace
 
+void add_members(Json& object, Json more) {
+  for (const auto& [key, value] : more.items()) object[key] = std::move(value);
+}
+
 Json amount(double value) {
   constexpr double largest = 9e18;
   return value == std::round(value) && std::abs(value) < largest ? Json(std::llround(value)) : Json(value);

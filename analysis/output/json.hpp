@@ -32,6 +32,9 @@ struct Members : nlohmann::ordered_map<Key, Value, Options...> {
 
 using Json = nlohmann::basic_json<Members>;
 
+/// Moves the members of `more` into the object. The library's `update` would copy all that they contain.
+void add_members(Json& object, Json more);
+
 /// Returns the value as a JSON integer if it is a whole number, and as a floating-point number otherwise.
 Json amount(double value);
 

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include <fmt/format.h>
+
 #include "analysis/run/run_report.hpp"
 #include "analysis/study/hinges.hpp"
 #include "analysis/study/verdict.hpp"
@@ -96,9 +98,9 @@ output::Json comparison_json(const study::Comparison& comparison) {
   return json;
 }
 
-std::string study_document(const study::ScenarioInfo& about, const output::Json& body) {
+std::string study_document(const study::ScenarioInfo& about, output::Json body) {
   output::Json document{{"version", scenario::format_version}, {"name", about.name}};
-  document.update(body);
+  output::add_members(document, std::move(body));
   document["notes"] = about.notes;
   document["scenario"] = output::Json::parse(about.resolved);
   return output::json_text(document);
@@ -112,11 +114,11 @@ std::string decisions_jsonl(const study::Comparison& comparison) {
   std::string text;
   for (const study::PolicyRuns& policy : comparison.policies) {
     if (policy.run_log == nullptr) continue;
-    for (const std::string& decision : policy.run_log->decisions) {
-      output::Json line{{"policy", policy.name}};
-      line.update(output::Json::parse(decision));
-      text += line.dump(-1, ' ', false, output::Json::error_handler_t::replace) + '\n';
-    }
+    // Each decision is a JSON object, and the policy becomes its first member.
+    const std::string name =
+        output::Json(policy.name).dump(-1, ' ', false, output::Json::error_handler_t::replace);
+    for (const std::string_view decision : policy.run_log->decisions)
+      text += fmt::format("{{\"policy\":{},{}\n", name, decision.substr(1));
   }
   return text;
 }

@@ -89,7 +89,7 @@ output::Json interval_json(const std::optional<study::Mean>& mean);
 output::Json comparison_json(const study::Comparison& comparison);
 /// Returns the text of a result document: `version` and `name`, then the body, then `notes` and the resolved
 /// `scenario`.
-std::string study_document(const study::ScenarioInfo& about, const output::Json& body);
+std::string study_document(const study::ScenarioInfo& about, output::Json body);
 
 std::string summary_json(const study::ScenarioInfo& about, const study::Comparison& comparison);
 

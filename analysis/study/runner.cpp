@@ -57,6 +57,15 @@ void Runner::run(const std::vector<Point>& points, const std::vector<RunRange>& 
   }
 }
 
+void Runner::dismiss_workers() {
+  for (int worker = 0; worker < std::ssize(slots_); ++worker) dismiss(worker);
+}
+
+void Runner::dismiss(int worker) {
+  slots_[worker] = {};
+  dispatcher_.forget(worker);
+}
+
 void Runner::queue(const std::vector<Point>& points, const std::vector<RunRange>& ranges) {
   std::map<std::string, std::set<int>> queued;  // avoids duplicates, since points may share cases
   for (const RunRange& range : ranges) {
@@ -139,8 +148,7 @@ void Runner::collect(int worker, const WorkItem& item) {
 /// Queues a dead worker's unfinished runs again. Throws if the same run has killed a worker before.
 void Runner::replace(int worker, WorkItem item) {
   const auto [exit_reason, is_out_of_time] = slots_[worker].process->wait_for_exit();
-  slots_[worker] = {};
-  dispatcher_.forget(worker);
+  dismiss(worker);
   const Case& subject = item.subject();
   done_ += std::erase_if(item.runs, [&](int run) { return !journal_->lacks(subject.key, run); });
   if (item.runs.empty() || interrupting_signal() != 0) return;

@@ -36,6 +36,9 @@ class Runner {
   /// Tells the progress display that about `runs` more runs are to come, including those not requested yet.
   void expect(std::size_t runs) { expected_ = done_ + runs; }
 
+  /// Ends the workers, which frees their caches. Any later runs start new ones.
+  void dismiss_workers();
+
  private:
   /// A worker process and the item that it is working on.
   struct WorkerSlot {
@@ -45,6 +48,7 @@ class Runner {
   };
 
   void queue(const std::vector<Point>& points, const std::vector<RunRange>& ranges);
+  void dismiss(int worker);
   void work();
   void assign_work(int worker);
   void collect(int worker, const WorkItem& item);

@@ -48,10 +48,10 @@ std::string sweep_json(const Sweep& sweep, const study::Comparisons& comparisons
   for (const Dimension& dimension : sweep.dimensions) body["sweep"][dimension.key] = dimension.values;
   for (std::size_t point = 0; point < comparisons.size(); ++point) {
     output::Json json{{"values", values_json(sweep, point)}};
-    json.update(run::comparison_json(comparisons[point]));
+    output::add_members(json, run::comparison_json(comparisons[point]));
     body["points"].push_back(std::move(json));
   }
-  return run::study_document(sweep.about, body);
+  return run::study_document(sweep.about, std::move(body));
 }
 
 std::string shard_json(const Sweep& sweep) {
