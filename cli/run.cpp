@@ -16,7 +16,10 @@ void run(const Arguments& arguments, const Console& console) {
   const study::ScenarioSource source = arguments.source();
   scenario::Scenario scenario = source.read();
   for (const std::string& note : scenario.notes) console.warn(note);
-  const std::vector points{study::point_of(scenario, {}, read_fidelity(arguments), study::Detail::run_log)};
+  // The full log of a long run takes about as long as its simulation, and the tables need little of it.
+  const bool only_tables = arguments.has(no_files_flag.name) && !arguments.has("json") && !timeline;
+  const std::vector points{study::point_of(scenario, {}, read_fidelity(arguments),
+                                           only_tables ? study::Detail::stops : study::Detail::run_log)};
   StudySession session(arguments, console, source, output::default_folder(scenario.name),
                        replaceable_study("run", points.front()));
   std::vector<study::RunRange> ranges{{0, 0, scenario.runs}};

@@ -117,8 +117,7 @@ class ReplicaGroups final : public policy::Policy {
     if (!job.peers_hold_state()) return std::nullopt;
     std::vector<int> places;
     for (const auto& [node, _] : damaged_) {
-      if (const auto found = std::ranges::find(job.nodes(), node); found != job.nodes().end())
-        places.push_back(static_cast<int>(found - job.nodes().begin()));
+      if (const int place = job.place_of(node); place >= 0) places.push_back(place);
     }
     policy::NodeLimits limits;
     for (const int place : places_that_leave(job.placement(), places))
@@ -156,22 +155,26 @@ class ReplicaGroups final : public policy::Policy {
     const Layout& whole = present(whole_);
     const auto missing = nodes_of(job.workload(), whole) - std::ssize(job.nodes());
     policy::Actions actions;
-    for (const bool spares : {false, true}) {
-      policy::Prepare prepare{.are_spares = spares};
-      for (const int node : job.free_nodes()) {
-        if (std::ssize(claimed_) >= missing) break;
-        if (!job.is_up(node) || (!spares && survivors_.erase(node) == 0) ||
-            !claimed_.try_emplace(node).second)
-          continue;
-        prepare.nodes.push_back(node);
+    const auto claim = [&](const std::set<int>& nodes, bool are_spares) {
+      policy::Prepare prepare{.are_spares = are_spares};
+      for (auto node = nodes.begin(); node != nodes.end() && std::ssize(claimed_) < missing; ++node) {
+        if (job.place_of(*node) < 0 && job.is_up(*node) && claimed_.try_emplace(*node).second)
+          prepare.nodes.push_back(*node);
+      }
+      for (const int node : prepare.nodes) {
+        survivors_.erase(node);
         ++preparations_[node];
       }
       if (!prepare.nodes.empty()) actions.emplace_back(std::move(prepare));
-    }
+    };
+    claim(survivors_, false);
+    claim(job.free_nodes(), true);
 
     policy::NodeLimits limits;
-    std::ranges::copy_if(job.free_nodes(), std::back_inserter(limits.avoid),
-                         [&](int node) { return !claimed_.contains(node) || !claimed_.at(node); });
+    std::vector<int>& ready = limits.only.emplace();
+    for (const auto& [node, is_ready] : claimed_) {
+      if (is_ready) ready.push_back(node);
+    }
     // A fetch that is under way is not given up for a larger one.
     if (!joining_ || nodes_of(job.workload(), *joining_) > job.available(limits))
       joining_ = with_most_pipelines(Situation(job, whole, job.available(limits), limits, false), batch_);

@@ -65,22 +65,28 @@ std::size_t CandidateSearch::contenders(const std::vector<Candidate>& ranked) {
   return count;
 }
 
-/// Removes and returns the candidates whose redundancy alone costs more than the best candidate loses in all.
-/// No other setting could make up for that.
+/// Removes the candidates whose redundancy alone costs more than the best candidate loses in all, and returns
+/// them, best first. No other setting could make up for that cost, and it hardly depends on the failures, so
+/// a first round of runs shows it.
 std::vector<Candidate> CandidateSearch::take_too_costly(std::vector<Candidate>& settings) {
-  evaluate(settings, rough_runs());
+  evaluate(settings, first_runs());
+  const auto so_far = [&](const Candidate& setting) { return result(setting, entry(setting).runs); };
   double least_loss = 1;
   for (const Candidate& setting : settings) {
-    if (const std::optional<study::PolicyRuns> series = result(setting, rough_runs()))
+    if (const std::optional<study::PolicyRuns> series = so_far(setting);
+        series && entry(setting).runs >= rough_runs())
       least_loss = std::clamp(1 - series->mean(advice_score).value, 0.0, least_loss);
   }
   const auto rest = std::ranges::stable_partition(settings, [&](const Candidate& setting) {
-    const std::optional<study::PolicyRuns> series = result(setting, rough_runs());
+    const std::optional<study::PolicyRuns> series = so_far(setting);
     return !series || series->mean("time_s.redundancy").value <=
                           series->mean("elapsed_s").value * (least_loss + hopeless_gap);
   });
   std::vector<Candidate> costly(rest.begin(), rest.end());
   settings.erase(rest.begin(), rest.end());
+  std::ranges::stable_sort(costly, std::greater{}, [&](const Candidate& setting) {
+    return present(result(setting, first_runs())).mean(advice_score).value;
+  });
   return costly;
 }
 

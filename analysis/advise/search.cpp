@@ -21,6 +21,8 @@ constexpr double safe_interval_cost = 0.0005;
 constexpr std::size_t settings_per_protection = 4;
 constexpr std::size_t settings_after_screening = 80;
 
+bool sends_copies(const Candidate& setting) { return !setting[Parameter::payload].empty(); }
+
 }  // namespace
 
 CandidateSearch::Entry& CandidateSearch::entry(const Candidate& setting) {
@@ -205,6 +207,17 @@ bool CandidateSearch::improve(std::vector<Candidate>& settings, const std::vecto
   return settings != before;
 }
 
+/// Improves one parameter coarsely, for only those candidates that it applies to.
+void CandidateSearch::improve_where(std::vector<Candidate>& settings, Parameter parameter,
+                                    const std::function<bool(const Candidate&)>& applies) {
+  std::vector<Candidate> some;
+  std::ranges::copy_if(settings, std::back_inserter(some), applies);
+  improve(some, {parameter}, Reach::coarse);
+  for (auto improved = some.begin(); Candidate & setting : settings) {
+    if (applies(setting)) setting = *improved++;
+  }
+}
+
 /// Sorts the candidates by score and drops those without a result. Those that are hopeless on a few runs get
 /// no more. Ties keep their order, which puts the simpler candidate first.
 void CandidateSearch::rank(std::vector<Candidate>& settings) {
@@ -269,17 +282,12 @@ std::vector<Candidate> CandidateSearch::finalists() {
   improve(settings, together, Reach::all);
 
   settings = starts(settings.front());
-  improve(settings, {Parameter::send_every}, Reach::coarse);
+  improve_where(settings, Parameter::send_every, sends_copies);
   const std::vector<Candidate> too_costly = take_too_costly(settings);
   improve(settings, {Parameter::checkpoint_every}, Reach::coarse);
   improve(settings, {Parameter::on_failure}, Reach::coarse);
   // Tiers stand in for redundant copies, so the settings without copies get them before they are ranked.
-  for (Candidate& setting : settings) {
-    std::vector one{setting};
-    if (setting[Parameter::payload].empty()) improve(one, {Parameter::tiers}, Reach::coarse);
-    setting = one.front();
-  }
-  settings.insert(settings.end(), too_costly.begin(), too_costly.end());
+  improve_where(settings, Parameter::tiers, std::not_fn(sends_copies));
   rank(settings);
 
   runner_->expect(settings_after_screening * runs_);
@@ -295,6 +303,7 @@ std::vector<Candidate> CandidateSearch::finalists() {
   std::ranges::transform(best, settings.begin(),
                          [&](const Candidate& setting) { return with_safe_interval(setting); });
   rank(settings);
+  settings.insert(settings.end(), too_costly.begin(), too_costly.end());
   return settings;
 }
 

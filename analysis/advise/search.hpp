@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <optional>
 #include <vector>
@@ -74,6 +75,8 @@ class CandidateSearch {
   bool is_known_to_lose(const Candidate& challenger, const Candidate& incumbent);
   Contest contest_for(const Candidate& setting, const std::vector<Parameter>& parameters, Reach reach);
   bool improve(std::vector<Candidate>& settings, const std::vector<Parameter>& parameters, Reach reach);
+  void improve_where(std::vector<Candidate>& settings, Parameter parameter,
+                     const std::function<bool(const Candidate&)>& applies);
   bool has_rare_losses(const Candidate& setting, int runs);
   void keep_best(Contest& contest, int runs, std::size_t most, double least_lead);
   Candidate winner(const Contest& contest, int runs);

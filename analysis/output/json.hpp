@@ -21,7 +21,7 @@ struct Members : nlohmann::ordered_map<Key, Value, Options...> {
   auto emplace(Name&& name, Value&& value) {
     if (this->size() == this->capacity() && this->find(name) == this->end()) {
       typename Base::Container roomier;
-      roomier.reserve(2 * this->size() + 4);
+      roomier.reserve(this->size() * 3 / 2 + 4);
       for (auto& [key, member] : *this) roomier.emplace_back(key, std::move(member));
       this->swap(roomier);
     }

@@ -42,7 +42,8 @@ PlanReport report_plan(const scenario::Scenario& scenario, const policy::PolicyS
                                                    .pins = pins,
                                                    .leaders = count,
                                                    .trials = trials,
-                                                   .more_trials = planner::SearchSpace::More::many,
+                                                   .searches_again = planner::SearchSpace::When::in_any_doubt,
+                                                   .descends = planner::SearchSpace::When::in_any_doubt,
                                                    .passes = passes});
   PlanReport report{.nodes = nodes};
   if (policy != nullptr) report.policy = policy->name;

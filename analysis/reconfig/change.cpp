@@ -62,15 +62,17 @@ recovery::RecoveryRequest ChangePlanner::request_for(const NodeChange& change, c
       store.newest(before.replication).source == state::Source::replica)
     store.train_to(version + 1);
 
-  recovery::Offer offer{.candidates = change.remaining(), .racks = plans_.racks_of(change.numbers)};
-  if (to == from && std::ssize(offer.candidates) >= used) {
+  std::vector<int> candidates = change.remaining();
+  recovery::Offer offer{.racks = plans_.racks_of(change.numbers)};
+  if (to == from && std::ssize(candidates) >= used) {
     // The order of the candidates breaks ties, so each node comes in its present place. Gaps take the lowest
     // of the other nodes, and the highest are left over.
-    const std::vector<int> kept = transfer::fill_gaps(numbers_below(used), offer.candidates);
-    std::ranges::copy(kept, offer.candidates.begin());
+    const std::vector<int> kept = transfer::fill_gaps(numbers_below(used), candidates);
+    std::ranges::copy(kept, candidates.begin());
     // Where racks matter, a rank would lose more by moving to another rack than its state costs to move.
     if (workload.cluster.racks.placement_matters()) offer.places = kept;
   }
+  offer.candidates = NumberRuns(candidates);
   offer.gpus = change.gpus;
   if (!offer.gpus.empty()) offer.places.clear();
   for (std::size_t rank = 0; rank < offer.gpus.size(); rank += workload.cluster.gpus_per_node)
@@ -86,7 +88,7 @@ recovery::RecoveryRequest ChangePlanner::request_for(const NodeChange& change, c
 
 PricedChange ChangePlanner::price(const recovery::RecoveryRequest& request, recovery::Itemize itemize) {
   const recovery::RecoveryPlan plan = plan_recovery(plans_, request, itemize);
-  PricedChange priced{plan.places, plan.time(), {.bytes = plan.bytes}, plan.itemization, plan.rung};
+  PricedChange priced{plan.places.list(), plan.time(), {.bytes = plan.bytes}, plan.itemization, plan.rung};
   if (!request.store.damage().gpus.empty()) priced.time[Phase::detect] = to_time(policy().recovery.detect);
   priced.spans = {{Phase::detect, priced.time[Phase::detect]},
                   {Phase::checkpoint, priced.time[Phase::checkpoint]}};

@@ -36,7 +36,10 @@ output::Json message_json(const char* kind, const char* word, const Variant& mes
     if constexpr (requires { each.planned; }) json["planned"] = cost_json(each.planned);
     if constexpr (requires { each.actual; }) json["actual"] = cost_json(each.actual);
     if constexpr (requires { each.layout; }) json["layout"] = output::describe(each.layout);
-    if constexpr (requires { each.limits; }) json["avoid"] = each.limits.avoid;
+    if constexpr (requires { each.limits; }) {
+      json["avoid"] = each.limits.avoid;
+      if (const std::optional<std::vector<int>>& only = each.limits.only) json["only"] = *only;
+    }
     if constexpr (requires { each.scope; })
       json["stops"] = each.scope == policy::Scope::job ? "job" : "group";
     if constexpr (requires { each.after; }) json["after_s"] = each.after.value;

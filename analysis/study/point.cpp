@@ -31,7 +31,7 @@ Point point_of(const scenario::Scenario& scenario, std::vector<scenario::Overrid
   Point point{std::move(changes), fidelity, detail, scenario.is_random(), scenario.runs};
   std::string machines = fidelity == Fidelity::exact ? "exact\n" : "";
   std::string steps = machines;
-  std::string timeline = detail == Detail::run_log ? "story\n" : "";
+  std::string timeline = std::array{"", "stops\n", "story\n"}.at(static_cast<std::size_t>(detail));
   std::vector<std::string> copies(scenario.policies.size());
   std::vector<std::string> decisions(scenario.policies.size());
   for (const scenario::Resolved::Entry& entry : scenario.resolved.entries) {

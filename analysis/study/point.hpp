@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "sim/job/outcome.hpp"
 #include "sim/scenario/scenario.hpp"
 #include "sim/step/step_simulator.hpp"
 
@@ -27,7 +28,7 @@ struct Case {
   std::string group;   // cases of one group also make the same copies, and so need the same steps
 };
 
-enum class Detail : std::uint8_t { figures, run_log };
+using job::Detail;
 
 /// One variant of a scenario.
 struct Point {

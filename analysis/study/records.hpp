@@ -103,6 +103,8 @@ PolicyStart policy_start_of(recovery::PlanCache& plans);
 RunRecord record_of(recovery::PlanCache& plans, const job::Outcome& run);
 /// The events of a long run take much memory, so each is freed once it has been entered in the log.
 RunLog run_log_of(recovery::PlanCache& plans, job::Outcome run);
+/// Returns a log with only the stops, and of those only what the printed tables need.
+RunLog stops_of(const job::Outcome& run);
 /// Returns one call of the policy as a line of JSON.
 std::string decision_line(const job::Decision& decision);
 

@@ -189,23 +189,28 @@ std::string choice_of(const job::Reconfiguration& change) {
                      change.considered.size(), to_text(rival->layout), text(*rival));
 }
 
-RunLog::Stop stop_of(const Workload& workload, const job::Outcome& run, const job::Reconfiguration& change,
-                     bool uses_memory) {
+RunLog::Stop brief_stop_of(const job::Outcome& run, const job::Reconfiguration& change) {
   RunLog::Stop stop{.at_s = to_seconds(change.at).value,
                     .trigger = trigger_of(run, change),
-                    .stopped_at = change.stopped_at,
-                    .batch_share = static_cast<double>(change.from.batch()) / workload.training.global_batch,
+                    .source = change.result ? output::word(change.result->source) : "",
                     .unprotected = change.unprotected,
-                    .mean_lost_work_s = change.mean_lost_work.value_or(Seconds{-1}).value,
-                    .explanation = explanation_of(change, *workload.model, uses_memory) + choice_of(change),
-                    .document = reconfiguration_json(workload, change).dump()};
+                    .mean_lost_work_s = change.mean_lost_work.value_or(Seconds{-1}).value};
+  for (std::size_t phase = 0; phase < phase_count; ++phase)
+    stop.time_s[phase] = to_seconds(change.time.all[phase]).value;
+  return stop;
+}
+
+RunLog::Stop stop_of(const Workload& workload, const job::Outcome& run, const job::Reconfiguration& change,
+                     bool uses_memory) {
+  RunLog::Stop stop = brief_stop_of(run, change);
+  stop.stopped_at = change.stopped_at;
+  stop.batch_share = static_cast<double>(change.from.batch()) / workload.training.global_batch;
+  stop.explanation = explanation_of(change, *workload.model, uses_memory) + choice_of(change);
+  stop.document = reconfiguration_json(workload, change).dump();
   for (const auto& [phase, time] : change.spans)
     stop.spans.emplace_back(static_cast<int>(phase), to_seconds(time).value);
   if (change.protected_at) stop.protected_s = to_seconds(*change.protected_at).value;
-  for (std::size_t phase = 0; phase < phase_count; ++phase)
-    stop.time_s[phase] = to_seconds(change.time.all[phase]).value;
   if (const std::optional<job::Reconfiguration::Result>& result = change.result) {
-    stop.source = output::word(result->source);
     stop.resumed_s = to_seconds(result->at).value;
     stop.resumed_from = result->version;
     stop.bytes = result->bytes.value;
@@ -214,6 +219,14 @@ RunLog::Stop stop_of(const Workload& workload, const job::Outcome& run, const jo
 }
 
 }  // namespace
+
+RunLog stops_of(const job::Outcome& run) {
+  RunLog run_log;
+  run_log.stops.reserve(run.reconfigurations.size());
+  for (const job::Reconfiguration& change : run.reconfigurations)
+    run_log.stops.push_back(brief_stop_of(run, change));
+  return run_log;
+}
 
 RunLog run_log_of(recovery::PlanCache& plans, job::Outcome run) {
   const Workload& workload = plans.step_cache().spec().workload;

@@ -57,11 +57,12 @@ void StudyWorker::simulate(const std::string& request, const Process::Send& send
       adopt(drawn_ = source_->read(point_.changes, run), json["policy"]);
       if (plans_->layouts().obstacle()) adopt(scenario_, json["policy"]);
     }
-    const bool record_events = run == 0 && point_.detail == Detail::run_log;
-    job::Outcome outcome = job::run_job(*plans_, run, record_events);
+    const Detail detail = run == 0 ? point_.detail : Detail::figures;
+    job::Outcome outcome = job::run_job(*plans_, run, detail);
     RunRecord record = record_of(*plans_, outcome);
     std::optional<RunLog> run_log;
-    if (record_events) run_log = run_log_of(*plans_, std::move(outcome));
+    if (detail == Detail::stops) run_log = stops_of(outcome);
+    if (detail == Detail::run_log) run_log = run_log_of(*plans_, std::move(outcome));
     if (!scenario_.draws.empty()) record.draws = drawn_.draws;
     write_run(key, run, record, run_log, send);
   }

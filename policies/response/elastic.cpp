@@ -21,7 +21,7 @@ scenario::Choices<Growth> growth_words() {
 bool any_doomed(const std::vector<int>& nodes, const JobView& job) {
   const std::vector<int> warned = job.warned_nodes();
   return !warned.empty() && std::ranges::any_of(nodes, [&](int node) {
-    return std::ranges::binary_search(warned, node) && std::ranges::count(job.nodes(), node) > 0;
+    return std::ranges::binary_search(warned, node) && job.place_of(node) >= 0;
   });
 }
 
@@ -81,8 +81,7 @@ class Elastic final : public policy::Policy {
     const std::optional<Layout> with = layout_with(job.available(limits_), job);
     limits_.avoid.insert(std::ranges::upper_bound(limits_.avoid, unwanted.node), unwanted.node);
     const std::optional<Layout> without = layout_with(job.available(limits_), job);
-    const bool moves =
-        job.progress().state == JobState::training && std::ranges::count(job.nodes(), unwanted.node) > 0;
+    const bool moves = job.progress().state == JobState::training && job.place_of(unwanted.node) >= 0;
     const auto throughput = [&](const Layout& layout) {
       return layout.batch() / job.step_time(layout).value;
     };
@@ -184,10 +183,9 @@ class Elastic final : public policy::Policy {
   bool suspends(const JobView& job) const { return has_too_many(job) && !home_; }
 
   Situation situation(const JobView& job, const Layout& home, int nodes) const {
-    const bool may_stay = job.progress().state == JobState::training && !resizing_ &&
-                          !any_doomed(job.nodes(), job) &&
-                          (limits_.avoid.empty() ||
-                           std::ranges::find_first_of(job.nodes(), limits_.avoid) == job.nodes().end());
+    const bool may_stay =
+        job.progress().state == JobState::training && !resizing_ && !any_doomed(job.nodes(), job) &&
+        std::ranges::none_of(limits_.avoid, [&](int node) { return job.place_of(node) >= 0; });
     return {job, home, nodes, limits_, may_stay};
   }
 

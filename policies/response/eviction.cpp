@@ -74,8 +74,7 @@ std::vector<Eviction::Unwanted> Eviction::unwanted(const policy::JobView& job) c
   const policy::Progress& progress = job.progress();
   for (const auto& [node, since] : slow_since_) {
     if (progress.now < since + to_time(after_) || !job.is_up(node)) continue;
-    const bool is_measured =
-        progress.state != policy::JobState::starting && std::ranges::count(job.nodes(), node) > 0;
+    const bool is_measured = progress.state != policy::JobState::starting && job.place_of(node) >= 0;
     all.push_back({is_measured ? job.present_step() / job.slowed_step() : speed_of(node, job), node});
   }
   for (const auto& [node, failures] : failures_) {

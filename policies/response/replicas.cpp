@@ -34,8 +34,9 @@ std::optional<Layout> with_most_pipelines(const Situation& situation, Batch batc
     if (layout.pipelines.empty()) break;
     if (layout.gpus() > gpus) continue;
     share_batch(layout, situation.home(), batch);
+    if (situation.fits(layout)) return layout;
     // Fewer replicas hold larger shards, so the first valid layout is the only one that can fit.
-    if (!layout_error(workload, layout)) return situation.fits(layout) ? std::optional(layout) : std::nullopt;
+    if (!layout_error(workload, layout)) break;
   }
   return std::nullopt;
 }

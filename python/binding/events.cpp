@@ -53,6 +53,7 @@ policy::Recover to_recover(const py::handle& action, const JobHandle& handle) {
                           {.avoid = nodes_in(action.attr("avoid"), job)},
                           action.attr("group").cast<bool>() ? policy::Scope::group : policy::Scope::job};
   if (const py::object most = action.attr("most"); !most.is_none()) recover.limits.most = most.cast<int>();
+  if (const py::object only = action.attr("only"); !only.is_none()) recover.limits.only = nodes_in(only, job);
   if (const py::object variant = action.attr("variant"); !variant.is_none())
     recover.variant = handle.prototype->number_of(variant);
   if (recover.layout != job.layout() && !job.fits(recover.layout))
@@ -76,7 +77,8 @@ py::object to_python(const policy::Action& action, const Workload& workload) {
                                         ? std::nullopt
                                         : std::optional(recover->limits.most);
     return from_package("Recover")(job_layout(workload, recover->layout), output::word(recover->cause), most,
-                                   recover->limits.avoid, recover->scope == policy::Scope::group);
+                                   recover->limits.avoid, recover->scope == policy::Scope::group,
+                                   py::arg("only") = recover->limits.only);
   }
   if (const auto* timer = std::get_if<policy::SetTimer>(&action))
     return from_package("SetTimer")(timer->after.value);

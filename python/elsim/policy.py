@@ -115,6 +115,8 @@ class Recover(Action):
     """Healthy replicas train on, if they can."""
     variant: Any = None
     """From now on, copies are placed by `Policy.place_copies` with this value. None leaves it as it is."""
+    only: Sequence[int] | None = None
+    """Unless it is None, the job takes no free nodes other than these."""
 
 
 @dataclass(frozen=True)

@@ -16,19 +16,40 @@ Allocation::Allocation(recovery::PlanCache& plans, const faults::FaultInjector& 
       wanted_(plans.workload().cluster.nodes) {
   list_.apply(change_to(first_nodes_));
   for (int node = 0; node < plans.workload().cluster.all_nodes(); ++node) {
-    if (place_of(node) < 0) free_.insert(node);
+    if (!has(node)) free_.insert(node);
   }
 }
 
 SlowNodes Allocation::slow_places() const {
   SlowNodes slow;
   for (const auto& [node, speed] : injector_->slow_nodes()) {
-    if (place_of(node) >= 0) slow[place_of(node)] = speed;
+    if (has(node)) slow[place_of(node)] = speed;
   }
   return slow;
 }
 
+bool Allocation::is_usable(int node, const policy::NodeLimits& limits) const {
+  return injector_->is_up(node) && !std::ranges::binary_search(limits.avoid, node) &&
+         (!limits.only || has(node) || std::ranges::binary_search(*limits.only, node));
+}
+
+std::vector<int> Allocation::lowest_free(std::ptrdiff_t count, const policy::NodeLimits& limits,
+                                         const std::set<int>& taken) const {
+  const auto lowest_of = [&](const auto& sorted) {
+    std::vector<int> found;
+    for (auto node = sorted.begin(); node != sorted.end() && std::ssize(found) < count; ++node) {
+      if (!has(*node) && is_usable(*node, limits) && !taken.contains(*node)) found.push_back(*node);
+    }
+    return found;
+  };
+  return limits.only ? lowest_of(*limits.only) : lowest_of(free_);
+}
+
 int Allocation::usable_nodes(const policy::NodeLimits& limits) const {
+  if (limits.only) {
+    return static_cast<int>(nodes().size() - unusable_places(limits).size() +
+                            lowest_free(std::ssize(free_), limits, {}).size());
+  }
   const auto is_up = [&](int node) { return injector_->is_up(node); };
   return injector_->nodes_up() - static_cast<int>(std::ranges::count_if(limits.avoid, is_up));
 }
@@ -52,7 +73,7 @@ std::vector<int> Allocation::places_beyond_limit(const policy::NodeLimits& limit
   std::vector<int> places;
   for (int node = plans_->workload().cluster.all_nodes() - 1;
        usable - std::ssize(places) > std::min(limits.most, wanted_); --node) {
-    if (place_of(node) >= 0 && is_usable(node, limits)) places.push_back(place_of(node));
+    if (has(node) && is_usable(node, limits)) places.push_back(place_of(node));
   }
   return places;
 }
@@ -73,7 +94,7 @@ std::map<int, int> Allocation::replacements_in_rack(const policy::NodeLimits& li
         (nodes()[place] / size == rack || has_gaps || !cluster.racks.placement_matters()))
       continue;
     for (int node = rack * size; node < std::min((rack + 1) * size, cluster.all_nodes()); ++node) {
-      if (place_of(node) >= 0 || !usable(node) || !taken.insert(node).second) continue;
+      if (has(node) || !usable(node) || !taken.insert(node).second) continue;
       found[place] = node;
       break;
     }
@@ -97,6 +118,23 @@ std::vector<int> Allocation::nodes_at(const Draft& draft, std::vector<int> numbe
   return numbers;
 }
 
+NodeList::Change Allocation::change_to(const Draft& draft, const NumberRuns& numbers) const {
+  const auto places = static_cast<int>(nodes().size());
+  NumberRuns sources;
+  std::vector<int> added;
+  for (auto [first, end] : numbers.empty() ? std::vector{NumberRuns::Run{0, places}} : numbers.runs()) {
+    for (const auto& [number, node] :
+         std::ranges::subrange(draft.newcomers.lower_bound(first), draft.newcomers.lower_bound(end))) {
+      sources.append({std::exchange(first, number + 1), number});
+      const int source = places + static_cast<int>(added.size());
+      sources.append({source, source + 1});
+      added.push_back(node);
+    }
+    sources.append({first, end});
+  }
+  return list_.change_from(std::move(sources), std::move(added));
+}
+
 Allocation::Draft Allocation::draft(const Layout& layout, const policy::NodeLimits& limits) const {
   Draft draft;
   const auto places = static_cast<int>(nodes().size());
@@ -104,13 +142,14 @@ Allocation::Draft Allocation::draft(const Layout& layout, const policy::NodeLimi
   const std::vector<int> dropped = places_beyond_limit(limits, places - static_cast<int>(unusable.size()));
   std::set<int> leaving(unusable.begin(), unusable.end());
   leaving.insert(dropped.begin(), dropped.end());
-  std::map<int, int> taken;  // the number of each node that joins
+  std::set<int> taken;  // the nodes that join
   const auto offered = [&] { return places - std::ssize(leaving) + std::ssize(taken); };
   int numbers = places;
   // A node that leaves while it is up keeps its number, since its state is still read.
   const auto take = [&](int node, int number) {
     if (number >= places || injector_->is_up(nodes()[number])) number = numbers++;
-    draft.newcomers[taken[node] = number] = node;
+    draft.newcomers[number] = node;
+    taken.insert(node);
   };
   if (layout == layout_) {
     for (const auto& [place, node] : replacements_in_rack(limits)) {
@@ -125,26 +164,19 @@ Allocation::Draft Allocation::draft(const Layout& layout, const policy::NodeLimi
   const std::ptrdiff_t needed =
       chooses ? usable_nodes(limits) - std::ssize(dropped) : nodes_of(workload, layout);
   auto gap = unusable.begin();
-  for (auto node = free_.begin(); offered() < needed; ++node) {
-    if (!is_usable(*node, limits) || taken.contains(*node)) continue;
+  for (const int node : lowest_free(needed - offered(), limits, taken)) {
     gap = std::find_if(gap, unusable.end(), [&](int place) {
       return !injector_->is_up(nodes()[place]) && !draft.newcomers.contains(place);
     });
-    take(*node, gap == unusable.end() ? places : *gap);
+    take(node, gap == unusable.end() ? places : *gap);
   }
   if (plans_->is_rack_aware()) draft.offer.racks = plans_->racks_of(nodes_at(draft, numbers_below(numbers)));
   if (layout == layout_ && numbers == places && offered() == places) return draft;
 
-  std::vector<int>& candidates = draft.offer.candidates;
-  candidates.reserve(offered());
-  leaving.insert(places);
-  for (int first = 0; const int end : leaving) {
-    const auto staying = std::views::iota(std::exchange(first, end + 1), end);
-    candidates.resize(candidates.size() + staying.size());
-    std::ranges::copy(staying, candidates.end() - std::ssize(staying));
-  }
-  for (const auto& [_, number] : taken)
-    candidates.insert(std::ranges::upper_bound(candidates, number), number);
+  for (const auto& [number, _] : draft.newcomers) leaving.erase(number);
+  leaving.insert(numbers);
+  for (int first = 0; const int end : leaving)
+    draft.offer.candidates.append({std::exchange(first, end + 1), end});
   draft.offer.places = fixed_places(layout, draft);
   return draft;
 }
@@ -152,7 +184,6 @@ Allocation::Draft Allocation::draft(const Layout& layout, const policy::NodeLimi
 /// Returns the candidate for each node of the layout, where that is not left to the search for the fewest
 /// bytes.
 std::vector<int> Allocation::fixed_places(const Layout& layout, const Draft& draft) const {
-  const std::vector<int>& candidates = draft.offer.candidates;
   ParallelOptions rescheduled = layout_.options;
   rescheduled.schedule = layout.options.schedule;
   // If only the schedule or the vacancies change, every node that stays keeps its ranks.
@@ -160,13 +191,14 @@ std::vector<int> Allocation::fixed_places(const Layout& layout, const Draft& dra
     std::vector<int> places = numbers_below(nodes().size());
     for (const int node : layout_.vacant) places.insert(places.begin() + node, -1);
     for (const int node : layout.vacant | std::views::reverse) places.erase(places.begin() + node);
-    return transfer::fill_gaps(std::move(places), candidates);
+    return transfer::fill_gaps(std::move(places), draft.offer.candidates.list());
   }
   // Scripted events and racks refer to particular nodes, so a job that is back on its first nodes gives each
   // the ranks that it started with.
   if (layout != plans_->layouts().first_layout() ||
       (plans_->spec().events.empty() && !plans_->is_rack_aware()))
     return {};
+  const std::vector<int> candidates = draft.offer.candidates.list();
   std::map<int, int> numbers;
   for (std::size_t i = 0; const int node : nodes_at(draft, candidates)) numbers[node] = candidates[i++];
   std::vector<int> places = first_nodes_;

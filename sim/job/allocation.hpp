@@ -18,6 +18,7 @@ class Allocation {
   const Layout& layout() const { return layout_; }
   const std::vector<int>& nodes() const { return list_.nodes(); }
   const std::set<int>& free_nodes() const { return free_; }
+  bool has(int node) const { return list_.has(node); }
   /// Returns the node's number in the job's placement, or -1 if the job does not have it.
   int place_of(int node) const { return list_.place_of(node); }
   /// The slow nodes of the job, by their numbers in its placement.
@@ -45,16 +46,16 @@ class Allocation {
   std::vector<int> nodes_at(const Draft& draft, std::vector<int> numbers) const;
   /// Returns the change that gives the job those of the offered nodes, in that order. Without any numbers,
   /// each newcomer takes the place whose number it has.
-  NodeList::Change change_to(const Draft& draft, const std::vector<int>& numbers) const {
-    return numbers.empty() ? list_.replacing(draft.newcomers) : change_to(nodes_at(draft, numbers));
-  }
-  NodeList::Change change_to(std::vector<int> nodes) const { return list_.change_to(std::move(nodes)); }
+  NodeList::Change change_to(const Draft& draft, const NumberRuns& numbers) const;
+  NodeList::Change change_to(const std::vector<int>& nodes) const { return list_.change_to(nodes); }
+  NodeList::Change no_change() const { return change_to({}, {}); }
   void move_to(const Layout& layout, const NodeList::Change& change);
 
  private:
-  bool is_usable(int node, const policy::NodeLimits& limits) const {
-    return injector_->is_up(node) && !std::ranges::binary_search(limits.avoid, node);
-  }
+  bool is_usable(int node, const policy::NodeLimits& limits) const;
+  /// Returns the lowest `count` free nodes that are usable, apart from those that are `taken`.
+  std::vector<int> lowest_free(std::ptrdiff_t count, const policy::NodeLimits& limits,
+                               const std::set<int>& taken) const;
   int usable_nodes(const policy::NodeLimits& limits) const;
   std::vector<int> unusable_places(const policy::NodeLimits& limits) const;
   std::vector<int> places_beyond_limit(const policy::NodeLimits& limits, int usable) const;

@@ -18,11 +18,11 @@ void Controller::consult(const JobStatus& status) {
   status_.progress.end = run_->spec.until.time;
   if (!timeline.has_events()) return;
   const policy::Events events = timeline.take_events();
-  std::vector<Decision>& log = run_->outcome.decisions;
-  if (timeline.records_events()) log.push_back({timeline.now(), status.progress.step, events});
+  std::deque<Decision>& log = run_->outcome.decisions;
+  if (timeline.records(Detail::run_log)) log.push_back({timeline.now(), status.progress.step, events});
   considered_.clear();
   policy::Actions actions = policy_->react(events, *this);
-  if (timeline.records_events()) log.back().actions = actions;
+  if (timeline.records(Detail::run_log)) log.back().actions = actions;
 
   recover_.reset();
   suspends_ = false;
@@ -103,13 +103,13 @@ policy::JobView::Estimate Controller::estimate(const policy::Recover& recover) c
   check(recover);
   const Planned planned = plan(recover);
   const Estimate estimate{planned.cost, planned.plan.to->send_cycle().per_step()};
-  if (run_->timeline.records_events())
+  if (run_->timeline.records(Detail::run_log))
     run_->outcome.decisions.back().weighed.emplace_back(recover.layout, estimate);
   return estimate;
 }
 
 void Controller::report(const policy::Considered& considered) const {
-  if (!run_->timeline.records_events()) return;
+  if (!run_->timeline.records(Detail::run_log)) return;
   std::erase_if(considered_,
                 [&](const policy::Considered& earlier) { return earlier.layout == considered.layout; });
   considered_.push_back(considered);

@@ -50,6 +50,7 @@ class Controller final : private policy::JobView {
   const policy::Progress& progress() const override { return status_.progress; }
   const Layout& layout() const override { return run_->allocation.layout(); }
   const std::vector<int>& nodes() const override { return run_->allocation.nodes(); }
+  int place_of(int node) const override { return run_->allocation.place_of(node); }
   const Placement& placement() const override { return configuration().placement(); }
   const std::set<int>& free_nodes() const override { return run_->allocation.free_nodes(); }
   int wanted_nodes() const override { return run_->allocation.wanted(); }

@@ -87,7 +87,7 @@ class Job {
   std::optional<policy::Cause> drive(Trainer& trainer, state::Version last) {
     joining_.reset();
     while (!timeline_.over() && !timeline_.interrupted()) {
-      const auto is_in_job = [&](int node) { return allocation_.place_of(node) >= 0; };
+      const auto is_in_job = [&](int node) { return allocation_.has(node); };
       // The store has to see the last checkpoints before a corruption, which later ones would hide.
       if (timeline_.corruptions().train_from(trainer.version(), is_in_job)) enter_commits(trainer);
       controller_.consult({progress(policy::JobState::training, trainer.version()), configuration_});
@@ -278,7 +278,7 @@ class Job {
     accounting_.store() = std::move(plan.after);
     configuration_ = plan.to;
     allocation_.move_to(plan.to->layout(), change);
-    standby_.forget_if([&](int node) { return allocation_.place_of(node) >= 0; });
+    standby_.forget_if([&](int node) { return allocation_.has(node); });
     record_result(run_, plan, std::move(change.added), next_start_.start.microbatch);
     timeline_.take_losses();  // none of these nodes is in the job now
     return true;
@@ -352,8 +352,9 @@ bool start_late(RunContext& run, Controller& controller) {
     controller.consult({});
     if (const std::optional<policy::Recover>& recover = controller.recover()) {
       const Allocation::Draft draft = allocation.draft(recover->layout, recover->limits);
-      const std::vector<int> nodes = allocation.nodes_at(
-          draft, draft.offer.in_place() ? numbers_below(allocation.nodes().size()) : draft.offer.candidates);
+      const std::vector<int> nodes =
+          allocation.nodes_at(draft, draft.offer.in_place() ? numbers_below(allocation.nodes().size())
+                                                            : draft.offer.candidates.list());
       allocation.move_to(recover->layout,
                          allocation.change_to(take_in_groups(run.spec.workload, recover->layout, nodes)));
       run.timeline.take_losses();
@@ -368,10 +369,10 @@ bool start_late(RunContext& run, Controller& controller) {
 
 }  // namespace
 
-Outcome run_job(recovery::PlanCache& plans, int run, bool record_events) {
+Outcome run_job(recovery::PlanCache& plans, int run, Detail detail) {
   const std::optional<Layout>& layout = plans.layouts().first_layout();
   if (!layout) throw std::logic_error("a job cannot run without a layout");
-  RunContext context(plans, *layout, run, record_events);
+  RunContext context(plans, *layout, run, detail);
   Controller controller(context);
   Outcome& outcome = context.outcome;
   context.timeline.post(policy::Started{});

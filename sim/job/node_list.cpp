@@ -1,44 +1,67 @@
 #include "sim/job/node_list.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace elsim::job {
 
-NodeList::Change NodeList::change_to(std::vector<int> nodes) const {
-  Change change{static_cast<int>(nodes.size()), std::move(nodes)};
-  std::vector<int> leaving = nodes_;
-  for (const int node : change.nodes) {
-    if (place_of(node) < 0) {
-      change.added.push_back(node);
-    } else {
-      leaving[place_of(node)] = -1;
-    }
+/// A node has usually moved by only a few places, so the search starts where it was. Once such searches have
+/// cost as much as looking at every node, all places are brought up to date.
+int NodeList::place_of(int node) const {
+  int& place = last_seen_[node];
+  if (place < 0 || (place < size() && nodes_[place] == node)) return place;
+  for (int reach = 32; (searched_ += 2 * reach) < size(); reach *= 2) {
+    const auto end = nodes_.begin() + std::min(place + reach, size());
+    const auto found = std::find(nodes_.begin() + std::clamp(place - reach, 0, size()), end, node);
+    if (found != end) return place = static_cast<int>(found - nodes_.begin());
   }
-  std::ranges::remove_copy(leaving, std::back_inserter(change.removed), -1);
-  std::ranges::sort(change.removed);
-  return change;
+  for (int index = 0; index < size(); ++index) last_seen_[nodes_[index]] = index;
+  searched_ = 0;
+  return place;
 }
 
-NodeList::Change NodeList::replacing(const std::map<int, int>& places) const {
-  Change change{static_cast<int>(nodes_.size())};
-  for (const auto& [place, node] : places) {
-    change.replaced.push_back(place);
-    change.added.push_back(node);
-    change.removed.push_back(nodes_[place]);
+NodeList::Change NodeList::change_from(NumberRuns sources, std::vector<int> added) const {
+  std::vector<NumberRuns::Run> staying = sources.runs();
+  staying.push_back({size(), size()});
+  std::ranges::sort(staying);
+  std::vector<int> removed;
+  for (int place = 0; const auto [first, end] : staying) {
+    for (; place < std::min(first, size()); ++place) removed.push_back(nodes_[place]);
+    place = std::max(place, end);
   }
-  std::ranges::sort(change.removed);
-  return change;
+  std::ranges::sort(removed);
+  return {std::move(sources), std::move(added), std::move(removed)};
+}
+
+NodeList::Change NodeList::change_to(const std::vector<int>& nodes) const {
+  std::vector<int> added;
+  NumberRuns sources;
+  for (const int node : nodes) {
+    const int source = has(node) ? place_of(node) : size() + static_cast<int>(added.size());
+    if (!has(node)) added.push_back(node);
+    sources.append({source, source + 1});
+  }
+  return change_from(std::move(sources), std::move(added));
 }
 
 void NodeList::apply(const Change& change) {
-  for (const int node : change.removed) places_[node] = -1;
-  nodes_.resize(change.size);
-  for (int place = 0; const int node : change.nodes) {
-    places_[nodes_[place] = node] = place;
-    ++place;
+  for (const int node : change.removed) last_seen_[node] = -1;
+  const int listed = size();
+  int place = 0;
+  const bool keeps_places = std::ranges::all_of(change.sources.runs(), [&](NumberRuns::Run run) {
+    return std::exchange(place, place + run.size()) == run.first || run.first >= listed;
+  });
+  if (!keeps_places) nodes_.swap(before_);
+  nodes_.resize(change.sources.size());
+  place = 0;
+  for (const auto [first, end] : change.sources.runs()) {
+    const int first_added = std::clamp(listed, first, end);
+    if (!keeps_places && first < first_added)
+      std::copy(before_.begin() + first, before_.begin() + first_added, nodes_.begin() + place);
+    place += first_added - first;
+    for (int source = first_added; source < end; ++source, ++place)
+      last_seen_[nodes_[place] = change.added[source - listed]] = place;
   }
-  for (auto node = change.added.begin(); const int place : change.replaced)
-    places_[nodes_[place] = *node++] = place;
 }
 
 }  // namespace elsim::job

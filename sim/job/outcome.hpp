@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <deque>
 #include <optional>
 #include <string>
 #include <vector>
@@ -11,6 +12,13 @@
 #include "sim/state/state_store.hpp"
 
 namespace elsim::job {
+
+/// How much is recorded of a run. Each level includes the one before it.
+enum class Detail : std::uint8_t {
+  figures,
+  stops,   // the incidents, and the times and restore points of the stops
+  run_log  // the layouts, nodes and phases of the stops, and every call of the policy
+};
 
 /// One stop of a job, from the moment that training stops until it resumes.
 struct Reconfiguration {
@@ -25,7 +33,7 @@ struct Reconfiguration {
   /// failure that is not random and that goes back to a periodic checkpoint.
   std::optional<Seconds> mean_lost_work;
 
-  // These three are set only in a run that records its events.
+  // These three and `from` are set only with `Detail::run_log`.
   std::vector<std::pair<Phase, Time>> spans;  // the phases in the order in which they passed
   std::optional<Time> protected_at;  // when all copies were in place again, if that came before the next stop
   std::vector<policy::Considered> considered;  // the layouts that the policy reported
@@ -95,10 +103,11 @@ struct Outcome {
     std::vector<int> nodes;
   };
   std::optional<Start> start;  // nothing if the job never had the nodes to start
-  // These three are complete only in a run that records its events.
-  std::vector<Incident> incidents;
-  std::vector<Reconfiguration> reconfigurations;
-  std::vector<Decision> decisions;
+  // The run's `Detail` decides how complete these three are. A long run has hundreds of thousands of each,
+  // which a growing vector would hold twice.
+  std::deque<Incident> incidents;
+  std::deque<Reconfiguration> reconfigurations;
+  std::deque<Decision> decisions;
 
   double goodput() const {
     return elapsed == Time{} ? 0 : to_seconds(time[Phase::useful]) / to_seconds(elapsed);

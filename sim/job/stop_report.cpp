@@ -50,9 +50,13 @@ void record_result(RunContext& run, const recovery::RecoveryPlan& plan, std::vec
   if (run.timeline.interrupted()) ++outcome.recoveries[static_cast<std::size_t>(plan.restore.source)];
   if (plan.restore.resets_optimizer) ++outcome.optimizer_resets;
   outcome.transfer_bytes += plan.bytes;
-  if (!run.timeline.records_events()) return;
-  Reconfiguration::Result result{plan.restore, run.timeline.now(), plan.to->layout(),
-                                 plan.to->send_cycle().per_step(), to_seconds(plan.time().total())};
+  if (!run.timeline.records(Detail::stops)) return;
+  Reconfiguration::Result& result = outcome.reconfigurations.back().result.emplace(
+      Reconfiguration::Result{plan.restore, run.timeline.now()});
+  if (!run.timeline.records(Detail::run_log)) return;
+  result.to = plan.to->layout();
+  result.step = plan.to->send_cycle().per_step();
+  result.move = to_seconds(plan.time().total());
   if (run.allocation.nodes().size() <= Reconfiguration::most_listed) result.nodes = run.allocation.nodes();
   result.added = std::move(added);
   result.rung = plan.rung;
@@ -60,7 +64,6 @@ void record_result(RunContext& run, const recovery::RecoveryPlan& plan, std::vec
   result.microbatch = microbatch;
   result.bytes = plan.bytes;
   result.storage_bytes = plan.storage_bytes;
-  outcome.reconfigurations.back().result = std::move(result);
 }
 
 }  // namespace elsim::job

@@ -21,19 +21,18 @@ constexpr std::int64_t most_incidents = 3 * faults::most_failures;
 }  // namespace
 
 Timeline::Timeline(const planner::JobSpec& spec, const policy::RecoverySpec& recovery,
-                   faults::FaultInjector& injector, Allocation& allocation, Outcome& outcome,
-                   bool record_events)
+                   faults::FaultInjector& injector, Allocation& allocation, Outcome& outcome, Detail detail)
     : cluster_(&spec.workload.cluster),
       recovery_(&recovery),
       injector_(&injector),
       allocation_(&allocation),
       outcome_(&outcome),
-      record_events_(record_events),
+      detail_(detail),
       timed_(spec.until.time.has_value()),
       horizon_(spec.until.time.value_or(longest_run)) {}
 
 bool Timeline::is_watched(int node) const {
-  return ((allocation_->place_of(node) >= 0 && !std::ranges::binary_search(unwatched_, node)) ||
+  return ((allocation_->has(node) && !std::ranges::binary_search(unwatched_, node)) ||
           std::ranges::binary_search(also_watched_, node)) &&
          !lost_.contains(node);
 }
@@ -63,7 +62,7 @@ void Timeline::watch(const NodeList::Change& change, const std::vector<int>& mor
   std::ranges::copy_if(more, std::back_inserter(others), [&](int node) { return !is_watched(node); });
   also_watched_.insert(also_watched_.end(), others.begin(), others.end());
   std::ranges::sort(also_watched_);
-  watched_count_ = change.size + static_cast<int>(std::ssize(also_watched_) - joining);
+  watched_count_ = change.sources.size() + static_cast<int>(std::ssize(also_watched_) - joining);
 }
 
 /// After a resize, the nodes beyond the wanted ones and the spares are released once the job has left them.
@@ -74,7 +73,7 @@ void Timeline::count_held_nodes() {
 }
 
 void Timeline::resume() {
-  watch({static_cast<int>(allocation_->nodes().size())});
+  watch(allocation_->no_change());
   first_fault_.reset();
 }
 
@@ -89,9 +88,9 @@ void Timeline::train_to_next(state::Version reached) {
 }
 
 void Timeline::begin_reconfiguration(policy::Cause cause, state::Version version) {
-  if (!record_events_) outcome_->reconfigurations.clear();
+  if (!records(Detail::stops)) outcome_->reconfigurations.clear();
   outcome_->reconfigurations.push_back(
-      {now_, cause, record_events_ ? allocation_->layout() : Layout{}, version});
+      {now_, cause, records(Detail::run_log) ? allocation_->layout() : Layout{}, version});
 }
 
 bool Timeline::pass(Phase phase, Time duration) {
@@ -133,7 +132,7 @@ void Timeline::spend(Phase phase, Time duration) {
   if (outcome_->reconfigurations.empty()) return;
   Reconfiguration& stop = outcome_->reconfigurations.back();
   stop.time[phase] += duration;
-  if (!record_events_ || duration == Time{}) return;
+  if (!records(Detail::run_log) || duration == Time{}) return;
   if (stop.spans.empty() || stop.spans.back().first != phase) stop.spans.emplace_back(phase, Time{});
   stop.spans.back().second += duration;
 }
@@ -163,7 +162,7 @@ bool Timeline::apply_due() {
   if (!timed_) give_up_if_stuck();
   if (changes.empty()) return false;
   ++incidents_;
-  if (record_events_) outcome_->incidents.push_back({now_, std::move(changes)});
+  if (records(Detail::stops)) outcome_->incidents.push_back({now_, std::move(changes)});
   return hit;
 }
 

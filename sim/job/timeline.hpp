@@ -17,10 +17,10 @@ class Timeline {
  public:
   /// The arguments must outlive the timeline.
   Timeline(const planner::JobSpec& spec, const policy::RecoverySpec& recovery,
-           faults::FaultInjector& injector, Allocation& allocation, Outcome& outcome, bool record_events);
+           faults::FaultInjector& injector, Allocation& allocation, Outcome& outcome, Detail detail);
 
-  /// Whether the outcome keeps every incident, reconfiguration and decision.
-  bool records_events() const { return record_events_; }
+  /// Whether the outcome keeps at least that much.
+  bool records(Detail detail) const { return detail_ >= detail; }
   Time now() const { return now_; }
   /// The time of the next fault or timer, or the end of the run.
   Time next_time() const;
@@ -95,7 +95,7 @@ class Timeline {
   faults::FaultInjector* injector_;
   Allocation* allocation_;
   Outcome* outcome_;
-  bool record_events_;
+  Detail detail_;
   bool timed_;
   Time horizon_;
   Time now_{};

@@ -46,7 +46,7 @@ SearchSpace LayoutEvaluator::space_on(int nodes) const {
   space.cache = steps_->searches();
   // A job spends most of its time in the layout that it starts in, so that one is worth more effort.
   if (!steps_->spec().layout && nodes == workload().cluster.nodes)
-    space.more_trials = SearchSpace::More::some_and_descent;
+    space.descends = SearchSpace::When::under_heavy_traffic;
   return space;
 }
 

@@ -45,7 +45,7 @@ std::vector<RankedLayout> layouts_near(const Workload& workload, const SearchSpa
   SearchSpace kept = space;
   kept.leaders = kept.trials = 1;
   kept.raises_zero = false;
-  kept.more_trials = SearchSpace::More::none;
+  kept.searches_again = kept.descends = SearchSpace::When::never;
   kept.pins.tp = std::ranges::max(stages, {}, &Stage::tp).tp;
   kept.pins.cp = current.options.cp;
   kept.pins.ep = current.ep;

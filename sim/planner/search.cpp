@@ -287,11 +287,11 @@ class Search {
 
 /// Returns the effort of a second search, if the first one leaves doubt.
 std::optional<Effort> further_effort(Search& first, const SearchSpace& space) {
-  using enum SearchSpace::More;
-  if (space.more_trials == many && (first.was_cut_short() || first.has_traffic_above(some_traffic)))
+  using When = SearchSpace::When;
+  if (space.searches_again == When::in_any_doubt &&
+      (first.was_cut_short() || first.has_traffic_above(some_traffic)))
     return utmost_effort(space.trials);
-  if ((space.more_trials == some || space.more_trials == some_and_descent) &&
-      first.has_traffic_above(heavy_traffic))
+  if (space.searches_again == When::under_heavy_traffic && first.has_traffic_above(heavy_traffic))
     return heavy_traffic_effort;
   return std::nullopt;
 }
@@ -311,8 +311,9 @@ std::vector<RankedLayout> leaders_in(SearchContext& context, SearchCache& cache,
     second.list_results(results);
     if (!more.empty() && more.front().step <= leaders.front().step) leaders = std::move(more);
   }
-  using enum SearchSpace::More;
-  if (leaders.empty() || space.more_trials < (effort ? some_and_descent : many)) return leaders;
+  using When = SearchSpace::When;
+  const bool descends = effort ? space.descends != When::never : space.descends == When::in_any_doubt;
+  if (leaders.empty() || !descends) return leaders;
   if (std::optional<RankedLayout> better =
           descend(context, trial, results, effort.value_or(usual_effort).descent_passes)) {
     leaders.insert(leaders.begin(), *std::move(better));

@@ -55,10 +55,11 @@ struct SearchSpace {
 
   int leaders = 1;  // Number of layouts to return.
   int trials = 4;   // The most layouts to simulate; those that do not fit are not counted.
-  /// How many more layouts may be simulated if traffic fills the links, where forecasts are a poor guide.
-  /// From `some_and_descent` on, a descent follows them, and with `many` it does so on any links.
-  enum class More : std::uint8_t { none, some, some_and_descent, many };
-  More more_trials = More::some;
+  /// Forecasts are a poor guide where traffic fills the links, so a search can go on in two ways: with a
+  /// second search that simulates more layouts, and with a descent that relies on simulations alone.
+  enum class When : std::uint8_t { never, under_heavy_traffic, in_any_doubt };
+  When searches_again = When::under_heavy_traffic;
+  When descends = When::never;
   /// Budget of simulated passes. When the next simulation would exceed it, the search returns a shorter list,
   /// unless a remaining layout could still be the fastest.
   double passes = 1e5;

@@ -100,6 +100,7 @@ enum class Scope : std::uint8_t {
 struct NodeLimits {
   int most = std::numeric_limits<int>::max();  // the job keeps at most this many of its nodes
   std::vector<int> avoid;                      // sorted; the job leaves these nodes, and takes none of them
+  std::optional<std::vector<int>> only;        // sorted; if it is set, the job takes no other free nodes
 };
 
 /// Resumes training in this layout. A job that is training first completes its step. The job keeps the nodes

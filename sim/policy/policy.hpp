@@ -42,6 +42,8 @@ class JobView {
   virtual const Layout& layout() const = 0;
   /// The nodes of that layout in rank order, whether they are up or not.
   virtual const std::vector<int>& nodes() const = 0;
+  /// The node's index in `nodes`, or -1 if the job does not have it.
+  virtual int place_of(int node) const = 0;
   /// Where the workers of that layout are, with the nodes numbered as in `nodes`. The job must have started.
   virtual const Placement& placement() const = 0;
   /// The cluster's other nodes, whether they are up or not.

@@ -97,7 +97,9 @@ void Exchange::renumber(std::vector<int>& nodes) const {
 RecoveryRequest Exchange::applied_to(RecoveryRequest request) const {
   const std::vector<int> damaged = request.store.movable_damage();
   request.store = request.store.with_damage_moved(damaged, {node(damaged.front())});
-  renumber(request.offer.candidates);
+  std::vector<int> candidates = request.offer.candidates.list();
+  renumber(candidates);
+  request.offer.candidates = NumberRuns(candidates);
   Layout& to = request.to;
   if (to.vacant.empty()) return request;
 
@@ -120,7 +122,9 @@ RecoveryRequest Exchange::applied_to(RecoveryRequest request) const {
 }
 
 void Exchange::undo_in(RecoveryPlan& plan) const {
-  for (int& place : plan.places) place = node(place);
+  std::vector<int> places = plan.places.list();
+  for (int& place : places) place = node(place);
+  plan.places = NumberRuns(places);
   renumber(plan.senders);
 }
 

@@ -1,7 +1,7 @@
 #include "sim/recovery/healthy_replicas.hpp"
 
 #include <algorithm>
-#include <numeric>
+#include <set>
 
 #include "sim/layout/shares.hpp"
 #include "sim/recovery/equivalent_nodes.hpp"
@@ -9,22 +9,41 @@
 namespace elsim::recovery {
 namespace {
 
-/// Returns whether each replica has all of its nodes intact and among the candidates.
-std::vector<bool> healthy_replicas(const RecoveryRequest& request) {
-  const Placement& from = request.from->placement();
-  std::vector<bool> is_healthy(from.pipelines(), true);
-  const auto rule_out = [&](int node) { is_healthy[from.worker_on({node, 0})->pipeline] = false; };
+/// Returns the replicas with a node that is damaged or not among the candidates, which must ascend.
+std::set<int> unhealthy_replicas(const RecoveryRequest& request) {
+  std::set<int> replicas;
+  const auto rule_out = [&](int node) {
+    replicas.insert(request.from->placement().worker_on({node, 0})->pipeline);
+  };
   std::ranges::for_each(request.store.damage().gpus, rule_out);
-  // The candidates ascend, so a binary search finds the end of each run of consecutive ones.
-  std::span<const int> rest = request.offer.candidates;
-  for (int node = 0; node < request.from->nodes(); ++node) {
-    const auto in_run = [&](const int& each) { return each - node == &each - rest.data(); };
-    const auto run = std::ranges::partition_point(rest, in_run) - rest.begin();
-    rest = rest.subspan(run);
-    node += static_cast<int>(run);
-    if (node < request.from->nodes()) rule_out(node);
+  const int nodes = request.from->nodes();
+  int node = 0;
+  for (const auto [first, end] : request.offer.candidates.runs()) {
+    while (node < std::min(first, nodes)) rule_out(node++);
+    node = end;
   }
-  return is_healthy;
+  while (node < nodes) rule_out(node++);
+  return replicas;
+}
+
+/// Returns the first `count` healthy replicas in an order in which each has the shard of its place, if there
+/// are enough.
+std::optional<NumberRuns> replicas_to_keep(int count, int all, int shards, const std::set<int>& unhealthy) {
+  std::vector<int> skipped(shards);  // For each shard, how far its replicas have to move up so far.
+  NumberRuns kept;
+  while (kept.size() < count) {
+    int& skip = skipped[kept.size() % shards];
+    while (unhealthy.contains(kept.size() + skip)) skip += shards;
+    const int first = kept.size() + skip;
+    // While all shards move up equally far, the replicas before the next unhealthy one are one run.
+    const auto next = unhealthy.lower_bound(first);
+    const int end = std::ranges::count(skipped, skip) < shards
+                        ? first + 1
+                        : std::min(next == unhealthy.end() ? all : *next, count + skip);
+    if (first >= all) return std::nullopt;
+    kept.append({first, end});
+  }
+  return kept;
 }
 
 }  // namespace
@@ -43,29 +62,20 @@ bool leaves_replicas_out(const RecoveryRequest& request) {
          layout.stage(0).tp % from.workload().cluster.gpus_per_node == 0;
 }
 
-std::optional<std::vector<int>> places_of_healthy_replicas(const RecoveryRequest& request) {
+std::optional<NumberRuns> places_of_healthy_replicas(const RecoveryRequest& request) {
   if (!leaves_replicas_out(request)) return std::nullopt;
   const Placement& from = request.from->placement();
-  const std::vector<bool> is_healthy = healthy_replicas(request);
-  const int shards = sharding_of(request.to, 0, Part::dense).group;
-  std::vector<int> kept(request.to.lanes());
-  for (int replica = 0; replica < std::ssize(kept); ++replica) {
-    int& old = kept[replica] = replica < shards ? replica : kept[replica - shards] + shards;
-    while (old < from.pipelines() && !is_healthy[old]) old += shards;
-    if (old >= from.pipelines()) return std::nullopt;
-  }
+  const std::optional<NumberRuns> kept =
+      replicas_to_keep(request.to.lanes(), from.pipelines(), sharding_of(request.to, 0, Part::dense).group,
+                       unhealthy_replicas(request));
+  if (!kept) return std::nullopt;
   const int width = from.layout().stage(0).tp / from.workload().cluster.gpus_per_node;
-  std::vector<int> places;
-  places.reserve(kept.size() * from.stages() * width);
-  for (const int old : kept) {
-    for (int node = old * width; node < (old + 1) * width; ++node) places.push_back(node);
+  NumberRuns places;
+  for (int stage = 0; stage < from.stages(); ++stage) {
+    const int before = stage * from.pipelines();
+    for (const auto [first, end] : kept->runs())
+      places.append({(before + first) * width, (before + end) * width});
   }
-  // Each stage has the same nodes as the one before it, shifted by the nodes of a stage.
-  const std::size_t per_stage = places.size();
-  const int shift = from.pipelines() * width;
-  places.resize(per_stage * from.stages());
-  for (std::size_t place = per_stage; place < places.size(); ++place)
-    places[place] = places[place - per_stage] + shift;
   return places;
 }
 

@@ -21,13 +21,13 @@ std::vector<int> choose_places(PlanCache& plans, const RecoveryRequest& request,
   const state::SharedShardMap needed = plans.is_rack_aware()
                                            ? state::share_live(Placement(workload, request.to))
                                            : plans.configuration(request.to, {}).live;
-  return plans.step_cache().moves().assign(request.to, held, in_symmetry(needed, symmetry), offer.candidates,
-                                           offer.racks);
+  return plans.step_cache().moves().assign(request.to, held, in_symmetry(needed, symmetry),
+                                           offer.candidates.list(), offer.racks);
 }
 
-std::vector<int> racks_at(const Offer& offer, const std::vector<int>& places) {
+std::vector<int> racks_at(const Offer& offer, const NumberRuns& places) {
   if (offer.racks.empty() || places.empty()) return offer.racks;
-  std::vector<int> racks = places;
+  std::vector<int> racks = places.list();
   for (int& rack : racks) rack = offer.racks[rack];
   return racks;
 }
@@ -46,8 +46,7 @@ Fabric fabric_of(const RecoveryRequest& request, const Configuration& to, const 
   const Offer& offer = request.offer;
   if (cluster.racks.placement_matters()) return {cluster, offer.racks};
   std::vector<int> racks = request.from->placement().fabric().racks();
-  if (!offer.in_place())
-    racks.resize(std::max<std::size_t>(racks.size(), std::ranges::max(offer.candidates) + 1));
+  if (!offer.in_place()) racks.resize(std::max<std::size_t>(racks.size(), offer.candidates.highest() + 1));
   // Where racks are repacked, a newcomer stands in the rack of the place that it takes.
   for (int node = 0; node < std::ssize(places); ++node) {
     if (places[node] >= request.from->nodes()) racks[places[node]] = to.placement().fabric().rack(node);
@@ -86,7 +85,7 @@ void keep_readable(RecoveryPlan& plan, const RecoveryRequest& request) {
   store.destroy(lost);
   if (!intact || store.newest(from.replication).version == intact) return;
   std::vector<bool> stays(from.nodes(), request.offer.in_place());
-  for (const int node : request.offer.candidates) {
+  for (const int node : request.offer.candidates.list()) {
     if (node < from.nodes()) stays[node] = true;
   }
   const auto& tier = *std::ranges::find_if(from.tiers, [&](const Configuration::CheckpointTier& each) {
@@ -151,7 +150,7 @@ void resume(RecoveryPlan& plan) {
 
 /// Completes the plan if the job only has to leave out some replicas, and returns whether it did.
 bool drop_replicas(RecoveryPlan& plan, PlanCache& plans, const RecoveryRequest& request) {
-  std::optional<std::vector<int>> places = places_of_healthy_replicas(request);
+  std::optional<NumberRuns> places = places_of_healthy_replicas(request);
   if (!places) return false;
   plan.places = *std::move(places);
   plan.to = &plans.configuration(request.to, racks_at(request.offer, plan.places), request.variant);
@@ -165,8 +164,8 @@ bool drop_replicas(RecoveryPlan& plan, PlanCache& plans, const RecoveryRequest& 
 bool offers_empty_node(const Offer& offer, const state::StateStore& store, int nodes) {
   const std::vector<int>& lost = store.failed_nodes();
   if (offer.in_place()) return !lost.empty();
-  return std::ranges::any_of(
-      offer.candidates, [&](int node) { return node >= nodes || std::ranges::binary_search(lost, node); });
+  return offer.candidates.highest() >= nodes ||
+         std::ranges::any_of(lost, [&](int node) { return offer.candidates.contains(node); });
 }
 
 std::vector<TimedPhase> climb(const policy::RecoverySpec& spec, const std::vector<policy::Rung>& rungs,
@@ -227,15 +226,15 @@ RecoveryPlan plan_recovery(PlanCache& plans, const RecoveryRequest& request, Ite
   ShardMap needed = only_gaps ? before.lost() : ShardMap();
   ShardMap held = only_gaps ? before.shards(restore, search_for(needed, request)) : before.shards(restore);
 
-  plan.places = choose_places(plans, request, held, symmetry);
+  plan.places = NumberRuns(choose_places(plans, request, held, symmetry));
   plan.to = &plans.configuration(request.to, racks_at(request.offer, plan.places), request.variant);
   // Other racks can mean other holders, and then the store has to work out which copies still count.
-  if (plan.places.empty() && plan.to != &from) plan.places = numbers_below(plan.to->nodes());
+  if (plan.places.empty() && plan.to != &from) plan.places.append({0, plan.to->nodes()});
+  const std::vector<int> places = plan.places.list();
   if (!only_gaps)
-    needed =
-        in_offered_places(in_symmetry(plan.to->live, symmetry), workload.cluster, request.offer, plan.places);
+    needed = in_offered_places(in_symmetry(plan.to->live, symmetry), workload.cluster, request.offer, places);
 
-  Fabric fabric = fabric_of(request, *plan.to, plan.places);
+  Fabric fabric = fabric_of(request, *plan.to, places);
   fabric.set_software(plan.to->software);
   fabric.set_width(symmetry.width);
   planner::StepCache& cache = plans.step_cache();

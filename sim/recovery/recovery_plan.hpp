@@ -4,6 +4,7 @@
 // are concerned. The nodes of the present placement are 0 to n - 1. A newcomer takes the number of a node
 // that is down, or a number from n on.
 
+#include "sim/base/number_runs.hpp"
 #include "sim/base/phases.hpp"
 #include "sim/policy/events.hpp"
 #include "sim/recovery/configuration.hpp"
@@ -17,7 +18,7 @@ class PlanCache;
 struct Offer {
   /// The nodes to choose from, in the order that breaks ties. The list is empty if every node of the layout
   /// stays, or is replaced in its place.
-  std::vector<int> candidates;
+  NumberRuns candidates;
   /// The candidate for each node of the layout. If the list is empty, the plan assigns the candidates so that
   /// the fewest bytes move.
   std::vector<int> places;
@@ -90,7 +91,7 @@ struct RecoveryPlan {
   /// It is set if the recovery keeps to `Scope::group`. There are no phases then, and this transfer, which
   /// may be idle, runs beside the steps of the present configuration.
   std::optional<InFlight> fetch;
-  std::vector<int> places;   // the offered node for each node of the layout; empty if all stay in place
+  NumberRuns places;         // the offered node for each node of the layout; empty if all stay in place
   std::vector<int> senders;  // the nodes that the state is read from, unless all stay in place
   Bytes bytes;               // that enter nodes from outside
   Bytes storage_bytes;       // the part of `bytes` that is read from shared storage

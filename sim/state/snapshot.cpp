@@ -15,7 +15,7 @@ constexpr std::size_t holders_per_shard = 64;
 /// Appends what the search finds among those shards of the snapshot, which all have the same slice.
 void collect_alike(const Snapshot& snapshot, std::span<const int> alike, const HolderSearch& search,
                    ShardMap& into) {
-  const std::size_t enough = into.size() + holders_per_shard * search.needed->size();
+  const std::size_t enough = into.size() + (search.is_nearby ? holders_per_shard * search.needed->size() : 1);
   const auto is_nearby = [&](int index) {
     const int listed = snapshot.shards->all()[index].place.node;
     const int node = snapshot.nodes ? (*snapshot.nodes)[listed] : listed;

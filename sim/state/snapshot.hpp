@@ -32,6 +32,7 @@ struct Damage {
 /// the first of them, which are more than transfers would use, and those on the nodes that are nearby.
 struct HolderSearch {
   const ShardMap* needed = nullptr;  // If it is null, the search finds all shards.
+  /// Without it, the search only asks whether the shards survive, and finds one holder of each slice.
   std::function<bool(int node)> is_nearby;
 };
 

@@ -139,7 +139,7 @@ void StateStore::resume(Version version, SharedShardMap live) {
 }
 
 void StateStore::resume(Version version, SharedShardMap live, const SharedShardMap& copies,
-                        const std::vector<int>& places) {
+                        const NumberRuns& places) {
   resume(version, std::move(live));
   if (copies_.shards) older_.push_back(std::exchange(copies_, {}));
   // If the layout changes so often that no copy ever commits, the oldest leftovers are dropped.
@@ -149,8 +149,8 @@ void StateStore::resume(Version version, SharedShardMap live, const SharedShardM
   if (older_.empty() &&
       std::ranges::none_of(checkpoints_, [](const Snapshot& each) { return each.shards != nullptr; }))
     return;
-  std::vector<int> numbers(std::ranges::max(places) + 1, -1);
-  for (int node = 0; node < std::ssize(places); ++node) numbers[places[node]] = node;
+  std::vector<int> numbers(places.highest() + 1, -1);
+  for (int node = 0; const int before : places.list()) numbers[before] = node++;
   for (Snapshot& snapshot : older_) renumber(snapshot, numbers);
   for (Snapshot& snapshot : checkpoints_) renumber(snapshot, numbers);
   inherit(copies, version);

@@ -4,6 +4,7 @@
 #include <optional>
 #include <tuple>
 
+#include "sim/base/number_runs.hpp"
 #include "sim/state/snapshot.hpp"
 
 namespace elsim::state {
@@ -61,8 +62,7 @@ class StateStore {
   /// The GPUs hold that version now, in the same placement as before. Later versions are discarded.
   void resume(Version version, SharedShardMap live);
   /// Resumes in a new placement, whose node i was node `places[i]` and which should keep these `copies`.
-  void resume(Version version, SharedShardMap live, const SharedShardMap& copies,
-              const std::vector<int>& places);
+  void resume(Version version, SharedShardMap live, const SharedShardMap& copies, const NumberRuns& places);
 
   /// Returns the newest version of which every shard has a holder, and of equal versions the nearest. Live
   /// GPUs and redundant copies count only if the replication plan may read them.

@@ -19,12 +19,12 @@ const Sets many_replicas{"cluster.nodes=64", "layout={pp: 4, dp: 16, zero: 1, sh
 
 recovery::RecoveryRequest after_losing(recovery::PlanCache& plans, int node, const Layout& to) {
   const recovery::Configuration& from = plans.configuration(plans.layouts().first_layout().value_or(to), {});
-  recovery::RecoveryRequest request{
-      &from, state::StateStore(plans.workload(), from.live, from.copies), to, {numbers_below(from.nodes())}};
+  recovery::RecoveryRequest request{&from, state::StateStore(plans.workload(), from.live, from.copies), to};
   request.store.train_to(1, true);
   request.store.commit_copies(1, from.copies);
   request.store.lose(node);
-  std::erase(request.offer.candidates, node);
+  request.offer.candidates.append({0, node});
+  request.offer.candidates.append({node + 1, from.nodes()});
   return request;
 }
 
@@ -47,9 +47,9 @@ TEST_CASE("A plan that is shared between replicas moves what each one's own plan
     const recovery::RecoveryPlan own = recovery::plan_recovery(plans, request);
     CHECK(plan.bytes.value == exactly(own.bytes.value));
     CHECK(plan.restore.source == own.restore.source);
-    CHECK(std::ranges::count(plan.places, node) + std::ranges::count(plan.senders, node) == 0);
-    for (int place = 0; place < std::ssize(plan.places); ++place)
-      CHECK(plan.places[place] / 16 == place / to.lanes());
+    const std::vector<int> places = plan.places.list();
+    CHECK(std::ranges::count(places, node) + std::ranges::count(plan.senders, node) == 0);
+    for (int place = 0; place < std::ssize(places); ++place) CHECK(places[place] / 16 == place / to.lanes());
   }
   CHECK(exchanged == shared);
 }
@@ -94,7 +94,7 @@ TEST_CASE("A load that is shared between failed nodes reads at the present rate 
     for (int node = 0; node < 4; ++node) {
       recovery::RecoveryRequest request = after_losing(plans, node, layout);
       request.store.commit_checkpoint(1);
-      request.offer.candidates.push_back(4);
+      request.offer.candidates.append({4, 5});
       // Four layers have 14 GB of state each.
       CHECK(seconds(plans.plan(request, true).time()[Phase::load]) == exactly(56e9 / rate));
     }

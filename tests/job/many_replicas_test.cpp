@@ -5,6 +5,7 @@
 
 #include "sim/job/node_list.hpp"
 #include "sim/recovery/plan_cache.hpp"
+#include "support/dice.hpp"
 #include "support/scenarios.hpp"
 
 namespace elsim::test {
@@ -139,6 +140,35 @@ TEST_CASE("A list of nodes reports the nodes that came and went, and not those t
   CHECK(changes.removed == std::vector{700, 1499});
   CHECK(list.nodes() == nodes);
   CHECK(std::vector{list.place_of(3), list.place_of(1999), list.place_of(700)} == std::vector{1200, 700, -1});
+}
+
+TEST_CASE("A list of nodes finds every node after many of them have moved up", "[folding]") {
+  constexpr int all = 5000;
+  job::NodeList list(all);
+  std::vector<int> nodes = numbers_below(all - 100);
+  std::vector<int> free = numbers_below(100);
+  for (int& node : free) node += all - 100;
+  list.apply(list.change_to(nodes));
+  Dice dice(1);
+  for (int round = 0; round < 300; ++round) {
+    // One node leaves, and another joins somewhere else.
+    const int size = static_cast<int>(nodes.size());
+    const int gap = dice.between(0, size - 1);
+    std::vector<int> sources = numbers_below(size);
+    sources.erase(sources.begin() + gap);
+    const int place = dice.between(0, size - 1);
+    sources.insert(sources.begin() + place, size);
+    const int joining = std::exchange(free[round % 100], nodes[gap]);
+    const job::NodeList::Change change = list.change_from(NumberRuns(sources), {joining});
+    REQUIRE(change.removed == std::vector{nodes[gap]});
+    list.apply(change);
+    nodes.erase(nodes.begin() + gap);
+    nodes.insert(nodes.begin() + place, joining);
+    REQUIRE(list.nodes() == nodes);
+    const int asked = dice.between(0, size - 1);
+    REQUIRE(list.place_of(nodes[asked]) == asked);
+    REQUIRE(list.place_of(free[round % 100]) == -1);
+  }
 }
 
 }  // namespace elsim::test

@@ -122,7 +122,7 @@ TEST_CASE("A copy left behind by an earlier layout with another tp is still usab
                              .copies = {{0, before.workers()[1].gpus}, {1, before.workers()[0].gpus}}};
   state::StateStore store(workload, state::share_live(before), state::share_copies(before, ring));
   REQUIRE(store.symmetry().width == 2);
-  store.resume(0, state::share_live(after), state::share({}), {0, 1});
+  store.resume(0, state::share_live(after), state::share({}), NumberRuns({0, 1}));
   store.lose(1);
   CHECK(store.newest(ring).source == state::Source::replica);
   store.lose(0);
