@@ -21,10 +21,8 @@ void Route::merge() {
 
 void LinkNumbers::reserve(std::size_t links) {
   if (2 * links <= slots_.size()) return;
-  const auto old = std::exchange(slots_, {std::bit_ceil(2 * links), {0, -1}});
-  for (const auto& slot : old) {
-    if (slot.second >= 0) slots_[slot_of(slot.first)] = slot;
-  }
+  slots_.assign(std::bit_ceil(2 * links), -1);
+  for (int number = 0; number < size(); ++number) slots_[slot_of(links_[number])] = number;
 }
 
 }  // namespace elsim::inline cluster

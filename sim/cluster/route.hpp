@@ -47,31 +47,31 @@ class LinkNumbers {
  public:
   int operator()(LinkId link) {
     std::size_t at = slot_of(link);
-    if (slots_[at].second >= 0) return slots_[at].second;
-    if (2 * static_cast<std::size_t>(size_) >= slots_.size()) {
+    if (slots_[at] >= 0) return slots_[at];
+    if (2 * links_.size() >= slots_.size()) {
       reserve(2 * slots_.size());
       at = slot_of(link);
     }
-    slots_[at] = {link, size_};
-    return size_++;
+    links_.push_back(link);
+    return slots_[at] = size() - 1;
   }
   /// Numbers colours in the same way.
   int of_colour(Colour colour) { return (*this)(static_cast<LinkId>(colour)); }
   /// Returns the link's number, or -1 if it has none yet.
-  int find(LinkId link) const { return slots_[slot_of(link)].second; }
-  int size() const { return size_; }
+  int find(LinkId link) const { return slots_[slot_of(link)]; }
+  int size() const { return static_cast<int>(links_.size()); }
   void reserve(std::size_t links);
 
  private:
   std::size_t slot_of(LinkId link) const {
     const std::size_t mask = slots_.size() - 1;
     std::size_t at = (static_cast<std::uint64_t>(link) * 0x9E3779B97F4A7C15U >> 32U) & mask;
-    while (slots_[at].second >= 0 && slots_[at].first != link) at = (at + 1) & mask;
+    while (slots_[at] >= 0 && links_[slots_[at]] != link) at = (at + 1) & mask;
     return at;
   }
 
-  std::vector<std::pair<LinkId, int>> slots_{64, {0, -1}};
-  int size_ = 0;
+  std::vector<int> slots_ = std::vector(64, -1);  // The number of the link in each slot, or -1.
+  std::vector<LinkId> links_;                     // The link with each number.
 };
 
 }  // namespace elsim::inline cluster
