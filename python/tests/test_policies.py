@@ -107,6 +107,15 @@ def test_a_policys_mistake_names_the_event(plain, answer, words):
     assert "at 600 s, in answer to [FaultDetected(nodes=[1], fault='fail')]" in str(error.value)
 
 
+def test_a_recovery_takes_only_the_spares_that_it_names(plain):
+    plain["cluster"]["spares"] = 3
+    plain["events"] = [{"at": "10min", "fail": [1]}]
+    policy = Scripted(lambda job: [elsim.Recover(job.layout, only=[6, 5])])
+    assert stops(plain, policy)[0]["added"] == [5]
+    with pytest.raises(elsim.SimulationError, match="needs 4 nodes, and only 3 are available"):
+        stops(plain, Scripted(lambda job: [elsim.Recover(job.layout, only=[])]))
+
+
 def test_a_crash_in_a_policy_spares_the_interpreter(plain):
     plain["events"] = [{"at": "10min", "fail": [1]}]
     with pytest.raises(elsim.SimulationError, match="worker died"):

@@ -3,7 +3,9 @@
 
 #include <fmt/format.h>
 
+#include "sim/base/invariant.hpp"
 #include "sim/job/node_list.hpp"
+#include "sim/recovery/healthy_replicas.hpp"
 #include "sim/recovery/plan_cache.hpp"
 #include "support/dice.hpp"
 #include "support/scenarios.hpp"
@@ -106,6 +108,29 @@ TEST_CASE(
   const std::vector<std::vector<int>> jumped = nodes_after_drops(Fidelity::jump);
   REQUIRE(jumped.size() > 5);
   CHECK(jumped == nodes_after_drops(Fidelity::exact));
+}
+
+TEST_CASE("Each place of a smaller job goes to the next healthy replica with its shard", "[folding]") {
+  const Sets job{"cluster.nodes=64", "layout={pp: 1, dp: 64, zero: 1, shard_group: 2}",
+                 "training.global_batch=64", "policies.p.redundancy=peers"};
+  const scenario::Scenario scenario = plain(job);
+  planner::StepCache steps(scenario.job, Fidelity::jump);
+  recovery::PlanCache plans(steps, scenario.policies.front());
+  const recovery::Configuration& from = plans.configuration(present(scenario.job.layout), {});
+  const auto places_without = [&](int one, int other) {
+    recovery::RecoveryRequest request{.from = &from,
+                                      .store = state::StateStore(plans.workload(), from.live, from.copies),
+                                      .to = present(plain(job + Sets{"layout.dp=62"}).job.layout),
+                                      .scope = policy::Scope::group};
+    for (const NumberRuns::Run run : {NumberRuns::Run{0, one}, {one + 1, other}, {other + 1, 64}})
+      request.offer.candidates.append(run);
+    return recovery::places_of_healthy_replicas(request);
+  };
+  std::vector<int> places{0, 1, 4, 3, 6, 5, 8};
+  for (int node = 9; node < 64; ++node) places.push_back(node);
+  CHECK(present(places_without(2, 7)).list() == places);
+  // Only 30 replicas with the first shard are left, and 31 are needed.
+  CHECK_FALSE(places_without(2, 8).has_value());
 }
 
 TEST_CASE("Of a thousand replicas, the one in the same rack is among the senders to a spare", "[folding]") {

@@ -76,6 +76,23 @@ TEST_CASE("The replicas that share their shards with a damaged one drop out with
   CHECK(first_resumption(run).nodes == std::vector{0, 1, 4, 5, 6, 7});
 }
 
+TEST_CASE("The replicas that share their experts with a damaged one drop out with it", "[groups]") {
+  const job::Outcome run = run_of(plain(
+      one_group + Sets{"model=null",
+                       "model={layers: 2, hidden: 1024, heads: 8, vocab: 8192, moe: {experts: 8, top_k: 2}}",
+                       "cluster.nodes=12", "layout={dp: 12, ep: 4}", "training.global_batch=24",
+                       "events=[{at: 2000s, crash: 5}]"}));
+  CHECK_FALSE(first_resumption(run).stops_job);
+  CHECK(first_resumption(run).nodes == std::vector{0, 1, 2, 3, 8, 9, 10, 11});
+}
+
+TEST_CASE("A replica rejoins on the spare that was prepared, though a lower node is free by then",
+          "[groups]") {
+  const job::Outcome run =
+      run_of_replicas(one_group + Sets{"cluster.spares=1", "events=[{at: 2000s, fail: 1, repair: 5min}]"});
+  CHECK(run.reconfigurations.back().result.value().added == std::vector{4});
+}
+
 TEST_CASE("If the healthy replicas lack part of the state, the whole job stops", "[groups]") {
   const job::Outcome run = run_of_replicas(one_group + Sets{"layout.zero=1"});
   CHECK(first_resumption(run).tier == state::Tier::storage);

@@ -99,6 +99,19 @@ TEST_CASE("Advice varies a log-normal repair as a whole, and warns of a policy's
   CHECK_THAT(reply.err, ContainsSubstring("policy p has recovery settings of its own"));
 }
 
+TEST_CASE("A redundancy that costs more than plain checkpointing loses gets only the first runs",
+          "[advise]") {
+  // Redundant forward passes add a third to the work, and failures cost almost nothing.
+  const StudyFolder folder("failures: {node_mtbf: 100h, repair: 1s}\n");
+  folder.call("advise", "out", {"--runs", "20", "--spares", "0", "--set", "training.global_batch=16"});
+  const std::vector<std::string> rows = split_at(folder.read("out/candidates.csv"), '\n');
+  const std::vector<std::string> header = split_at(rows.front(), ',');
+  const auto row =
+      std::ranges::find_if(rows, [](const std::string& each) { return each.starts_with("compute,"); });
+  REQUIRE(row != rows.end());
+  CHECK(split_at(*row, ',').at(std::ranges::find(header, "runs") - header.begin()) == "2");
+}
+
 TEST_CASE("There is no advice for a job that cannot run", "[advise]") {
   const StudyFolder folder;
   check_refused(folder.call("advise", "", {"--set", "cluster.gpu.memory=1GB"}), "nothing to advise");

@@ -3,6 +3,18 @@
 
 namespace elsim::test {
 
+TEST_CASE("A run that keeps no files prints the same incidents and notes", "[report]") {
+  // The second failure comes while the first spare still lacks its copies.
+  const StudyFolder folder("events: [{at: 10min, fail: 1}, {at: 620s, fail: [0, 2]}]\n");
+  const Sets sets{"--set", "cluster.spares=3",
+                  "--set", "cluster.inter_node.bandwidth=1GB/s",
+                  "--set", "policies.p.redundancy=vanilla"};
+  const std::string printed = folder.call("run", "", sets).out;
+  CHECK_THAT(printed,
+             ContainsSubstring("protection, each hour") && ContainsSubstring("p trained unprotected for"));
+  CHECK(printed == folder.call("run", "out", sets).out);
+}
+
 TEST_CASE("The report is one file that begins with the verdict and ends with the scenario", "[report]") {
   const StudyFolder folder;
   const Json summary =
