@@ -20,7 +20,7 @@ void step(const Arguments& arguments, const Console& console) {
   const bool json = arguments.has("json");
   const std::string document = json || folder ? inspect::step_json(scenario, memory, report) : "";
   console.out << (json ? document : inspect::step_tables(scenario, memory, report)) << std::flush;
-  StepSimulator& simulator = step_cache.simulator(memory.placement, memory.replication);
+  StepSimulator simulator(memory.placement, memory.replication, step_cache.fidelity());
   if (folder)
     arguments.write_results(console, *folder, "step.json", document,
                             inspect::step_plots(scenario, memory, simulator));

@@ -29,8 +29,7 @@ Seconds LayoutEvaluator::step_time(const Layout& layout) {
   std::optional<Seconds>& time = evaluation(layout).step;
   if (!time) {
     const Placement placement = place_in_racks(steps_->spec(), layout);
-    const ReplicationPlan replication = replicate(placement);
-    time = steps_->send_cycle(steps_->simulator(placement, replication), replication.every_steps).per_step();
+    time = steps_->send_cycle(placement, replicate(placement)).per_step();
   }
   return *time;
 }

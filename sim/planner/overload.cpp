@@ -15,17 +15,13 @@ constexpr double noticeable_saving = 0.02;
 // is within this fraction of the fastest.
 constexpr double near_fastest = 0.005;
 
-SendCycle cycle_under(StepCache& step_cache, const Placement& placement, const ReplicationPlan& replication) {
-  return step_cache.send_cycle(step_cache.simulator(placement, replication), replication.every_steps);
-}
-
 }  // namespace
 
 std::optional<Overload> find_overload(StepCache& step_cache, const Placement& placement,
                                       const ReplicationPlan& replication) {
   if (replication.copies.empty() || replication.runs_forward) return std::nullopt;
   const auto step_under = [&](const ReplicationPlan& other) {
-    return cycle_under(step_cache, placement, other).per_step();
+    return step_cache.send_cycle(placement, other).per_step();
   };
   const Seconds step = step_under(replication);
   const Seconds enough = step * (1 - noticeable_saving);
@@ -34,7 +30,7 @@ std::optional<Overload> find_overload(StepCache& step_cache, const Placement& pl
   if (replication.takes_snapshots()) {
     ReplicationPlan paced = replication;
     paced.every_steps = 0;
-    const SendCycle cycle = cycle_under(step_cache, placement, paced);
+    const SendCycle cycle = step_cache.send_cycle(placement, paced);
     if (cycle.steps <= replication.every_steps || cycle.per_step() > enough) return std::nullopt;
     return Overload{step, "auto", cycle.per_step()};
   }
@@ -56,7 +52,7 @@ std::optional<int> shortest_free_interval(StepCache& step_cache, const Placement
                                           const ReplicationPlan& replication) {
   if (!replication.sends_gradients() || replication.runs_forward) return std::nullopt;
   const auto step_at = [&](int every) {
-    return cycle_under(step_cache, placement, replication.sending_every(every)).per_step();
+    return step_cache.send_cycle(placement, replication.sending_every(every)).per_step();
   };
   int every = placement.layout().microbatches();
   const Seconds enough = step_at(every) * (1 + near_fastest);

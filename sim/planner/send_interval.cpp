@@ -65,7 +65,7 @@ class BestInterval final : public policy::Redundancy {
                           memory_by_stage(placement, replication, policy_.checkpoint_memory(placement))))
         break;
       StepSimulator steps(placement, replication, Fidelity::jump);
-      const SendCycle cycle = send_cycle(steps, replication.every_steps);
+      const SendCycle cycle = send_cycle(steps);
       const double lost = gradients ? rates.in_place * lost_within_step(steps).value
                                     : rates.all * to_seconds(cycle.duration).value / 2;
       const Seconds expected = cycle.per_step() * (1 + lost);

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "sim/layout/tp_symmetry.hpp"
 #include "sim/planner/layout_evaluator.hpp"
 
 namespace elsim::planner {
@@ -32,9 +33,11 @@ Placement place_in_racks(const JobSpec& spec, const Layout& layout) {
 
 std::shared_ptr<StepSimulator> StepCache::shared_simulator(const Placement& placement,
                                                            const ReplicationPlan& replication) {
-  // Without copies, steps are the same under every replication plan.
-  std::tuple key(placement.layout(), placement.fabric().racks(),
-                 replication.copies.empty() ? ReplicationPlan{} : replication);
+  // The holders of snapshots matter only if they are not alike for all twins.
+  const bool is_bare =
+      replication.copies.empty() ||
+      (replication.takes_snapshots() && twin_gpus(placement, replication) == twin_gpus(placement, {}));
+  std::tuple key(placement.layout(), placement.fabric().racks(), is_bare ? ReplicationPlan{} : replication);
   std::get<ReplicationPlan>(key).every_steps = 0;
   auto& [stored, entry] = *simulators_.try_emplace(std::move(key)).first;
   entry.asked_at = ++requests_;
@@ -44,11 +47,17 @@ std::shared_ptr<StepSimulator> StepCache::shared_simulator(const Placement& plac
   return entry.simulator;
 }
 
-const SendCycle& StepCache::send_cycle(StepSimulator& simulator, int every_steps) {
-  std::map<int, SendCycle>& cycles = cycles_[&simulator];
-  if (const auto known = cycles.find(every_steps); known != cycles.end()) return known->second;
+const SendCycle& StepCache::send_cycle(StepSimulator& simulator, const InFlight& snapshot, int every_steps) {
+  auto& cycles = cycles_[&simulator];
+  const std::pair key(snapshot.transfer, every_steps);
+  if (const auto known = cycles.find(key); known != cycles.end()) return known->second;
   note_use(simulator);
-  return cycles[every_steps] = elsim::send_cycle(simulator, every_steps);
+  return cycles[key] = elsim::send_cycle(simulator, snapshot, every_steps);
+}
+
+const SendCycle& StepCache::send_cycle(const Placement& placement, const ReplicationPlan& replication) {
+  StepSimulator& steps = simulator(placement, replication);
+  return send_cycle(steps, begin_snapshot(steps, replication), replication.every_steps);
 }
 
 void StepCache::note_use(StepSimulator& simulator) {

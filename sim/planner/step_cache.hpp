@@ -40,15 +40,16 @@ class StepCache {
   const std::shared_ptr<SearchCache>& searches() const { return searches_; }
   transfer::MoveCache& moves() { return moves_; }
 
-  /// Plans that differ only in their steps between snapshots share a simulator, whose own plan states none.
-  /// The reference is valid until the next `trim`.
+  /// Snapshots travel beside the steps and add nothing to them, so a plan that takes snapshots usually gets
+  /// the simulator without redundancy. The reference is valid until the next `trim`.
   StepSimulator& simulator(const Placement& placement, const ReplicationPlan& replication) {
     return *shared_simulator(placement, replication);
   }
   std::shared_ptr<StepSimulator> shared_simulator(const Placement& placement,
                                                   const ReplicationPlan& replication);
   /// The undisturbed steps of one of the cache's simulators, from one send of the copies to the next.
-  const SendCycle& send_cycle(StepSimulator& simulator, int every_steps);
+  const SendCycle& send_cycle(StepSimulator& simulator, const InFlight& snapshot, int every_steps);
+  const SendCycle& send_cycle(const Placement& placement, const ReplicationPlan& replication);
   /// Notes that the simulator has been used, and frees the graphs of all but the last few that were.
   void note_use(StepSimulator& simulator);
   /// If there are too many simulators, frees those that nothing shares and that were asked for longest ago.
@@ -71,7 +72,8 @@ class StepCache {
   transfer::MoveCache moves_;
   std::map<std::tuple<Layout, std::vector<int>, ReplicationPlan>, Entry> simulators_;
   std::size_t requests_ = 0;
-  std::map<const StepSimulator*, std::map<int, SendCycle>> cycles_;
+  /// Each simulator's cycles, by the number of the snapshot's transfer and by the steps between snapshots.
+  std::map<const StepSimulator*, std::map<std::pair<int, int>, SendCycle>> cycles_;
   std::deque<StepSimulator*> with_graphs_;  // The one that was used last is at the back.
   bool searched_ = false;
   std::optional<Layout> reference_layout_;

@@ -79,6 +79,11 @@ int Configuration::exchangeable_bits() const {
   return *exchangeable_bits_;
 }
 
+const SendCycle& Configuration::send_cycle() const {
+  return replication.takes_snapshots() ? step_cache_->send_cycle(*steps, all_sends(), replication.every_steps)
+                                       : step_cache_->send_cycle(*steps, {}, 0);
+}
+
 const InFlight& Configuration::all_sends() const {
   if (!all_sends_)
     all_sends_ = steps->begin(

@@ -41,7 +41,7 @@ struct Configuration {
 
   // These are worked out when first asked for, since most configurations are only weighed and never run.
   /// The undisturbed steps from one send of the copies to the next.
-  const SendCycle& send_cycle() const { return step_cache_->send_cycle(*steps, replication.every_steps); }
+  const SendCycle& send_cycle() const;
   /// The transfer of all redundant copies, at its start.
   const InFlight& all_sends() const;
   /// The transfer of one checkpoint, at its start.

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <map>
 
+#include "sim/step/symmetry.hpp"
+
 namespace elsim::recovery {
 namespace {
 
@@ -46,7 +48,8 @@ EquivalentNodes::EquivalentNodes(StepSimulator& steps, const std::vector<const R
   const Racks& racks = placement_->workload().cluster.racks;
   // Without traffic between stages, the folding does not show which racks a pipeline stands in.
   const bool racks_unseen = placement_->stages() == 1 && racks.have_links();
-  if (!racks_unseen) folding_ = steps.folding();
+  // The steps alone do not show which pipelines keep snapshots.
+  if (!racks_unseen) folding_ = finer_than_both(steps.folding(), same_work(*placement_, *plans.front()));
   // With shard groups, it matters whether two damaged replicas held the same shard.
   if (has_many_equal_replicas(*placement_) && placement_->layout().options.shard_group == 0)
     block_ = racks.oversubscription > 1 ? pipelines_per_rack() : 1;

@@ -17,7 +17,7 @@ bool has_many_equal_replicas(const Placement& placement);
 /// of them.
 class EquivalentNodes {
  public:
-  /// `plans` has the copies of the policy and of each checkpoint tier. The simulator must outlive this
+  /// `plans` has the copies of the policy, and then of each checkpoint tier. The simulator must outlive this
   /// object.
   EquivalentNodes(StepSimulator& steps, const std::vector<const ReplicationPlan*>& plans, Fidelity fidelity);
 

@@ -77,7 +77,7 @@ void count_messages(const Placement& placement, const TaskGraph& graph, StepProf
 
 StepProfile profile_step(StepSimulator& simulator) {
   const Placement& placement = simulator.placement();
-  const SendCycle cycle = send_cycle(simulator, simulator.replication().every_steps);
+  const SendCycle cycle = send_cycle(simulator);
   const StepSimulator::Staged staged = simulator.stage();
   const StepGraph& step = staged.step;
   StepProfile profile{.time = cycle.per_step()};

@@ -30,13 +30,21 @@ struct Walk {
 
 }  // namespace
 
-SendCycle send_cycle(StepSimulator& simulator, int every_steps) {
-  const ReplicationPlan& replication = simulator.replication();
-  if (!replication.takes_snapshots()) return {simulator.step().duration, 1};
+InFlight begin_snapshot(StepSimulator& simulator, const ReplicationPlan& replication) {
+  if (!replication.takes_snapshots()) return {};
   const Placement& placement = simulator.lean_placement();
+  return simulator.begin(copy_transfer(placement, replication, all_copies(placement, replication)));
+}
+
+SendCycle send_cycle(StepSimulator& simulator) {
+  const ReplicationPlan& replication = simulator.replication();
+  return send_cycle(simulator, begin_snapshot(simulator, replication), replication.every_steps);
+}
+
+SendCycle send_cycle(StepSimulator& simulator, const InFlight& snapshot, int every_steps) {
+  if (snapshot.idle()) return {simulator.step().duration, 1};
   Walk walk{copy_channel};
-  walk.backlog[copy_channel] =
-      simulator.begin(copy_transfer(placement, replication, all_copies(placement, replication)));
+  walk.backlog[copy_channel] = snapshot;
   walk.run_steps(simulator, every_steps);
   // If the copies have not arrived when the next snapshot is due, training waits for them.
   const Time wait =

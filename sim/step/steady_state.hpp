@@ -13,8 +13,12 @@ struct SendCycle {
 
   Seconds per_step() const { return to_seconds(duration) / static_cast<double>(steps); }
 };
+/// Returns the transfer of one snapshot to all of the plan's holders. It is idle if the plan takes none.
+InFlight begin_snapshot(StepSimulator& simulator, const ReplicationPlan& replication);
 /// `every_steps` is as in `ReplicationPlan`.
-SendCycle send_cycle(StepSimulator& simulator, int every_steps);
+SendCycle send_cycle(StepSimulator& simulator, const InFlight& snapshot, int every_steps);
+/// Returns the cycle under the simulator's own plan.
+SendCycle send_cycle(StepSimulator& simulator);
 
 /// The cost of writing a checkpoint during steps that have no other background transfer.
 struct Overlap {

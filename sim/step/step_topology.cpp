@@ -65,11 +65,9 @@ Wiring StepTopology::wire(Folding& folding, const RunningTransfers& transfers,
   // Slow nodes are anywhere, so the merged map would gain nothing by telling their pipelines apart.
   const bool may_recur = merged_ && !is_slowed && !others.empty();
   Wiring wiring = wire_on(full_.map, full_.overlay(transfers, others, slowed));
-  if (may_recur) {
-    std::vector<Colour> both(folding.size());
-    std::ranges::transform(folding, told_apart_, both.begin(), mix);
-    if (Folding finer = classes_of(both); finer != told_apart_) merge_links(std::move(finer));
-  }
+  if (!may_recur) return wiring;
+  if (Folding finer = finer_than_both(folding, told_apart_); finer != told_apart_)
+    merge_links(std::move(finer));
   return wiring;
 }
 

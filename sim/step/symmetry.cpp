@@ -1,5 +1,6 @@
 #include "sim/step/symmetry.hpp"
 
+#include <algorithm>
 #include <bit>
 
 namespace elsim::inline step {
@@ -13,6 +14,12 @@ Folding classes_of(const std::vector<Colour>& pipelines) {
     folding[i] = number < std::ssize(firsts) ? firsts[number] : firsts.emplace_back(i);
   }
   return folding;
+}
+
+Folding finer_than_both(const Folding& one, const Folding& other) {
+  std::vector<Colour> both(one.size());
+  std::ranges::transform(one, other, both.begin(), mix);
+  return classes_of(both);
 }
 
 Folding same_work(const Placement& placement, const ReplicationPlan& replication) {

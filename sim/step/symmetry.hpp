@@ -9,6 +9,8 @@ namespace elsim::inline step {
 
 /// Returns the folding in which pipelines of the same colour form one class.
 Folding classes_of(const std::vector<Colour>& pipelines);
+/// Returns the folding in which two pipelines are in one class only if they are in both of these.
+Folding finer_than_both(const Folding& one, const Folding& other);
 
 /// Returns the classes of pipelines that do the same work at the same points of the step.
 Folding same_work(const Placement& placement, const ReplicationPlan& replication);

@@ -101,6 +101,33 @@ TEST_CASE("A load that is shared between failed nodes reads at the present rate 
   }
 }
 
+TEST_CASE("Policies that take snapshots share the plain steps, and each pays for its own copies",
+          "[caches]") {
+  const Sets snapshots{"cluster.inter_node.bandwidth=0.5GB/s",
+                       "policies.p.redundancy={kind: vanilla, payload: state, send_every: 1 step}"};
+  const scenario::Scenario one = plain(snapshots);
+  const scenario::Scenario two = plain(snapshots + Sets{"policies.p.redundancy.kind=double"});
+  planner::StepCache steps(one.job, Fidelity::jump);
+  // A stage sends its 14 GB to each holder, which takes longer than the step of 15 s.
+  for (const auto& [scenario, cycle] : {std::pair(&one, 28), std::pair(&two, 56)}) {
+    recovery::PlanCache plans(steps, scenario->policies.front());
+    const recovery::Configuration& configuration = plans.configuration(present(one.job.layout), {});
+    CHECK(configuration.steps == configuration.bare_steps);
+    CHECK(configuration.send_cycle().per_step().value == Approx(cycle).margin(0.1));
+  }
+}
+
+TEST_CASE("A replica that takes snapshots is not equivalent to one that takes none", "[caches]") {
+  const scenario::Scenario scenario = plain({"layout={pp: 2, dp: 2}"});
+  const Placement placement(scenario.job.workload, present(scenario.job.layout));
+  StepSimulator steps(placement, {}, Fidelity::jump);
+  // Nodes 1 and 3 run the second replica.
+  ReplicationPlan plan{.payload = Payload::state};
+  CHECK(recovery::EquivalentNodes(steps, {&plan}, Fidelity::jump).lowest({1}) == std::vector{0});
+  plan.copies.push_back({1, {{3, 0}}});
+  CHECK(recovery::EquivalentNodes(steps, {&plan}, Fidelity::jump).lowest({1}) == std::vector{1});
+}
+
 TEST_CASE("A job with a vacant node trains as fast whichever replica has lost it", "[caches]") {
   const std::string response = GENERATE("reroute", "takeover");
   const auto run_without = [&](int node, const Sets& more) {
