@@ -97,7 +97,9 @@ class ReplicaGroups final : public policy::Policy {
       }
     } else if (const auto* prepared = std::get_if<policy::NodesPrepared>(&event)) {
       for (const int node : prepared->nodes) {
-        if (--preparations_[node] == 0 && claimed_.contains(node)) claimed_[node] = true;
+        if (--preparations_[node] != 0) continue;
+        preparations_.erase(node);
+        if (claimed_.contains(node)) claimed_[node] = true;
       }
     } else if (std::holds_alternative<policy::RecoveryEnded>(event)) {
       response_decides_ = false;
