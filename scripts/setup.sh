@@ -7,7 +7,7 @@ build_packages=(g++ cmake ninja-build pkg-config ccache libsimgrid-dev libboost-
   libboost-program-options-dev libfmt-dev libyaml-cpp-dev nlohmann-json3-dev liblemon-dev
   libhowardhinnant-date-dev libicu-dev libtomlplusplus-dev libjemalloc-dev gnuplot-nox)
 # shellcheck disable=SC2034
-lint_packages=(clang-format-19 clang-tidy-19 shellcheck libeigen3-dev)
+lint_packages=(clang-format-19 clang-tidy-22 shellcheck libeigen3-dev)
 # shellcheck disable=SC2034
 python_packages=(python3-dev pybind11-dev python3-pandas python3-pytest python3-nbconvert python3-ipykernel)
 # shellcheck disable=SC2034

@@ -9,6 +9,7 @@
 #include "analysis/output/stacked_bars.hpp"
 #include "analysis/output/words.hpp"
 #include "analysis/reconfig/change_report.hpp"
+#include "sim/base/invariant.hpp"
 
 namespace elsim::reconfig {
 namespace {
@@ -24,9 +25,8 @@ std::string fixed_part(const CostMatrix& matrix) {
     for (const CostMatrix::Cell& cell : row) {
       if (!cell.time) continue;
       for (const Phase phase : {Phase::regroup, Phase::restart}) {
-        if ((*cell.time)[phase] > Time{})
-          return fmt::format("; {} to {} comes on top", to_text(to_seconds((*cell.time)[phase])),
-                             output::word(phase));
+        if (const Time time = present(cell.time)[phase]; time > Time{})
+          return fmt::format("; {} to {} comes on top", to_text(to_seconds(time)), output::word(phase));
       }
     }
   }

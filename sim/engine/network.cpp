@@ -54,12 +54,13 @@ class Zone final : public routing::NetZoneImpl {
   s4u::Link* new_link(const std::string& name) { return create_link(name, {1.0}); }
 #endif
 
- private:
+ protected:
   void get_local_route(const routing::NetPoint* /*from*/, const routing::NetPoint* /*to*/,
                        routing::Route* into, double* /*latency*/) override {
     into->link_list_ = *next_;
   }
 
+ private:
   const LinkList* next_ = nullptr;
 };
 

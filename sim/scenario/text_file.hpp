@@ -40,8 +40,10 @@ class TextFile : public std::streambuf {
   /// a megabyte follows before the next call.
   void begin_record() { pieces_in_record_ = 0; }
 
- private:
+ protected:
   int_type underflow() override;
+
+ private:
   void read_piece();
   void decode();
 

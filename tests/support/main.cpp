@@ -24,7 +24,7 @@ struct TotalsListener : Listener {
 
 CATCH_REGISTER_LISTENER(TotalsListener)
 
-int main(int argc, char** argv) {
+int main(int argc, char** argv) try {
   const int failed = Catch::Session().run(argc, argv);
   const Catch::Counts& totals = TotalsListener::totals;
   if (totals.total() > 0) {
@@ -33,4 +33,7 @@ int main(int argc, char** argv) {
               << " skipped\n";
   }
   return failed == 0 ? 0 : 1;
+} catch (const std::exception& error) {
+  std::cerr << error.what() << '\n';
+  return 1;
 }
