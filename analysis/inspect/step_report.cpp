@@ -5,6 +5,7 @@
 #include "sim/planner/overload.hpp"
 #include "sim/scenario/limits.hpp"
 #include "sim/step/estimate.hpp"
+#include "sim/step/steady_state.hpp"
 
 namespace elsim::inspect {
 
@@ -46,12 +47,9 @@ std::vector<HeldCopy> held_copies(const Placement& placement, const ReplicationP
 }
 
 ExecutedStep execute_step(StepSimulator& simulator) {
-  const Placement& placement = simulator.placement();
   const ReplicationPlan& replication = simulator.replication();
   Backlog backlog;
-  if (replication.takes_snapshots())
-    backlog[copy_channel] =
-        simulator.begin(copy_transfer(placement, replication, all_copies(placement, replication)));
+  backlog[copy_channel] = begin_snapshot(simulator, replication);
   const StepSimulator::Staged staged = simulator.stage(backlog);
   ExecutedStep step{&staged.step.graph, execute(staged.step.graph, staged.environment)};
   if (!replication.takes_snapshots()) return step;

@@ -85,9 +85,7 @@ const SendCycle& Configuration::send_cycle() const {
 }
 
 const InFlight& Configuration::all_sends() const {
-  if (!all_sends_)
-    all_sends_ = steps->begin(
-        copy_transfer(steps->lean_placement(), replication, all_copies(placement(), replication)));
+  if (!all_sends_) all_sends_ = begin_all_copies(*steps, replication);
   return *all_sends_;
 }
 

@@ -30,10 +30,13 @@ struct Walk {
 
 }  // namespace
 
-InFlight begin_snapshot(StepSimulator& simulator, const ReplicationPlan& replication) {
-  if (!replication.takes_snapshots()) return {};
+InFlight begin_all_copies(StepSimulator& simulator, const ReplicationPlan& replication) {
   const Placement& placement = simulator.lean_placement();
   return simulator.begin(copy_transfer(placement, replication, all_copies(placement, replication)));
+}
+
+InFlight begin_snapshot(StepSimulator& simulator, const ReplicationPlan& replication) {
+  return replication.takes_snapshots() ? begin_all_copies(simulator, replication) : InFlight{};
 }
 
 SendCycle send_cycle(StepSimulator& simulator) {

@@ -13,7 +13,9 @@ struct SendCycle {
 
   Seconds per_step() const { return to_seconds(duration) / static_cast<double>(steps); }
 };
-/// Returns the transfer of one snapshot to all of the plan's holders. It is idle if the plan takes none.
+/// Returns the transfer of the state to all of the plan's holders.
+InFlight begin_all_copies(StepSimulator& simulator, const ReplicationPlan& replication);
+/// As `begin_all_copies`, but the transfer is idle if the plan takes no snapshots.
 InFlight begin_snapshot(StepSimulator& simulator, const ReplicationPlan& replication);
 /// `every_steps` is as in `ReplicationPlan`.
 SendCycle send_cycle(StepSimulator& simulator, const InFlight& snapshot, int every_steps);
