@@ -43,6 +43,18 @@ class NumberRuns {
   bool contains(int number) const {
     return std::ranges::any_of(runs_, [&](Run run) { return run.first <= number && number < run.end; });
   }
+  /// Returns the numbers from 0 up to, but not including, `end` that the list lacks, in ascending order.
+  std::vector<int> missing_below(int end) const {
+    std::vector<Run> ascending = runs_;
+    ascending.push_back({end, end});
+    std::ranges::sort(ascending);
+    std::vector<int> missing;
+    for (int number = 0; const Run run : ascending) {
+      while (number < std::min(run.first, end)) missing.push_back(number++);
+      number = std::max(number, run.end);
+    }
+    return missing;
+  }
   std::vector<int> list() const {
     std::vector<int> numbers(size_);
     for (auto next = numbers.begin(); const Run run : runs_) {

@@ -21,14 +21,8 @@ int NodeList::place_of(int node) const {
 }
 
 NodeList::Change NodeList::change_from(NumberRuns sources, std::vector<int> added) const {
-  std::vector<NumberRuns::Run> staying = sources.runs();
-  staying.push_back({size(), size()});
-  std::ranges::sort(staying);
-  std::vector<int> removed;
-  for (int place = 0; const auto [first, end] : staying) {
-    for (; place < std::min(first, size()); ++place) removed.push_back(nodes_[place]);
-    place = std::max(place, end);
-  }
+  std::vector<int> removed = sources.missing_below(size());
+  for (int& place : removed) place = nodes_[place];
   std::ranges::sort(removed);
   return {std::move(sources), std::move(added), std::move(removed)};
 }

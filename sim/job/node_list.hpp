@@ -27,7 +27,7 @@ class NodeList {
     std::vector<int> removed;  // in ascending order
   };
   /// Returns the change with these `sources` and `added` nodes.
-  Change change_from(NumberRuns sources, std::vector<int> added = {}) const;
+  Change change_from(NumberRuns sources, std::vector<int> added) const;
   Change change_to(const std::vector<int>& nodes) const;
   void apply(const Change& change);
 
@@ -38,8 +38,8 @@ class NodeList {
   std::vector<int> before_;  // Scratch space for `apply`.
   /// Where each node was when it was added or last looked up, or -1 if it is not listed.
   mutable std::vector<int> last_seen_;
-  mutable int searched_ =
-      0;  // The places that lookups have searched since `last_seen_` was last all correct.
+  /// The places that lookups have searched since `last_seen_` was last all correct.
+  mutable int searched_ = 0;
 };
 
 }  // namespace elsim::job

@@ -16,13 +16,7 @@ std::set<int> unhealthy_replicas(const RecoveryRequest& request) {
     replicas.insert(request.from->placement().worker_on({node, 0})->pipeline);
   };
   std::ranges::for_each(request.store.damage().gpus, rule_out);
-  const int nodes = request.from->nodes();
-  int node = 0;
-  for (const auto [first, end] : request.offer.candidates.runs()) {
-    while (node < std::min(first, nodes)) rule_out(node++);
-    node = end;
-  }
-  while (node < nodes) rule_out(node++);
+  std::ranges::for_each(request.offer.candidates.missing_below(request.from->nodes()), rule_out);
   return replicas;
 }
 
