@@ -69,11 +69,9 @@ const RecoveryPlan& PlanCache::remembered(const RecoveryRequest& request) {
   }
   const RecoveryPlan& plan =
       plans_.emplace(request, plan_recovery(*this, request, Itemize::no)).first->second;
-  // The plan's store has a new number for each node that keeps a copy or a checkpoint.
-  const bool renumbers = !request.from->replication.copies.empty() || request.from->tiers.size() > 1;
-  nodes_in_plans_ +=
-      least_size + std::max({renumbers ? plan.places.size() : std::size_t{0}, plan.places.runs().size(),
-                             request.offer.places.size(), request.offer.racks.size()});
+
+  nodes_in_plans_ += least_size + std::max({plan.after.renumbered_nodes(), plan.places.runs().size(),
+                                            request.offer.places.size(), request.offer.racks.size()});
   return plan;
 }
 

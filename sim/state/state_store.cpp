@@ -156,6 +156,12 @@ void StateStore::resume(Version version, SharedShardMap live, const SharedShardM
   inherit(copies, version);
 }
 
+std::size_t StateStore::renumbered_nodes() const {
+  std::size_t count = 0;
+  for_each_snapshot(*this, [&](const Snapshot& each) { count += each.nodes ? each.nodes->size() : 0; });
+  return count;
+}
+
 /// Marks as arrived those of the new placement's copies that earlier placements left in the right place.
 void StateStore::inherit(const SharedShardMap& copies, Version version) {
   const TpSymmetry symmetry = this->symmetry().with(copies->symmetry());

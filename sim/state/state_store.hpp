@@ -92,6 +92,9 @@ class StateStore {
   /// Returns 0 and every version of which some shard is still held, in ascending order.
   std::vector<Version> versions() const;
 
+  /// The entries of the snapshots' tables of node numbers, which are all that a large store does not share.
+  std::size_t renumbered_nodes() const;
+
   /// Returns a store with the live state and nothing else.
   StateStore only_live() const;
   /// The tp symmetry that all snapshots have in common.
