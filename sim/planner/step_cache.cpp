@@ -65,7 +65,7 @@ void StepCache::note_use(StepSimulator& simulator) {
   std::erase(with_graphs_, &simulator);
   with_graphs_.push_back(&simulator);
   if (with_graphs_.size() <= most_graphs) return;
-  with_graphs_.front()->release_graph();
+  with_graphs_.front()->release_graphs();
   with_graphs_.pop_front();
 }
 

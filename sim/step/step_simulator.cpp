@@ -39,8 +39,9 @@ StepSimulator::StepSimulator(Placement placement, ReplicationPlan replication, F
 
 StepTopology& StepSimulator::topology() {
   if (topology_) return *topology_;
-  StepTopology& topology = topology_.emplace(lean_placement_, replication_, fidelity_, jumps(), graph_);
-  built_for_.emplace(topology.folding(), StepStart{}, SlowNodes{}, jumps());
+  StepGraph step;
+  StepTopology& topology = topology_.emplace(lean_placement_, replication_, fidelity_, jumps(), step);
+  graphs_.add({topology.folding(), {}, {}, jumps()}, std::move(step));
   return topology;
 }
 
@@ -52,7 +53,7 @@ const StepNetwork& StepSimulator::network(const Backlog& backlog, const StepStar
   if (const auto known = networks_.find(key); known != networks_.end()) return known->second;
   if (networks_.size() == most_networks) {
     networks_.clear();
-    wired_for_ = nullptr;
+    graphs_.clear();
   }
   return networks_.try_emplace(key, topology(), slow, transfers_of(backlog), start, folding()).first->second;
 }
@@ -60,15 +61,8 @@ const StepNetwork& StepSimulator::network(const Backlog& backlog, const StepStar
 StepSimulator::Staged StepSimulator::stage(const Backlog& backlog, const StepStart& start,
                                            const SlowNodes& slow, bool shares_passes) {
   const StepNetwork& network = this->network(backlog, start, slow);
-  // Background transfers change a step's routes, and its tasks only if they split a class of pipelines.
-  if (const auto wanted = std::tie(network.folding(), start, slow, shares_passes); built_for_ != wanted) {
-    graph_ = network.build(start, shares_passes);
-    built_for_ = wanted;
-  } else if (wired_for_ != &network) {
-    static_cast<Wiring&>(graph_.graph) = network.wiring();
-  }
-  wired_for_ = &network;
-  return {graph_, network.environment(graph_, backlog), network.folding()};
+  const StepGraph& step = graphs_.on(network, start, slow, shares_passes);
+  return {step, network.environment(step, backlog), network.folding()};
 }
 
 RunningTransfers StepSimulator::transfers_of(const Backlog& backlog) const {
@@ -77,11 +71,6 @@ RunningTransfers StepSimulator::transfers_of(const Backlog& backlog) const {
     if (!backlog[channel].idle()) transfers[channel] = &transfers_[backlog[channel].transfer];
   }
   return transfers;
-}
-
-void StepSimulator::release_graph() {
-  graph_ = {};
-  built_for_.reset();
 }
 
 InFlight StepSimulator::begin(Background transfer) {
@@ -162,7 +151,7 @@ Execution StepSimulator::execute_wait(const StepKey& key) {
   // The network of the steps that follow has the transfers' routes with only their bottlenecks, which saves
   // time.
   if (jumps() && key.speeds.changes.empty()) {
-    environment.transfers = network(key.backlog, {}, key.speeds.slow).environment(graph_, {}).transfers;
+    environment.transfers = network(key.backlog, {}, key.speeds.slow).environment({}, {}).transfers;
     return execute(no_tasks, environment);
   }
   std::deque<Transfers> slowed;

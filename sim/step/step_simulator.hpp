@@ -12,6 +12,7 @@
 #include "sim/base/time.hpp"
 #include "sim/step/background.hpp"
 #include "sim/step/coverage.hpp"
+#include "sim/step/graph_cache.hpp"
 #include "sim/step/step_graph.hpp"
 #include "sim/step/step_network.hpp"
 
@@ -63,8 +64,8 @@ class StepSimulator {
   /// The classes of pipelines in a step without background transfers or faults.
   const Folding& folding() { return topology().folding(); }
 
-  /// Frees the last step's graph, which is most of the simulator's memory. The graph is rebuilt when needed.
-  void release_graph();
+  /// Frees the steps' graphs, which are most of the simulator's memory. They are rebuilt when needed.
+  void release_graphs() { graphs_.clear(); }
 
   /// Registers the transfer and returns its progress at the start, for use in a backlog. It must give
   /// `twin_gpus` the same traffic.
@@ -113,10 +114,7 @@ class StepSimulator {
 
   /// Cached networks, keyed by the channels' transfers, the copies to refetch and the slow nodes.
   std::map<std::tuple<std::array<int, channels.size()>, std::vector<int>, SlowNodes>, StepNetwork> networks_;
-  /// What the tasks of `graph_` were built for, and the network whose routes it has.
-  std::optional<std::tuple<Folding, StepStart, SlowNodes, bool>> built_for_;
-  const StepNetwork* wired_for_ = nullptr;
-  StepGraph graph_;
+  GraphCache graphs_;
   std::unordered_map<StepKey, StepResult, StepHash> results_;
   std::optional<StepResult> plain_;  // The step without transfers or faults, which is asked for most often.
 };
