@@ -25,7 +25,7 @@ void merge_folders(const Arguments& arguments, const Console& console) {
   console.out << (arguments.has("json") ? sweep_json(sweep, comparisons) : sweep_tables(sweep, comparisons))
               << std::flush;
   if (!folder) return;
-  journal.enter(study::record_lines(records));
+  study::write_records(records, [&](const std::string& line) { journal.enter(line); });
   journal.finish(sweep::outline_of(sweep));
   console.warn(write_sweep({*folder, arguments.plot_format(), warnings}, sweep, records));
   console.wrote(sweep::sweep_files, *folder);

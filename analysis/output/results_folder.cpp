@@ -14,7 +14,6 @@
 #include <unistd.h>
 
 #include "analysis/output/posix.hpp"
-#include "analysis/output/whole_file.hpp"
 #include "sim/base/input_error.hpp"
 
 namespace elsim::output {
@@ -149,11 +148,15 @@ bool is_ours(const fs::path& folder, const std::string& name) {
   return is_there(folder / name) && listed_in(folder).contains(name);
 }
 
-void write_result(const fs::path& folder, const std::string& name, const std::string& text) {
+void write_result(const fs::path& folder, const std::string& name, const Writer& write) {
   const Descriptor lock = lock_file_list(folder);
   refuse_foreign(folder, {name});
   add_to_list(folder, {name});
-  write_file(folder / name, text);
+  write_file(folder / name, write);
+}
+
+void write_result(const fs::path& folder, const std::string& name, const std::string& text) {
+  write_result(folder, name, [&](std::ostream& out) { out << text; });
 }
 
 std::optional<std::string> write_plots(const fs::path& folder, const std::vector<Plot>& plots,

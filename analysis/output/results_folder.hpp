@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "analysis/output/plot.hpp"
+#include "analysis/output/whole_file.hpp"
 
 namespace elsim::output {
 
@@ -23,6 +24,7 @@ void prepare_folder(const std::filesystem::path& folder, std::vector<std::string
 bool is_ours(const std::filesystem::path& folder, const std::string& name);
 
 /// Writes a file atomically. Throws an InputError instead of overwriting a user's file.
+void write_result(const std::filesystem::path& folder, const std::string& name, const Writer& write);
 void write_result(const std::filesystem::path& folder, const std::string& name, const std::string& text);
 
 /// Writes each plot into the folder's plots/ with its script and data, as SVG and also in `format`. Returns a

@@ -26,18 +26,26 @@ void prepare_file(const fs::path& file) {
   }
 }
 
-void write_file(const fs::path& file, const std::string& text) {
+void write_file(const fs::path& file, const Writer& write) {
   const SignalBlock undisturbed;
   const fs::path partial = fmt::format("{}.{}.partial", file.string(), getpid());
   std::ofstream stream(partial, std::ios::binary);
-  stream << text;
-  stream.close();
-  std::error_code error(stream ? 0 : errno, std::generic_category());
-  if (stream) fs::rename(partial, file, error);
-  if (stream && !error) return;
-  const std::string cause = error.message();
-  fs::remove(partial, error);
-  throw std::runtime_error(fmt::format("{}: cannot be written: {}", file.string(), cause));
+  try {
+    write(stream);
+    stream.close();
+    std::error_code error(stream ? 0 : errno, std::generic_category());
+    if (stream) fs::rename(partial, file, error);
+    if (!stream || error)
+      throw std::runtime_error(fmt::format("{}: cannot be written: {}", file.string(), error.message()));
+  } catch (...) {
+    std::error_code ignored;
+    fs::remove(partial, ignored);
+    throw;
+  }
+}
+
+void write_file(const fs::path& file, const std::string& text) {
+  write_file(file, [&](std::ostream& out) { out << text; });
 }
 
 }  // namespace elsim::output

@@ -48,14 +48,13 @@ void add_run_rows(std::string& text, const std::string& front, const study::Comp
   }
 }
 
-std::string events_csv(const study::Comparison& comparison) {
-  std::string text = "policy,time_s,event,step,nodes,source,bytes,detail\n";
+void write_events(std::ostream& out, const study::Comparison& comparison) {
+  out << "policy,time_s,event,step,nodes,source,bytes,detail\n";
   for (const study::PolicyRuns& policy : comparison.policies) {
     if (policy.run_log == nullptr) continue;
-    for (const std::string& row : policy.run_log->events)
-      text += fmt::format("{},{}\n", output::csv_cell(policy.name), row);
+    const std::string name = output::csv_cell(policy.name);
+    for (const std::string& row : policy.run_log->events) out << name << ',' << row << '\n';
   }
-  return text;
 }
 
 std::string runs_csv(const study::Comparison& comparison) {

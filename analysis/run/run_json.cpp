@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <cmath>
+#include <sstream>
 
+#include <boost/algorithm/string/replace.hpp>
 #include <fmt/format.h>
 
 #include "analysis/run/run_report.hpp"
@@ -30,10 +32,10 @@ void add_figures(output::Json& json, const study::PolicyRuns& policy) {
   json["cost_per_billion_tokens"] = output::or_null(policy.cost_per_billion_tokens());
   json["fallback_rate"] = output::or_null(policy.fallback_rate());
   json.update(output::Json::parse(policy.start->derived));
-  if (policy.run_log == nullptr) return;
-  json["reconfigurations"] = output::Json::array();
-  for (const study::RunLog::Stop& stop : policy.run_log->stops)
-    json["reconfigurations"].push_back(output::Json::parse(stop.document));
+}
+
+bool lists_stops(const study::PolicyRuns& policy) {
+  return !policy.runs.empty() && policy.run_log != nullptr;
 }
 
 output::Json policy_json(const study::Comparison& comparison, const study::PolicyRuns& policy) {
@@ -47,6 +49,7 @@ output::Json policy_json(const study::Comparison& comparison, const study::Polic
       {"layout", output::Json::parse(start.layout)},
       {"win_share", study::win_share(comparison, policy)}};
   if (!policy.runs.empty()) add_figures(json, policy);
+  if (lists_stops(policy)) json["reconfigurations"] = output::Json::array();
   return json;
 }
 
@@ -66,13 +69,8 @@ output::Json differences_json(const study::Comparison& comparison) {
   return all;
 }
 
-}  // namespace
-
-output::Json interval_json(const std::optional<study::Mean>& mean) {
-  return mean && mean->margin ? output::Json{mean->low(), mean->high()} : output::Json();
-}
-
-output::Json comparison_json(const study::Comparison& comparison) {
+/// Returns `comparison_json`, except that the lists of reconfigurations are empty.
+output::Json outline_json(const study::Comparison& comparison) {
   const study::Verdict verdict = study::verdict_of(comparison);
   const study::PolicyStart& start = *comparison.policies.front().start;
   output::Json json{{"verdict", verdict.text},
@@ -98,6 +96,22 @@ output::Json comparison_json(const study::Comparison& comparison) {
   return json;
 }
 
+}  // namespace
+
+output::Json interval_json(const std::optional<study::Mean>& mean) {
+  return mean && mean->margin ? output::Json{mean->low(), mean->high()} : output::Json();
+}
+
+output::Json comparison_json(const study::Comparison& comparison) {
+  output::Json json = outline_json(comparison);
+  for (std::size_t index = 0; index < comparison.policies.size(); ++index) {
+    if (!lists_stops(comparison.policies[index])) continue;
+    for (const study::RunLog::Stop& stop : comparison.policies[index].run_log->stops)
+      json["policies"][index]["reconfigurations"].push_back(output::Json::parse(stop.document));
+  }
+  return json;
+}
+
 std::string study_document(const study::ScenarioInfo& about, output::Json body) {
   output::Json document{{"version", scenario::format_version}, {"name", about.name}};
   output::add_members(document, std::move(body));
@@ -106,21 +120,42 @@ std::string study_document(const study::ScenarioInfo& about, output::Json body) 
   return output::json_text(document);
 }
 
-std::string summary_json(const study::ScenarioInfo& about, const study::Comparison& comparison) {
-  return study_document(about, comparison_json(comparison));
+/// The reconfigurations of a long run would take gigabytes as one JSON value, so they are put into the text
+/// of the rest one by one. A line break cannot occur inside a JSON string, so no user's text looks like their
+/// place.
+void write_summary(std::ostream& out, const study::ScenarioInfo& about, const study::Comparison& comparison) {
+  constexpr std::string_view opening = "\n      \"reconfigurations\": [";
+  const std::string outline = study_document(about, outline_json(comparison));
+  std::string_view rest = outline;
+  for (const study::PolicyRuns& policy : comparison.policies) {
+    if (!lists_stops(policy)) continue;
+    const std::size_t inside = rest.find(opening) + opening.size();
+    out << rest.substr(0, inside);
+    rest.remove_prefix(inside);
+    for (const char* separator = ""; const study::RunLog::Stop& stop : policy.run_log->stops) {
+      const std::string entry = '\n' + output::Json::parse(stop.document).dump(2);
+      out << std::exchange(separator, ",") << boost::replace_all_copy(entry, "\n", "\n        ");
+    }
+    if (!policy.run_log->stops.empty()) out << "\n      ";
+  }
+  out << rest;
 }
 
-std::string decisions_jsonl(const study::Comparison& comparison) {
-  std::string text;
+std::string summary_json(const study::ScenarioInfo& about, const study::Comparison& comparison) {
+  std::ostringstream text;
+  write_summary(text, about, comparison);
+  return std::move(text).str();
+}
+
+void write_decisions(std::ostream& out, const study::Comparison& comparison) {
   for (const study::PolicyRuns& policy : comparison.policies) {
     if (policy.run_log == nullptr) continue;
     // Each decision is a JSON object, and the policy becomes its first member.
     const std::string name =
         output::Json(policy.name).dump(-1, ' ', false, output::Json::error_handler_t::replace);
     for (const std::string_view decision : policy.run_log->decisions)
-      text += fmt::format("{{\"policy\":{},{}\n", name, decision.substr(1));
+      out << "{\"policy\":" << name << ',' << decision.substr(1) << '\n';
   }
-  return text;
 }
 
 }  // namespace elsim::run

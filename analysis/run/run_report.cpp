@@ -55,10 +55,10 @@ void add_recoveries(output::ReportPage& page, const study::Comparison& compariso
 
 std::optional<std::string> write_run(const ReportTarget& target, const study::ScenarioInfo& about,
                                      const study::Comparison& comparison) {
-  target.write("summary.json", summary_json(about, comparison));
+  target.write("summary.json", [&](std::ostream& out) { write_summary(out, about, comparison); });
   target.write("runs.csv", runs_csv(comparison));
-  target.write("events.csv", events_csv(comparison));
-  target.write("decisions.jsonl", decisions_jsonl(comparison));
+  target.write("events.csv", [&](std::ostream& out) { write_events(out, comparison); });
+  target.write("decisions.jsonl", [&](std::ostream& out) { write_decisions(out, comparison); });
   const std::vector<output::Plot> plots = plots_of_run(about, comparison);
   std::optional<std::string> warning = output::write_plots(target.folder, plots, target.format);
 

@@ -25,6 +25,9 @@ struct ReportTarget {
   void write(const std::string& name, const std::string& text) const {
     output::write_result(folder, name, text);
   }
+  void write(const std::string& name, const output::Writer& writer) const {
+    output::write_result(folder, name, writer);
+  }
 };
 
 /// Writes the result files, the plots and report.html. Returns a warning if a plot could not be drawn.
@@ -91,15 +94,17 @@ output::Json comparison_json(const study::Comparison& comparison);
 /// `scenario`.
 std::string study_document(const study::ScenarioInfo& about, output::Json body);
 
+/// Writes the document of `comparison_json`, and `summary_json` returns it.
+void write_summary(std::ostream& out, const study::ScenarioInfo& about, const study::Comparison& comparison);
 std::string summary_json(const study::ScenarioInfo& about, const study::Comparison& comparison);
 
-/// Returns what each policy was told and what it answered in its first run, with one line for each call.
-std::string decisions_jsonl(const study::Comparison& comparison);
+/// Writes what each policy was told and what it answered in its first run, with one line for each call.
+void write_decisions(std::ostream& out, const study::Comparison& comparison);
 
 // The CSV files.
 
-/// Returns events.csv: the events of each policy's first run, in order of time.
-std::string events_csv(const study::Comparison& comparison);
+/// Writes events.csv: the events of each policy's first run, in order of time.
+void write_events(std::ostream& out, const study::Comparison& comparison);
 /// Returns runs.csv, which has a row for each policy and run.
 std::string runs_csv(const study::Comparison& comparison);
 

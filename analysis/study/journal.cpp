@@ -138,9 +138,11 @@ void Journal::resume() {
 }
 
 void Journal::rewrite() {
-  const std::string text = head_line(head_) + record_lines(records_);
-  output::write_result(file_.parent_path(), journal_file, text);
-  bytes_ = text.size();
+  output::write_result(file_.parent_path(), journal_file, [&](std::ostream& out) {
+    out << head_line(head_);
+    write_records(records_, [&](const std::string& line) { out << line; });
+  });
+  bytes_ = std::filesystem::file_size(file_);
 }
 
 bool Journal::lacks(const std::string& key, int run) const {

@@ -53,7 +53,7 @@ class Journal {
   /// Returns the descriptor whose lock keeps other commands out of the folder, or -1 if there is no folder.
   int lock() const { return lock_.number(); }
 
-  /// Appends complete lines in the format of `record_lines`. Each line is written in full or not at all.
+  /// Appends complete lines in the format of `write_records`. Each line is written in full or not at all.
   void enter(const std::string& lines);
   /// Marks the work as finished, and rewrites the lines in an order that does not depend on the workers'
   /// timing.

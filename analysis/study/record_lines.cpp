@@ -111,14 +111,11 @@ void write_run(const std::string& key, int run, const RunRecord& record, const s
   write(line.dump() + '\n');
 }
 
-std::string record_lines(const Records& records) {
-  std::string text;
+void write_records(const Records& records, const std::function<void(const std::string&)>& write) {
   for (const auto& [key, record] : records) {
-    if (record.start) text += start_line(key, *record.start);
-    for (const auto& [run, figures] : record.runs)
-      write_run(key, run, figures, record.run_log, [&](const std::string& line) { text += line; });
+    if (record.start) write(start_line(key, *record.start));
+    for (const auto& [run, figures] : record.runs) write_run(key, run, figures, record.run_log, write);
   }
-  return text;
 }
 
 bool enter_line(Records& records, const std::string& line) {

@@ -118,8 +118,8 @@ std::string start_line(const std::string& key, const PolicyStart& start);
 /// run.
 void write_run(const std::string& key, int run, const RunRecord& record, const std::optional<RunLog>& run_log,
                const std::function<void(const std::string&)>& write);
-/// Returns the lines of all records, in a fixed order.
-std::string record_lines(const Records& records);
+/// Calls `write` with each line of all records, in a fixed order.
+void write_records(const Records& records, const std::function<void(const std::string&)>& write);
 /// Parses a line into `records`. Returns false if the line is not a valid record.
 bool enter_line(Records& records, const std::string& line);
 

@@ -13,7 +13,9 @@ study::PolicyRuns PolicyResult::series() const {
 std::string Study::text() const {
   study::Records records;
   for (const PolicyResult& policy : policies) records[policy.name] = policy.record;
-  return study::record_lines(records);
+  std::string text;
+  study::write_records(records, [&](const std::string& line) { text += line; });
+  return text;
 }
 
 Study run_study(const scenario::Scenario& scenario, Fidelity fidelity) {
