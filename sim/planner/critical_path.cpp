@@ -59,7 +59,7 @@ Seconds CriticalPath::run(const PipelineTimes& times, const Step& step, bool las
   const Seconds alone = chunk.pass[static_cast<std::size_t>(pass.kind)] * (last ? chunk.last_share : 1);
   if (clock.beside > Seconds{})
     start += std::min(std::exchange(clock.beside, {}), alone / chunk.segments) * times.interference;
-  if (!last && pass.microbatch > 0 && zero < 2) return start + alone;
+
   const bool gathers =
       zero == 3 ? pass.kind != Pass::Kind::weights : pass.microbatch == 0 && pass.kind == Pass::Kind::forward;
   const bool reduces = (last || zero >= 2) && pass.kind == closing_pass(times.options.schedule);
@@ -97,26 +97,31 @@ void CriticalPath::walk(const PipelineTimes& times, int microbatches, std::vecto
   work_ += static_cast<double>(steps.size());
   arrivals_.resize(steps.size() + 1);
   clocks_.assign(times.stages, {});
-  for (std::size_t i = 0; i < steps.size(); ++i) {
-    const Step& step = steps[i];
+  const Pass::Kind closing = closing_pass(times.options.schedule);
+  const bool always_has_dp = times.options.zero >= 2;
+  for (auto arrival = arrivals_.begin() + 1; const Step& step : steps) {
+    const Pass pass = step.pass;
     Clocks& clock = clocks_[step.stage];
-    const bool last = step.pass.microbatch + 1 == microbatches;
-    clock.compute = run(times, step, last, std::max(clock.compute, arrivals_[step.after]), clock);
-    const ChunkTimes& chunk = times.chunks[step.pass.chunk * times.stages + step.stage];
+    const ChunkTimes& chunk = times.chunks[pass.chunk * times.stages + step.stage];
     const StageSends& sends = times.sends[step.stage];
-    const auto kind = static_cast<std::size_t>(step.pass.kind);
-    const Seconds ended = clock.compute;
-    if (sends.every > 0 && step.pass.kind == closing_pass(times.options.schedule) && step.pass.chunk == 0 &&
-        !last && (step.pass.microbatch + 1) % sends.every == 0) {
+    const auto kind = static_cast<std::size_t>(pass.kind);
+    const bool last = pass.microbatch + 1 == microbatches;
+    const Seconds ready{std::max(clock.compute.value, arrivals_[step.after].value)};
+    const bool meets_dp = last || pass.microbatch == 0 || always_has_dp || clock.beside > Seconds{};
+    Seconds ended = meets_dp ? run(times, step, last, ready, clock) : ready + chunk.pass[kind];
+    clock.compute = ended;
+    if (sends.every > 0 && pass.kind == closing && pass.chunk == 0 && !last &&
+        (pass.microbatch + 1) % sends.every == 0) {
       // There is one send buffer, so the stage waits until the previous sends have left it.
-      clock.compute = std::max(ended, clock.copies);
+      clock.compute = {std::max(ended.value, clock.copies.value)};
       clock.copies = clock.compute + sends.time;
     }
-    const Seconds send = chunk.send[kind] * (last ? chunk.last_share : 1);
-    const Seconds start = std::max(clock.sends, ended);
-    if (send > Seconds{})
-      clock.sends = start + (chunk.leaves_domain[kind] ? clock.share_nics(send, start, sends.holders) : send);
-    arrivals_[i + 1] = send > Seconds{} ? clock.sends : ended;
+    if (const Seconds send = chunk.send[kind] * (last ? chunk.last_share : 1); send > Seconds{}) {
+      const Seconds start{std::max(clock.sends.value, ended.value)};
+      ended = start + (chunk.leaves_domain[kind] ? clock.share_nics(send, start, sends.holders) : send);
+      clock.sends = ended;
+    }
+    *arrival++ = ended;
   }
   ends.clear();
   for (const Clocks& clock : clocks_) ends.push_back(std::max({clock.compute, clock.dp, clock.copies}));
