@@ -28,6 +28,18 @@ std::vector<std::pair<Time, SlowNodes>> parts_of(const Speeds& speeds) {
   return parts;
 }
 
+/// A step has taken a transfer from `before` to `after`. Returns how many such steps could follow each other
+/// from `flight` before one of its legs ends.
+std::int64_t steps_within(const InFlight& flight, const InFlight& before, const InFlight& after) {
+  if (after.transfer != before.transfer || after.phase != before.phase) return 0;
+  std::int64_t steps = std::numeric_limits<std::int64_t>::max();
+  for (std::size_t leg = 0; leg < after.left.size(); ++leg) {
+    if (const std::int64_t moved = before.left[leg] - after.left[leg]; moved > 0)
+      steps = std::min(steps, (flight.left[leg] - 1) / moved);
+  }
+  return steps;
+}
+
 }  // namespace
 
 StepSimulator::StepSimulator(Placement placement, ReplicationPlan replication, Fidelity fidelity)
@@ -80,25 +92,22 @@ InFlight StepSimulator::begin(Background transfer) {
 }
 
 StepResult StepSimulator::step(const Backlog& backlog, const StepStart& start, const Speeds& speeds) {
-  if (jumps() && start == StepStart{} && speeds.changes.empty()) {
-    if (speeds.slow.empty() && std::ranges::all_of(backlog, &InFlight::idle)) {
-      if (!plain_) plain_ = steady_step({}, {});
-      return present(plain_);
-    }
-    if (std::optional<StepResult> steady = steady_step(backlog, speeds)) return *std::move(steady);
-  }
-  return result_of({backlog, start, std::nullopt, speeds});
+  if (!jumps() || !speeds.changes.empty()) return result_of({backlog, start, std::nullopt, speeds});
+  if (start != StepStart{} || !speeds.slow.empty() || !std::ranges::all_of(backlog, &InFlight::idle))
+    return shared_step(backlog, start, speeds);
+  if (!plain_) plain_ = shared_step({}, {}, {});
+  return *plain_;
 }
 
 StepResult StepSimulator::wait(const Backlog& backlog, Channel channel, const Speeds& speeds) {
   return result_of({backlog, {}, channel, speeds});
 }
 
-/// As long as no background leg ends, a step does not depend on how much is left of each leg. All steps with
-/// the same running legs therefore share one cached result, in which those legs start from their full
-/// amounts. Returns nothing if a leg would end during this step.
-std::optional<StepResult> StepSimulator::steady_step(const Backlog& backlog, const Speeds& speeds) {
-  StepKey key{backlog, {}, std::nullopt, speeds};
+/// A step does not depend on how much is left of a transfer, unless one of the transfer's legs ends in it.
+/// Steps therefore share a cached result in which all other transfers' running legs start from their full
+/// amounts.
+StepResult StepSimulator::shared_step(const Backlog& backlog, const StepStart& start, const Speeds& speeds) {
+  StepKey key{backlog, start, std::nullopt, speeds};
   for (InFlight& flight : key.backlog) {
     if (flight.idle()) continue;
     const std::vector<Leg>& legs = transfers_[flight.transfer].phases[flight.phase];
@@ -106,23 +115,29 @@ std::optional<StepResult> StepSimulator::steady_step(const Backlog& backlog, con
       if (flight.left[leg] > 0) flight.left[leg] = legs[leg].amount;
     }
   }
-  const StepResult& from_fresh = result_of(key);
-  std::int64_t repeats = std::numeric_limits<std::int64_t>::max();
-  for (const Channel channel : channels) {
-    const InFlight& after = from_fresh.backlog[channel];
-    if (after.transfer != backlog[channel].transfer || after.phase != backlog[channel].phase)
-      return std::nullopt;
-    for (std::size_t leg = 0; leg < after.left.size(); ++leg) {
-      const std::int64_t left = backlog[channel].left[leg];
-      const std::int64_t moved = key.backlog[channel].left[leg] - after.left[leg];
-      if (moved > 0 && left <= moved) return std::nullopt;
-      if (moved > 0) repeats = std::min(repeats, (left - 1) / moved);
-      key.backlog[channel].left[leg] = left - moved;
+  const StepResult* shared = nullptr;
+  std::array<std::int64_t, channels.size()> within{};
+  for (bool is_stale = true; std::exchange(is_stale, false);) {
+    shared = &result_of(key);
+    for (const Channel channel : channels) {
+      within[channel] = steps_within(backlog[channel], key.backlog[channel], shared->backlog[channel]);
+      if (within[channel] > 0 || key.backlog[channel] == backlog[channel]) continue;
+      key.backlog[channel] = backlog[channel];
+      is_stale = true;
     }
   }
-  StepResult step_result{from_fresh.duration, std::move(key.backlog), from_fresh.commits, from_fresh.coverage,
-                         repeats};
-  return step_result;
+  for (const Channel channel : channels) {
+    InFlight& flight = key.backlog[channel];
+    const InFlight& after = shared->backlog[channel];
+    if (within[channel] == 0) {
+      flight = after;
+      continue;
+    }
+    for (std::size_t leg = 0; leg < after.left.size(); ++leg)
+      flight.left[leg] = backlog[channel].left[leg] - (flight.left[leg] - after.left[leg]);
+  }
+  return {shared->duration, std::move(key.backlog), shared->commits, shared->coverage,
+          start == StepStart{} ? std::max<std::int64_t>(std::ranges::min(within), 1) : 1};
 }
 
 std::size_t StepSimulator::StepHash::operator()(const StepKey& key) const {

@@ -96,7 +96,7 @@ class StepSimulator {
   /// The reference is valid until the next call.
   const StepResult& result_of(const StepKey& key);
   StepResult simulate(const StepKey& key);
-  std::optional<StepResult> steady_step(const Backlog& backlog, const Speeds& speeds);
+  StepResult shared_step(const Backlog& backlog, const StepStart& start, const Speeds& speeds);
   Staged stage(const Backlog& backlog, const StepStart& start, const SlowNodes& slow, bool shares_passes);
   RunningTransfers transfers_of(const Backlog& backlog) const;
   StepTopology& topology();
