@@ -61,12 +61,18 @@ const SendCycle& StepCache::send_cycle(const Placement& placement, const Replica
 }
 
 void StepCache::note_use(StepSimulator& simulator) {
-  constexpr std::size_t most_graphs = 4;
+  constexpr std::size_t fewest_kept = 4;
+  constexpr std::size_t most_kept = 16;
+  constexpr std::size_t largest = 300'000;
   std::erase(with_graphs_, &simulator);
   with_graphs_.push_back(&simulator);
-  if (with_graphs_.size() <= most_graphs) return;
-  with_graphs_.front()->release_graphs();
-  with_graphs_.pop_front();
+  std::size_t size = 0;
+  for (StepSimulator* each : with_graphs_) size += each->graphs().size();
+  while (with_graphs_.size() > (size > largest ? fewest_kept : most_kept)) {
+    size -= with_graphs_.front()->graphs().size();
+    with_graphs_.front()->graphs().clear();
+    with_graphs_.pop_front();
+  }
 }
 
 void StepCache::trim() {

@@ -2,13 +2,18 @@
 
 namespace elsim::inline step {
 
+std::size_t GraphCache::size() const {
+  std::size_t size = 0;
+  for (const auto& [_, entry] : entries_)
+    size += entry.step.graph.tasks.size() + entry.step.graph.members.size();
+  return size;
+}
+
 /// Returns a new, empty entry. A graph is most of a simulator's memory, so the others are freed if they are
 /// large.
 GraphCache::Entry& GraphCache::entry_for(const Key& key) {
-  constexpr std::size_t most_tasks = 60'000;
-  std::size_t tasks = 0;
-  for (const auto& [_, entry] : entries_) tasks += entry.step.graph.tasks.size();
-  if (tasks > most_tasks) clear();
+  constexpr std::size_t largest = 60'000;
+  if (size() > largest) clear();
   return entries_[key];
 }
 

@@ -19,6 +19,8 @@ class GraphCache {
   /// Returns the graph with the network's routes. The reference is valid until the next call.
   const StepGraph& on(const StepNetwork& network, const StepStart& start, const SlowNodes& slow,
                       bool shares_passes);
+  /// A measure of the graphs' memory: the number of their tasks, and of their routes' members.
+  std::size_t size() const;
   void clear() { entries_.clear(); }
 
  private:

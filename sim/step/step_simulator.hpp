@@ -64,8 +64,8 @@ class StepSimulator {
   /// The classes of pipelines in a step without background transfers or faults.
   const Folding& folding() { return topology().folding(); }
 
-  /// Frees the steps' graphs, which are most of the simulator's memory. They are rebuilt when needed.
-  void release_graphs() { graphs_.clear(); }
+  /// The steps' graphs are most of the simulator's memory. If they are freed, they are rebuilt when needed.
+  GraphCache& graphs() { return graphs_; }
 
   /// Registers the transfer and returns its progress at the start, for use in a backlog. It must give
   /// `twin_gpus` the same traffic.
