@@ -59,6 +59,36 @@ TEST_CASE("A step beside a refill takes as long on merged links as with every GP
   }
 }
 
+TEST_CASE("Steps in which a snapshot ends beside a long checkpoint are those that are simulated one by one",
+          "[folding]") {
+  const scenario::Scenario scenario =
+      plain({"cluster.inter_node.bandwidth=4GB/s", "cluster.storage.write=600MB/s",
+             "model.per_layer.output=1GB", "policies.p.redundancy={kind: vanilla, payload: state}",
+             "policies.p.checkpoint={every: 1min, mode: async}"});
+  // Lists the time of each step, and what is then left of each leg of the checkpoint.
+  const auto steps_under = [&](Fidelity fidelity) {
+    planner::StepCache steps(scenario.job, fidelity);
+    recovery::PlanCache plans(steps, scenario.policies.front());
+    const recovery::Configuration& job = plans.configuration(present(scenario.job.layout), {});
+    std::vector<double> figures;
+    Backlog backlog;
+    backlog[checkpoint_channel] = job.checkpoint(job.tiers.back());
+    while (!backlog[checkpoint_channel].idle()) {
+      backlog[copy_channel] = job.all_sends();
+      const StepResult step = job.steps->step(backlog);
+      backlog = step.backlog;
+      REQUIRE(backlog[copy_channel].idle());
+      figures.push_back(seconds(step.duration));
+      for (const std::int64_t left : backlog[checkpoint_channel].left)
+        figures.push_back(static_cast<double>(left));
+    }
+    return figures;
+  };
+  const std::vector<double> exact = steps_under(Fidelity::exact);
+  REQUIRE(exact.size() > 10);
+  CHECK_THAT(steps_under(Fidelity::jump), Catch::Matchers::Approx(exact).epsilon(1e-8));
+}
+
 TEST_CASE("Replicas of one stage that share their passes take as long as with their own", "[folding]") {
   const std::string redundancy = GENERATE("{kind: double, send_every: 8}", "{kind: double, send_every: 1}",
                                           "{kind: vanilla, payload: state}");
