@@ -27,7 +27,9 @@ const StepGraph& GraphCache::on(const StepNetwork& network, const StepStart& sta
     return entry.step;
   }
   auto& [step, wired_for] = known->second;
-  if (std::exchange(wired_for, &network) != &network) static_cast<Wiring&>(step.graph) = network.wiring();
+  // A new copy frees the room of the old routes, which may have been far longer.
+  if (std::exchange(wired_for, &network) != &network)
+    static_cast<Wiring&>(step.graph) = Wiring(network.wiring());
   return step;
 }
 
