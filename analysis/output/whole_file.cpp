@@ -30,16 +30,20 @@ void write_file(const fs::path& file, const Writer& write) {
   const SignalBlock undisturbed;
   const fs::path partial = fmt::format("{}.{}.partial", file.string(), getpid());
   std::ofstream stream(partial, std::ios::binary);
+  const auto failure = [&](const std::string& cause) {
+    return std::runtime_error(fmt::format("{}: cannot be written: {}", file.string(), cause));
+  };
+  std::error_code error;
   try {
+    stream.exceptions(std::ios::failbit | std::ios::badbit);  // Later calls would overwrite `errno`.
     write(stream);
     stream.close();
-    std::error_code error(stream ? 0 : errno, std::generic_category());
-    if (stream) fs::rename(partial, file, error);
-    if (!stream || error)
-      throw std::runtime_error(fmt::format("{}: cannot be written: {}", file.string(), error.message()));
+    fs::rename(partial, file, error);
+    if (error) throw failure(error.message());
   } catch (...) {
-    std::error_code ignored;
-    fs::remove(partial, ignored);
+    const int cause = errno;
+    fs::remove(partial, error);
+    if (!stream) throw failure(std::strerror(cause));
     throw;
   }
 }

@@ -143,6 +143,7 @@ void write_summary(std::ostream& out, const study::ScenarioInfo& about, const st
 
 std::string summary_json(const study::ScenarioInfo& about, const study::Comparison& comparison) {
   std::ostringstream text;
+  text.exceptions(std::ios::badbit);  // A stream would otherwise cut the text short when memory runs out.
   write_summary(text, about, comparison);
   return std::move(text).str();
 }

@@ -44,4 +44,12 @@ TEST_CASE("A file whose writing is broken off stays as it was, and no part of th
   CHECK(std::ranges::distance(std::filesystem::directory_iterator(file.parent_path())) == 1);
 }
 
+TEST_CASE("A file that cannot be written is reported with its cause, whatever the writer does next",
+          "[cli]") {
+  const Scratch scratch;
+  const auto parse_and_write = [](std::ostream& out) { out << nlohmann::json::parse("[1]"); };
+  CHECK_THROWS_WITH(output::write_file(scratch / "absent/summary.json", parse_and_write),
+                    ContainsSubstring("summary.json: cannot be written: No such file"));
+}
+
 }  // namespace elsim::test
