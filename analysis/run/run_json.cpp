@@ -5,7 +5,6 @@
 #include <sstream>
 
 #include <boost/algorithm/string/replace.hpp>
-#include <fmt/format.h>
 
 #include "analysis/run/run_report.hpp"
 #include "analysis/study/hinges.hpp"

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "sim/base/lists.hpp"
 #include "sim/layout/tp_symmetry.hpp"
 #include "sim/planner/layout_evaluator.hpp"
 
@@ -66,8 +67,8 @@ void StepCache::note_use(StepSimulator& simulator) {
   constexpr std::size_t largest = 300'000;
   std::erase(with_graphs_, &simulator);
   with_graphs_.push_back(&simulator);
-  std::size_t size = 0;
-  for (StepSimulator* each : with_graphs_) size += each->graphs().size();
+  if (with_graphs_.size() <= fewest_kept) return;
+  std::size_t size = sum_of(with_graphs_, [](StepSimulator* each) { return each->graphs().size(); });
   while (with_graphs_.size() > (size > largest ? fewest_kept : most_kept)) {
     size -= with_graphs_.front()->graphs().size();
     with_graphs_.front()->graphs().clear();

@@ -1,12 +1,15 @@
 #include "sim/step/graph_cache.hpp"
 
+#include <ranges>
+
+#include "sim/base/lists.hpp"
+
 namespace elsim::inline step {
 
 std::size_t GraphCache::size() const {
-  std::size_t size = 0;
-  for (const auto& [_, entry] : entries_)
-    size += entry.step.graph.tasks.size() + entry.step.graph.members.size();
-  return size;
+  return sum_of(entries_ | std::views::values, [](const Entry& entry) {
+    return entry.step.graph.tasks.size() + entry.step.graph.members.size();
+  });
 }
 
 /// Returns a new, empty entry. A graph is most of a simulator's memory, so the others are freed if they are

@@ -4,7 +4,6 @@
 #include <limits>
 #include <utility>
 
-#include "sim/base/invariant.hpp"
 #include "sim/layout/tp_symmetry.hpp"
 #include "sim/step/executor.hpp"
 
